@@ -1,0 +1,129 @@
+#include "addon/call.h"
+
+#include <cmath>
+#include <string>
+
+namespace eforest {
+namespace {
+
+Dtype dtypeOf(napi_typedarray_type type) {
+  switch (type) {
+    case napi_int8_array: return Dtype::kInt8;
+    case napi_uint16_array: return Dtype::kUint16;
+    case napi_int16_array: return Dtype::kInt16;
+    case napi_uint32_array: return Dtype::kUint32;
+    case napi_int32_array: return Dtype::kInt32;
+    case napi_biguint64_array: return Dtype::kUint64;
+    case napi_bigint64_array: return Dtype::kInt64;
+    case napi_float32_array: return Dtype::kFloat32;
+    case napi_float64_array: return Dtype::kFloat64;
+    default: return Dtype::kUint8;
+  }
+}
+
+}  // namespace
+
+Call::Call(const Napi::CallbackInfo& info) : fields_(info[0].ToObject()) {}
+
+void Call::require(bool holds, const char* name, const char* fault) const {
+  if (!holds) throw Napi::TypeError::New(fields_.Env(), std::string(name) + " " + fault);
+}
+
+size_t Call::count(const char* name, size_t most) const {
+  const Napi::Value field = fields_.Get(name);
+  require(field.IsNumber(), name, "is not a number");
+  const double value = field.As<Napi::Number>().DoubleValue();
+  require(value >= 0 && value <= static_cast<double>(most) && value == std::floor(value), name,
+          "is out of range");
+  return static_cast<size_t>(value);
+}
+
+Call::TypedData Call::typed(const char* name) const {
+  TypedData array{};
+  const napi_status status = napi_get_typedarray_info(fields_.Env(), fields_.Get(name), &array.type,
+                                                      &array.length, &array.data, nullptr, nullptr);
+  require(status == napi_ok, name, "is not a typed array");
+  return array;
+}
+
+std::span<std::byte> Call::memory(const char* name, size_t leastBytes, size_t alignment) const {
+  size_t bytes = 0;
+  void* data = nullptr;
+  const napi_status status =
+      napi_get_dataview_info(fields_.Env(), fields_.Get(name), &bytes, &data, nullptr, nullptr);
+  require(status == napi_ok, name, "is not a DataView");
+  require(bytes >= leastBytes, name, "is too short");
+  require(reinterpret_cast<uintptr_t>(data) % alignment == 0, name, "is not aligned");
+  return {static_cast<std::byte*>(data), bytes};
+}
+
+const Kernels& Call::kernels() const {
+  return *instructionSets()[count("isa", instructionSets().size() - 1)].kernels;
+}
+
+Matrix Call::matrix(const char* name, size_t columns) const {
+  const TypedData array = typed(name);
+  require(columns > 0 && array.length % columns == 0, name, "does not hold whole rows");
+  return {array.data, dtypeOf(array.type), array.length / columns, columns};
+}
+
+Bins Call::bins(const char* name, size_t lines) const {
+  Bins bins{.binBytes = count("binBytes", 2),
+            .rows = count("rows", kMaxLeaves - 1),
+            .stride = count("stride")};
+  require(bins.binBytes > 0 && bins.rows <= bins.stride, name, "has an impossible layout");
+  require(lines > 0 && lines <= 2 * kMaxColumns, name, "has an impossible width");
+  const size_t cells = (lines - 1) * bins.stride + bins.rows;
+  bins.data = memory(name, cells * bins.binBytes, bins.binBytes).data();
+  return bins;
+}
+
+Bins Call::tile(const char* name, size_t lines) const {
+  const Bins tile = bins(name, lines);
+  require(lines * tile.stride <= kMaxTileCells && tile.rows <= kMaxTileRows, name, "is too large");
+  return tile;
+}
+
+Binning Call::binning() const {
+  const std::span<const Domain> domain = array<Domain>("domain");
+  const size_t columns = domain.size();
+  const auto cutStart = array<uint32_t>("cutStart", columns + 1);
+  return {.domain = domain,
+          .binCount = array<uint32_t>("binCount", columns).data(),
+          .missingRows = array<uint32_t>("missingRows", columns).data(),
+          .lowest = array<double>("lowest", columns).data(),
+          .highest = array<double>("highest", columns).data(),
+          .scale = array<double>("scale", columns).data(),
+          .cutStart = cutStart.data(),
+          .cuts = array<double>("cuts", cutStart[columns]).data()};
+}
+
+Tallies Call::tallies(size_t columns) const {
+  const auto start = array<uint32_t>("tallyStart", columns + 1);
+  const size_t tallies = start[columns];
+  return {.start = start.data(),
+          .step = array<uint32_t>("tallyStep", tallies).data(),
+          .mean = array<double>("tallyMean", tallies).data(),
+          .rowsBefore = array<uint32_t>("rowsBefore", tallies + columns).data(),
+          .sumBefore = array<double>("sumBefore", tallies + columns).data(),
+          .centre = array<double>("centre", columns).data()};
+}
+
+Forest Call::forest() const {
+  const auto leaves = array<uint32_t>("leaves");
+  size_t nodes = 0;
+  for (const uint32_t count : leaves) nodes += nodeCount(count);
+  const std::span<std::byte> bytes = memory("nodes", nodes * sizeof(Node), alignof(Node));
+  return {reinterpret_cast<const Node*>(bytes.data()), leaves};
+}
+
+Codes Call::codes(const Forest& forest, size_t rows) const {
+  const Codes codes{.matrix = matrix("codes", count("trees")),
+                    .firstTree = count("firstTree"),
+                    .lost = static_cast<double>(count("lost"))};
+  require(codes.matrix.rows == rows, "codes", "has the wrong number of rows");
+  require(codes.firstTree + forest.leaves.size() <= codes.matrix.columns, "codes", "is too narrow");
+  return codes;
+}
+
+}  // namespace eforest

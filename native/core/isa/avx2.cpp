@@ -1,0 +1,10 @@
+// Haswell, Zen and later.
+#ifdef __x86_64__
+#include "core/isa/target.h"
+
+#define EFOREST_ISA avx2
+EFOREST_TARGET("avx2,bmi,bmi2,popcnt")
+#include "core/isa/lanes8.h"
+#include "core/kernels/table.h"
+EFOREST_END_TARGET
+#endif

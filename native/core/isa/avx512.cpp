@@ -1,0 +1,10 @@
+// Skylake servers, Zen 4 and later.
+#ifdef __x86_64__
+#include "core/isa/target.h"
+
+#define EFOREST_ISA avx512
+EFOREST_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512cd,avx512bw,avx512vl,avx512dq")
+#include "core/isa/lanes16.h"
+#include "core/kernels/table.h"
+EFOREST_END_TARGET
+#endif

@@ -1,0 +1,10 @@
+// Knights Landing: sixteen lanes of 32 bits, but bytes and words only through AVX2.
+#ifdef __x86_64__
+#include "core/isa/target.h"
+
+#define EFOREST_ISA knl
+EFOREST_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512cd")
+#include "core/isa/lanes16.h"
+#include "core/kernels/table.h"
+EFOREST_END_TARGET
+#endif

@@ -1,0 +1,39 @@
+// The vector helpers in plain C++. lanes8.h and lanes16.h give the same names their own widths.
+#pragma once
+
+namespace eforest::EFOREST_ISA {
+
+constexpr size_t kLanes = 4;
+using Ints = int32_t __attribute__((vector_size(16)));
+using Floats = float __attribute__((vector_size(16)));
+
+// Bit i is set where a[i] > b[i].
+inline unsigned above(Ints a, Ints b) {
+  const Ints bits = (a > b) & Ints{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
+// The lanes whose bit is set, moved to the front. The others are unspecified.
+inline Ints compress(Ints values, unsigned mask) {
+  static constexpr auto kOrders = compressOrders<kLanes>();
+  const auto& order = kOrders[mask];
+  return Ints{values[order[0]], values[order[1]], values[order[2]], values[order[3]]};
+}
+
+inline unsigned countLanes(unsigned mask) {
+  return (0x4332322132212110 >> (4 * mask)) & 7;
+}
+
+inline Ints widen(const uint16_t* values) {
+  return Ints{values[0], values[1], values[2], values[3]};
+}
+
+inline int32_t least(Ints values) {
+  return std::min(std::min(values[0], values[1]), std::min(values[2], values[3]));
+}
+
+inline int32_t greatest(Ints values) {
+  return std::max(std::max(values[0], values[1]), std::max(values[2], values[3]));
+}
+
+}  // namespace eforest::EFOREST_ISA

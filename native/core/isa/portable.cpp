@@ -1,0 +1,6 @@
+// Any processor. The compiler maps four lanes to SSE2 or NEON where it has them.
+#include "core/isa/target.h"
+
+#define EFOREST_ISA portable
+#include "core/isa/lanes4.h"
+#include "core/kernels/table.h"

@@ -1,0 +1,49 @@
+// Code between EFOREST_TARGET and EFOREST_END_TARGET may use the named instructions.
+//
+// Everything that the kernels include is included here first, outside that region. Otherwise the
+// linker could keep an AVX-512 copy of a shared inline function for the portable path to call.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <vector>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "core/kernels.h"
+
+#define EFOREST_PRAGMA(text) _Pragma(#text)
+#ifdef __clang__
+#define EFOREST_TARGET(features) \
+  EFOREST_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define EFOREST_END_TARGET EFOREST_PRAGMA(clang attribute pop)
+#else
+#define EFOREST_TARGET(features) \
+  EFOREST_PRAGMA(GCC push_options) EFOREST_PRAGMA(GCC target(features))
+#define EFOREST_END_TARGET EFOREST_PRAGMA(GCC pop_options)
+#endif
+
+namespace eforest {
+
+// For each mask, the places of its set bits: how to compress where no instruction does it.
+template <size_t Lanes>
+constexpr auto compressOrders() {
+  std::array<std::array<uint8_t, Lanes>, size_t{1} << Lanes> orders{};
+  for (size_t mask = 0; mask < orders.size(); mask++) {
+    for (size_t lane = 0, kept = 0; lane < Lanes; lane++) {
+      if ((mask >> lane) & 1) orders[mask][kept++] = lane;
+    }
+  }
+  return orders;
+}
+
+}  // namespace eforest

@@ -1,0 +1,179 @@
+// Completely random trees, grown level by level. The rows of the nodes that are still open lie
+// back to back in one array, so a pass is a few flat loops whatever the tree's shape.
+#pragma once
+
+#include "core/kernels/vectors.h"
+
+namespace eforest::EFOREST_ISA {
+
+template <class Bin>
+class RandomGrower {
+ public:
+  explicit RandomGrower(const Growth& growth) : growth_(growth), sequences_(growth) {}
+
+  std::span<const Node> grow(size_t tree) {
+    Random random(growth_.treeSeed(tree));
+    cutSeed_ = random.bits();
+    drawDistinctRows(growth_, random, rows_);
+    start();
+    // Distinct rows differ in some column, so each node is split sooner or later. With a least size
+    // for leaves that no longer holds, and nodes are checked from time to time.
+    const size_t patience = std::max<size_t>(growth_.varying.size(), 16);
+    for (size_t pass = 0; openCount_ > 0; pass++) {
+      if (growth_.minLeaf > 1 && pass % patience == patience - 1) closeUnsplittable();
+      const uint32_t column = sequences_.column(tree, pass);
+      gather(bins_.data(), growth_.bins.line<Bin>(column), rows_.data(), openRows_);
+      drawCuts(column);
+      split(column);
+    }
+    return draft_;
+  }
+
+ private:
+  struct Open {
+    uint32_t node;
+    uint32_t rows;
+    uint32_t depth;
+    uint32_t cut;
+  };
+
+  // A cut in [low, high) leaves enough rows on both sides.
+  struct Room {
+    uint32_t low;
+    uint32_t high;
+  };
+
+  static constexpr uint32_t kNoCut = 0xffff;
+
+  void start() {
+    const uint32_t rows = rows_.size();
+    draft_.assign(rows - 1, Node{0});
+    // Whole vectors are read and written past the last row, and one node past the last open one.
+    for (auto* array : {&rows_, &nextRows_, &bins_}) array->resize(rows + kLanes);
+    for (auto* array : {&open_, &nextOpen_}) array->resize(rows / 2 + 1);
+    open_[0] = {0, rows, 0, 0};
+    openCount_ = growth_.maySplit(rows, 0) ? 1 : 0;
+    openRows_ = rows;
+  }
+
+  Room findRoom(const uint32_t* bins, uint32_t rows) {
+    if (growth_.minLeaf > 1) return findRoomByRank(bins, rows);
+    const Ints first = splat(bins[0]);
+    Ints low = first;
+    Ints high = first;
+    for (uint32_t i = 0; i < rows; i += kLanes) {
+      const Ints lanes = laneNumbers() < splat(rows - i) ? load(bins + i) : first;
+      low = lanes < low ? lanes : low;
+      high = lanes > high ? lanes : high;
+    }
+    return {static_cast<uint32_t>(least(low)), static_cast<uint32_t>(greatest(high))};
+  }
+
+  Room findRoomByRank(const uint32_t* bins, uint32_t rows) {
+    ranked_.assign(bins, bins + rows);
+    const auto low = ranked_.begin() + (growth_.minLeaf - 1);
+    const auto high = ranked_.end() - growth_.minLeaf;
+    std::nth_element(ranked_.begin(), low, ranked_.end());
+    std::nth_element(low + 1, high, ranked_.end());
+    return {*low, *high};
+  }
+
+  void drawCuts(uint32_t column) {
+    const bool hasMissing = growth_.missingRows[column] > 0;
+    const uint32_t* bins = bins_.data();
+    for (Open& open : std::span(open_.data(), openCount_)) {
+      const auto [low, high] = findRoom(bins, open.rows);
+      bins += open.rows;
+      // Missing rows are parted first: a uniform cut would rarely do it.
+      const uint32_t choices = hasMissing && low == 0 ? 1 : high - low;
+      const uint32_t cut = low + below(hash(cutSeed_, open.node), choices);
+      open.cut = cut | (kNoCut & -static_cast<uint32_t>(low == high));
+    }
+  }
+
+  // Copies the rows on one side of the cut, and returns their count.
+  template <bool Right>
+  static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, Open open, uint32_t* to) {
+    uint32_t copied = 0;
+    for (uint32_t i = 0; i < open.rows; i += kLanes) {
+      const unsigned right = above(load(bins + i), splat(open.cut));
+      const unsigned side = (Right ? right : ~right) & firstLanes(open.rows - i);
+      store(to + copied, compress(load(rows + i), side));
+      copied += countLanes(side);
+    }
+    return copied;
+  }
+
+  // A node without a cut sends all its rows left, and stays open as it was.
+  void split(uint32_t column) {
+    const uint32_t leastRows = 2 * growth_.minLeaf;
+    const uint32_t maxDepth = growth_.maxDepth;
+    const uint32_t* rows = rows_.data();
+    const uint32_t* bins = bins_.data();
+    uint32_t* nextRows = nextRows_.data();
+    Open* nextOpen = nextOpen_.data();
+    Node* draft = draft_.data();
+    for (const Open open : std::span(open_.data(), openCount_)) {
+      const uint32_t isSplit = open.cut != kNoCut;
+      const uint32_t depth = open.depth + isSplit;
+
+      const uint32_t left = copySide<false>(rows, bins, open, nextRows);
+      const uint32_t leftOpens = (left >= leastRows) & (depth < maxDepth);
+      *nextOpen = {open.node + isSplit, left, depth, 0};
+      nextOpen += leftOpens;
+      nextRows += left & -leftOpens;
+
+      const uint32_t right = copySide<true>(rows, bins, open, nextRows);
+      const uint32_t rightOpens = (right >= leastRows) & (depth < maxDepth);
+      *nextOpen = {open.node + left, right, depth, 0};
+      nextOpen += rightOpens;
+      nextRows += right & -rightOpens;
+
+      draft[open.node].bits = Node::make(column, open.cut, left).bits & -uint64_t{isSplit};
+      rows += open.rows;
+      bins += open.rows;
+    }
+    openCount_ = nextOpen - nextOpen_.data();
+    openRows_ = nextRows - nextRows_.data();
+    open_.swap(nextOpen_);
+    rows_.swap(nextRows_);
+  }
+
+  bool isSplittable(const uint32_t* rows, uint32_t count) {
+    for (const uint32_t column : growth_.varying) {
+      gather(bins_.data(), growth_.bins.line<Bin>(column), rows, count);
+      const auto [low, high] = findRoom(bins_.data(), count);
+      if (low < high) return true;
+    }
+    return false;
+  }
+
+  void closeUnsplittable() {
+    const uint32_t* rows = rows_.data();
+    const std::span<const Open> candidates(open_.data(), openCount_);
+    openCount_ = openRows_ = 0;
+    for (const Open open : candidates) {
+      if (isSplittable(rows, open.rows)) {
+        std::memmove(&rows_[openRows_], rows, open.rows * sizeof *rows);
+        open_[openCount_++] = open;
+        openRows_ += open.rows;
+      }
+      rows += open.rows;
+    }
+  }
+
+  const Growth& growth_;
+  ColumnSequences sequences_;
+  uint64_t cutSeed_ = 0;
+  std::vector<Node> draft_;
+  std::vector<Open> open_;
+  std::vector<Open> nextOpen_;
+  size_t openCount_ = 0;
+  std::vector<uint32_t> rows_;
+  std::vector<uint32_t> nextRows_;
+  std::vector<uint32_t> bins_;
+  size_t openRows_ = 0;
+  std::vector<uint32_t> ranked_;
+};
+
+}  // namespace eforest::EFOREST_ISA

@@ -1,0 +1,116 @@
+// Picks a point of each box. Every value lies in its interval after conversion to the column's
+// domain, so a decoded row encodes to the code that it came from.
+#pragma once
+
+namespace eforest::EFOREST_ISA {
+
+// Picks values for intervals of one column.
+class ColumnPicker {
+ public:
+  // `scratch` holds an index from steps to tallies, where there are picks enough to repay one.
+  ColumnPicker(const Picking& picking, size_t c, size_t picks, std::vector<uint32_t>& scratch)
+      : column_(picking.binning[c]),
+        value_(column_.domain == Domain::kCategory ? Value::kMin : picking.value),
+        tallies_(picking.tallies.start[c + 1] - picking.tallies.start[c]),
+        step_(picking.tallies.step + picking.tallies.start[c]),
+        mean_(picking.tallies.mean + picking.tallies.start[c]),
+        rowsBefore_(picking.tallies.rowsBefore + picking.tallies.start[c] + c),
+        sumBefore_(picking.tallies.sumBefore + picking.tallies.start[c] + c),
+        centre_(picking.tallies.centre[c] * Tallies::kSumScale) {
+    if (tallies_ == column_.steps || column_.steps > 8 * picks) return;
+    scratch.assign(column_.steps + 1, 0);
+    for (uint32_t i = 0; i < tallies_; i++) scratch[step_[i] + 1] = 1;
+    std::partial_sum(scratch.begin(), scratch.end(), scratch.begin());
+    index_ = scratch.data();
+  }
+
+  // The bins from low to high, both included, must not be empty.
+  double pick(uint32_t low, uint32_t high) const {
+    const uint32_t firstBin = column_.firstBin();
+    if (high < firstBin) return kMissing;
+    const uint32_t first = std::max(low, firstBin) - firstBin;
+    const uint32_t last = std::min(high - firstBin, column_.steps - 1);
+    const uint32_t begin = talliesBelow(first);
+    const uint32_t end = talliesBelow(last + 1);
+    const uint32_t rows = rowsBefore_[end] - rowsBefore_[begin];
+    if (low == 0 && column_.missingRows > rows) return kMissing;
+    if (rows > 0 && value_ == Value::kMean) return mean(begin, end, rows);
+    if (rows > 0 && value_ == Value::kMedian) return median(begin, end, rows);
+    return fromCuts(first, last);
+  }
+
+ private:
+  uint32_t talliesBelow(uint32_t step) const {
+    if (tallies_ == column_.steps) return step;
+    if (index_ != nullptr) return index_[step];
+    return std::lower_bound(step_, step_ + tallies_, step) - step_;
+  }
+
+  double mean(uint32_t begin, uint32_t end, uint32_t rows) const {
+    const double scaled = centre_ + (sumBefore_[end] - sumBefore_[begin]) / rows;
+    // A tally's mean lies between two training values of its step, and rounding keeps order.
+    const double inside = std::max(scaled / Tallies::kSumScale, mean_[begin]);
+    return nearestIn(column_.domain, std::min(inside, mean_[end - 1]));
+  }
+
+  double median(uint32_t begin, uint32_t end, uint32_t rows) const {
+    const auto ranked = [this, begin, end](uint32_t rank) {
+      const uint32_t* past =
+          std::upper_bound(rowsBefore_ + begin, rowsBefore_ + end, rowsBefore_[begin] + rank);
+      return mean_[past - rowsBefore_ - 1];
+    };
+    return nearestIn(column_.domain, between(ranked((rows - 1) / 2), ranked(rows / 2), 0.5));
+  }
+
+  // Cuts lie inside the training range, so only the outermost steps need clipping to it.
+  double fromCuts(uint32_t first, uint32_t last) const {
+    const Domain domain = column_.domain;
+    const double min =
+        first == 0 ? column_.lowest : leastAbove(domain, column_.cutAbove(first - 1));
+    const double max = last + 1 == column_.steps ? column_.highest
+                                                 : greatestAtMost(domain, column_.cutAbove(last));
+    if (value_ == Value::kMin) return min;
+    if (value_ == Value::kMax) return max;
+    const bool oneStep = first == last && column_.isGrid();
+    return nearestIn(domain, oneStep ? column_.gridValue(first) : between(min, max, 0.5));
+  }
+
+  Column column_;
+  Value value_;
+  uint32_t tallies_;
+  const uint32_t* step_;
+  const double* mean_;
+  const uint32_t* rowsBefore_;
+  const double* sumBefore_;
+  double centre_;
+  const uint32_t* index_ = nullptr;
+};
+
+template <class Bin>
+std::optional<Cell> pickPoints(const Picking& picking, const Bins& boxes, const Matrix& matrix) {
+  constexpr size_t kBlockRows = 1024;
+  std::array<double, kBlockRows> values{};
+  std::vector<uint32_t> scratch;
+  std::optional<Cell> empty;
+  for (size_t first = 0; first < boxes.rows && !empty; first += kBlockRows) {
+    const Range rows{first, std::min(first + kBlockRows, boxes.rows)};
+    for (size_t c = 0; c < matrix.columns; c++) {
+      const ColumnPicker picker(picking, c, rows.size(), scratch);
+      const Bin* lows = boxes.line<Bin>(2 * c) + first;
+      const Bin* flippedHighs = lows + boxes.stride;
+      for (size_t i = 0; i < rows.size(); i++) {
+        const Bin high = ~flippedHighs[i];
+        if (lows[i] <= high) {
+          values[i] = picker.pick(lows[i], high);
+        } else {
+          values[i] = 0;
+          if (!empty || first + i < empty->row) empty = Cell{first + i, c};
+        }
+      }
+      writeColumn(matrix, c, rows, values.data());
+    }
+  }
+  return empty;
+}
+
+}  // namespace eforest::EFOREST_ISA
