@@ -1,0 +1,46 @@
+import { rmSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { sliceRows, toNested } from '../../data/matrix.js';
+import { drawShapes } from '../../data/shapes.js';
+import { grouped } from '../../errors.js';
+import { train } from '../../forest/forest.js';
+import { addListenOptions, type ListenFlags, listen } from '../listen.js';
+import { type CommonFlags, workOptions } from '../options.js';
+import { print } from '../terminal.js';
+
+const TRAINING_IMAGES = 5000;
+
+const quoted = (word: string): string =>
+  /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+async function run(flags: CommonFlags & ListenFlags): Promise<void> {
+  const work = workOptions(flags);
+  const forest = await train(drawShapes(TRAINING_IMAGES, 0), work);
+  const unseen = drawShapes(500, 1);
+  const { mse, codeBytes } = await forest.evaluate(unseen, work);
+  print(
+    `Trained ${forest.info.trees} trees on ${grouped(TRAINING_IMAGES)} drawings of 28 × 28 pixels. New drawings come ` +
+      `back from ${grouped(codeBytes)} bytes\nwith a mean squared error of ${mse?.toFixed(1)}, on a scale of 0 to 255.`,
+  );
+
+  const folder = await mkdtemp(join(tmpdir(), 'eforest-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const sample = join(folder, 'drawing.json');
+  await writeFile(sample, JSON.stringify({ rows: toNested(sliceRows(unseen, 0, 1)) }));
+
+  const url = await listen(new Map([['shapes', forest]]), flags);
+  const post = (route: string, body: string): string =>
+    `curl -s ${quoted(`${url}/v1/models/shapes/${route}`)} -H 'Content-Type: application/json' -d @${body}`;
+  print(
+    `\nEncode a drawing, and decode its code:\n\n  ${post('encode', quoted(sample))} |\n  ${post('decode', '-')}\n`,
+  );
+}
+
+export function addDemo(program: Command): void {
+  addListenOptions(
+    program.command('demo').description('train on built-in drawings, and serve the model').action(run),
+  );
+}

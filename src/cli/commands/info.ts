@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { load } from '../../forest/forest.js';
+import { describeModel } from '../describe.js';
+import { jsonOption, type ModelFlags, salvageOption, workOptions } from '../options.js';
+import { print, printJson } from '../terminal.js';
+
+async function run(model: string, flags: ModelFlags & { json?: boolean }): Promise<void> {
+  const { info } = await load(model, { ...workOptions(flags), salvage: flags.salvage });
+  if (flags.json) printJson(info);
+  else print(describeModel(info));
+}
+
+export function addInfo(program: Command): void {
+  program
+    .command('info')
+    .description('check a model, and describe it')
+    .argument('<model>')
+    .addOption(jsonOption())
+    .addOption(salvageOption())
+    .action(run);
+}

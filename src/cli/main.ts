@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { constants } from 'node:os';
+import { CommanderError } from 'commander';
+import { EforestError } from '../errors.js';
+import { buildProgram } from './program.js';
+import { say } from './terminal.js';
+
+const FAILED = 1;
+const WRONG_CALL = 2;
+
+// Leaving through process.exit removes files that are half written. A server takes these over.
+for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
+// A reader such as `head` may stop early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') say(`eforest: standard output: ${error.message}`);
+  process.exit(error.code === 'EPIPE' ? 0 : FAILED);
+});
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : WRONG_CALL);
+  if (!(error instanceof EforestError)) throw error;
+  say(`eforest: ${error.message}`);
+  process.exit(error.code === 'BAD_OPTION' ? WRONG_CALL : FAILED);
+}

@@ -1,0 +1,72 @@
+/** Flags that several commands share. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { createPool, MAX_WORKERS } from '../engine/pool.js';
+import { EforestError, grouped } from '../errors.js';
+import type { Context } from '../forest/context.js';
+import { VALUES } from '../forest/decode.js';
+import { say } from './terminal.js';
+
+export interface CommonFlags {
+  workers?: number;
+  strict?: boolean;
+}
+
+export interface ModelFlags extends CommonFlags {
+  salvage?: boolean;
+}
+
+export interface InputFlags {
+  inputFormat?: string;
+}
+
+export interface OutputFlags {
+  output: string;
+  format?: string;
+}
+
+export const wholeNumber =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${grouped(least)} to ${grouped(most)}.`);
+  };
+
+export function addCommonOptions(command: Command): void {
+  command
+    .option(
+      '--workers <n>',
+      'threads to work on (default: EFOREST_WORKERS, else every core)',
+      wholeNumber(1, MAX_WORKERS),
+    )
+    .option('--strict', 'turn warnings into errors');
+}
+
+export const salvageOption = (): Option =>
+  new Option('--salvage', 'open a damaged model without its damaged trees');
+
+export const inputFormatOption = (): Option =>
+  new Option('--input-format <format>', 'such as npy or idx.gz (default: by the extension)');
+
+export const outputOption = (): Option =>
+  new Option('-o, --output <file>', 'where to write').default('-', 'standard output');
+
+export const formatOption = (): Option =>
+  new Option(
+    '--format <format>',
+    'what to write, such as npy or csv.gz (default: by the extension, else csv)',
+  );
+
+export const valueOption = (): Option =>
+  new Option('--value <value>', 'how to pick a point of each box').choices(VALUES).default('auto');
+
+export const jsonOption = (): Option => new Option('--json', 'print JSON');
+
+export function workOptions({ workers, strict }: CommonFlags): Context {
+  return {
+    pool: createPool({ workers }),
+    onWarning({ message }) {
+      if (strict) throw new EforestError('STRICT', `${message} (--strict makes this warning an error.)`);
+      say(`warning: ${message}`);
+    },
+  };
+}

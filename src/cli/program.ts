@@ -1,0 +1,18 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addDecode } from './commands/decode.js';
+import { addDemo } from './commands/demo.js';
+import { addEncode } from './commands/encode.js';
+import { addEvaluate } from './commands/evaluate.js';
+import { addInfo } from './commands/info.js';
+import { addServe } from './commands/serve.js';
+import { addTrain } from './commands/train.js';
+import { addCommonOptions } from './options.js';
+
+export function buildProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)('eforest/package.json');
+  const program = new Command('eforest').description(description).version(version).exitOverride();
+  for (const add of [addTrain, addEncode, addDecode, addEvaluate, addInfo, addServe, addDemo]) add(program);
+  for (const command of program.commands) addCommonOptions(command);
+  return program;
+}

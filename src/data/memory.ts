@@ -1,0 +1,77 @@
+/** Shared memory, which every worker sees without a copy. */
+import { EforestError, grouped, inBytes } from '../errors.js';
+import { type ArrayOf, bytesPer, type Dtype, dtypeOf, type TypedArray, viewAs } from './dtype.js';
+
+const MAX_ELEMENTS = 2 ** 32;
+const PIECE_BYTES = 2 ** 26;
+
+// V8 does not count shared memory when it decides to collect garbage, so dead batches would pile
+// up by the gigabyte. Each one therefore holds a plain buffer of its own size, which V8 does count.
+// Nothing touches that buffer, so it takes no real memory.
+const counterweights = new WeakMap<SharedArrayBuffer, Buffer>();
+
+export function checkMemory(bytes: number, what: string, advice = ''): void {
+  if (bytes < PIECE_BYTES || bytes <= process.availableMemory()) return;
+  const free = inBytes(process.availableMemory());
+  throw new EforestError(
+    'OUT_OF_MEMORY',
+    `${what} needs about ${inBytes(bytes)} of memory, but only ${free} is free. ${advice}`.trim(),
+  );
+}
+
+/** Zeroed bytes, as a DataView because that can be longer than any typed array. */
+export function allocateBytes(bytes: number): DataView {
+  const buffer = new SharedArrayBuffer(bytes);
+  if (bytes >= 2 ** 14) counterweights.set(buffer, Buffer.allocUnsafeSlow(Math.min(bytes, 2 * PIECE_BYTES)));
+  return new DataView(buffer);
+}
+
+export function allocate<D extends Dtype>(dtype: D, length: number): ArrayOf<D> {
+  if (length > MAX_ELEMENTS) {
+    throw new EforestError(
+      'LIMIT',
+      `One array holds at most ${grouped(MAX_ELEMENTS)} values, but this one needs ${grouped(length)}. ` +
+        'Work through the rows in batches, or train on fewer of them.',
+    );
+  }
+  checkMemory(length * bytesPer(dtype), `An array of ${grouped(length)} values`);
+  return viewAs(dtype, allocateBytes(length * bytesPer(dtype)).buffer, 0, length);
+}
+
+export function sliceBytes(view: ArrayBufferView, begin: number, end = view.byteLength): DataView {
+  return new DataView(view.buffer, view.byteOffset + begin, end - begin);
+}
+
+/** A view's bytes in pieces small enough for one read, write or hash. */
+export function* pieces(view: ArrayBufferView): Generator<Uint8Array> {
+  for (let at = 0; at < view.byteLength; at += PIECE_BYTES) {
+    yield new Uint8Array(view.buffer, view.byteOffset + at, Math.min(PIECE_BYTES, view.byteLength - at));
+  }
+}
+
+/** Buffer.copy is a memmove. TypedArray.set on shared memory is several times slower. */
+export function copyBytes(from: ArrayBufferView, to: ArrayBufferView, at = 0): void {
+  let offset = to.byteOffset + at;
+  for (const piece of pieces(from)) {
+    Buffer.prototype.copy.call(piece, new Uint8Array(to.buffer, offset, piece.length));
+    offset += piece.length;
+  }
+}
+
+export function concatenate<D extends Dtype>(dtype: D, parts: readonly ArrayOf<D>[]): ArrayOf<D> {
+  const whole = allocate(
+    dtype,
+    parts.reduce((length, part) => length + part.length, 0),
+  );
+  let at = 0;
+  for (const part of parts) {
+    copyBytes(part, whole, at);
+    at += part.byteLength;
+  }
+  return whole;
+}
+
+/** The array itself if it lies in shared memory, else a copy that does. */
+export function share<T extends TypedArray>(array: T): T {
+  return array.buffer instanceof SharedArrayBuffer ? array : (concatenate(dtypeOf(array), [array]) as T);
+}

@@ -1,0 +1,20 @@
+import type { InputOf, ResultOf, TaskName } from './tasks.js';
+
+export interface RunOptions {
+  signal?: AbortSignal | undefined;
+  /** Called with each shard's index when it is done. */
+  onDone?: ((shard: number) => void) | undefined;
+  /** The work takes less time than handing it to another thread would. */
+  brief?: boolean | undefined;
+}
+
+/** Runs shards: inputs to one task that may run in any order, or all at once. */
+export interface Executor {
+  /** How many shards it runs at once. Work is cut up to suit, but no result depends on it. */
+  readonly workers: number;
+  run<Name extends TaskName>(
+    task: Name,
+    shards: readonly InputOf<Name>[],
+    options?: RunOptions,
+  ): Promise<ResultOf<Name>[]>;
+}

@@ -1,0 +1,111 @@
+/** The addon, with its types. Each function takes one flat object and works on a whole batch. */
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { TypedArray } from '../data/dtype.js';
+import { checkChoice, EforestError, messageOf } from '../errors.js';
+import type { Binning, RunningTotals, Tallies } from '../model/binning.js';
+
+export interface Cell {
+  row: number;
+  column: number;
+}
+
+/** Column-major bins or boxes. `Bins` in native/core/binning.h describes them. */
+export type Layout = { rows: number; columns: number; stride: number; binBytes: number };
+
+/** A place in `instructionSets()`. */
+export type Isa = { isa: number };
+
+/** Some consecutive trees, and the matrix of codes of which they fill some columns. */
+export type TreeRun = {
+  leaves: Uint32Array;
+  nodes: DataView;
+  firstTree: number;
+  trees: number;
+  lost: number;
+  codes: TypedArray;
+};
+
+export type Growth = Layout & {
+  bins: DataView;
+  varying: Uint32Array;
+  missingRows: Uint32Array;
+  seed: number;
+  maxDepth: number;
+  minLeaf: number;
+  rowsPerTree: number;
+} & ({ repeatOf: Uint32Array } | { labels: Float64Array; regress: boolean; binsByRow: DataView });
+
+export type Picking = Binning & Tallies & RunningTotals & { value: number; values: TypedArray };
+
+export type Survey = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
+  cutCount: Uint32Array;
+  tallyCount: Uint32Array;
+  refused: Cell | undefined;
+};
+
+export interface BinReport {
+  /** Four numbers each: the kind (0 missing, 1 out of range), the column, the first row, the rows. */
+  surprises: Uint32Array;
+  refused: Cell | undefined;
+}
+
+export interface Addon {
+  instructionSets(): InstructionSet[];
+  adviseHugePages(call: { memory: DataView }): void;
+  survey(call: {
+    values: TypedArray;
+    domain: Uint8Array;
+    begin: number;
+    end: number;
+    quantised: boolean;
+  }): Survey;
+  bin(call: Isa & Layout & Binning & { values: TypedArray; bins: DataView }): BinReport;
+  hashRows(call: Isa & Layout & { bins: DataView; hashes: Uint32Array }): void;
+  copyByRow(call: Isa & Layout & { bins: DataView; binsByRow: DataView }): void;
+  repeats(
+    call: Layout & {
+      bins: DataView;
+      hashes: Uint32Array;
+      part: number;
+      parts: number;
+      repeatOf: Uint32Array;
+    },
+  ): number;
+  grow(call: Isa & Growth & { firstTree: number; leaves: Uint32Array; nodes: DataView }): void;
+  checkTree(call: { nodes: DataView; binCount: Uint32Array }): boolean;
+  walk(call: Isa & Layout & TreeRun & { bins: DataView }): void;
+  intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Cell | undefined;
+  merge(call: Isa & Layout & { boxes: DataView; others: DataView }): void;
+  pick(call: Isa & Layout & Picking & { boxes: DataView }): Cell | undefined;
+}
+
+export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';
+
+let addon: Addon | undefined;
+
+export function native(): Addon {
+  if (addon !== undefined) return addon;
+  const require = createRequire(import.meta.url);
+  const root = dirname(require.resolve('eforest/package.json'));
+  try {
+    addon = require(process.env.EFOREST_ADDON || join(root, 'build/Release/eforest.node')) as Addon;
+    return addon;
+  } catch (error) {
+    throw new EforestError(
+      'NO_ADDON',
+      `The native addon did not load: ${messageOf(error).split('\n')[0]}. Build it with "npm run install" in ` +
+        `${root}, which needs a C++20 compiler, make and Python.`,
+      { cause: error },
+    );
+  }
+}
+
+/** The instruction sets that this processor runs, fastest first. */
+export const instructionSets = (): InstructionSet[] => native().instructionSets();
+
+export function chooseInstructionSet(wanted: string | undefined): InstructionSet {
+  const sets = instructionSets();
+  if (wanted !== undefined) return checkChoice('isa on this processor', wanted, sets);
+  return checkChoice('EFOREST_ISA on this processor', process.env.EFOREST_ISA || sets[0], sets);
+}

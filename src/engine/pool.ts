@@ -1,0 +1,160 @@
+import { Piscina } from 'piscina';
+import { checkWhole, EforestError } from '../errors.js';
+import { usableCores } from './cores.js';
+import type { Executor, RunOptions } from './executor.js';
+import { type Message, wrap } from './message.js';
+import { chooseInstructionSet, type InstructionSet, instructionSets } from './native.js';
+import { type InputOf, type ResultOf, runTask, type TaskName } from './tasks.js';
+
+export interface PoolOptions {
+  /** By default `EFOREST_WORKERS`, else the cores that this process may use. */
+  workers?: number | undefined;
+  /** By default `EFOREST_ISA`, else the fastest that the processor has. */
+  isa?: InstructionSet | undefined;
+}
+
+export const MAX_WORKERS = 4096;
+/** Workers collect their garbage after this much new shared memory for each of them, and when idle. */
+const EPOCH_BYTES = 2 ** 25;
+const IDLE_MS = 500;
+
+function defaultWorkers(): number {
+  const text = process.env.EFOREST_WORKERS?.trim();
+  if (!text) return usableCores();
+  return checkWhole('EFOREST_WORKERS', /^\d+$/.test(text) ? Number(text) : text, 1, MAX_WORKERS);
+}
+
+/** Rejects as soon as the signal aborts. Shards under way run to their end, unheard. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (signal === undefined) return work;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Worker threads. They start with the first real job, and never keep the process alive. */
+export class Pool implements Executor {
+  readonly workers: number;
+  readonly isa: InstructionSet;
+  readonly #isaIndex: number;
+  readonly #seen = new WeakSet<ArrayBufferLike>();
+  #threads: Piscina<Message> | undefined;
+  #closed = false;
+  #running = 0;
+  #epoch = 0;
+  #epochBytes = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
+
+  constructor({ workers, isa }: PoolOptions = {}) {
+    this.workers = workers === undefined ? defaultWorkers() : checkWhole('workers', workers, 1, MAX_WORKERS);
+    this.isa = chooseInstructionSet(isa);
+    this.#isaIndex = instructionSets().indexOf(this.isa);
+  }
+
+  async run<Name extends TaskName>(
+    task: Name,
+    shards: readonly InputOf<Name>[],
+    { signal, onDone, brief }: RunOptions = {},
+  ): Promise<ResultOf<Name>[]> {
+    signal?.throwIfAborted();
+    const results = new Array<ResultOf<Name>>(shards.length);
+    let next = 0;
+    // A job has one shard in the queue for each worker, so jobs take turns and none can starve.
+    const feed = async (): Promise<void> => {
+      try {
+        while (next < shards.length) {
+          const index = next++;
+          this.#checkOpen();
+          results[index] = brief
+            ? runTask(task, shards[index]!, this.#isaIndex)
+            : await this.#send(task, shards[index]!);
+          signal?.throwIfAborted();
+          onDone?.(index);
+        }
+      } finally {
+        next = shards.length;
+      }
+    };
+    await unlessAborted(
+      Promise.all(Array.from({ length: Math.min(this.workers, shards.length) }, feed)),
+      signal,
+    );
+    return results;
+  }
+
+  /** Stops the workers. Jobs that are still running fail. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#idleTimer);
+    await this.#threads?.destroy();
+  }
+
+  #checkOpen(): void {
+    if (this.#closed)
+      throw new EforestError(
+        'POOL_CLOSED',
+        'The pool is closed. Give the call another as its option "pool".',
+      );
+  }
+
+  async #send<Name extends TaskName>(task: Name, input: object): Promise<ResultOf<Name>> {
+    const shard = { ...wrap(input), task, isa: this.#isaIndex };
+    for (const [, buffer] of shard.views) {
+      if (!this.#seen.has(buffer)) this.#epochBytes += buffer.byteLength;
+      this.#seen.add(buffer);
+    }
+    if (this.#epochBytes >= EPOCH_BYTES * this.workers) this.#nextEpoch();
+    this.#running++;
+    try {
+      return await this.#start().run({ shard, epoch: this.#epoch });
+    } catch (error) {
+      this.#checkOpen();
+      if ((error as Error).message !== 'std::bad_alloc') throw error;
+      throw new EforestError('OUT_OF_MEMORY', 'A worker ran out of memory. Use fewer --workers.', {
+        cause: error,
+      });
+    } finally {
+      if (--this.#running === 0) this.#idleTimer?.refresh();
+    }
+  }
+
+  #start(): Piscina<Message> {
+    if (this.#threads !== undefined) return this.#threads;
+    this.#threads = new Piscina({
+      filename: new URL('worker.js', import.meta.url).href,
+      minThreads: this.workers,
+      maxThreads: this.workers,
+      recordTiming: false,
+      // The caller's flags, such as --input-type or a loader, are not meant for these threads.
+      execArgv: [],
+    });
+    // Piscina replaces a worker that dies, and fails the shard that it was running.
+    this.#threads.on('error', () => {});
+    this.#idleTimer = setTimeout(() => this.#sweep(), IDLE_MS).unref();
+    return this.#threads;
+  }
+
+  #nextEpoch(): void {
+    this.#epoch++;
+    this.#epochBytes = 0;
+  }
+
+  /** All workers are idle, so each gets one of these messages. */
+  #sweep(): void {
+    if (this.#running > 0 || this.#closed) return;
+    this.#nextEpoch();
+    for (let i = 0; i < this.workers; i++) this.#threads?.run({ epoch: this.#epoch }).catch(() => {});
+  }
+}
+
+export const createPool = (options?: PoolOptions): Pool => new Pool(options);
+
+let sharedPool: Pool | undefined;
+
+/** The pool of calls that name none. */
+export function defaultPool(): Pool {
+  sharedPool ??= new Pool();
+  return sharedPool;
+}

@@ -1,0 +1,133 @@
+/** All that a worker can do. A task takes one flat object of numbers and views on shared memory. */
+import type { TypedArray } from '../data/dtype.js';
+import { copyBytes, pieces, sliceBytes } from '../data/memory.js';
+import type { Binning } from '../model/binning.js';
+import { eachTree, type Trees } from '../model/model.js';
+import { checksum } from '../model/sections.js';
+import { compare } from './compare.js';
+import { binsBytes, boxesBytes, layoutOf } from './layout.js';
+import {
+  type Addon,
+  type BinReport,
+  type Cell,
+  type Growth,
+  type Isa,
+  type Layout,
+  native,
+  type Picking,
+  type TreeRun,
+} from './native.js';
+import { type Range, sizeOf, splitEvenly } from './ranges.js';
+
+type CallOf<Name extends keyof Addon> = NonNullable<Parameters<Addon[Name]>[0]>;
+
+/** Rows that one worker takes through every tree, a tile at a time. */
+type Tiled = Isa & TreeRun & { rows: number; columns: number; binBytes: number; tileRows: number };
+
+export interface DecodeFault extends Cell {
+  /** The column is a tree for a wrong leaf, and a column of the rows for an empty interval. */
+  kind: 'leaf' | 'empty';
+}
+
+export const TREE_STATE = { sound: 0, damaged: 1, invalid: 2 } as const;
+
+// Each thread's own, so that it is first touched on the socket that uses it.
+let scratchBuffer = new ArrayBuffer(0);
+
+function scratch(bytes: number): DataView {
+  if (scratchBuffer.byteLength < bytes) {
+    scratchBuffer = new ArrayBuffer(bytes);
+    native().adviseHugePages({ memory: new DataView(scratchBuffer) });
+  }
+  return new DataView(scratchBuffer, 0, bytes);
+}
+
+const tilesOf = (call: Tiled): Range[] => splitEvenly(call.rows, call.rows / call.tileRows, 64);
+
+function tileOf<Call extends Tiled & { values: TypedArray }>(call: Call, rows: Range): Call & Layout {
+  return {
+    ...call,
+    ...layoutOf(sizeOf(rows), call.columns, call.binBytes),
+    values: call.values.subarray(rows.begin * call.columns, rows.end * call.columns),
+    codes: call.codes.subarray(rows.begin * call.trees, rows.end * call.trees),
+  };
+}
+
+function faultAt(kind: DecodeFault['kind'], cell: Cell | undefined, firstRow = 0): DecodeFault | undefined {
+  return cell && { kind, row: firstRow + cell.row, column: cell.column };
+}
+
+export const tasks = {
+  survey: (call: CallOf<'survey'>) => native().survey(call),
+
+  /** Bins training rows, and prepares what the chosen kind of tree needs beside the bins. */
+  binForTraining(call: CallOf<'bin'> & ({ hashes: Uint32Array } | { binsByRow: DataView })): void {
+    native().bin(call);
+    if ('hashes' in call) native().hashRows(call);
+    else native().copyByRow(call);
+  },
+
+  repeats: (call: CallOf<'repeats'>) => native().repeats(call),
+
+  grow(call: Isa & Growth & Trees & { firstTree: number }): void {
+    native().grow(call);
+    call.checksums.set([...eachTree(call)].map((tree) => checksum(tree)));
+  },
+
+  copy: ({ from, to }: { from: DataView; to: DataView }) => copyBytes(from, to),
+
+  check({ binCount, ...trees }: Trees & { binCount: Uint32Array }): number[] {
+    return [...eachTree(trees)].map((nodes, tree) => {
+      if (nodes.byteLength === 0) return TREE_STATE.sound;
+      if (checksum(nodes) !== trees.checksums[tree]) return TREE_STATE.damaged;
+      return native().checkTree({ nodes, binCount }) ? TREE_STATE.sound : TREE_STATE.invalid;
+    });
+  },
+
+  encode(call: Tiled & Binning & { values: TypedArray }): (BinReport & { firstRow: number })[] {
+    return tilesOf(call).map((rows) => {
+      const tile = tileOf(call, rows);
+      const binned = { ...tile, bins: scratch(binsBytes(tile)) };
+      const report = native().bin(binned);
+      if (report.refused === undefined) native().walk(binned);
+      return { ...report, firstRow: rows.begin };
+    });
+  },
+
+  decode(call: Tiled & Picking): DecodeFault | undefined {
+    for (const rows of tilesOf(call)) {
+      const tile = tileOf(call, rows);
+      const boxed = { ...tile, boxes: scratch(boxesBytes(tile)) };
+      for (const piece of pieces(boxed.boxes)) piece.fill(0);
+      const fault =
+        faultAt('leaf', native().intersect(boxed), rows.begin) ??
+        faultAt('empty', native().pick(boxed), rows.begin);
+      if (fault !== undefined) return fault;
+    }
+    return undefined;
+  },
+
+  // The halves of `encode` and `decode`, for when several workers share the same rows.
+  bin: (call: CallOf<'bin'>) => native().bin(call),
+  walk: (call: CallOf<'walk'>) => native().walk(call),
+  intersect: (call: CallOf<'intersect'>) => faultAt('leaf', native().intersect(call)),
+
+  /** `boxes` holds `parts` sets of boxes for the same rows, which are merged first. */
+  pick(call: CallOf<'pick'> & { parts: number }): DecodeFault | undefined {
+    for (let part = 1; part < call.parts; part++) {
+      native().merge({ ...call, others: sliceBytes(call.boxes, part * boxesBytes(call)) });
+    }
+    return faultAt('empty', native().pick(call));
+  },
+
+  compare,
+};
+
+export type TaskName = keyof typeof tasks;
+type WithoutIsa<Call> = Call extends unknown ? Omit<Call, 'isa'> : never;
+export type InputOf<Name extends TaskName> = WithoutIsa<Parameters<(typeof tasks)[Name]>[0]>;
+export type ResultOf<Name extends TaskName> = ReturnType<(typeof tasks)[Name]>;
+
+export function runTask<Name extends TaskName>(name: Name, input: object, isa: number): ResultOf<Name> {
+  return (tasks[name] as (call: object) => ResultOf<Name>)({ ...input, isa });
+}

@@ -1,0 +1,94 @@
+/** codes → boxes → rows */
+import { type Matrix, rowCount, sliceRows } from '../data/matrix.js';
+import { allocate, allocateBytes, share, sliceBytes } from '../data/memory.js';
+import { checkRowShape } from '../data/schema.js';
+import { boxesBytes, layoutOf } from '../engine/layout.js';
+import { sizeOf } from '../engine/ranges.js';
+import type { DecodeFault } from '../engine/tasks.js';
+import { checkChoice } from '../errors.js';
+import { type Context, tracking } from './context.js';
+import { refusedCode } from './faults.js';
+import type { Prepared } from './prepared.js';
+
+/** In the order of Value in native/core/kernels.h. */
+const KERNEL_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
+export const VALUES = ['auto', ...KERNEL_VALUES] as const;
+
+/** How a point is picked from each box. */
+export type Value = (typeof VALUES)[number];
+
+export function resolveValue(value: unknown = 'auto'): (typeof KERNEL_VALUES)[number] {
+  const chosen = checkChoice('value', value, VALUES);
+  return chosen === 'auto' ? 'mean' : chosen;
+}
+
+export interface Decoding {
+  value: Value | undefined;
+  /** How many rows of the stream came before this batch. */
+  firstRow: number;
+}
+
+export async function decodeBatch(
+  prepared: Prepared,
+  batch: Matrix,
+  { value, firstRow }: Decoding,
+  context: Context,
+): Promise<Matrix> {
+  const { model, trees, columns, binBytes } = prepared;
+  const { pool, signal } = context;
+  const picking = {
+    ...model.binning,
+    ...model.tallies,
+    ...prepared.totals,
+    value: KERNEL_VALUES.indexOf(resolveValue(value)),
+  };
+  checkRowShape(batch, [trees], 'code');
+  const rows = rowCount(batch);
+  const decoded = {
+    data: allocate(model.schema.dtype, rows * columns),
+    shape: [rows, ...model.schema.shape],
+  };
+  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool.workers);
+  const codes = brief ? batch : { ...batch, data: share(batch.data) };
+  const parts = rowRanges.map((range) => ({
+    layout: layoutOf(sizeOf(range), columns, binBytes),
+    codes: sliceRows(codes, range.begin, range.end).data,
+    values: sliceRows(decoded, range.begin, range.end).data,
+  }));
+  const progress = tracking(context, rows, (shard) => {
+    return parts[Math.floor(shard / treeRanges.length)]!.layout.rows / treeRanges.length;
+  });
+  const refuse = (faults: (DecodeFault | undefined)[], shardsPerPart = 1): void => {
+    const shard = faults.findIndex((fault) => fault !== undefined);
+    if (shard < 0) return;
+    const row = rowRanges[Math.floor(shard / shardsPerPart)]!.begin + faults[shard]!.row;
+    throw refusedCode(model, batch, { ...faults[shard]!, row }, firstRow);
+  };
+
+  if (treeRanges.length === 1) {
+    const shards = parts.map(({ layout, codes, values }) => {
+      return { ...picking, ...layout, ...prepared.treeRun(treeRanges[0]!, codes), values, tileRows };
+    });
+    refuse(await pool.run('decode', shards, { ...progress, brief }));
+  } else {
+    const boxed = parts.map((part) => ({
+      ...part,
+      boxes: allocateBytes(treeRanges.length * boxesBytes(part.layout)),
+    }));
+    const intersectShards = boxed.flatMap(({ layout, codes, boxes }) =>
+      treeRanges.map((range, i) => {
+        return {
+          ...layout,
+          ...prepared.treeRun(range, codes),
+          boxes: sliceBytes(boxes, i * boxesBytes(layout)),
+        };
+      }),
+    );
+    refuse(await pool.run('intersect', intersectShards, progress), treeRanges.length);
+    const pickShards = boxed.map(({ layout, values, boxes }) => {
+      return { ...picking, ...layout, values, boxes, parts: treeRanges.length };
+    });
+    refuse(await pool.run('pick', pickShards, { signal }));
+  }
+  return decoded;
+}

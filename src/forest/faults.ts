@@ -1,0 +1,39 @@
+/** Words for the cells that the kernels refuse. */
+import { dtypeOf, isFloat } from '../data/dtype.js';
+import { type Matrix, widthOf } from '../data/matrix.js';
+import type { Cell } from '../engine/native.js';
+import type { DecodeFault } from '../engine/tasks.js';
+import { EforestError, grouped } from '../errors.js';
+import { LOST, type Model } from '../model/model.js';
+
+export const cellOf = (matrix: Matrix, { row, column }: Cell): number | bigint =>
+  matrix.data[row * widthOf(matrix) + column]!;
+
+/** `firstRow` counts the rows of the stream that came before this batch. */
+export function refusedValue(matrix: Matrix, cell: Cell, firstRow: number): EforestError {
+  const place = `Row ${firstRow + cell.row}, column ${cell.column}`;
+  const value = cellOf(matrix, cell);
+  return isFloat(dtypeOf(matrix.data))
+    ? new EforestError(
+        'BAD_VALUE',
+        `${place}: expected a finite number, or NaN for missing, but got ${value}.`,
+      )
+    : new EforestError('LIMIT', `${place}: integers must lie within ±2^53, but got ${value}.`);
+}
+
+export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, firstRow: number): EforestError {
+  const row = firstRow + fault.row;
+  if (fault.kind === 'empty') {
+    return new EforestError(
+      'CONTRADICTION',
+      `Row ${row}: the code's leaves contradict each other about column ${fault.column}. ` +
+        "The codes may be another model's, or damaged.",
+    );
+  }
+  const lastLeaf = grouped(model.leaves[fault.column]! - 1);
+  return new EforestError(
+    'BAD_LEAF',
+    `Row ${row}, tree ${fault.column}: expected a leaf from 0 to ${lastLeaf}, or ${LOST[model.codeType]} for lost, ` +
+      `but got ${cellOf(codes, fault)}. The codes may be another model's.`,
+  );
+}

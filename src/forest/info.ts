@@ -1,0 +1,45 @@
+import { bytesPer } from '../data/dtype.js';
+import type { Schema } from '../data/schema.js';
+import { type CodeType, LOST, type Model, type Training } from '../model/model.js';
+
+export interface Info {
+  /** Names the cuts and trees. Codes mean the same to every model that has this fingerprint. */
+  fingerprint: string;
+  schema: Schema;
+  columns: number;
+  trees: number;
+  /** For each tree, or 0 if it was lost to damage. */
+  leaves: number[];
+  codeType: CodeType;
+  /** The entry of a code that stands for a lost one. */
+  lost: number;
+  codeBytes: number;
+  rowBytes: number;
+  /** The memory that the model takes. */
+  modelBytes: number;
+  training: Training;
+}
+
+export function infoOf(model: Model): Info {
+  const { fingerprint, schema, codeType, leaves, binning, training } = model;
+  const arrays = [
+    model.nodes,
+    leaves,
+    model.checksums,
+    ...Object.values(binning),
+    ...Object.values(model.tallies),
+  ];
+  return {
+    fingerprint,
+    schema: structuredClone(schema),
+    columns: binning.domain.length,
+    trees: leaves.length,
+    leaves: [...leaves],
+    codeType,
+    lost: LOST[codeType],
+    codeBytes: leaves.length * bytesPer(codeType),
+    rowBytes: binning.domain.length * bytesPer(schema.dtype),
+    modelBytes: arrays.reduce((bytes, array) => bytes + array.byteLength, 0),
+    training: { ...training },
+  };
+}

@@ -1,0 +1,108 @@
+/** Collects, over one batch or a stream of them, the values that training never saw. */
+import { type Matrix, rowCount } from '../data/matrix.js';
+import { counted, grouped, type OnWarning, type Warning } from '../errors.js';
+import { Domain } from '../model/binning.js';
+import type { Model } from '../model/model.js';
+import { cellOf } from './faults.js';
+
+interface Tally {
+  column: number;
+  rows: number;
+  firstRow: number;
+  firstValue: number | bigint;
+}
+
+/** Enough cells to tell scaled pixels from dark ones. */
+const SCALE_SAMPLE = 2 ** 16;
+
+export class Surprises {
+  /** The rows of the batches that are done. */
+  rows = 0;
+  readonly #model: Model;
+  readonly #missing = new Map<number, Tally>();
+  readonly #outside = new Map<number, Tally>();
+  #looksScaled = false;
+
+  constructor(model: Model) {
+    this.#model = model;
+  }
+
+  /** `found` is a BinReport's list, for the rows of `batch` from `firstRow` on. */
+  add(batch: Matrix, firstRow: number, found: Uint32Array): void {
+    for (let at = 0; at < found.length; at += 4) {
+      const tallies = found[at] === 0 ? this.#missing : this.#outside;
+      const [column, row] = [found[at + 1]!, firstRow + found[at + 2]!];
+      if (!tallies.has(column)) {
+        tallies.set(column, {
+          column,
+          rows: 0,
+          firstRow: this.rows + row,
+          firstValue: cellOf(batch, { row, column }),
+        });
+      }
+      tallies.get(column)!.rows += found[at + 3]!;
+    }
+  }
+
+  endBatch(batch: Matrix): void {
+    this.#looksScaled ||= isWithinUnit(batch) && holdsBytes(this.#model);
+    this.rows += rowCount(batch);
+  }
+
+  report(onWarning: OnWarning): void {
+    for (const warning of this.#warnings()) onWarning(warning);
+  }
+
+  *#warnings(): Generator<Warning> {
+    const { binning } = this.#model;
+    if (this.#looksScaled) {
+      yield {
+        code: 'SCALED_INPUT',
+        message: 'The values lie between 0 and 1, but the model was trained on bytes. Multiply them by 255.',
+      };
+    }
+    const missing = [...this.#missing.values()];
+    if (missing[0] !== undefined) {
+      const cells = missing.reduce((sum, tally) => sum + tally.rows, 0);
+      yield {
+        code: 'NEW_MISSING',
+        message:
+          `${counted(cells, 'value is', 'values are')} missing in ${counted(missing.length, 'column')} where training ` +
+          `had none, such as row ${missing[0].firstRow}, column ${missing[0].column}. ` +
+          "They encode as the column's lowest value.",
+      };
+    }
+    // A stray pixel past its own column's range is normal. Another scale or unit shows in many.
+    const outside = [...this.#outside.values()].filter((tally) => 2 * tally.rows > this.rows);
+    if (outside[0] !== undefined && 10 * outside.length >= binning.domain.length) {
+      const { column, firstRow, firstValue } = outside[0];
+      yield {
+        code: 'OUT_OF_RANGE',
+        message:
+          `In ${grouped(outside.length)} of ${counted(binning.domain.length, 'column')}, most values lie outside the ` +
+          `training range, and decode to its edge. Row ${firstRow}, column ${column} is ${firstValue}, ` +
+          `where training had ${binning.lowest[column]} to ${binning.highest[column]}.`,
+      };
+    }
+  }
+}
+
+/** Whether the values lie in [0, 1], and some strictly inside. */
+function isWithinUnit({ data }: Matrix): boolean {
+  if (!(data instanceof Float32Array || data instanceof Float64Array)) return false;
+  let hasFraction = false;
+  for (let i = 0; i < Math.min(data.length, SCALE_SAMPLE); i++) {
+    const value = data[i]!;
+    if (value < 0 || value > 1) return false;
+    hasFraction ||= value > 0 && value < 1;
+  }
+  return hasFraction;
+}
+
+function holdsBytes({ binning }: Model): boolean {
+  const isByte = (domain: number, column: number): boolean =>
+    (domain === Domain.integer || binning.scale[column] === 1) &&
+    binning.lowest[column]! >= 0 &&
+    binning.highest[column]! <= 255;
+  return binning.domain.every(isByte) && binning.highest.some((highest) => highest > 1);
+}

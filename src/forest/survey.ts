@@ -1,0 +1,85 @@
+/** Learns each column's cuts and tallies from the training rows. */
+import { dtypeOf, isFloat } from '../data/dtype.js';
+import { type Matrix, widthOf } from '../data/matrix.js';
+import { allocate, concatenate } from '../data/memory.js';
+import type { Survey } from '../engine/native.js';
+import { splitEvenly } from '../engine/ranges.js';
+import { type Binning, Domain, type Tallies } from '../model/binning.js';
+import type { Context } from './context.js';
+import { refusedValue } from './faults.js';
+
+const SAMPLE_CELLS = 8192;
+
+/** Nested arrays have no type of their own, so their columns of whole numbers count as integers. */
+export function domainsOf(matrix: Matrix, isUntyped: boolean): Uint8Array {
+  const dtype = dtypeOf(matrix.data);
+  const domain = allocate('uint8', widthOf(matrix));
+  if (isFloat(dtype) && !isUntyped) return domain.fill(dtype === 'float32' ? Domain.float32 : Domain.float64);
+  domain.fill(Domain.integer);
+  if (!isUntyped) return domain;
+  for (let at = 0; at < matrix.data.length; at++) {
+    const value = matrix.data[at] as number;
+    if (!Number.isSafeInteger(value) && !Number.isNaN(value)) domain[at % domain.length] = Domain.float64;
+  }
+  return domain;
+}
+
+/** Whether a large matrix of floats keeps repeating at most 256 values, as scaled pixels do. */
+function isQuantised({ data }: Matrix): boolean {
+  if (!isFloat(dtypeOf(data)) || data.length < SAMPLE_CELLS) return false;
+  const seen = new Set<number | bigint>();
+  for (let i = 0; i < SAMPLE_CELLS && seen.size <= 256; i++) {
+    // Steps of the golden ratio spread evenly, and fall in step with no row's width.
+    seen.add(data[Math.floor(((i * 0.618033988749895) % 1) * data.length)]!);
+  }
+  return seen.size <= 256;
+}
+
+function startsOf(counts: Uint32Array): Uint32Array {
+  const starts = allocate('uint32', counts.length + 1);
+  for (let i = 0; i < counts.length; i++) starts[i + 1] = starts[i]! + counts[i]!;
+  return starts;
+}
+
+export async function surveyColumns(
+  matrix: Matrix,
+  domain: Uint8Array,
+  { pool, signal }: Context,
+): Promise<{ binning: Binning; tallies: Tallies }> {
+  const quantised = isQuantised(matrix);
+  const ranges = splitEvenly(domain.length, Math.max(pool.workers * 2, matrix.data.length / 2 ** 25));
+  const shards = ranges.map((range) => ({ ...range, values: matrix.data, domain, quantised }));
+  const surveys = await pool.run('survey', shards, { signal });
+  const refused = surveys.find((survey) => survey.refused)?.refused;
+  if (refused) throw refusedValue(matrix, refused, 0);
+
+  type Named<Array> = { [Name in keyof Survey]: Survey[Name] extends Array ? Name : never }[keyof Survey];
+  const counts = (name: Named<Uint32Array>): Uint32Array =>
+    concatenate(
+      'uint32',
+      surveys.map((part) => part[name]),
+    );
+  const reals = (name: Named<Float64Array>): Float64Array =>
+    concatenate(
+      'float64',
+      surveys.map((part) => part[name]),
+    );
+  return {
+    binning: {
+      domain,
+      binCount: counts('binCount'),
+      missingRows: counts('missingRows'),
+      lowest: reals('lowest'),
+      highest: reals('highest'),
+      scale: reals('scale'),
+      cutStart: startsOf(counts('cutCount')),
+      cuts: reals('cuts'),
+    },
+    tallies: {
+      tallyStart: startsOf(counts('tallyCount')),
+      tallyStep: counts('tallyStep'),
+      tallyRows: counts('tallyRows'),
+      tallyMean: reals('tallyMean'),
+    },
+  };
+}

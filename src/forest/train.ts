@@ -1,0 +1,185 @@
+/** rows → cuts → bins → trees */
+import { dtypeOf } from '../data/dtype.js';
+import { type Matrix, rowCount, sliceRows, toMatrix, widthOf } from '../data/matrix.js';
+import { allocate, checkMemory, share, sliceBytes } from '../data/memory.js';
+import { binsBytes, layoutOf } from '../engine/layout.js';
+import type { Layout } from '../engine/native.js';
+import { type Range, sizeOf, splitEvenly } from '../engine/ranges.js';
+import { checkWhole, EforestError, grouped } from '../errors.js';
+import { type Binning, binBytesOf } from '../model/binning.js';
+import {
+  codeTypeOf,
+  fingerprintOf,
+  MAX_LEAVES,
+  MAX_TREES,
+  type Model,
+  type Training,
+  treeBytes,
+} from '../model/model.js';
+import type { Context, WorkOptions } from './context.js';
+import { allocateLarge, growTrees, SHRINK_ADVICE } from './grow.js';
+import { type Labels, readLabels, type Task } from './labels.js';
+import { domainsOf, surveyColumns } from './survey.js';
+
+export interface TrainOptions extends WorkOptions {
+  /** 500 by default. */
+  trees?: number | undefined;
+  /** The same rows, options and seed give the same model on any machine. 0 by default. */
+  seed?: number | undefined;
+  maxDepth?: number | undefined;
+  /** The fewest distinct training rows in a leaf. 1 by default. */
+  minLeaf?: number | undefined;
+  /** How many rows each tree is grown on. All of them by default. */
+  rowsPerTree?: number | undefined;
+  /** With these the trees are a random forest's. Without, they are completely random. */
+  labels?: Labels | undefined;
+  /** By default whole numbers that repeat, and text, are classes. */
+  task?: Task | undefined;
+}
+
+export const DEFAULT_TREES = 500;
+const GROWER_BYTES_PER_ROW = 100;
+
+type Limits = Omit<Training, 'method' | 'rows'>;
+
+export function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
+  const { trees = DEFAULT_TREES, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
+  return {
+    trees: checkWhole('trees', trees, 1, MAX_TREES),
+    seed: checkWhole('seed', seed, 0, Number.MAX_SAFE_INTEGER),
+    maxDepth: maxDepth === undefined ? null : checkWhole('maxDepth', maxDepth, 1, MAX_LEAVES),
+    minLeaf: checkWhole('minLeaf', minLeaf, 1, MAX_LEAVES),
+    rowsPerTree: rowsPerTree === undefined ? null : checkWhole('rowsPerTree', rowsPerTree, 1, MAX_LEAVES),
+  };
+}
+
+function mostLeaves({ maxDepth, minLeaf, rowsPerTree }: Training, distinctRows: number): number {
+  const rows = Math.min(distinctRows, rowsPerTree ?? distinctRows);
+  return Math.max(1, Math.min(Math.floor(rows / minLeaf), 2 ** (maxDepth ?? 30)));
+}
+
+const growsFully = ({ method, rows, maxDepth, minLeaf, rowsPerTree }: Training): boolean =>
+  method === 'random' && maxDepth === null && minLeaf === 1 && (rowsPerTree ?? rows) >= rows;
+
+/** The share of the rows that get a leaf of their own. That for classes is a guess. */
+const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15 };
+
+function estimateBytes(training: Training, trees: number, columns: number, workers: number): number {
+  const { rows, method } = training;
+  const forest = trees * treeBytes(mostLeaves(training, Math.ceil(rows * LEAVES_PER_ROW[method])));
+  const bins = rows * columns * (method === 'random' ? 2 : 4);
+  const scratch =
+    Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
+  return forest * (growsFully(training) ? 1 : 2) + bins + scratch;
+}
+
+type Binned = Layout & { bins: DataView };
+
+/** `besides` names what else a shard writes for its rows. */
+async function binRows(
+  matrix: Matrix,
+  binning: Binning,
+  besides: (rows: Range) => { hashes: Uint32Array } | { binsByRow: DataView },
+  { pool, signal }: Context,
+): Promise<Binned> {
+  const layout = layoutOf(rowCount(matrix), widthOf(matrix), binBytesOf(binning));
+  const bins = allocateLarge(binsBytes(layout));
+  const ranges = splitEvenly(layout.rows, Math.max(pool.workers * 2, matrix.data.length / 2 ** 25), 64);
+  const shards = ranges.map((range) => ({
+    ...binning,
+    ...layout,
+    ...besides(range),
+    rows: sizeOf(range),
+    values: sliceRows(matrix, range.begin, range.end).data,
+    bins: sliceBytes(bins, range.begin * layout.binBytes),
+  }));
+  await pool.run('binForTraining', shards, { signal });
+  return { ...layout, bins };
+}
+
+async function prepareRandom(matrix: Matrix, binning: Binning, context: Context) {
+  const rows = rowCount(matrix);
+  const hashes = allocate('uint32', rows);
+  const binned = await binRows(
+    matrix,
+    binning,
+    ({ begin, end }) => ({ hashes: hashes.subarray(begin, end) }),
+    context,
+  );
+  const repeatOf = allocate('uint32', rows);
+  const parts = Math.min(context.pool.workers, Math.ceil(rows / 2 ** 14));
+  const shards = Array.from({ length: parts }, (_, part) => ({ ...binned, hashes, repeatOf, part, parts }));
+  const repeats = await context.pool.run('repeats', shards, { signal: context.signal });
+  return { rows: { ...binned, repeatOf }, distinct: repeats.reduce((left, count) => left - count, rows) };
+}
+
+async function prepareSupervised(
+  matrix: Matrix,
+  binning: Binning,
+  labels: Float64Array,
+  task: Task,
+  context: Context,
+) {
+  const rowBytes = widthOf(matrix) * binBytesOf(binning);
+  const binsByRow = allocateLarge(labels.length * rowBytes);
+  const besides = ({ begin, end }: Range) => ({
+    binsByRow: sliceBytes(binsByRow, begin * rowBytes, end * rowBytes),
+  });
+  const binned = await binRows(matrix, binning, besides, context);
+  return { rows: { ...binned, labels, regress: task === 'regress', binsByRow }, distinct: labels.length };
+}
+
+function checkRowCount(rows: number): void {
+  if (rows === 0) throw new EforestError('BAD_SHAPE', 'There are no rows to train on.');
+  if (rows > MAX_LEAVES) {
+    throw new EforestError(
+      'LIMIT',
+      `Training takes at most ${grouped(MAX_LEAVES)} rows, but got ${grouped(rows)}.`,
+    );
+  }
+}
+
+export async function trainModel(input: unknown, options: TrainOptions, context: Context): Promise<Model> {
+  const { trees, ...limits } = checkTrainOptions(options);
+  if (options.task !== undefined && options.labels === undefined) {
+    throw new EforestError('BAD_OPTION', 'A task needs labels to train on.');
+  }
+  const given = toMatrix(input);
+  const rows = rowCount(given);
+  checkRowCount(rows);
+  const labels = options.labels === undefined ? undefined : readLabels(options.labels, rows, options.task);
+  const training: Training = { method: labels?.task ?? 'random', rows, ...limits };
+  checkMemory(
+    estimateBytes(training, trees, widthOf(given), context.pool.workers),
+    'Training',
+    SHRINK_ADVICE,
+  );
+
+  const matrix = { ...given, data: share(given.data) };
+  const { binning, tallies } = await surveyColumns(matrix, domainsOf(matrix, Array.isArray(input)), context);
+  const prepared = labels
+    ? await prepareSupervised(matrix, binning, labels.values, labels.task, context)
+    : await prepareRandom(matrix, binning, context);
+  const occupiedBins = (column: number): number =>
+    tallies.tallyStart[column + 1]! - tallies.tallyStart[column]! + Math.sign(binning.missingRows[column]!);
+  const growth = {
+    ...prepared.rows,
+    varying: share(Uint32Array.from(binning.domain.keys()).filter((column) => occupiedBins(column) > 1)),
+    missingRows: binning.missingRows,
+    seed: limits.seed,
+    maxDepth: limits.maxDepth ?? MAX_LEAVES,
+    minLeaf: limits.minLeaf,
+    rowsPerTree: Math.min(limits.rowsPerTree ?? rows, rows),
+  };
+  const size = { mostLeaves: mostLeaves(training, prepared.distinct), isExact: growsFully(training) };
+  const grown = await growTrees(growth, trees, size, context);
+  return {
+    schema: { kind: 'matrix', dtype: dtypeOf(matrix.data), shape: matrix.shape.slice(1) },
+    training,
+    codeType: codeTypeOf(grown.leaves),
+    fingerprint: fingerprintOf(binning, grown),
+    binning,
+    tallies,
+    ...grown,
+  };
+}

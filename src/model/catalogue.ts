@@ -1,0 +1,62 @@
+/** Turns all of a model but its nodes into sections, and back. */
+import { bytesPer, type Dtype, viewAs } from '../data/dtype.js';
+import { type ArraysOf, CUT_ARRAYS, TALLY_ARRAYS } from './binning.js';
+import { checkCatalogue, invalid } from './check.js';
+import type { Model } from './model.js';
+import { asBuffer, type Sections } from './sections.js';
+
+export type Catalogue = Omit<Model, 'nodes'>;
+
+const TREE_ARRAYS = { leaves: 'uint32', checksums: 'uint32' } as const;
+
+export function toSections(model: Catalogue): Sections {
+  const { schema, training, codeType, fingerprint } = model;
+  const sections: Sections = new Map();
+  sections.set('about', Buffer.from(JSON.stringify({ schema, training, codeType, fingerprint })));
+  const add = <Name extends string>(
+    types: Record<Name, Dtype>,
+    arrays: Record<NoInfer<Name>, ArrayBufferView>,
+  ) => {
+    for (const name of Object.keys(types) as Name[]) sections.set(name, arrays[name]);
+  };
+  add(CUT_ARRAYS, model.binning);
+  add(TALLY_ARRAYS, model.tallies);
+  add(TREE_ARRAYS, model);
+  return sections;
+}
+
+export function fromSections(sections: Sections): Catalogue {
+  const section = (name: string): ArrayBufferView => {
+    const content = sections.get(name);
+    if (content === undefined) throw invalid(`it has no section "${name}"`);
+    return content;
+  };
+  const arrays = <Types extends Record<string, Dtype>>(types: Types): ArraysOf<Types> => {
+    const entries = Object.entries(types).map(([name, dtype]) => {
+      const { buffer, byteOffset, byteLength } = section(name);
+      if (byteLength % bytesPer(dtype) !== 0)
+        throw invalid(`its section "${name}" is not an array of ${dtype}`);
+      return [name, viewAs(dtype, buffer, byteOffset, byteLength / bytesPer(dtype))];
+    });
+    return Object.fromEntries(entries);
+  };
+  const about = asBuffer(section('about'));
+  let fields: Catalogue;
+  try {
+    fields = { ...JSON.parse(about.toString()) };
+  } catch {
+    throw invalid('its section "about" is not JSON');
+  }
+  const { schema, training, codeType, fingerprint } = fields;
+  const catalogue = {
+    schema,
+    training,
+    codeType,
+    fingerprint,
+    binning: arrays(CUT_ARRAYS),
+    tallies: arrays(TALLY_ARRAYS),
+    ...arrays(TREE_ARRAYS),
+  };
+  checkCatalogue(catalogue);
+  return catalogue;
+}

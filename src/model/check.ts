@@ -1,0 +1,121 @@
+/**
+ * Checks what a model file says, after its checksums have shown that it says what was written.
+ * The native code trusts all of this. The trees themselves are checked on the pool.
+ */
+import { bytesPer, type Dtype, isDtype, isFloat } from '../data/dtype.js';
+import { MAX_COLUMNS, MAX_RANK, product } from '../data/matrix.js';
+import type { Schema } from '../data/schema.js';
+import { EforestError } from '../errors.js';
+import { type Binning, Domain, MAX_BINS, stepsOf, type Tallies } from './binning.js';
+import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, type Training } from './model.js';
+
+export const invalid = (reason: string): EforestError =>
+  new EforestError('BAD_MODEL', `The model is not valid: ${reason}.`);
+
+function ensure(holds: unknown, fault: string): asserts holds {
+  if (!holds) throw invalid(fault);
+}
+
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+
+function checkSchema(schema: Schema): void {
+  ensure(schema?.kind === 'matrix' && isDtype(schema.dtype), 'its schema is of an unknown kind');
+  const { shape } = schema;
+  ensure(Array.isArray(shape) && shape.length < MAX_RANK && shape.every(isCount), 'its schema has no shape');
+  ensure(product(shape) >= 1 && product(shape) <= MAX_COLUMNS, 'its rows have an impossible width');
+}
+
+function checkTraining(training: Training): void {
+  ensure(METHODS.includes(training?.method), 'it was trained in an unknown way');
+  const { rows, seed, minLeaf, maxDepth, rowsPerTree } = training;
+  ensure([rows, seed, minLeaf, maxDepth ?? 0, rowsPerTree ?? 0].every(isCount), 'its options are not counts');
+}
+
+/** Whether a column's domain and training range can be written in the schema's type. */
+function fits(dtype: Dtype, domain: number, value: number): boolean {
+  if (dtype === 'float32') return domain === Domain.float32 && Math.fround(value) === value;
+  if (domain !== Domain.integer) return dtype === 'float64' && domain === Domain.float64;
+  const bits = 8 * bytesPer(dtype);
+  const least = dtype.startsWith('u') ? 0 : -(2 ** (bits - 1));
+  const inType = isFloat(dtype) || (value >= least && value < least + 2 ** bits);
+  return Number.isInteger(value) && Math.abs(value) <= 2 ** 53 && inType;
+}
+
+function isAscending(values: ArrayLike<number>, least: number, most: number): boolean {
+  for (let i = 1; i < values.length; i++) if (!(values[i]! > values[i - 1]!)) return false;
+  return values.length === 0 || (values[0]! >= least && values[values.length - 1]! <= most);
+}
+
+/** The runs of `array` that `starts` marks out, one for each column. */
+function runsOf<Run extends Uint32Array | Float64Array>(
+  starts: Uint32Array,
+  array: Run,
+): (column: number) => Run {
+  const inOrder = starts.every((start, i) => start >= (starts[i - 1] ?? 0));
+  ensure(inOrder && starts.at(-1) === array.length, 'its columns do not line up with their values');
+  return (column) => array.subarray(starts[column], starts[column + 1]) as Run;
+}
+
+function checkCuts(binning: Binning, dtype: Dtype): void {
+  const cutsOf = runsOf(binning.cutStart, binning.cuts);
+  for (const [column, domain] of binning.domain.entries()) {
+    const [lowest, highest, scale] = [
+      binning.lowest[column]!,
+      binning.highest[column]!,
+      binning.scale[column]!,
+    ];
+    const steps = stepsOf(binning, column);
+    const cuts = cutsOf(column);
+    const hasRange = Number.isFinite(lowest) && Number.isFinite(highest) && lowest <= highest;
+    const hasType = fits(dtype, domain, lowest) && fits(dtype, domain, highest);
+    const hasSteps = steps >= 1 && binning.binCount[column]! <= MAX_BINS;
+    const isGrid = scale >= 1 && Math.round(highest * scale) - Math.round(lowest * scale) === steps - 1;
+    const isListed = scale === 0 && cuts.length === steps - 1 && isAscending(cuts, lowest, highest);
+    ensure(hasRange && hasType && hasSteps, `column ${column} has an impossible range`);
+    ensure(isGrid || (isListed && cuts.at(-1) !== highest), `column ${column} has impossible cuts`);
+    ensure(isFloat(dtype) || binning.missingRows[column] === 0, `column ${column} cannot be missing`);
+  }
+}
+
+function checkTallies(tallies: Tallies, binning: Binning): void {
+  const stepsIn = runsOf(tallies.tallyStart, tallies.tallyStep);
+  const rowsIn = runsOf(tallies.tallyStart, tallies.tallyRows);
+  const meansIn = runsOf(tallies.tallyStart, tallies.tallyMean);
+  for (let column = 0; column < binning.domain.length; column++) {
+    ensure(
+      isAscending(stepsIn(column), 0, stepsOf(binning, column) - 1) &&
+        isAscending(meansIn(column), binning.lowest[column]!, binning.highest[column]!) &&
+        !rowsIn(column).includes(0) &&
+        rowsIn(column).reduce((sum, rows) => sum + rows, 0) <= MAX_LEAVES,
+      `column ${column} has impossible tallies`,
+    );
+  }
+}
+
+export function checkCatalogue(model: Omit<Model, 'nodes'>): void {
+  const { schema, binning, tallies, leaves, codeType } = model;
+  checkSchema(schema);
+  checkTraining(model.training);
+  ensure(
+    typeof model.fingerprint === 'string' && /^[0-9a-f]{32}$/.test(model.fingerprint),
+    'it has no fingerprint',
+  );
+  ensure(typeof codeType === 'string' && Object.hasOwn(LOST, codeType), 'its code type is unknown');
+  ensure(leaves.length >= 1 && leaves.length <= MAX_TREES, 'it has an impossible number of trees');
+  ensure(model.checksums.length === leaves.length, 'its trees lack checksums');
+  const mostLeaves = Math.min(LOST[codeType], MAX_LEAVES);
+  ensure(
+    leaves.every((count) => count <= mostLeaves),
+    'a tree has too many leaves',
+  );
+
+  const columns = product(schema.shape);
+  const { cuts: _cuts, cutStart, ...perColumn } = binning;
+  ensure(
+    Object.values(perColumn).every((array) => array.length === columns) &&
+      [cutStart, tallies.tallyStart].every((starts) => starts.length === columns + 1),
+    'it does not describe every column',
+  );
+  checkCuts(binning, schema.dtype);
+  checkTallies(tallies, binning);
+}
