@@ -1,0 +1,139 @@
+// Runs the core without Node, so that it can be tried under qemu on other processors. Every
+// instruction set must match a plain walk, and grow the very trees that all other machines grow.
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cstdio>
+#include <numeric>
+#include <vector>
+
+#include "core/kernels.h"
+
+namespace eforest {
+namespace {
+
+constexpr size_t kRows = 1500;
+constexpr size_t kColumns = 12;
+constexpr size_t kTrees = 6;
+
+enum class Method : uint8_t { kRandom, kClassify, kRegress };
+
+template <class Bin>
+class Trial {
+ public:
+  Trial(const Kernels& kernels, Method method) : kernels_(kernels) {
+    Random random(7);
+    for (Bin& bin : bins_) bin = random.below(static_cast<Bin>(~0U));
+    grow(method);
+  }
+
+  uint64_t digest() const {
+    uint64_t digest = 0;
+    for (const Node node : nodes_) digest = hash(digest, node.bits);
+    return digest;
+  }
+
+  // On the first `rows` rows: few take the plain path through a tree, and many cross its crown.
+  bool matchesPlainWalk(size_t rows) {
+    std::vector<uint32_t> codes(rows * kTrees);
+    std::vector<Bin> boxes(2 * kColumns * kStride);
+    const Forest forest{nodes_.data(), leaves_};
+    const Codes view{{codes.data(), Dtype::kUint32, rows, kTrees}, 0, kLost};
+    kernels_.walk(forest, layout(bins_, rows), view);
+    if (kernels_.intersect(forest, view, layout(boxes, rows))) return false;
+
+    std::vector<uint32_t> plainCodes;
+    std::vector<Bin> plainBoxes(boxes.size());
+    for (size_t row = 0; row < rows; row++) {
+      const Node* root = nodes_.data();
+      for (const uint32_t leaves : leaves_) {
+        plainCodes.push_back(plainWalk(root, leaves, row, plainBoxes));
+        root += nodeCount(leaves);
+      }
+    }
+    return codes == plainCodes && boxes == plainBoxes;
+  }
+
+ private:
+  static constexpr size_t kStride = 1600;
+
+  static Bins layout(std::vector<Bin>& cells, size_t rows) {
+    return {cells.data(), sizeof(Bin), rows, kStride};
+  }
+
+  void grow(Method method) {
+    std::vector<uint32_t> varying(kColumns);
+    std::iota(varying.begin(), varying.end(), 0);
+    const std::vector<uint32_t> zeros(kRows);
+    std::vector<double> labels(kRows);
+    for (size_t row = 0; row < kRows; row++) labels[row] = (bins_[row] ^ bins_[kStride + row]) % 5;
+    std::vector<Bin> byRow(kRows * kColumns);
+    kernels_.copyByRow(layout(bins_, kRows), kColumns, byRow.data());
+    const Growth growth{.bins = layout(bins_, kRows),
+                        .columns = kColumns,
+                        .varying = varying,
+                        .missingRows = zeros.data(),
+                        .rowsPerTree = kRows,
+                        .repeatOf = zeros.data(),
+                        .labels = method == Method::kRandom ? nullptr : labels.data(),
+                        .regress = method == Method::kRegress,
+                        .binsByRow = byRow.data()};
+    Grove grove{.leaves = leaves_, .nodes = nodes_};
+    kernels_.grow(growth, grove);
+  }
+
+  uint32_t plainWalk(const Node* node, uint32_t leaves, size_t row, std::vector<Bin>& boxes) const {
+    uint32_t leaf = 0;
+    while (leaves > 1) {
+      const uint32_t left = node->leftLeaves();
+      const bool goesLeft = bins_[node->column() * kStride + row] <= node->cut();
+      Bin& side = boxes[(2 * node->column() + goesLeft) * kStride + row];
+      side = std::max<Bin>(side, goesLeft ? ~node->cut() : node->cut() + 1);
+      leaf += goesLeft ? 0 : left;
+      leaves = goesLeft ? left : leaves - left;
+      node += goesLeft ? 1 : left;
+    }
+    return leaf;
+  }
+
+  const Kernels& kernels_;
+  std::vector<Bin> bins_ = std::vector<Bin>(kColumns * kStride);
+  std::vector<Node> nodes_ = std::vector<Node>(kTrees * kRows);
+  std::array<uint32_t, kTrees> leaves_{};
+};
+
+// A change to the growers that alters the trees on purpose changes these too.
+constexpr std::array<std::array<uint64_t, 3>, 2> kDigests{
+    {{0xefac0fd2632ec8b3, 0xc8c4ca2ed4657a57, 0x46b9b35be538a32f},
+     {0x125e5a18db05b42e, 0xa1e48e59e3d71e64, 0x798324ce4689ffc9}}};
+
+template <class Bin>
+bool passes(const InstructionSet& set, Method method) {
+  Trial<Bin> trial(*set.kernels, method);
+  const bool walks = trial.matchesPlainWalk(3) && trial.matchesPlainWalk(kRows);
+  const bool grows = trial.digest() == kDigests[sizeof(Bin) - 1][static_cast<size_t>(method)];
+  if (!walks || !grows) {
+    std::printf("%s, %zu-byte bins, method %d: walks %s, digest 0x%016" PRIx64 "\n",
+                set.name.data(), sizeof(Bin), static_cast<int>(method), walks ? "agree" : "differ",
+                trial.digest());
+  }
+  return walks && grows;
+}
+
+}  // namespace
+}  // namespace eforest
+
+int main() {
+  using eforest::Method;
+  int passed = 0;
+  int failed = 0;
+  for (const eforest::InstructionSet& set : eforest::instructionSets()) {
+    for (const Method method : {Method::kRandom, Method::kClassify, Method::kRegress}) {
+      (eforest::passes<uint8_t>(set, method) ? passed : failed)++;
+      (eforest::passes<uint16_t>(set, method) ? passed : failed)++;
+    }
+  }
+  std::printf("%s: %d passed, %d failed\n", eforest::instructionSets()[0].name.data(), passed,
+              failed);
+  return failed == 0 ? 0 : 1;
+}

@@ -1,0 +1,118 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { cpuQuota } from '#src/engine/cores.js';
+import { native } from '#src/engine/native.js';
+import { planBatch } from '#src/engine/plan.js';
+import { createPool, train } from '#src/index.js';
+import { expectError, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
+
+const at = scratchFolder();
+
+test('a plan covers every row and tree once', () => {
+  const upTo = (max) => fc.integer({ min: 1, max });
+  const workloads = fc.record({
+    rows: upTo(1e6),
+    trees: upTo(100_000),
+    columns: upTo(262_144),
+    binBytes: upTo(2),
+    meanLeaves: upTo(1e7),
+    workers: upTo(256),
+  });
+  const expectCover = (ranges, count) => {
+    expect(ranges.every(({ begin, end }, i) => end > begin && begin === (ranges[i - 1]?.end ?? 0))).toBe(
+      true,
+    );
+    expect(ranges.at(-1).end).toBe(count);
+  };
+  fc.assert(
+    fc.property(workloads, (work) => {
+      const plan = planBatch(work);
+      expectCover(plan.rowRanges, work.rows);
+      expectCover(plan.treeRanges, work.trees);
+    }),
+  );
+});
+
+test.each([64, 1000, 10_000, 60_000])('a batch of %i rows keeps many workers busy', (rows) => {
+  const plan = planBatch({ rows, trees: 500, columns: 784, binBytes: 1, meanLeaves: 60_000, workers: 128 });
+  expect(plan.rowRanges.length * plan.treeRanges.length).toBeGreaterThanOrEqual(Math.min(rows / 8, 120));
+});
+
+test('a view that lies past 4 GiB reaches a worker whole', async () => {
+  const buffer = new SharedArrayBuffer(2 ** 32 + 16);
+  const [from, to] = [new DataView(buffer, 2 ** 32, 8), new DataView(buffer, 2 ** 32 + 8, 8)];
+  from.setFloat64(0, 1.5);
+  await createPool({ workers: 1 }).run('copy', [{ from, to }]);
+  expect(to.getFloat64(0)).toBe(1.5);
+});
+
+test('the addon checks the type and length of its arrays', () => {
+  const call = {
+    isa: 0,
+    rows: 4,
+    columns: 2,
+    stride: 4,
+    binBytes: 1,
+    bins: new DataView(new ArrayBuffer(8)),
+  };
+  expect(() => native().hashRows({ ...call, hashes: new Uint32Array(3) })).toThrow('hashes is too short');
+  expect(() => native().hashRows({ ...call, hashes: new Float32Array(4) })).toThrow(
+    'hashes has the wrong type',
+  );
+  expect(() => native().hashRows({ ...call, columns: 3, hashes: new Uint32Array(4) })).toThrow(
+    'bins is too short',
+  );
+});
+
+test('a pool refuses wrong options, and work once it is closed', async () => {
+  expect(() => createPool({ workers: 0 })).toThrow(/for workers, but got 0/);
+  expect(() => createPool({ isa: 'sse' })).toThrow(/portable for isa/);
+  const pool = createPool({ workers: 1 });
+  const forest = await train(randomBytes(10, 2), { pool });
+  await pool.close();
+  await expectError(forest.encode(randomBytes(1, 2)), 'POOL_CLOSED', /closed/);
+});
+
+test.each([
+  [
+    {
+      'proc/self/cgroup': '0::/a/b\n',
+      'sys/fs/cgroup/a/cpu.max': '150000 100000\n',
+      'sys/fs/cgroup/a/b/cpu.max': 'max 100000\n',
+    },
+    1.5,
+  ],
+  [
+    {
+      'proc/self/cgroup': '3:cpu,cpuacct:/docker/x\n',
+      'sys/fs/cgroup/cpu/cpu.cfs_quota_us': '400000\n',
+      'sys/fs/cgroup/cpu/cpu.cfs_period_us': '100000\n',
+    },
+    4,
+  ],
+  [{ 'proc/self/cgroup': '0::/\n' }, undefined],
+])("a container's quota is found, case %#", (files, quota) => {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(at(`${quota}/${name}`)), { recursive: true });
+    writeFileSync(at(`${quota}/${name}`), text);
+  }
+  expect(cpuQuota(at(`${quota}`))).toBe(quota);
+});
+
+// ASan holds freed memory back on purpose.
+test.skipIf(process.env.ASAN_OPTIONS)(
+  'batches do not pile up in memory, and a program ends by itself',
+  async () => {
+    const program = `
+    import { createPool, train } from 'eforest';
+    const rows = { data: new Uint8Array(10_000_000).fill(1, 5000), shape: [10_000, 1000] };
+    const forest = await train(rows, { trees: 2, pool: createPool({ workers: 2 }) });
+    for (let i = 0; i < 60; i++) await forest.decode(await forest.encode(rows));
+    console.log(process.resourceUsage().maxRSS / 1000);`;
+    const { out, err } = await run(process.execPath, ['--input-type=module', '-e', program], { cwd: ROOT });
+    expect(err).toBe('');
+    expect(Number(out)).toBeLessThan(500); // The batches come to 1,200 MB.
+  },
+);

@@ -1,0 +1,139 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { seededRandom } from '#src/data/shapes.js';
+import { EforestError, load, train } from '#src/index.js';
+import {
+  expectError,
+  expectSame,
+  quiet,
+  randomMatrix,
+  rowsOf,
+  scratchFolder,
+  warningsOf,
+} from '../support/helpers.js';
+import { readSections } from '../support/reference.js';
+
+const at = scratchFolder();
+const BLOCK = 4096;
+const [TREES, TREE_BYTES] = [30, 199 * 8];
+
+const rows = randomMatrix(Float32Array, 200, 3, (random, column) =>
+  column === 0 ? random() : Math.floor(random() * 9),
+);
+const forest = await train(rows, { trees: TREES });
+const codes = await forest.encode(rows);
+await forest.save(at('whole.eforest'));
+const whole = readFileSync(at('whole.eforest'));
+const { sections, treesStart } = readSections(whole);
+
+function saved(bytes) {
+  writeFileSync(at('edited.eforest'), bytes);
+  return at('edited.eforest');
+}
+
+test('a saved model loads as it was', async () => {
+  const loaded = await load(at('whole.eforest'));
+  expect(loaded.info).toEqual(forest.info);
+  expectSame(await loaded.encode(rows), codes);
+  expectSame(await loaded.decode(codes), await forest.decode(codes));
+});
+
+describe('damage costs only the trees that it touches, and only with salvage', () => {
+  async function expectLoss(path, begin, end) {
+    await expectError(load(path), 'DAMAGED_MODEL', /--salvage/);
+    const salvaged = await load(path, { salvage: true, ...quiet });
+    const isLost = (tree) =>
+      treesStart + tree * TREE_BYTES < end && treesStart + (tree + 1) * TREE_BYTES > begin;
+    expect(salvaged.info.leaves).toEqual(
+      forest.info.leaves.map((leaves, tree) => (isLost(tree) ? 0 : leaves)),
+    );
+    expect(salvaged.info.fingerprint).toBe(forest.info.fingerprint);
+    const expected = { ...codes, data: codes.data.map((leaf, i) => (isLost(i % TREES) ? 255 : leaf)) };
+    expectSame(await salvaged.encode(rows), expected);
+    expectSame(await salvaged.decode(codes), await forest.decode(expected));
+  }
+
+  test('any one block', async () => {
+    for (let begin = 0; begin < whole.length; begin += BLOCK) {
+      const end = Math.min(begin + BLOCK, whole.length);
+      await expectLoss(saved(Buffer.from(whole).fill(0xa5, begin, end)), begin, end);
+    }
+  });
+
+  test('a lost tail', async () => {
+    for (let end = treesStart + TREE_BYTES; end < whole.length; end += 5003) {
+      await expectLoss(saved(whole.subarray(0, end)), end, Infinity);
+    }
+  });
+
+  test('the first block of the smallest model', async () => {
+    await (await train([1], { trees: 1 })).save(at('tiny.eforest'));
+    const path = saved(readFileSync(at('tiny.eforest')).fill(0, 0, BLOCK));
+    expect(await warningsOf((options) => load(path, { ...options, salvage: true }))).toMatchObject([
+      { code: 'DAMAGED_COPY' },
+    ]);
+  });
+
+  test('a salvaged model saves, and then loads with a warning', async () => {
+    const salvaged = await load(saved(Buffer.from(whole).fill(1, treesStart, treesStart + 8)), {
+      salvage: true,
+      ...quiet,
+    });
+    await salvaged.save(at('salvaged.eforest'));
+    const warnings = await warningsOf((options) => load(at('salvaged.eforest'), options));
+    expect(warnings).toEqual([{ code: 'LOST_TREES', message: expect.stringContaining('1 of its 30 trees') }]);
+  });
+});
+
+test('loading refuses what is no model of this version', async () => {
+  await expectError(load(saved('')), 'BAD_MODEL', /edited.eforest: This is not an eforest model/);
+  await expectError(load(saved(whole.subarray(0, 500)), { salvage: true }), 'DAMAGED_MODEL', /both ends/);
+  await expectError(load(at('absent')), 'FILE', /absent: no such file/);
+  const future = Buffer.from(whole);
+  future.writeUInt32LE(2, 16);
+  future.writeUInt32LE(crc32(future.subarray(0, 20)), 20);
+  await expectError(load(saved(future)), 'BAD_MODEL', /format version 2.*Upgrade/);
+});
+
+test('a forged file with right checksums is refused or works, and never crashes', async () => {
+  const random = seededRandom(5);
+  const below = (bound) => Math.floor(random() * bound);
+  const targets = [
+    ...Object.values(sections),
+    ...new Array(4).fill({ start: treesStart, length: TREES * TREE_BYTES }),
+  ];
+  let refused = 0;
+  for (let round = 0; round < 400; round++) {
+    const bytes = Buffer.from(whole);
+    const { start, length } = targets[round % targets.length];
+    bytes[start + below(length)] ^= 1 << below(8);
+    for (let tree = 0; tree < TREES; tree++) {
+      const nodes = bytes.subarray(treesStart + tree * TREE_BYTES, treesStart + (tree + 1) * TREE_BYTES);
+      bytes.writeUInt32LE(crc32(nodes), sections.checksums.start + 4 * tree);
+    }
+    for (const section of Object.values(sections)) {
+      bytes.writeUInt32LE(
+        crc32(bytes.subarray(section.at + 4, section.start + Math.ceil(section.length / 8) * 8)),
+        section.at,
+      );
+    }
+    try {
+      const forged = await load(saved(bytes), quiet);
+      for (const value of ['mean', 'median', 'midpoint']) {
+        expect(rowsOf(await forged.decode(await forged.encode(rows, quiet), { value }))).toHaveLength(200);
+      }
+    } catch (error) {
+      expect(error).toBeInstanceOf(EforestError);
+      refused++;
+    }
+  }
+  expect(refused).toBeGreaterThan(150);
+});
+
+test('a failed save leaves nothing behind', async () => {
+  mkdirSync(at('folder/taken'), { recursive: true });
+  await expectError(forest.save(at('folder/taken')), 'FILE', /not a regular file/);
+  await expectError(forest.save(at('folder/absent/model')), 'FILE', /no such file/);
+  expect(readdirSync(at('folder'))).toEqual(['taken']);
+});

@@ -1,0 +1,23 @@
+import { toMatrix } from '#src/data/matrix.js';
+import { allocateBytes, share } from '#src/data/memory.js';
+import { boxesBytes, layoutOf } from '#src/engine/layout.js';
+import { Prepared } from '#src/forest/prepared.js';
+import { readModelFile } from '#src/model/file.js';
+
+/** The kernels' boxes, as [row][column] = [least bin, greatest bin], with Infinity for no bound. */
+export async function boxesOf(path, codes, pool) {
+  const prepared = new Prepared((await readModelFile(path)).model);
+  const { data, shape } = toMatrix(codes);
+  const layout = layoutOf(shape[0], prepared.columns, prepared.binBytes);
+  const boxes = allocateBytes(boxesBytes(layout));
+  const trees = prepared.treeRun({ begin: 0, end: prepared.trees }, share(data));
+  await pool.run('intersect', [{ ...layout, ...trees, boxes }]);
+  const sides = new (layout.binBytes === 1 ? Uint8Array : Uint16Array)(boxes.buffer);
+  const top = 256 ** layout.binBytes - 1;
+  return Array.from({ length: layout.rows }, (_, row) =>
+    Array.from({ length: layout.columns }, (_, column) => {
+      const flipped = sides[(2 * column + 1) * layout.stride + row];
+      return [sides[2 * column * layout.stride + row], flipped === 0 ? Infinity : top - flipped];
+    }),
+  );
+}

@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+// Tests run the built package, since workers cannot load TypeScript.
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    setupFiles: ['test/support/setup.ts'],
+    server: { deps: { external: [/\/dist\//] } },
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
