@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addBench } from './commands/bench.js';
 import { addDecode } from './commands/decode.js';
 import { addDemo } from './commands/demo.js';
 import { addEncode } from './commands/encode.js';
@@ -12,7 +13,8 @@ import { addCommonOptions } from './options.js';
 export function buildProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('eforest/package.json');
   const program = new Command('eforest').description(description).version(version).exitOverride();
-  for (const add of [addTrain, addEncode, addDecode, addEvaluate, addInfo, addServe, addDemo]) add(program);
+  for (const add of [addTrain, addEncode, addDecode, addEvaluate, addInfo, addServe, addBench, addDemo])
+    add(program);
   for (const command of program.commands) addCommonOptions(command);
   return program;
 }

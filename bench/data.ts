@@ -1,0 +1,78 @@
+/** Rows to measure on. All lie in shared memory, as those from `read` do. */
+import { existsSync, rmSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Matrix, rowCount, sliceRows, stackRows } from '../src/data/matrix.js';
+import { allocate } from '../src/data/memory.js';
+import { seededRandom } from '../src/data/shapes.js';
+import { read } from '../src/index.js';
+import { Skipped } from './suite.js';
+
+export const TALL_COLUMNS = 20;
+export const SPARSE_SHARE = 0.02;
+
+export const bytesOf = (view: ArrayBufferView): Buffer =>
+  Buffer.from(view.buffer, view.byteOffset, view.byteLength);
+
+/** `count` rows from `first` on. Where there are too few, they repeat. */
+export function takeRows(matrix: Matrix, count: number, first = 0): Matrix {
+  const copies = Math.max(1, Math.ceil((first + count) / rowCount(matrix)));
+  return sliceRows(stackRows(new Array<Matrix>(copies).fill(matrix)), first, first + count);
+}
+
+function fillFloats(shape: number[], valueAt: (at: number) => number): Matrix {
+  const data = allocate(
+    'float32',
+    shape.reduce((all, size) => all * size),
+  );
+  for (let at = 0; at < data.length; at++) data[at] = valueAt(at);
+  return { data, shape };
+}
+
+/** Pixels from 0 to 1, as most float images are. */
+export const asFloatPixels = ({ data, shape }: Matrix): Matrix =>
+  fillFloats(shape, (at) => Number(data[at]) / 255);
+
+/** Independent columns, each bell-shaped. */
+export function tallTable(rows: number, seed: number): Matrix {
+  const random = seededRandom(seed);
+  return fillFloats([rows, TALL_COLUMNS], () => 2 * (random() + random() + random()) - 3);
+}
+
+export function sparseTable(rows: number, columns: number, seed: number): Matrix {
+  const random = seededRandom(seed);
+  return fillFloats([rows, columns], () => (random() < SPARSE_SHARE ? 1 - random() : 0));
+}
+
+export interface Labelled {
+  rows: Matrix;
+  labels: Matrix;
+}
+
+/** One part of a data set in MNIST's four files. `mend` says how to get it. */
+export async function readImages(folder: string, part: 'train' | 't10k', mend: string): Promise<Labelled> {
+  const readFile = (name: string): Promise<Matrix> => {
+    const path = join(folder, name);
+    if (!existsSync(path)) throw new Skipped(`${path} is missing. ${mend}`);
+    return read(path);
+  };
+  return {
+    rows: await readFile(`${part}-images-idx3-ubyte.gz`),
+    labels: await readFile(`${part}-labels-idx1-ubyte.gz`),
+  };
+}
+
+/** Lends a folder for the files that child processes read. */
+export async function withFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), 'eforest-bench-'));
+  const remove = (): void => rmSync(folder, { recursive: true, force: true });
+  // An interrupted run leaves through process.exit, which skips `finally`.
+  process.once('exit', remove);
+  try {
+    return await use(folder);
+  } finally {
+    process.off('exit', remove);
+    remove();
+  }
+}

@@ -1,0 +1,134 @@
+/** Training, encoding and decoding as jobs to time, each with the check of its result. */
+import { rowCount } from '../src/data/matrix.js';
+import {
+  createPool,
+  EforestError,
+  type Forest,
+  type Matrix,
+  type Pool,
+  type PoolOptions,
+  type TrainOptions,
+  train,
+} from '../src/index.js';
+import { bytesOf, takeRows } from './data.js';
+import type { Job } from './measure.js';
+
+export const OPERATIONS = ['train', 'encode', 'decode'] as const;
+export type Operation = (typeof OPERATIONS)[number];
+
+const CHECKED_ROWS = 16;
+const WARM_UP_ROWS = 2000;
+
+/** New rows that leave the training range are expected here. */
+export const quiet = { onWarning: (): void => {} };
+
+export function ensure(holds: boolean, what: string): void {
+  if (!holds) throw new EforestError('INTERNAL', `A timed result is wrong: expected ${what}.`);
+}
+
+export function ensureSame(actual: Matrix, expected: Matrix, what: string): void {
+  ensure(bytesOf(actual.data).equals(bytesOf(expected.data)), what);
+}
+
+/** Lends one pool for each set of options. */
+export async function withPools<Result>(
+  options: readonly PoolOptions[],
+  use: (pools: Pool[]) => Promise<Result>,
+): Promise<Result> {
+  const pools = options.map((each) => createPool(each));
+  try {
+    return await use(pools);
+  } finally {
+    await Promise.all(pools.map((pool) => pool.close()));
+  }
+}
+
+/** Rows with the results that every timed run has to give again. */
+export interface RoundTrip {
+  forest: Forest;
+  rows: Matrix;
+  codes: Matrix;
+  decoded: Matrix;
+}
+
+export async function roundTripOf(forest: Forest, rows: Matrix, pool?: Pool): Promise<RoundTrip> {
+  const codes = await forest.encode(rows, { ...quiet, pool });
+  const decoded = await forest.decode(codes, { ...quiet, pool });
+  const again = await forest.encode(decoded, { ...quiet, pool });
+  ensureSame(again, codes, 'decoded rows to have the codes that they came from');
+  return { forest, rows, codes, decoded };
+}
+
+export const resized = ({ forest, rows, codes, decoded }: RoundTrip, count: number): RoundTrip => ({
+  forest,
+  rows: takeRows(rows, count),
+  codes: takeRows(codes, count),
+  decoded: takeRows(decoded, count),
+});
+
+/** The first fingerprint that each training gave. Any pool and instruction set must repeat it. */
+const fingerprints = new WeakMap<Matrix, Map<string, string>>();
+
+async function checkForest(forest: Forest, rows: Matrix): Promise<void> {
+  const { trees, training, fingerprint } = forest.info;
+  const known = fingerprints.get(rows) ?? new Map<string, string>();
+  const key = JSON.stringify([trees, training]);
+  if (!known.has(key)) {
+    await roundTripOf(forest, takeRows(rows, CHECKED_ROWS));
+    fingerprints.set(rows, known.set(key, fingerprint));
+  }
+  ensure(known.get(key) === fingerprint, 'the same forest from the same rows and seed');
+}
+
+export function trainJob(rows: Matrix, options: TrainOptions & { trees: number; pool: Pool }): Job<Forest> {
+  const fewTrees = Math.min(options.trees, 2 * options.pool.workers);
+  return {
+    units: options.trees,
+    work: () => train(rows, { ...quiet, ...options }),
+    check: (forest) => checkForest(forest, rows),
+    warmUp: () => train(rows, { ...quiet, ...options, trees: fewTrees }),
+  };
+}
+
+const fewOf = (matrix: Matrix, pool: Pool): Matrix =>
+  takeRows(matrix, Math.min(rowCount(matrix), WARM_UP_ROWS * pool.workers));
+
+export const encodeJob = ({ forest, rows, codes }: RoundTrip, pool: Pool): Job<Matrix> => ({
+  units: rowCount(rows),
+  work: () => forest.encode(rows, { ...quiet, pool }),
+  check: (result) => ensureSame(result, codes, 'the same codes from every run'),
+  warmUp: () => forest.encode(fewOf(rows, pool), { ...quiet, pool }),
+});
+
+export const decodeJob = ({ forest, codes, decoded }: RoundTrip, pool: Pool): Job<Matrix> => ({
+  units: rowCount(codes),
+  work: () => forest.decode(codes, { ...quiet, pool }),
+  check: (result) => ensureSame(result, decoded, 'the same rows from every run'),
+  warmUp: () => forest.decode(fewOf(codes, pool), { ...quiet, pool }),
+});
+
+export const CODING_JOBS = { encode: encodeJob, decode: decodeJob };
+export const CODINGS = ['encode', 'decode'] as const;
+export type Coding = (typeof CODINGS)[number];
+
+/** One job for each of OPERATIONS, in that order. */
+export const allJobs = (rows: Matrix, trees: number, trip: RoundTrip, pool: Pool): Job[] => [
+  trainJob(rows, { trees, pool }),
+  encodeJob(trip, pool),
+  decodeJob(trip, pool),
+];
+
+/** Each call takes the next batch, since one batch over and over would find its paths in the cache. */
+export function batchesJob(trip: RoundTrip, coding: Coding, batchRows: number, pool: Pool): Job<Matrix> {
+  const batches = Math.floor(rowCount(trip.rows) / batchRows);
+  const [inputs, outputs] = coding === 'encode' ? [trip.rows, trip.codes] : [trip.codes, trip.decoded];
+  let batch = 0;
+  return {
+    units: 1,
+    work: () => trip.forest[coding](takeRows(inputs, batchRows, batch * batchRows), { ...quiet, pool }),
+    check(result) {
+      ensureSame(result, takeRows(outputs, batchRows, batch * batchRows), 'the same result in any batch');
+      batch = (batch + 1) % batches;
+    },
+  };
+}

@@ -1,0 +1,51 @@
+/** `npm run bench -- SUITE`: every suite, those that need more than the package among them. */
+import { constants } from 'node:os';
+import { resolve } from 'node:path';
+import { Command } from 'commander';
+import { addBenchOptions } from '../src/cli/commands/bench.js';
+import { inputFormatOption, wholeNumber } from '../src/cli/options.js';
+import { say } from '../src/cli/terminal.js';
+import { MAX_WORKERS } from '../src/engine/pool.js';
+import { EforestError } from '../src/index.js';
+import { http } from './http/suite.js';
+import { peers } from './peers/suite.js';
+import { ROOT } from './places.js';
+import { runSuite } from './run.js';
+import { scaling } from './scaling/suite.js';
+
+const program = new Command('npm run bench --').description('measure eforest on this machine');
+
+const addSuite = (name: string, description: string): Command =>
+  addBenchOptions(program.command(name).description(description)).option(
+    '--workers <n>',
+    'the most threads to work on (default: EFOREST_WORKERS, else every core)',
+    wholeNumber(1, MAX_WORKERS),
+  );
+
+for (const [suite, description] of [
+  [scaling, 'speed by workers, batch size and instruction set, and memory'],
+  [http, 'a server on loopback, under load'],
+] as const) {
+  addSuite(suite.name, description)
+    .argument('[data]', 'a file of rows (default: built-in drawings)')
+    .addOption(inputFormatOption())
+    .action((data, flags) => runSuite(suite, { ...flags, data }));
+}
+
+addSuite('peers', 'one worker against one thread of scikit-learn')
+  .option('--fashion-mnist <folder>', 'where its four files are', '/usr/share/datasets/fashion-mnist')
+  .option('--mnist <folder>', 'where its four files are', resolve(ROOT, '../shared/data/mnist'))
+  .action((flags) => runSuite(peers(flags), flags));
+
+// Leaving through process.exit stops child processes and removes scratch files.
+for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof EforestError)) throw error;
+  say(`bench: ${error.message}`);
+  process.exit(1);
+}

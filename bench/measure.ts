@@ -1,0 +1,103 @@
+/** Times pieces of work in turns, so that all of them meet the same machine. */
+import { existsSync, readFileSync } from 'node:fs';
+
+export interface Timing {
+  seconds: number;
+  /** Trees, rows or calls: whatever the cost is given for. */
+  units: number;
+}
+
+export interface Contender {
+  /** Does the work once. */
+  run(): Promise<Timing>;
+  /** By default a run whose time is not counted. */
+  warmUp?: (() => Promise<unknown>) | undefined;
+}
+
+export interface Pace {
+  /** For all contenders together. The least rounds are run even if they take longer. */
+  seconds: number;
+  leastRounds: number;
+}
+
+export interface Job<Result = unknown> {
+  units: number;
+  work(): Promise<Result>;
+  /** Throws if the result is wrong. It is not timed. */
+  check(result: Result): unknown;
+  warmUp?: (() => Promise<unknown>) | undefined;
+}
+
+const WANTED_ROUNDS = 5;
+const SCHEDULER_FIGURES = '/proc/self/schedstat';
+
+export const now = (): number => performance.now() / 1000;
+
+export function timed<Result>({ units, work, check, warmUp }: Job<Result>): Contender {
+  return {
+    warmUp,
+    async run() {
+      const start = now();
+      const result = await work();
+      const seconds = now() - start;
+      await check(result);
+      return { seconds, units };
+    },
+  };
+}
+
+/** Repeats a short piece of work until its turn is over, and gives the seconds for one unit. */
+async function takeTurn(contender: Contender, turnSeconds: number): Promise<number> {
+  const end = now() + turnSeconds;
+  let [seconds, units] = [0, 0];
+  for (let runs = 1; ; runs++) {
+    const timing = await contender.run();
+    seconds += timing.seconds;
+    units += timing.units;
+    if (now() + seconds / runs / 2 >= end) return seconds / units;
+  }
+}
+
+/** For each contender, its seconds for one unit in each round. */
+export async function alternate<const All extends readonly Contender[]>(
+  contenders: All,
+  { seconds, leastRounds }: Pace,
+): Promise<{ [Place in keyof All]: number[] }> {
+  const end = now() + seconds;
+  for (const contender of contenders) await (contender.warmUp?.() ?? contender.run());
+  const turnSeconds = seconds / WANTED_ROUNDS / contenders.length;
+  const costs = contenders.map((): number[] => []);
+  const order = [...contenders.keys()];
+  for (let round = 0, last = 0; round < leastRounds || now() + last / 2 < end; round++) {
+    const start = now();
+    for (const place of order) costs[place]!.push(await takeTurn(contenders[place]!, turnSeconds));
+    // Whoever follows a large job pays for its garbage, so the order changes.
+    order.reverse();
+    last = now() - start;
+  }
+  return costs as { [Place in keyof All]: number[] };
+}
+
+/**
+ * Linux counts the main thread's processor time. The event loop's busy time, which is all that macOS
+ * offers Node 20, also counts waiting for a core, and so overstates it.
+ */
+const mainThreadSeconds = (): number =>
+  existsSync(SCHEDULER_FIGURES)
+    ? Number.parseInt(readFileSync(SCHEDULER_FIGURES, 'utf8'), 10) / 1e9
+    : performance.eventLoopUtilization().active / 1000;
+
+function processorSeconds(): { main: number; all: number } {
+  // This call comes first, since it makes the kernel bring the thread's own count up to date.
+  const { user, system } = process.cpuUsage();
+  return { all: (user + system) / 1e6, main: mainThreadSeconds() };
+}
+
+/** The processor time of one run: the main thread's, and that of all threads. */
+export async function processorTimeOf(job: Job): Promise<{ main: number; all: number }> {
+  const before = processorSeconds();
+  const result = await job.work();
+  const after = processorSeconds();
+  await job.check(result);
+  return { main: after.main - before.main, all: after.all - before.all };
+}

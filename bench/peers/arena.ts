@@ -1,0 +1,44 @@
+/** What every case of the `peers` suite works with. */
+import type { Pool } from '../../src/index.js';
+import { withPools } from '../jobs.js';
+import type { Pace } from '../measure.js';
+import type { Section } from '../report/report.js';
+import { paceOf, type Settings } from '../suite.js';
+import { type Library, type Peer, withPeer } from './peer.js';
+
+export interface Arena {
+  peer: Peer;
+  /** The worker that is timed. */
+  one: Pool;
+  /** For work that is not timed. */
+  all: Pool;
+  /** A count of rows or trees, which a quick run shrinks. */
+  size(full: number): number;
+  /** For a measurement that gets `share` of the case's time. */
+  pace(share: number): Pace;
+}
+
+const QUICK_DIVISOR = 50;
+/** Of the suite's time. The rest goes to reading data and to growing trees to encode with. */
+const CASE_SHARE = 0.07;
+
+export const sizeFor = ({ quick }: Settings, full: number): number =>
+  quick ? Math.ceil(full / QUICK_DIVISOR) : full;
+
+export function inArena(
+  settings: Settings,
+  library: Library,
+  measure: (arena: Arena) => Promise<Section>,
+): Promise<Section> {
+  return withPeer(library, (peer) =>
+    withPools([{ workers: 1 }, { workers: settings.workers }], ([one, all]) =>
+      measure({
+        peer,
+        one: one!,
+        all: all!,
+        size: (full) => sizeFor(settings, full),
+        pace: (share) => paceOf(settings, CASE_SHARE * share),
+      }),
+    ),
+  );
+}

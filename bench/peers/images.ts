@@ -1,0 +1,115 @@
+/** The duels on Fashion-MNIST and MNIST. */
+import { rowCount } from '../../src/data/matrix.js';
+import { counted, grouped } from '../../src/errors.js';
+import { train } from '../../src/index.js';
+import type { Labelled } from '../data.js';
+import { quiet, roundTripOf } from '../jobs.js';
+import type { Section } from '../report/report.js';
+import { type GoalName, target } from '../targets.js';
+import type { Arena } from './arena.js';
+import { type Batches, codingDuels, type Duel, duelsSection, growDuel } from './duels.js';
+import { voteError } from './votes.js';
+
+export interface Images {
+  name: string;
+  training: Labelled;
+  test: Labelled;
+}
+
+const FOREST_TREES = 500;
+const SUPERVISED_TREES = 100;
+const VOTING_TREES = 20;
+
+export async function growRandom(arena: Arena, { name, training }: Images, goal: GoalName): Promise<Section> {
+  const { peer, one, size, pace } = arena;
+  const trees = { ours: size(FOREST_TREES), theirs: size(10) };
+  const growth = { name: `grow random trees on ${name}`, goal, rows: training.rows, trees };
+  return duelsSection(`Random trees on ${name}`, peer, [await growDuel(growth, peer, one, pace(1))]);
+}
+
+async function voteErrors({ peer, all, size }: Arena, { training, test }: Images) {
+  const trees = size(VOTING_TREES);
+  const forest = await train(training.rows, { ...quiet, labels: training.labels, trees, pool: all });
+  await peer.load('test', test.rows);
+  await peer.prepare('training', trees, all.workers);
+  const ours = voteError(
+    { ...training, codes: await forest.encode(training.rows, quiet) },
+    { ...test, codes: await forest.encode(test.rows, quiet) },
+  );
+  const theirs = voteError(
+    { ...training, codes: await peer.codes('training') },
+    { ...test, codes: await peer.codes('test') },
+  );
+  return { trees, ours, theirs };
+}
+
+export async function growSupervised(arena: Arena, images: Images): Promise<Section> {
+  const { peer, one, size, pace } = arena;
+  const duel = await growDuel(
+    {
+      name: `grow supervised trees on ${images.name}`,
+      goal: 'growSupervised',
+      ...images.training,
+      trees: { ours: size(SUPERVISED_TREES), theirs: size(4) },
+    },
+    peer,
+    one,
+    pace(1),
+  );
+  const section = await duelsSection(`Supervised trees on ${images.name}`, peer, [duel]);
+  const { trees, ours, theirs } = await voteErrors(arena, images);
+  section.tables.push({
+    title: `Test rows given the wrong class by the leaves' votes, with ${counted(trees, 'tree')} each`,
+    columns: ['eforest', peer.name].map((title) => ({ title, unit: '%' })),
+    rows: [[{ value: 100 * ours }, { value: 100 * theirs }]],
+  });
+  section.targets?.push(
+    target('supervisedError', `supervised trees' test error, against ${peer.name}`, { value: ours / theirs }),
+  );
+  return section;
+}
+
+/** It encodes with scikit-learn's own code, so only its growing is timed. */
+export async function growAgainstIntelex(arena: Arena, { name, training }: Images): Promise<Section> {
+  const { peer, one, size, pace } = arena;
+  const random = {
+    name: `grow random trees on ${name}`,
+    rows: training.rows,
+    trees: { ours: size(FOREST_TREES), theirs: size(30) },
+    waiveSetUp: true,
+  };
+  const supervised = {
+    name: `grow supervised trees on ${name}`,
+    ...training,
+    trees: { ours: size(SUPERVISED_TREES), theirs: size(15) },
+    waiveSetUp: true,
+  };
+  return duelsSection(`Against ${peer.name}`, peer, [
+    await growDuel(random, peer, one, pace(0.5)),
+    await growDuel(supervised, peer, one, pace(0.5)),
+  ]);
+}
+
+export async function encodeImages(arena: Arena, { name, training, test }: Images): Promise<Section> {
+  const { peer, one, all, size, pace } = arena;
+  const trees = size(FOREST_TREES);
+  const trip = await roundTripOf(await train(training.rows, { ...quiet, trees, pool: all }), test.rows);
+  await peer.load('training', training.rows);
+  await peer.load('test', test.rows);
+  await peer.prepare('training', trees, all.workers);
+
+  const rows = rowCount(test.rows);
+  const whole: Batches['sides'] = [
+    { name: `encode ${grouped(rows)} rows`, coding: 'encode', goal: 'encode' },
+    { name: `decode ${grouped(rows)} rows (the peer encodes)`, coding: 'decode', goal: 'decode' },
+  ];
+  const duels: Duel[] = await codingDuels({ trip, rows, sides: whole }, peer, one, pace(0.7));
+  for (const [few, goal] of [
+    [1, 'encodeOne'],
+    [64, 'encodeFew'],
+  ] as const) {
+    const sides: Batches['sides'] = [{ name: `encode ${counted(few, 'row')}`, coding: 'encode', goal }];
+    duels.push(...(await codingDuels({ trip, rows: few, sides }, peer, one, pace(0.15))));
+  }
+  return duelsSection(`Encoding and decoding ${name}`, peer, duels);
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs the peers from conda-forge: both environments, or those that are named.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+folder=${EFOREST_PEERS:-$here/../../.peers}
+
+names=("$@")
+[[ $# -gt 0 ]] || names=(sklearn intelex)
+for name in "${names[@]}"; do
+  micromamba create --yes --quiet --prefix "$folder/$name" --file "$here/$name.yml"
+  echo "Installed $name."
+done

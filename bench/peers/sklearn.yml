@@ -1,0 +1,10 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - scikit-learn
+  - pandas
+  - pyarrow
+  - xgboost
+  - lightgbm
+  - ruff
+  - mypy

@@ -1,0 +1,54 @@
+/** eforest against scikit-learn and scikit-learn-intelex, on the same rows in the same run. */
+import { rowCount } from '../../src/data/matrix.js';
+import { type Labelled, readImages, takeRows } from '../data.js';
+import type { Settings, Suite } from '../suite.js';
+import { inArena, sizeFor } from './arena.js';
+import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './images.js';
+import { duelOnSparse, duelOnTall } from './tables.js';
+
+export interface Folders {
+  fashionMnist: string;
+  mnist: string;
+}
+
+/** Raise this with any change that makes earlier reports' figures mean something else. */
+const VERSION = 1;
+
+async function loadImages(settings: Settings, name: string, folder: string, mend: string): Promise<Images> {
+  const load = async (part: 'train' | 't10k'): Promise<Labelled> => {
+    const { rows, labels } = await readImages(folder, part, mend);
+    const count = sizeFor(settings, rowCount(rows));
+    return { rows: takeRows(rows, count), labels: takeRows(labels, count) };
+  };
+  return { name, training: await load('train'), test: await load('t10k') };
+}
+
+export const peers = (folders: Folders): Suite => ({
+  name: 'peers',
+  minutes: 5,
+  async open(settings) {
+    const fashionMend = "Install Debian's dataset-fashion-mnist, or name its folder with --fashion-mnist.";
+    const fashion = () => loadImages(settings, 'Fashion-MNIST', folders.fashionMnist, fashionMend);
+    const mnist = () =>
+      loadImages(settings, 'MNIST', folders.mnist, 'Name the folder of its files with --mnist.');
+    return {
+      workload: {
+        id: `v${VERSION}-${settings.quick ? 'quick' : 'full'}`,
+        description: 'Fashion-MNIST, MNIST and generated tables, with fully grown trees',
+      },
+      cases: {
+        random: () =>
+          inArena(settings, 'sklearn', async (arena) => growRandom(arena, await fashion(), 'growRandom')),
+        mnist: () =>
+          inArena(settings, 'sklearn', async (arena) => growRandom(arena, await mnist(), 'growRandomMnist')),
+        supervised: () =>
+          inArena(settings, 'sklearn', async (arena) => growSupervised(arena, await fashion())),
+        encode: () => inArena(settings, 'sklearn', async (arena) => encodeImages(arena, await fashion())),
+        tall: () => inArena(settings, 'sklearn', duelOnTall),
+        sparse: () => inArena(settings, 'sklearn', duelOnSparse),
+        intelex: () =>
+          inArena(settings, 'intelex', async (arena) => growAgainstIntelex(arena, await fashion())),
+      },
+    };
+  },
+});

@@ -1,0 +1,33 @@
+/** What a suite of benchmarks is. */
+import type { Pace } from './measure.js';
+import type { Identity, Section } from './report/report.js';
+
+export interface Settings {
+  /** A file of the user's, in place of the built-in workload. */
+  data?: string | undefined;
+  inputFormat?: string | undefined;
+  /** The most that any pool gets, unless a case says otherwise. */
+  workers: number;
+  minutes: number;
+  /** Tiny sizes and few rounds, to see that everything runs. */
+  quick: boolean;
+}
+
+export type Case = () => Promise<Section>;
+
+export interface Suite {
+  name: string;
+  /** How long it aims to take, unless it is told otherwise. */
+  minutes: number;
+  /** Loads what the cases share. */
+  open(settings: Settings): Promise<{ workload: Identity; cases: Record<string, Case> }>;
+}
+
+/** Thrown by a case that lacks a data set or a peer. The message says how to mend that. */
+export class Skipped extends Error {}
+
+/** The pace of a measurement that gets `share` of its suite's time. */
+export const paceOf = ({ minutes, quick }: Settings, share: number): Pace => ({
+  seconds: 60 * minutes * share,
+  leastRounds: quick ? 2 : 3,
+});

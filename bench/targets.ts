@@ -1,0 +1,39 @@
+/** What the project holds itself to. The goals are stated for Fashion-MNIST unless they name other data. */
+import type { Figure, Target } from './report/report.js';
+
+type Goal = Omit<Target, 'name' | 'measured'>;
+
+const atLeast = (unit: string, must: number, aim?: number): Goal => ({ unit, better: 'higher', must, aim });
+const atMost = (unit: string, must: number, aim?: number): Goal => ({ unit, better: 'lower', must, aim });
+
+const GOALS = {
+  growRandom: atLeast('×', 20, 50),
+  growRandomMnist: atLeast('×', 12, 50),
+  growSupervised: atLeast('×', 20, 35),
+  // Two forests of one kind differ in their error by their seeds alone, so this leaves some room.
+  supervisedError: atMost('×', 1.05, 1),
+  encode: atLeast('×', 18, 30),
+  decode: atLeast('×', 10, 20),
+  encodeOne: atLeast('×', 80, 200),
+  encodeFew: atLeast('×', 10, 20),
+  growTall: atLeast('×', 15),
+  encodeTall: atLeast('×', 10),
+  growSparse: atLeast('×', 10),
+  encodeSparse: atLeast('×', 4),
+  floats: atLeast('%', 70, 90),
+  twoWorkers: atLeast('×', 1.8, 1.95),
+  serialShare: atMost('%', 0.5, 0.05),
+  http: atLeast('%', 80, 95),
+  bytesPerLeaf: atMost('bytes', 8.5),
+  workerScratch: atMost('%', 100),
+  nLogN: atMost('×', 1),
+  avx2: atMost('×', 2),
+};
+
+export type GoalName = keyof typeof GOALS;
+
+export const target = (goal: GoalName, name: string, measured: Figure): Target => ({
+  name,
+  measured,
+  ...GOALS[goal],
+});
