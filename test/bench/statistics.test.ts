@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { alternate } from '#bench/measure.js';
+import { voteError } from '#bench/peers/votes.js';
+import { verdictOf } from '#bench/report/tables.js';
+import { doublingsTo, nLogNGrowth, predictSpeedUp, ratioOf, summarise } from '#bench/statistics.js';
+import { target } from '#bench/targets.js';
+
+test('a figure is the median, with the least and greatest', () => {
+  expect(summarise([10, 2, 90, 4])).toEqual({ value: 7, low: 2, high: 90, runs: 4 });
+});
+
+test('a ratio is taken within each round, so drift cancels', () => {
+  expect(ratioOf([20, 40, 30], [1, 2, 1.5])).toEqual({ value: 20, low: 20, high: 20, runs: 3 });
+});
+
+test("predictions follow Amdahl's law", () => {
+  expect(predictSpeedUp(0, 256)).toBe(256);
+  expect(predictSpeedUp(1, 256)).toBe(1);
+  expect(predictSpeedUp(0.005, 68)).toBeCloseTo(50.94, 2);
+});
+
+test('n log n allows twelve times the cost from 100,000 rows to a million', () => {
+  expect(nLogNGrowth(1e5, 1e6)).toBeCloseTo(12);
+});
+
+test('a sweep ends on the count of workers', () => {
+  expect([1, 4, 6].map(doublingsTo)).toEqual([[1], [1, 2, 4], [1, 2, 4, 6]]);
+});
+
+test('contenders warm up uncounted, then take turns in changing order', async () => {
+  const calls = [];
+  const contender = (name) => ({ run: async () => ({ seconds: calls.push(name), units: 2 }) });
+  const costs = await alternate([contender('a'), contender('b')], { seconds: 0, leastRounds: 2 });
+  expect(calls.join('')).toBe('ababba');
+  expect(costs).toEqual([
+    [1.5, 3],
+    [2, 2.5],
+  ]);
+});
+
+test('a verdict knows which way is better', () => {
+  const verdicts = (goal, values) => values.map((value) => verdictOf(target(goal, '', { value })));
+  expect(verdicts('twoWorkers', [1.7, 1.8, 2])).toEqual(['missed', 'reached', 'aim reached']);
+  expect(verdicts('serialShare', [0.6, 0.4, 0.01])).toEqual(['missed', 'reached', 'aim reached']);
+});
+
+test('leaves vote with the shares of their classes', () => {
+  const coded = (codes, labels) => ({
+    codes: { data: Uint8Array.from(codes.flat()), shape: [codes.length, 2] },
+    labels: { data: Uint8Array.from(labels), shape: [labels.length] },
+  });
+  // The first tree's only leaf is two thirds class 0, which the second tree's pure leaves outweigh.
+  const training = coded(
+    [
+      [0, 0],
+      [0, 0],
+      [0, 1],
+    ],
+    [0, 0, 1],
+  );
+  expect(
+    voteError(
+      training,
+      coded(
+        [
+          [0, 0],
+          [0, 1],
+        ],
+        [0, 1],
+      ),
+    ),
+  ).toBe(0);
+  expect(
+    voteError(
+      training,
+      coded(
+        [
+          [0, 0],
+          [0, 1],
+        ],
+        [0, 0],
+      ),
+    ),
+  ).toBe(0.5);
+});

@@ -1,0 +1,78 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { encodeJob, roundTripOf } from '#bench/jobs.js';
+import { timed } from '#bench/measure.js';
+import { pythonOf } from '#bench/peers/peer.js';
+import { train, write } from '#src/index.js';
+import { eforest, expectError, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
+
+const path = scratchFolder();
+const TINY = ['--quick', '--minutes', '0.001', '--workers', '2'];
+
+const bench = (args, options) => run(process.execPath, [join(ROOT, 'dist/bench/main.js'), ...args], options);
+const reportAt = (stem) => JSON.parse(readFileSync(path(`${stem}.json`), 'utf8'));
+const targetsOf = (stem) => reportAt(stem).sections.flatMap(({ targets = [] }) => targets);
+
+async function smallFile(name) {
+  await write(path(name), randomBytes(100, 8));
+  return path(name);
+}
+
+test('eforest bench writes a report that a later run is compared with', async () => {
+  const data = await smallFile('<b>.npy');
+  const first = await eforest(['bench', data, ...TINY, '-o', path('new/first.html')]);
+  expect(first).toMatchObject({ status: 0, out: expect.stringContaining('predicted at 256 cores') });
+  expect(readFileSync(path('new/first.html'), 'utf8')).toContain('&#60;b&#62;.npy');
+  expect(reportAt('new/first').sections.filter((section) => section.skipped)).toEqual([]);
+
+  const again = [...TINY, '--only', 'workers', '-o', path('second'), '--compare', path('new/first.json')];
+  expect((await eforest(['bench', data, ...again])).status).toBe(0);
+  const [, comparison] = reportAt('second').sections;
+  expect(comparison.tables.map(({ rows }) => rows.map(([name]) => name))).toEqual(
+    new Array(3).fill(['workers 1', 'workers 2']),
+  );
+  expect(await eforest(['bench', ...again])).toMatchObject({
+    status: 2,
+    err: expect.stringContaining('this run measures scaling on built-in drawings'),
+  });
+});
+
+test.each([
+  [['--only', 'speed'], 2, /one of workers, serial/],
+  [['--minutes', '0'], 2, /minutes above 0/],
+  [['--compare', 'absent.json'], 1, /absent.json: no such file/],
+  [['--compare', 'other.json'], 1, /not a report/],
+])('eforest bench refuses %j', async (flags, status, message) => {
+  writeFileSync(path('other.json'), '{"format": 1}');
+  const result = await eforest(['bench', '--quick', ...flags], { cwd: path() });
+  expect(result).toMatchObject({ status, out: '', err: expect.stringMatching(message) });
+});
+
+test('a wrong result stops a measurement', async () => {
+  const rows = randomBytes(20, 4);
+  const trip = await roundTripOf(await train(rows, { trees: 4 }), rows);
+  trip.codes.data[0] ^= 1;
+  await expectError(timed(encodeJob(trip)).run(), 'INTERNAL', /same codes/);
+});
+
+test('the http suite loads a server in every format', async () => {
+  const result = await bench(['http', await smallFile('rows.npy'), ...TINY, '-o', path('http')]);
+  expect(result).toMatchObject({ status: 0 });
+  expect(result.out).toMatch(/json.*msgpack.*npy/s);
+  expect(targetsOf('http')).toHaveLength(2);
+});
+
+test('a missing peer is skipped, with the mend', async () => {
+  const env = { ...process.env, EFOREST_PEERS: path('none') };
+  expect((await bench(['peers', ...TINY, '--only', 'tall', '-o', path('none')], { env })).status).toBe(0);
+  expect(reportAt('none').sections[0].skipped).toContain('npm run bench:install');
+});
+
+test('the peers suite times scikit-learn, and skips a missing data set', async ({ skip }) => {
+  skip(!process.env.CI && !existsSync(pythonOf('sklearn')), 'scikit-learn is missing: npm run bench:install');
+  const flags = ['--only', 'sparse,mnist', '--mnist', path('absent'), '-o', path('peers')];
+  expect(await bench(['peers', ...TINY, ...flags])).toMatchObject({ status: 0 });
+  expect(targetsOf('peers').map(({ must }) => must)).toEqual([10, 4]);
+  expect(reportAt('peers').sections[1].skipped).toContain('--mnist');
+});
