@@ -105,6 +105,16 @@ void hashRows(Info info) {
   call.kernels().hashRows(bins, columns, call.array<uint32_t>("hashes", bins.rows).data());
 }
 
+void reorderRows(Info info) {
+  const Call call(info);
+  const size_t columns = call.count("columns");
+  const Bins bins = call.bins("bins", columns);
+  const auto order = call.array<uint32_t>("order", bins.rows);
+  const auto isRow = [&](uint32_t row) { return row < bins.rows; };
+  call.require(std::all_of(order.begin(), order.end(), isRow), "order", "is wrong");
+  call.kernels().reorderRows(bins, columns, order.data());
+}
+
 void copyByRow(Info info) {
   const Call call(info);
   const size_t columns = call.count("columns");
@@ -204,6 +214,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["survey"] = Napi::Function::New<survey>(env);
   exports["bin"] = Napi::Function::New<bin>(env);
   exports["hashRows"] = Napi::Function::New<hashRows>(env);
+  exports["reorderRows"] = Napi::Function::New<reorderRows>(env);
   exports["copyByRow"] = Napi::Function::New<copyByRow>(env);
   exports["repeats"] = Napi::Function::New<repeats>(env);
   exports["grow"] = Napi::Function::New<grow>(env);

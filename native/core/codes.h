@@ -32,6 +32,10 @@ class Strip {
 
   size_t trees() const { return trees_.size(); }
   uint32_t leafCount(size_t tree) const { return forest_.leaves[trees_.begin + tree]; }
+  // That of the following tree, which may lie past the strip, or 0 at the forest's end.
+  uint32_t nextLeafCount(size_t tree) const {
+    return trees_.begin + tree + 1 < forest_.leaves.size() ? leafCount(tree + 1) : 0;
+  }
   // The strip's nodes can be indexed by int32.
   const Node* nodes() const { return nodes_; }
   uint32_t root(size_t tree) const { return roots_[tree]; }

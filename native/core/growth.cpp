@@ -1,6 +1,7 @@
 #include "core/growth.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 namespace eforest {
@@ -41,19 +42,21 @@ void drawDistinctRows(const Growth& growth, Random& random, std::vector<uint32_t
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
 }
 
-ColumnSequences::ColumnSequences(const Growth& growth)
-    : shuffled_(growth.varying.begin(), growth.varying.end()) {
+ColumnSequences::ColumnSequences(const Growth& growth) : columns_(growth.varying) {
   Random random(growth.forestSeed());
   seed_ = random.bits();
-  for (size_t i = shuffled_.size(); i > 1; i--) {
-    std::swap(shuffled_[i - 1], shuffled_[random.below(i)]);
+  for (uint32_t& stride : strides_) {
+    while (!columns_.empty() && std::gcd<size_t>(stride, columns_.size()) != 1) {
+      stride = random.below(columns_.size());
+    }
   }
 }
 
+// Each pass deals the columns from a random start, with a stride that reaches all of them.
 uint32_t ColumnSequences::column(size_t tree, size_t pass) const {
-  const size_t count = shuffled_.size();
-  const size_t turn = below(hash(hash(seed_, tree / count), pass), count);
-  return shuffled_[(turn + tree) % count];
+  const size_t count = columns_.size();
+  const uint64_t deal = hash(hash(seed_, tree / count), pass);
+  return columns_[(below(deal, count) + tree * strides_[deal % strides_.size()]) % count];
 }
 
 }  // namespace eforest

@@ -1,6 +1,7 @@
 // What the growers are given, and the draws that decide which rows and columns a tree sees.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -27,6 +28,7 @@ struct Growth {
   const uint32_t* repeatOf = nullptr;
 
   // Supervised trees: a class number or a target for each row, and the bins again, row-major.
+  // Rows are sorted by class, so that a node reads only its own classes' part of each column.
   const double* labels = nullptr;
   bool regress = false;
   const void* binsByRow = nullptr;
@@ -66,8 +68,9 @@ class ColumnSequences {
   uint32_t column(size_t tree, size_t pass) const;
 
  private:
+  std::span<const uint32_t> columns_;
   uint64_t seed_;
-  std::vector<uint32_t> shuffled_;
+  std::array<uint32_t, 256> strides_{};
 };
 
 }  // namespace eforest

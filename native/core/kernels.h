@@ -45,6 +45,7 @@ struct Picking {
 struct Kernels {
   BinReport (*bin)(const Binning&, const Matrix& rows, const Bins&);
   void (*hashRows)(const Bins&, size_t columns, uint32_t* hashes);
+  void (*reorderRows)(const Bins&, size_t columns, const uint32_t* order);
   void (*copyByRow)(const Bins&, size_t columns, void* binsByRow);
   void (*grow)(const Growth&, Grove&);
   void (*walk)(const Forest&, const Bins&, const Codes&);

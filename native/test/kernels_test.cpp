@@ -66,7 +66,7 @@ class Trial {
     std::iota(varying.begin(), varying.end(), 0);
     const std::vector<uint32_t> zeros(kRows);
     std::vector<double> labels(kRows);
-    for (size_t row = 0; row < kRows; row++) labels[row] = (bins_[row] ^ bins_[kStride + row]) % 5;
+    for (size_t row = 0; row < kRows; row++) labels[row] = static_cast<uint32_t>(row / 70);
     std::vector<Bin> byRow(kRows * kColumns);
     kernels_.copyByRow(layout(bins_, kRows), kColumns, byRow.data());
     const Growth growth{.bins = layout(bins_, kRows),
@@ -104,8 +104,8 @@ class Trial {
 
 // A change to the growers that alters the trees on purpose changes these too.
 constexpr std::array<std::array<uint64_t, 3>, 2> kDigests{
-    {{0xefac0fd2632ec8b3, 0xc8c4ca2ed4657a57, 0x46b9b35be538a32f},
-     {0x125e5a18db05b42e, 0xa1e48e59e3d71e64, 0x798324ce4689ffc9}}};
+    {{0x800bcf33f6cb1582, 0x4cc01578342e51b5, 0x643a8f0b7722f976},
+     {0xa7c94364e5a7310a, 0xf1ef9bc2e707efd6, 0x34e181e0111b38b2}}};
 
 template <class Bin>
 bool passes(const InstructionSet& set, Method method) {

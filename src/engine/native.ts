@@ -26,15 +26,19 @@ export type TreeRun = {
   codes: TypedArray;
 };
 
-export type Growth = Layout & {
-  bins: DataView;
+export type GrowthRows = Layout & { bins: DataView } & (
+    | { repeatOf: Uint32Array }
+    | { labels: Float64Array; regress: boolean; binsByRow: DataView }
+  );
+
+export type Growth = GrowthRows & {
   varying: Uint32Array;
   missingRows: Uint32Array;
   seed: number;
   maxDepth: number;
   minLeaf: number;
   rowsPerTree: number;
-} & ({ repeatOf: Uint32Array } | { labels: Float64Array; regress: boolean; binsByRow: DataView });
+};
 
 export type Picking = Binning & Tallies & RunningTotals & { value: number; values: TypedArray };
 
@@ -62,6 +66,7 @@ export interface Addon {
   }): Survey;
   bin(call: Isa & Layout & Binning & { values: TypedArray; bins: DataView }): BinReport;
   hashRows(call: Isa & Layout & { bins: DataView; hashes: Uint32Array }): void;
+  reorderRows(call: Isa & Layout & { bins: DataView; order: Uint32Array }): void;
   copyByRow(call: Isa & Layout & { bins: DataView; binsByRow: DataView }): void;
   repeats(
     call: Layout & {

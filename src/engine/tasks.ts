@@ -60,13 +60,13 @@ function faultAt(kind: DecodeFault['kind'], cell: Cell | undefined, firstRow = 0
 export const tasks = {
   survey: (call: CallOf<'survey'>) => native().survey(call),
 
-  /** Bins training rows, and prepares what the chosen kind of tree needs beside the bins. */
-  binForTraining(call: CallOf<'bin'> & ({ hashes: Uint32Array } | { binsByRow: DataView })): void {
+  binAndHash(call: CallOf<'bin'> & CallOf<'hashRows'>): void {
     native().bin(call);
-    if ('hashes' in call) native().hashRows(call);
-    else native().copyByRow(call);
+    native().hashRows(call);
   },
 
+  reorderRows: (call: CallOf<'reorderRows'>) => native().reorderRows(call),
+  copyByRow: (call: CallOf<'copyByRow'>) => native().copyByRow(call),
   repeats: (call: CallOf<'repeats'>) => native().repeats(call),
 
   grow(call: Isa & Growth & Trees & { firstTree: number }): void {

@@ -10,6 +10,12 @@ export type Task = (typeof TASKS)[number];
 /** One for each row. */
 export type Labels = readonly (number | bigint | string | boolean)[] | TypedArray | Matrix;
 
+/** For each row, its target or its class's number. */
+export interface ReadLabels {
+  task: Task;
+  values: Float64Array;
+}
+
 function listOf(labels: Labels): ArrayLike<unknown> {
   if (Array.isArray(labels) || isTypedArray(labels)) return labels;
   const matrix = toMatrix(labels);
@@ -22,11 +28,7 @@ function listOf(labels: Labels): ArrayLike<unknown> {
 
 const isNumeric = (label: unknown): boolean => typeof label === 'number' || typeof label === 'bigint';
 
-export function readLabels(
-  labels: Labels,
-  rows: number,
-  asked: Task | undefined,
-): { task: Task; values: Float64Array } {
+export function readLabels(labels: Labels, rows: number, asked: Task | undefined): ReadLabels {
   const list = listOf(labels);
   if (list.length !== rows) {
     throw new EforestError(

@@ -1,12 +1,8 @@
 /** rows → cuts → bins → trees */
 import { dtypeOf } from '../data/dtype.js';
-import { type Matrix, rowCount, sliceRows, toMatrix, widthOf } from '../data/matrix.js';
-import { allocate, checkMemory, share, sliceBytes } from '../data/memory.js';
-import { binsBytes, layoutOf } from '../engine/layout.js';
-import type { Layout } from '../engine/native.js';
-import { type Range, sizeOf, splitEvenly } from '../engine/ranges.js';
+import { rowCount, toMatrix, widthOf } from '../data/matrix.js';
+import { checkMemory, share } from '../data/memory.js';
 import { checkWhole, EforestError, grouped } from '../errors.js';
-import { type Binning, binBytesOf } from '../model/binning.js';
 import {
   codeTypeOf,
   fingerprintOf,
@@ -17,9 +13,10 @@ import {
   treeBytes,
 } from '../model/model.js';
 import type { Context, WorkOptions } from './context.js';
-import { allocateLarge, growTrees, SHRINK_ADVICE } from './grow.js';
+import { growTrees, SHRINK_ADVICE } from './grow.js';
 import { type Labels, readLabels, type Task } from './labels.js';
 import { domainsOf, surveyColumns } from './survey.js';
+import { binWithLabels, binWithoutLabels } from './training-bins.js';
 
 export interface TrainOptions extends WorkOptions {
   /** 500 by default. */
@@ -73,62 +70,6 @@ function estimateBytes(training: Training, trees: number, columns: number, worke
   return forest * (growsFully(training) ? 1 : 2) + bins + scratch;
 }
 
-type Binned = Layout & { bins: DataView };
-
-/** `besides` names what else a shard writes for its rows. */
-async function binRows(
-  matrix: Matrix,
-  binning: Binning,
-  besides: (rows: Range) => { hashes: Uint32Array } | { binsByRow: DataView },
-  { pool, signal }: Context,
-): Promise<Binned> {
-  const layout = layoutOf(rowCount(matrix), widthOf(matrix), binBytesOf(binning));
-  const bins = allocateLarge(binsBytes(layout));
-  const ranges = splitEvenly(layout.rows, Math.max(pool.workers * 2, matrix.data.length / 2 ** 25), 64);
-  const shards = ranges.map((range) => ({
-    ...binning,
-    ...layout,
-    ...besides(range),
-    rows: sizeOf(range),
-    values: sliceRows(matrix, range.begin, range.end).data,
-    bins: sliceBytes(bins, range.begin * layout.binBytes),
-  }));
-  await pool.run('binForTraining', shards, { signal });
-  return { ...layout, bins };
-}
-
-async function prepareRandom(matrix: Matrix, binning: Binning, context: Context) {
-  const rows = rowCount(matrix);
-  const hashes = allocate('uint32', rows);
-  const binned = await binRows(
-    matrix,
-    binning,
-    ({ begin, end }) => ({ hashes: hashes.subarray(begin, end) }),
-    context,
-  );
-  const repeatOf = allocate('uint32', rows);
-  const parts = Math.min(context.pool.workers, Math.ceil(rows / 2 ** 14));
-  const shards = Array.from({ length: parts }, (_, part) => ({ ...binned, hashes, repeatOf, part, parts }));
-  const repeats = await context.pool.run('repeats', shards, { signal: context.signal });
-  return { rows: { ...binned, repeatOf }, distinct: repeats.reduce((left, count) => left - count, rows) };
-}
-
-async function prepareSupervised(
-  matrix: Matrix,
-  binning: Binning,
-  labels: Float64Array,
-  task: Task,
-  context: Context,
-) {
-  const rowBytes = widthOf(matrix) * binBytesOf(binning);
-  const binsByRow = allocateLarge(labels.length * rowBytes);
-  const besides = ({ begin, end }: Range) => ({
-    binsByRow: sliceBytes(binsByRow, begin * rowBytes, end * rowBytes),
-  });
-  const binned = await binRows(matrix, binning, besides, context);
-  return { rows: { ...binned, labels, regress: task === 'regress', binsByRow }, distinct: labels.length };
-}
-
 function checkRowCount(rows: number): void {
   if (rows === 0) throw new EforestError('BAD_SHAPE', 'There are no rows to train on.');
   if (rows > MAX_LEAVES) {
@@ -158,8 +99,8 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   const matrix = { ...given, data: share(given.data) };
   const { binning, tallies } = await surveyColumns(matrix, domainsOf(matrix, Array.isArray(input)), context);
   const prepared = labels
-    ? await prepareSupervised(matrix, binning, labels.values, labels.task, context)
-    : await prepareRandom(matrix, binning, context);
+    ? await binWithLabels(matrix, binning, labels, context)
+    : await binWithoutLabels(matrix, binning, context);
   const occupiedBins = (column: number): number =>
     tallies.tallyStart[column + 1]! - tallies.tallyStart[column]! + Math.sign(binning.missingRows[column]!);
   const growth = {

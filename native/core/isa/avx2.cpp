@@ -3,6 +3,7 @@
 #include "core/isa/target.h"
 
 #define EFOREST_ISA avx2
+#define EFOREST_BIN_VECTOR_BYTES 32
 EFOREST_TARGET("avx2,bmi,bmi2,popcnt")
 #include "core/isa/lanes8.h"
 #include "core/kernels/table.h"

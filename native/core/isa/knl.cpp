@@ -3,6 +3,7 @@
 #include "core/isa/target.h"
 
 #define EFOREST_ISA knl
+#define EFOREST_BIN_VECTOR_BYTES 32
 EFOREST_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512cd")
 #include "core/isa/lanes16.h"
 #include "core/kernels/table.h"

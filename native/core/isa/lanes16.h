@@ -5,6 +5,7 @@ namespace eforest::EFOREST_ISA {
 
 constexpr size_t kLanes = 16;
 using Ints = int32_t __attribute__((vector_size(64)));
+using Unsigned = uint32_t __attribute__((vector_size(64)));
 using Floats = float __attribute__((vector_size(64)));
 
 inline unsigned above(Ints a, Ints b) {
@@ -17,13 +18,16 @@ inline Ints compress(Ints values, unsigned mask) {
   return Ints(_mm512_mask_compress_epi32(__m512i(values), mask, __m512i(values)));
 }
 
-inline unsigned countLanes(unsigned mask) {
-  return __builtin_popcount(mask);
+inline Ints evens(Ints a, Ints b) {
+  return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
 }
 
-inline Ints widen(const uint16_t* values) {
-  const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values));
-  return Ints(_mm512_maskz_cvtepu16_epi32(0xffff, words));
+inline Ints odds(Ints a, Ints b) {
+  return __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+}
+
+inline unsigned countLanes(unsigned mask) {
+  return __builtin_popcount(mask);
 }
 
 // Lanes must be in [0, 65535], here and in `greatest`.

@@ -5,6 +5,7 @@ namespace eforest::EFOREST_ISA {
 
 constexpr size_t kLanes = 4;
 using Ints = int32_t __attribute__((vector_size(16)));
+using Unsigned = uint32_t __attribute__((vector_size(16)));
 using Floats = float __attribute__((vector_size(16)));
 
 // Bit i is set where a[i] > b[i].
@@ -20,12 +21,17 @@ inline Ints compress(Ints values, unsigned mask) {
   return Ints{values[order[0]], values[order[1]], values[order[2]], values[order[3]]};
 }
 
-inline unsigned countLanes(unsigned mask) {
-  return (0x4332322132212110 >> (4 * mask)) & 7;
+// The even and the odd lanes of two vectors that lie end to end.
+inline Ints evens(Ints a, Ints b) {
+  return __builtin_shufflevector(a, b, 0, 2, 4, 6);
 }
 
-inline Ints widen(const uint16_t* values) {
-  return Ints{values[0], values[1], values[2], values[3]};
+inline Ints odds(Ints a, Ints b) {
+  return __builtin_shufflevector(a, b, 1, 3, 5, 7);
+}
+
+inline unsigned countLanes(unsigned mask) {
+  return (0x4332322132212110 >> (4 * mask)) & 7;
 }
 
 inline int32_t least(Ints values) {

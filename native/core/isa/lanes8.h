@@ -5,6 +5,7 @@ namespace eforest::EFOREST_ISA {
 
 constexpr size_t kLanes = 8;
 using Ints = int32_t __attribute__((vector_size(32)));
+using Unsigned = uint32_t __attribute__((vector_size(32)));
 using Floats = float __attribute__((vector_size(32)));
 
 inline unsigned above(Ints a, Ints b) {
@@ -17,12 +18,16 @@ inline Ints compress(Ints values, unsigned mask) {
   return Ints(_mm256_permutevar8x32_epi32(__m256i(values), order));
 }
 
-inline unsigned countLanes(unsigned mask) {
-  return __builtin_popcount(mask);
+inline Ints evens(Ints a, Ints b) {
+  return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
 }
 
-inline Ints widen(const uint16_t* values) {
-  return Ints(_mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(values))));
+inline Ints odds(Ints a, Ints b) {
+  return __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+}
+
+inline unsigned countLanes(unsigned mask) {
+  return __builtin_popcount(mask);
 }
 
 // Lanes must be in [0, 65535], here and in `greatest`.

@@ -2,5 +2,6 @@
 #include "core/isa/target.h"
 
 #define EFOREST_ISA portable
+#define EFOREST_BIN_VECTOR_BYTES 16
 #include "core/isa/lanes4.h"
 #include "core/kernels/table.h"

@@ -3,50 +3,59 @@
 // Gini and variance gain have one form. With L and R the sums of an amount on each side of a cut,
 // and nL and nR the sides' weights, the best cut has the greatest ΣL²/nL + ΣR²/nR. The sum is over
 // classes, whose amounts are their rows' weights, or has the one term of the weighted targets.
+// Amounts are integers, so L and R are exact in any order.
 #pragma once
 
 #include "core/kernels/vectors.h"
 
 namespace eforest::EFOREST_ISA {
 
-// A node's rows, sorted by class.
+// A node's rows, and where to find their bins.
+template <class Bin>
 struct NodeRows {
-  size_t count = 0;
-  const float* weights = nullptr;
+  std::span<const uint32_t> rows;
+  const int32_t* weights = nullptr;
   // The weighted targets, or null for classes.
-  const float* targets = nullptr;
-  // Where each class that is present ends.
-  std::span<const uint32_t> classEnds;
-  // bins[row * pitch + candidate]. The pitch is a multiple of the lanes.
-  const uint16_t* bins = nullptr;
-  size_t pitch = 0;
+  const int32_t* targets = nullptr;
+  // The run of rows of each class that is present.
+  std::span<const Range> classes;
+  // A bin lies at row * rowPitch + column * columnPitch.
+  const Bin* bins = nullptr;
+  size_t rowPitch = 0;
+  size_t columnPitch = 0;
 };
 
 struct Split {
   float score = -1;  // Negative when there is no split.
-  uint32_t candidate = 0;
+  uint32_t column = 0;
   uint32_t cut = 0;
 };
 
+template <class Bin>
 class SplitFinder {
  public:
-  SplitFinder(uint32_t minLeaf, bool wideBins) : minLeaf_(minLeaf), wideBins_(wideBins) {}
+  explicit SplitFinder(uint32_t minLeaf) : minLeaf_(minLeaf) {}
 
-  // Ties go to the first candidate and its first cut, whatever the width of a vector.
-  Split find(const NodeRows& rows, size_t candidates) {
+  // Ties go to the first column and its first cut, whatever the width of a vector.
+  Split find(const NodeRows<Bin>& node, std::span<const uint32_t> columns) {
     Split best;
-    rows_ = rows;
-    byPairs_ = rows.count <= kMaxRowsByPairs;
-    for (size_t first = 0; first < candidates; first += kLanes, rows_.bins += kLanes) {
+    node_ = node;
+    totalWeight_ = std::accumulate(node.weights, node.weights + node.rows.size(), 0);
+    byPairs_ = node.rows.size() <= kMaxRowsByPairs;
+    cutCount_ = byPairs_ ? node.rows.size() : kBuckets;
+    for (size_t first = 0; first < columns.size(); first += kLanes) {
+      lanes_ = std::min(kLanes, columns.size() - first);
+      for (size_t lane = 0; lane < kLanes; lane++) {
+        lines_[lane] = node.bins + columns[first + std::min(lane, lanes_ - 1)] * node.columnPitch;
+      }
       listCuts();
       sumSides();
       Floats scores;
       Ints cuts;
       chooseCuts(scores, cuts);
-      for (size_t lane = 0; lane < std::min(kLanes, candidates - first); lane++) {
+      for (size_t lane = 0; lane < lanes_; lane++) {
         if (scores[lane] <= best.score) continue;
-        best = {scores[lane], static_cast<uint32_t>(first + lane),
-                static_cast<uint32_t>(cuts[lane])};
+        best = {scores[lane], columns[first + lane], static_cast<uint32_t>(cuts[lane])};
       }
     }
     return best;
@@ -55,146 +64,180 @@ class SplitFinder {
  private:
   // A small node tries each row's bin as the cut, and compares all pairs. A larger one counts its
   // rows into buckets. Those are the bins themselves unless the node spans more than 256.
-  static constexpr size_t kMaxRowsByPairs = 64;
-  static constexpr size_t kBuckets = 256;
 
+  static constexpr size_t kMaxRowsByPairs = 80;
+  static constexpr size_t kBuckets = 256;
+  static constexpr size_t kRunsAtOnce = 16;
+  static constexpr bool kWide = sizeof(Bin) > 1;
+
+  // Sums over runs of rows, at one cut.
   struct Sides {
     Floats leftSquares;
     Floats rightSquares;
-    Floats leftWeight;
+    Ints left;
+
+    void add(Ints runLeft, int32_t runTotal) {
+      leftSquares += toFloats(runLeft) * toFloats(runLeft);
+      rightSquares += toFloats(runTotal - runLeft) * toFloats(runTotal - runLeft);
+      left += runLeft;
+    }
   };
 
-  Ints binsOf(size_t row) const { return widen(rows_.bins + row * rows_.pitch); }
-  size_t cutCount() const { return byPairs_ ? rows_.count : kBuckets; }
-
-  Ints cutAt(size_t index) const {
-    return byPairs_ ? pairBins_[index] : lowest_ + (splat(index + 1) << shift_) - 1;
+  void readBins(size_t i, int32_t* __restrict bins) const {
+    const size_t offset = node_.rows[i] * node_.rowPitch;
+    for (size_t lane = 0; lane < kLanes; lane++) bins[lane] = scalar<int32_t>(lines_[lane][offset]);
   }
 
   void listCuts() {
-    lowest_ = shift_ = highest_ = Ints{};
-    if (!byPairs_ && !wideBins_) return;
-    lowest_ = splat(0xffff);
-    for (size_t row = 0; row < rows_.count; row++) {
-      const Ints bins = binsOf(row);
-      if (byPairs_) pairBins_[row] = bins;
-      lowest_ = bins < lowest_ ? bins : lowest_;
-      highest_ = bins > highest_ ? bins : highest_;
-    }
-    for (int bit = 0; bit < 8; bit++) shift_ -= (highest_ - lowest_) >> bit >= splat(kBuckets);
-  }
-
-  // Calls use(index, left, total) for each cut, with the sum of the rows' amounts to its left.
-  template <class Use>
-  void sweep(Range rows, const float* amounts, Use use) {
     if (byPairs_) {
-      float total = 0;
-      for (size_t row = rows.begin; row < rows.end; row++) total += amounts[row];
-      for (size_t index = 0; index < rows_.count; index++) {
-        const Ints cut = pairBins_[index];
-        Floats left{};
-        for (size_t row = rows.begin; row < rows.end; row++) {
-          left = pairBins_[row] <= cut ? left + amounts[row] : left;
-        }
-        use(index, left, total);
+      for (size_t i = 0; i < cutCount_; i++) readBins(i, &pairBins_[i * kLanes]);
+    } else if (kWide) {
+      Ints highest{};
+      lowest_ = splat(UINT16_MAX);
+      for (size_t i = 0; i < node_.rows.size(); i++) {
+        readBins(i, pairBins_.data());
+        const Ints bins = load(pairBins_.data());
+        lowest_ = bins < lowest_ ? bins : lowest_;
+        highest = bins > highest ? bins : highest;
       }
-      return;
-    }
-    const float total = fillBuckets(rows, amounts);
-    Floats left{};
-    for (size_t index = 0; index < kBuckets; index++) {
-      left += load<Floats>(&buckets_[index * kLanes]);
-      store(&buckets_[index * kLanes], Floats{});
-      use(index, left, total);
+      shift_ = Ints{};
+      for (int bit = 0; bit < 8; bit++) shift_ -= (highest - lowest_) >> bit >= splat(kBuckets);
     }
   }
 
-  float fillBuckets(Range rows, const float* amounts) {
-    constexpr size_t kBlockRows = 32;
-    alignas(64) std::array<uint32_t, kBlockRows * kLanes> places;
-    double total = 0;
-    for (size_t first = rows.begin; first < rows.end; first += kBlockRows) {
-      const size_t count = std::min(kBlockRows, rows.end - first);
-      for (size_t i = 0; i < count; i++) {
-        const Ints bucket = (binsOf(first + i) - lowest_) >> shift_;
-        store(&places[i * kLanes], bucket * splat(kLanes) + laneNumbers());
+  // Calls use(cut's index, sides) for each cut, once for each group of runs.
+  template <class Use>
+  void sweep(std::span<const Range> runs, const int32_t* amounts, Use use) {
+    for (size_t first = 0; first < runs.size(); first += kRunsAtOnce) {
+      const auto group = runs.subspan(first, std::min(kRunsAtOnce, runs.size() - first));
+      std::array<int32_t, kRunsAtOnce> totals;
+      for (size_t run = 0; run < group.size(); run++) {
+        totals[run] = std::accumulate(amounts + group[run].begin, amounts + group[run].end, 0);
       }
-      for (size_t i = 0; i < count; i++) {
-        const float amount = amounts[first + i];
-        total += amount;
-        for (size_t lane = 0; lane < kLanes; lane++) buckets_[places[i * kLanes + lane]] += amount;
+      if (byPairs_) {
+        sweepPairs(group, amounts, totals.data(), use);
+      } else {
+        sweepBuckets(group, amounts, totals.data(), use);
       }
     }
-    return static_cast<float>(total);
+  }
+
+  template <class Use>
+  void sweepPairs(std::span<const Range> runs, const int32_t* amounts, const int32_t* totals,
+                  Use use) {
+    for (size_t index = 0; index < cutCount_; index++) {
+      const Ints cut = load(&pairBins_[index * kLanes]);
+      Sides sides{};
+      for (size_t run = 0; run < runs.size(); run++) {
+        Ints left{};
+        for (size_t i = runs[run].begin; i < runs[run].end; i++) {
+          left = load(&pairBins_[i * kLanes]) <= cut ? left + amounts[i] : left;
+        }
+        sides.add(left, totals[run]);
+      }
+      use(index, sides);
+    }
+  }
+
+  template <class Use>
+  void sweepBuckets(std::span<const Range> runs, const int32_t* amounts, const int32_t* totals,
+                    Use use) {
+    for (size_t run = 0; run < runs.size(); run++) fillBuckets(runs[run], amounts, bucketsOf(run));
+    alignas(64) std::array<int32_t, kRunsAtOnce * kLanes> lefts{};
+    for (size_t index = 0; index < kBuckets; index++) {
+      Sides sides{};
+      for (size_t run = 0; run < runs.size(); run++) {
+        int32_t* bucket = bucketsOf(run) + index * kLanes;
+        const Ints left = load(&lefts[run * kLanes]) + load(bucket);
+        store(&lefts[run * kLanes], left);
+        store(bucket, Ints{});
+        sides.add(left, totals[run]);
+      }
+      use(index, sides);
+    }
+  }
+
+  // One spare bucket each keeps the runs' buckets for one cut out of a single cache set.
+  int32_t* bucketsOf(size_t run) { return &buckets_[run * (kBuckets + 1) * kLanes]; }
+
+  // Four columns at a time: enough to hide the wait between two additions to one bucket.
+  void fillBuckets(Range run, const int32_t* amounts, int32_t* __restrict buckets) const {
+    const uint32_t* rows = node_.rows.data();
+    const size_t rowPitch = node_.rowPitch;
+    for (size_t first = 0; first < lanes_; first += 4, buckets += 4) {
+      for (size_t i = run.begin; i < run.end; i++) {
+        const size_t offset = rows[i] * rowPitch;
+        const int32_t amount = amounts[i];
+        for (size_t k = 0; k < 4; k++) {
+          size_t bucket = lines_[first + k][offset];
+          if (kWide) bucket = (bucket - lowest_[first + k]) >> shift_[first + k];
+          buckets[bucket * kLanes + k] += amount;
+        }
+      }
+    }
   }
 
   void sumSides() {
-    std::fill_n(sides_.begin(), cutCount(), Sides{});
-    const auto addSquares = [this](size_t index, Floats left, float total) {
-      sides_[index].leftSquares += left * left;
-      sides_[index].rightSquares += (total - left) * (total - left);
-    };
-    const auto addWeight = [this](size_t index, Floats left, float /*total*/) {
-      sides_[index].leftWeight += left;
-    };
-    const Range all{0, rows_.count};
-    if (rows_.targets != nullptr) {
-      sweep(all, rows_.targets, addSquares);
-      sweep(all, rows_.weights, addWeight);
+    const Range all{0, node_.rows.size()};
+    const auto keep = [this](size_t index, const Sides& sides) { sides_[index] = sides; };
+    if (node_.targets != nullptr) {
+      sweep({&all, 1}, node_.targets, keep);
+      sweep({&all, 1}, node_.weights,
+            [this](size_t index, const Sides& sides) { sides_[index].left = sides.left; });
     } else {
-      size_t begin = 0;
-      for (const size_t end : rows_.classEnds) {
-        sweep({begin, end}, rows_.weights, [&](size_t index, Floats left, float total) {
-          addSquares(index, left, total);
-          addWeight(index, left, total);
-        });
-        begin = end;
-      }
+      const size_t firstGroup = std::min(kRunsAtOnce, node_.classes.size());
+      sweep(node_.classes.first(firstGroup), node_.weights, keep);
+      sweep(node_.classes.subspan(firstGroup), node_.weights,
+            [this](size_t index, const Sides& sides) {
+              sides_[index].leftSquares += sides.leftSquares;
+              sides_[index].rightSquares += sides.rightSquares;
+              sides_[index].left += sides.left;
+            });
     }
-    // The greatest cut has every row to its left. Taking the total from there, not from a sum in
-    // another order, makes an empty right side exactly zero.
-    totalWeight_ = Floats{};
-    for (size_t index = byPairs_ ? 0 : kBuckets - 1; index < cutCount(); index++) {
-      const Floats weight = sides_[index].leftWeight;
-      totalWeight_ = weight > totalWeight_ ? weight : totalWeight_;
-    }
-    if (minLeaf_ > 1) refuseSmallLeaves();
+    if (minLeaf_ > 1) refuseSmallLeaves(all);
   }
 
-  void refuseSmallLeaves() {
-    ones_.resize(std::max(ones_.size(), rows_.count), 1);
-    const auto least = static_cast<float>(minLeaf_);
-    sweep({0, rows_.count}, ones_.data(), [this, least](size_t index, Floats left, float total) {
-      Floats& weight = sides_[index].leftWeight;
-      weight = (left >= least) & (total - left >= least) ? weight : Floats{};
+  void refuseSmallLeaves(Range all) {
+    ones_.resize(std::max(ones_.size(), all.size()), 1);
+    const auto least = static_cast<int32_t>(minLeaf_);
+    const auto most = static_cast<int32_t>(all.size() - minLeaf_);
+    sweep({&all, 1}, ones_.data(), [this, least, most](size_t index, const Sides& sides) {
+      const auto isAllowed = (sides.left >= least) & (sides.left <= most);
+      sides_[index].left = isAllowed ? sides_[index].left : Ints{};
     });
   }
 
   void chooseCuts(Floats& scores, Ints& cuts) const {
-    scores = Floats{} - 1;
-    cuts = Ints{};
-    for (size_t index = 0; index < cutCount(); index++) {
-      const auto [leftSquares, rightSquares, left] = sides_[index];
-      const Floats right = totalWeight_ - left;
+    Floats best = Floats{} - 1;
+    Ints bestCuts{};
+    for (size_t index = 0; index < cutCount_; index++) {
+      const auto [leftSquares, rightSquares, leftWeight] = sides_[index];
+      const Floats left = toFloats(leftWeight);
+      const Floats right = toFloats(totalWeight_ - leftWeight);
       const Floats product = left * right;
       const Floats gain = (leftSquares * right + rightSquares * left) / product;
       const Floats score = product > 0 ? gain : Floats{} - 1;
-      cuts = score > scores ? cutAt(index) : cuts;
-      scores = score > scores ? score : scores;
+      bestCuts =
+          score > best ? (byPairs_ ? load(&pairBins_[index * kLanes]) : splat(index)) : bestCuts;
+      best = score > best ? score : best;
     }
+    scores = best;
+    cuts = byPairs_ ? bestCuts : lowest_ + ((bestCuts + 1) << shift_) - 1;
   }
 
-  alignas(64) std::array<float, kBuckets * kLanes> buckets_{};  // All zero between sweeps.
+  // All zero between sweeps.
+  alignas(64) std::array<int32_t, kRunsAtOnce*(kBuckets + 1) * kLanes> buckets_{};
   alignas(64) std::array<Sides, kBuckets> sides_{};
-  alignas(64) Ints pairBins_[kMaxRowsByPairs]{};  // NOLINT(*-avoid-c-arrays): keeps its alignment
-  alignas(64) Ints lowest_{};
-  Ints highest_{};
+  alignas(64) std::array<int32_t, kMaxRowsByPairs * kLanes> pairBins_{};
+  Ints lowest_{};
   Ints shift_{};
-  Floats totalWeight_{};
-  NodeRows rows_;
-  std::vector<float> ones_;
+  std::array<const Bin*, kLanes> lines_{};
+  size_t lanes_ = 0;
+  size_t cutCount_ = 0;
+  NodeRows<Bin> node_;
+  int32_t totalWeight_ = 0;
+  std::vector<int32_t> ones_;
   uint32_t minLeaf_;
-  bool wideBins_;
   bool byPairs_ = false;
 };
 

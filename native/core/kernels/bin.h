@@ -12,8 +12,8 @@ class Binner {
       : binning_(binning), matrix_(matrix), bins_(bins), found_(binning.columns()) {}
 
   BinReport run() {
-    for (size_t first = 0; first < matrix_.rows && !report_.refused; first += kBlockRows) {
-      const Range rows{first, std::min(first + kBlockRows, matrix_.rows)};
+    for (size_t first = 0; first < matrix_.rows && !report_.refused; first += kRowsAtOnce) {
+      const Range rows{first, std::min(first + kRowsAtOnce, matrix_.rows)};
       for (size_t c = 0; c < binning_.columns(); c++) binBlock(c, rows);
     }
     return std::move(report_);
@@ -21,11 +21,13 @@ class Binner {
 
  private:
   // The block's cache lines stay in L1 while neighbouring columns read them.
-  static constexpr size_t kBlockRows = 256;
+  static constexpr size_t kRowsAtOnce = 256;
 
   void binBlock(size_t c, Range rows) {
     const Column column = binning_[c];
     Bin* bins = bins_.line<Bin>(c) + rows.begin;
+    const bool bytes = matrix_.dtype == Dtype::kUint8 && column.scale == 1;
+    if (bytes && binBytes(column, c, rows, bins)) return;
     readColumn(matrix_, c, rows, values_.data());
     if (column.isGrid()) {
       binOnGrid(column, rows.size(), bins);
@@ -34,9 +36,28 @@ class Binner {
     }
     size_t usual = 0;
     for (size_t i = 0; i < rows.size(); i++) {
-      usual += (values_[i] >= column.lowest) & (values_[i] <= column.highest);
+      usual += values_[i] >= column.lowest && values_[i] <= column.highest;
     }
     if (usual < rows.size()) binUnusual(column, c, rows, bins);
+  }
+
+  // Bytes are their own steps, but for an offset. False if one lies outside the training range.
+  bool binBytes(const Column& column, size_t c, Range rows, Bin* __restrict bins) const {
+    if (column.lowest < 0 || column.highest > UINT8_MAX) return false;
+    const size_t count = rows.size();
+    const size_t pitch = matrix_.columns;
+    const auto* cells = static_cast<const uint8_t*>(matrix_.data) + rows.begin * pitch + c;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) bins[i] = scalar(cells[i * pitch]);
+    const auto origin = static_cast<Bin>(column.origin);
+    const auto firstBin = static_cast<Bin>(column.firstBin());
+    Bin greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+      const Bin step = bins[i] - origin;
+      greatest = std::max(greatest, step);
+      bins[i] = step + firstBin;
+    }
+    return greatest < column.steps;
   }
 
   void binOnGrid(const Column& column, size_t count, Bin* __restrict bins) const {
@@ -92,16 +113,16 @@ class Binner {
   const Binning& binning_;
   const Matrix& matrix_;
   const Bins& bins_;
-  alignas(64) std::array<double, kBlockRows> values_{};
+  alignas(64) std::array<double, kRowsAtOnce> values_{};
   BinReport report_;
   std::vector<std::array<uint32_t, 2>> found_;  // 1 + the place in report_, for each kind.
 };
 
 template <class Bin>
 void hashRows(const Bins& bins, size_t columns, uint32_t* __restrict hashes) {
-  constexpr size_t kBlockRows = 4096;
-  for (size_t first = 0; first < bins.rows; first += kBlockRows) {
-    const size_t end = std::min(first + kBlockRows, bins.rows);
+  constexpr size_t kRowsAtOnce = 4096;
+  for (size_t first = 0; first < bins.rows; first += kRowsAtOnce) {
+    const size_t end = std::min(first + kRowsAtOnce, bins.rows);
     std::fill(hashes + first, hashes + end, 0);
     for (size_t column = 0; column < columns; column++) {
       const Bin* line = bins.line<Bin>(column);
@@ -113,11 +134,21 @@ void hashRows(const Bins& bins, size_t columns, uint32_t* __restrict hashes) {
   }
 }
 
+// Puts the rows of each column in the given order.
+template <class Bin>
+void reorderRows(const Bins& bins, size_t columns, const uint32_t* order) {
+  std::vector<Bin> reordered(bins.rows);
+  for (size_t column = 0; column < columns; column++) {
+    gather(reordered.data(), bins.line<Bin>(column), order, bins.rows);
+    std::copy(reordered.begin(), reordered.end(), bins.line<Bin>(column));
+  }
+}
+
 template <class Bin>
 void copyByRow(const Bins& bins, size_t columns, Bin* __restrict byRow) {
-  constexpr size_t kBlockRows = 128;
-  for (size_t first = 0; first < bins.rows; first += kBlockRows) {
-    const size_t end = std::min(first + kBlockRows, bins.rows);
+  constexpr size_t kRowsAtOnce = 128;
+  for (size_t first = 0; first < bins.rows; first += kRowsAtOnce) {
+    const size_t end = std::min(first + kRowsAtOnce, bins.rows);
     for (size_t column = 0; column < columns; column++) {
       const Bin* line = bins.line<Bin>(column);
       for (size_t row = first; row < end; row++) byRow[row * columns + column] = line[row];

@@ -3,9 +3,19 @@
 // through it one by one. Rows leave the crown by its exits, numbered from the left.
 #pragma once
 
+#include "core/kernels/vectors.h"
+
 namespace eforest::EFOREST_ISA {
 
-constexpr size_t kCrownBlockRows = 512;
+constexpr size_t kBlockRows = 256;
+// As much of a block as is kept in registers at a time.
+constexpr size_t kHeldVectors = 4;
+template <class Bin>
+using Held = BinVector<Bin>[kHeldVectors];  // NOLINT(*-avoid-c-arrays): std::array drops attributes
+
+inline Range blockAfter(Range block, size_t rows) {
+  return {block.end, std::min(block.end + kBlockRows, rows)};
+}
 
 class Crown {
  public:
@@ -28,13 +38,15 @@ class Crown {
   };
 
   // Whether the rows are enough to repay finding a crown.
-  static bool pays(size_t rows, uint32_t leaves) { return rows >= 128 && leaves <= rows * 512; }
+  static bool pays(size_t rows, uint32_t leaves) {
+    return rows >= kBlockRows && leaves <= rows * 512;
+  }
 
-  void find(const Node* nodes, uint32_t root, uint32_t leaves) {
+  void find(const Node* nodes, Subtree tree) {
     // Breadth first, so that parents come before children and both of these sit side by side.
-    const uint32_t small = std::max(1U, leaves / kSmallShare);
+    const uint32_t small = std::max(1U, tree.leaves / kSmallShare);
     size_t count = 1;
-    places_[0] = {.subtree = {root, 0, leaves}};
+    places_[0] = {.subtree = tree};
     for (size_t i = 0; i < count && count + 2 <= places_.size(); i++) {
       const auto [at, firstLeaf, size] = places_[i].subtree;
       if (size <= small) continue;
@@ -53,10 +65,19 @@ class Crown {
   std::span<const Fork> forks() const { return {forks_.data(), forkCount_}; }
   std::span<const Subtree> exits() const { return {exits_.data(), forkCount_ + 1}; }
 
+  // The forks in an order that brings those of one column together, but for a few by chance.
+  void groupByColumn(std::vector<Fork>& grouped) const {
+    std::array<uint8_t, 257> start{};
+    for (const Fork& fork : forks()) start[fork.column % 256 + 1]++;
+    std::partial_sum(start.begin(), start.end(), start.begin());
+    grouped.resize(forkCount_);
+    for (const Fork& fork : forks()) grouped[start[fork.column % 256]++] = fork;
+  }
+
  private:
   static constexpr size_t kMaxForks = kNoExit - 1;
   // A node that holds less than this share of the leaves is cheaper to walk.
-  static constexpr uint32_t kSmallShare = 96;
+  static constexpr uint32_t kSmallShare = 112;
 
   struct Place {
     Subtree subtree{};
@@ -86,12 +107,5 @@ class Crown {
   std::array<Subtree, kMaxForks + 1> exits_{};
   size_t forkCount_ = 0;
 };
-
-// Reading a tree in order is several times faster than missing on its cache lines one by one, so
-// it pays when the rows will touch most of them.
-inline void prefetchTree(const Node* root, uint32_t leaves, size_t rows) {
-  if (leaves > rows * 128 || leaves > (1U << 17)) return;
-  for (size_t i = 0; i + 1 < leaves; i += 8) __builtin_prefetch(root + i, 0, 2);
-}
 
 }  // namespace eforest::EFOREST_ISA

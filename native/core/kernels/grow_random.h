@@ -23,7 +23,7 @@ class RandomGrower {
       if (growth_.minLeaf > 1 && pass % patience == patience - 1) closeUnsplittable();
       const uint32_t column = sequences_.column(tree, pass);
       gather(bins_.data(), growth_.bins.line<Bin>(column), rows_.data(), openRows_);
-      drawCuts(column);
+      drawCuts(column, sequences_.column(tree, pass + 1));
       split(column);
     }
     return draft_;
@@ -44,6 +44,7 @@ class RandomGrower {
   };
 
   static constexpr uint32_t kNoCut = 0xffff;
+  static constexpr size_t kCachedBytes = size_t{1} << 19;
 
   void start() {
     const uint32_t rows = rows_.size();
@@ -58,11 +59,10 @@ class RandomGrower {
 
   Room findRoom(const uint32_t* bins, uint32_t rows) {
     if (growth_.minLeaf > 1) return findRoomByRank(bins, rows);
-    const Ints first = splat(bins[0]);
-    Ints low = first;
-    Ints high = first;
-    for (uint32_t i = 0; i < rows; i += kLanes) {
-      const Ints lanes = laneNumbers() < splat(rows - i) ? load(bins + i) : first;
+    Ints low = laneNumbers() < splat(rows) ? load(bins) : splat(bins[0]);
+    Ints high = low;
+    for (size_t i = kLanes; i < rows; i += kLanes) {
+      const Ints lanes = load(bins + std::min(i, rows - kLanes));
       low = lanes < low ? lanes : low;
       high = lanes > high ? lanes : high;
     }
@@ -78,29 +78,39 @@ class RandomGrower {
     return {*low, *high};
   }
 
-  void drawCuts(uint32_t column) {
+  void drawCuts(uint32_t column, uint32_t nextColumn) {
+    // Meanwhile, fetch the next pass's column if it fits the cache and the rows touch most of it.
+    const size_t columnBytes = growth_.bins.rows * sizeof(Bin);
+    const auto* ahead = reinterpret_cast<const char*>(growth_.bins.line<Bin>(nextColumn));
+    const bool fetches = columnBytes <= std::min(openRows_ * 64, kCachedBytes);
+    const char* const aheadEnd = ahead + (fetches ? columnBytes : 0);
     const bool hasMissing = growth_.missingRows[column] > 0;
     const uint32_t* bins = bins_.data();
     for (Open& open : std::span(open_.data(), openCount_)) {
       const auto [low, high] = findRoom(bins, open.rows);
       bins += open.rows;
+      if (ahead < aheadEnd) __builtin_prefetch(std::exchange(ahead, ahead + 64), 0, 2);
       // Missing rows are parted first: a uniform cut would rarely do it.
       const uint32_t choices = hasMissing && low == 0 ? 1 : high - low;
       const uint32_t cut = low + below(hash(cutSeed_, open.node), choices);
       open.cut = cut | (kNoCut & -static_cast<uint32_t>(low == high));
     }
+    for (; ahead < aheadEnd; ahead += 64) __builtin_prefetch(ahead, 0, 2);
   }
 
   // Copies the rows on one side of the cut, and returns their count.
   template <bool Right>
   static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, Open open, uint32_t* to) {
     uint32_t copied = 0;
-    for (uint32_t i = 0; i < open.rows; i += kLanes) {
+    const auto copyVector = [&](size_t i, unsigned present) {
       const unsigned right = above(load(bins + i), splat(open.cut));
-      const unsigned side = (Right ? right : ~right) & firstLanes(open.rows - i);
+      const unsigned side = (Right ? right : ~right) & present;
       store(to + copied, compress(load(rows + i), side));
       copied += countLanes(side);
-    }
+    };
+    size_t i = 0;
+    for (; i + kLanes < open.rows; i += kLanes) copyVector(i, firstLanes(kLanes));
+    copyVector(i, (1U << (open.rows - i)) - 1);
     return copied;
   }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/kernels/crown.h"
+#include "core/kernels/lookahead.h"
 #include "core/kernels/travellers.h"
 
 namespace eforest::EFOREST_ISA {
@@ -11,7 +12,7 @@ template <class Bin>
 class Intersector {
  public:
   Intersector(const Forest& forest, const Codes& codes, const Bins& boxes)
-      : boxes_(boxes), strip_(forest, codes) {}
+      : boxes_(boxes), strip_(forest, codes), lookahead_(boxes, 2) {}
 
   std::optional<Cell> run() {
     while (strip_.advance()) {
@@ -24,28 +25,33 @@ class Intersector {
 
  private:
   void intersectTree(size_t tree) {
-    const uint32_t leaves = strip_.leafCount(tree);
-    if (leaves <= 1) return;
+    const Crown::Subtree whole{strip_.root(tree), 0, strip_.leafCount(tree)};
+    if (whole.leaves <= 1) return;
     const uint32_t* sought = strip_.slots() + strip_.firstSlot(tree);
-    const bool crowned = Crown::pays(boxes_.rows, leaves);
-    if (crowned) findCrown(strip_.root(tree), leaves);
-    for (size_t first = 0; first < boxes_.rows; first += kCrownBlockRows) {
-      const Range rows{first, std::min(first + kCrownBlockRows, boxes_.rows)};
+    const bool crowned = Crown::pays(boxes_.rows, whole.leaves);
+    if (crowned) {
+      lookahead_.enter(strip_.nodes() + whole.root, whole.leaves);
+      lookahead_.expectTree(strip_.nodes() + strip_.root(tree + 1), strip_.nextLeafCount(tree));
+      findCrown(whole);
+    }
+    for (Range rows = blockAfter({}, boxes_.rows); rows.size() > 0;) {
       if (crowned) {
         crossCrown(rows, sought);
       } else {
         for (size_t row = rows.begin; row < rows.end; row++) {
-          if (sought[row] != kLost) travellers_.add(strip_.root(tree), leaves, sought[row], row);
+          if (sought[row] != kLost) travellers_.add(travellers_.count, whole, sought[row], row);
         }
       }
+      rows = blockAfter(rows, boxes_.rows);
+      lookahead_.expectRows(rows);
       while (travellers_.count > Travellers::kEnough) pass();
     }
   }
 
-  void findCrown(uint32_t root, uint32_t leaves) {
-    prefetchTree(strip_.nodes() + root, leaves, boxes_.rows);
-    crown_.find(strip_.nodes(), root, leaves);
-    exitOfLeaf_.resize(std::max<size_t>(exitOfLeaf_.size(), leaves));
+  void findCrown(Crown::Subtree whole) {
+    crown_.find(strip_.nodes(), whole);
+    crown_.groupByColumn(byColumn_);
+    exitOfLeaf_.resize(std::max<size_t>(exitOfLeaf_.size(), whole.leaves));
     uint8_t exit = 0;
     for (const Crown::Subtree below : crown_.exits()) {
       std::fill_n(&exitOfLeaf_[below.firstLeaf], below.leaves, exit++);
@@ -53,32 +59,54 @@ class Intersector {
   }
 
   void crossCrown(Range rows, const uint32_t* sought) {
-    const size_t count = rows.size();
-    alignas(64) std::array<Bin, kCrownBlockRows> exits{};
-    for (size_t i = 0; i < count; i++) {
-      const uint32_t leaf = sought[rows.begin + i];
-      exits[i] = leaf == kLost ? Crown::kNoExit : exitOfLeaf_[leaf];
+    // The last block reaches back, so that it is whole too. Narrowing twice does no harm.
+    const size_t firstRow = rows.end - kBlockRows;
+    alignas(64) std::array<Bin, kBlockRows> exits;
+    const uint8_t* exitOfLeaf = exitOfLeaf_.data();
+    for (size_t i = 0; i < kBlockRows; i++) {
+      const uint32_t leaf = sought[firstRow + i];
+      exits[i] = leaf == kLost ? Crown::kNoExit : exitOfLeaf[leaf];
     }
-    for (const Crown::Fork fork : crown_.forks()) {
-      Bin* lows = boxes_.line<Bin>(2 * size_t{fork.column}) + rows.begin;
-      narrow(lows, fork.cut + 1, exits.data(), fork.middle, fork.end, count);
-      narrow(lows + boxes_.stride, ~fork.cut, exits.data(), fork.first, fork.middle, count);
+    narrowByCrown(firstRow, exits.data());
+    const Crown::Subtree* subtrees = crown_.exits().data();
+    size_t count = travellers_.count;
+    for (size_t row = rows.begin; row < rows.end; row++) {
+      if (sought[row] == kLost) continue;
+      const Crown::Subtree below = subtrees[exits[row - firstRow]];
+      travellers_.add(count, below, sought[row] - below.firstLeaf, row);
     }
-    for (size_t i = 0; i < count; i++) {
-      if (exits[i] == Crown::kNoExit) continue;
-      const Crown::Subtree below = crown_.exits()[exits[i]];
-      const size_t row = rows.begin + i;
-      travellers_.add(below.root, below.leaves, sought[row] - below.firstLeaf, row);
-    }
+    travellers_.count = count;
   }
 
-  // Raises the side to `bound` in the rows whose exit is in [first, end).
-  static void narrow(Bin* __restrict sides, Bin bound, const Bin* exits, Bin first, Bin end,
-                     size_t count) {
-    const Bin width = end - first;
-    for (size_t i = 0; i < count; i++) {
-      const Bin offered = static_cast<Bin>(exits[i] - first) < width ? bound : 0;
-      sides[i] = std::max(sides[i], offered);
+  // Forks share columns, so each column's sides are loaded and stored once for all its forks.
+  void narrowByCrown(size_t firstRow, const Bin* found) const {
+    using Vector = BinVector<Bin>;
+    constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
+    const size_t stride = boxes_.stride;
+    for (size_t first = 0; first < kBlockRows; first += kHeldVectors * kWidth) {
+      Bin* const corner = boxes_.line<Bin>(0) + firstRow + first;
+      Held<Bin> exits;
+      for (size_t i = 0; i < kHeldVectors; i++) exits[i] = load<Vector>(found + first + i * kWidth);
+      for (auto fork = byColumn_.begin(), end = byColumn_.end(); fork < end;) {
+        const uint32_t column = fork->column;
+        Held<Bin> lows{};
+        Held<Bin> highs{};
+        for (; fork < end && fork->column == column; ++fork) {
+          const Vector low = Vector{} + static_cast<Bin>(fork->cut + 1);
+          const Vector high = Vector{} + static_cast<Bin>(~fork->cut);
+          const Bin leftExits = fork->middle - fork->first;
+          const Bin rightExits = fork->end - fork->middle;
+          for (size_t i = 0; i < kHeldVectors; i++) {
+            highs[i] = exits[i] - Bin{fork->first} < leftExits ? larger(highs[i], high) : highs[i];
+            lows[i] = exits[i] - Bin{fork->middle} < rightExits ? larger(lows[i], low) : lows[i];
+          }
+        }
+        Bin* sides = corner + 2 * stride * column;
+        for (size_t i = 0; i < kHeldVectors; i++, sides += kWidth) {
+          store(sides, larger(load<Vector>(sides), lows[i]));
+          store(sides + stride, larger(load<Vector>(sides + stride), highs[i]));
+        }
+      }
     }
   }
 
@@ -90,23 +118,28 @@ class Intersector {
 
     size_t kept = 0;
     for (size_t i = 0; i < count; i += kLanes) {
+      if (i % 32 == 0) lookahead_.step();
+      const auto [column, cut, leftLeaves] = all.forksAt(i);
       const Ints leaf = load(&all.leaf[i]);
-      const Ints left = load(&all.left[i]);
-      const Ints cut = load(&all.cut[i]);
-      const Ints goesRight = leaf >= left;
-      const Ints line = load(&all.column[i]) * 2 + 1 + goesRight;
-      store(&side_[i], line * stride + load(&all.slot[i]));
+      const Ints goesRight = leaf >= leftLeaves;
+      store(&side_[i], (column * 2 + 1 + goesRight) * stride + load(&all.slot[i]));
       store(&bound_[i], goesRight ? cut + 1 : ~cut);
-      all.descend(i, goesRight, leaf - (goesRight & left), kept);
+      all.descend(i, goesRight, leftLeaves, leaf - (goesRight & leftLeaves), kept, count);
     }
     all.count = kept;
 
     Bin* __restrict sides = boxes_.line<Bin>(0);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-      Bin& side = sides[side_[i]];
-      side = std::max(side, static_cast<Bin>(bound_[i]));
+    const auto narrow = [sides](uint32_t side, Bin bound) {
+      sides[side] = std::max(sides[side], bound);
+    };
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count / 2; i++) {
+      const auto twoSides = scalar(load<uint64_t>(&side_[2 * i]));
+      const auto twoBounds = scalar(load<uint64_t>(&bound_[2 * i]));
+      narrow(twoSides, twoBounds);
+      narrow(twoSides >> 32, twoBounds >> 32);
     }
+    if (count % 2 == 1) narrow(side_[count - 1], bound_[count - 1]);
   }
 
   Travellers travellers_;
@@ -115,6 +148,8 @@ class Intersector {
   Bins boxes_;
   Strip strip_;
   Crown crown_;
+  Lookahead lookahead_;
+  std::vector<Crown::Fork> byColumn_;
   std::vector<uint8_t> exitOfLeaf_;
 };
 

@@ -17,14 +17,38 @@ class ColumnPicker {
         rowsBefore_(picking.tallies.rowsBefore + picking.tallies.start[c] + c),
         sumBefore_(picking.tallies.sumBefore + picking.tallies.start[c] + c),
         centre_(picking.tallies.centre[c] * Tallies::kSumScale) {
-    if (tallies_ == column_.steps || column_.steps > 8 * picks) return;
-    scratch.assign(column_.steps + 1, 0);
-    for (uint32_t i = 0; i < tallies_; i++) scratch[step_[i] + 1] = 1;
-    std::partial_sum(scratch.begin(), scratch.end(), scratch.begin());
+    if (column_.steps > 8 * picks) return;
+    scratch.resize(column_.steps + 1);
+    uint32_t step = 0;
+    for (uint32_t tally = 0; tally <= tallies_; tally++) {
+      const uint32_t last = tally < tallies_ ? step_[tally] : column_.steps;
+      while (step <= last) scratch[step++] = tally;
+    }
     index_ = scratch.data();
   }
 
-  // The bins from low to high, both included, must not be empty.
+  // No interval may be empty.
+  template <class Bin>
+  void pickAll(const Bin* lows, const Bin* flippedHighs, size_t count,
+               double* __restrict values) const {
+    if (value_ == Value::kMean && index_ != nullptr && column_.missingRows == 0) {
+      // What `pick` does in the usual case, without its choices.
+      const uint32_t lastStep = column_.steps - 1;
+      for (size_t i = 0; i < count; i++) {
+        const uint32_t last = std::min<uint32_t>(static_cast<Bin>(~flippedHighs[i]), lastStep);
+        const uint32_t begin = index_[lows[i]];
+        const uint32_t end = index_[last + 1];
+        values[i] = begin < end ? mean(begin, end) : fromCuts(lows[i], last);
+      }
+    } else {
+      for (size_t i = 0; i < count; i++)
+        values[i] = pick(lows[i], static_cast<Bin>(~flippedHighs[i]));
+    }
+    const Domain domain = column_.domain;
+    for (size_t i = 0; i < count; i++) values[i] = nearestIn(domain, values[i]);
+  }
+
+ private:
   double pick(uint32_t low, uint32_t high) const {
     const uint32_t firstBin = column_.firstBin();
     if (high < firstBin) return kMissing;
@@ -34,23 +58,23 @@ class ColumnPicker {
     const uint32_t end = talliesBelow(last + 1);
     const uint32_t rows = rowsBefore_[end] - rowsBefore_[begin];
     if (low == 0 && column_.missingRows > rows) return kMissing;
-    if (rows > 0 && value_ == Value::kMean) return mean(begin, end, rows);
+    if (rows > 0 && value_ == Value::kMean) return mean(begin, end);
     if (rows > 0 && value_ == Value::kMedian) return median(begin, end, rows);
     return fromCuts(first, last);
   }
 
- private:
   uint32_t talliesBelow(uint32_t step) const {
     if (tallies_ == column_.steps) return step;
     if (index_ != nullptr) return index_[step];
     return std::lower_bound(step_, step_ + tallies_, step) - step_;
   }
 
-  double mean(uint32_t begin, uint32_t end, uint32_t rows) const {
+  double mean(uint32_t begin, uint32_t end) const {
+    const uint32_t rows = rowsBefore_[end] - rowsBefore_[begin];
     const double scaled = centre_ + (sumBefore_[end] - sumBefore_[begin]) / rows;
     // A tally's mean lies between two training values of its step, and rounding keeps order.
     const double inside = std::max(scaled / Tallies::kSumScale, mean_[begin]);
-    return nearestIn(column_.domain, std::min(inside, mean_[end - 1]));
+    return std::min(inside, mean_[end - 1]);
   }
 
   double median(uint32_t begin, uint32_t end, uint32_t rows) const {
@@ -59,7 +83,7 @@ class ColumnPicker {
           std::upper_bound(rowsBefore_ + begin, rowsBefore_ + end, rowsBefore_[begin] + rank);
       return mean_[past - rowsBefore_ - 1];
     };
-    return nearestIn(column_.domain, between(ranked((rows - 1) / 2), ranked(rows / 2), 0.5));
+    return between(ranked((rows - 1) / 2), ranked(rows / 2), 0.5);
   }
 
   // Cuts lie inside the training range, so only the outermost steps need clipping to it.
@@ -72,7 +96,7 @@ class ColumnPicker {
     if (value_ == Value::kMin) return min;
     if (value_ == Value::kMax) return max;
     const bool oneStep = first == last && column_.isGrid();
-    return nearestIn(domain, oneStep ? column_.gridValue(first) : between(min, max, 0.5));
+    return oneStep ? column_.gridValue(first) : between(min, max, 0.5);
   }
 
   Column column_;
@@ -87,26 +111,33 @@ class ColumnPicker {
 };
 
 template <class Bin>
+std::optional<size_t> findEmpty(const Bin* lows, const Bin* flippedHighs, size_t count) {
+  const auto isEmpty = [=](size_t i) { return lows[i] > static_cast<Bin>(~flippedHighs[i]); };
+  Bin any = 0;
+  for (size_t i = 0; i < count; i++) any |= isEmpty(i);
+  if (any == 0) return std::nullopt;
+  size_t first = 0;
+  while (!isEmpty(first)) first++;
+  return first;
+}
+
+template <class Bin>
 std::optional<Cell> pickPoints(const Picking& picking, const Bins& boxes, const Matrix& matrix) {
-  constexpr size_t kBlockRows = 1024;
-  std::array<double, kBlockRows> values{};
+  constexpr size_t kRowsAtOnce = 1024;
+  std::array<double, kRowsAtOnce> values{};
   std::vector<uint32_t> scratch;
   std::optional<Cell> empty;
-  for (size_t first = 0; first < boxes.rows && !empty; first += kBlockRows) {
-    const Range rows{first, std::min(first + kBlockRows, boxes.rows)};
+  for (size_t first = 0; first < boxes.rows && !empty; first += kRowsAtOnce) {
+    const Range rows{first, std::min(first + kRowsAtOnce, boxes.rows)};
     for (size_t c = 0; c < matrix.columns; c++) {
-      const ColumnPicker picker(picking, c, rows.size(), scratch);
       const Bin* lows = boxes.line<Bin>(2 * c) + first;
       const Bin* flippedHighs = lows + boxes.stride;
-      for (size_t i = 0; i < rows.size(); i++) {
-        const Bin high = ~flippedHighs[i];
-        if (lows[i] <= high) {
-          values[i] = picker.pick(lows[i], high);
-        } else {
-          values[i] = 0;
-          if (!empty || first + i < empty->row) empty = Cell{first + i, c};
-        }
+      if (const auto row = findEmpty(lows, flippedHighs, rows.size())) {
+        if (!empty || first + *row < empty->row) empty = Cell{first + *row, c};
+        continue;
       }
+      ColumnPicker(picking, c, rows.size(), scratch)
+          .pickAll(lows, flippedHighs, rows.size(), values.data());
       writeColumn(matrix, c, rows, values.data());
     }
   }

@@ -19,6 +19,10 @@ inline void hashAnyRows(const Bins& bins, size_t columns, uint32_t* hashes) {
   (bins.binBytes == 1 ? hashRows<uint8_t> : hashRows<uint16_t>)(bins, columns, hashes);
 }
 
+inline void reorderAnyRows(const Bins& bins, size_t columns, const uint32_t* order) {
+  (bins.binBytes == 1 ? reorderRows<uint8_t> : reorderRows<uint16_t>)(bins, columns, order);
+}
+
 inline void copyAnyByRow(const Bins& bins, size_t columns, void* byRow) {
   if (bins.binBytes == 1) return copyByRow(bins, columns, static_cast<uint8_t*>(byRow));
   copyByRow(bins, columns, static_cast<uint16_t*>(byRow));
@@ -26,8 +30,8 @@ inline void copyAnyByRow(const Bins& bins, size_t columns, void* byRow) {
 
 template <class Grower>
 void growWith(const Growth& growth, Grove& grove) {
-  Grower grower(growth);
-  while (!grove.isFull()) grove.plant(grower.grow(grove.nextTree()));
+  const auto grower = std::make_unique<Grower>(growth);  // Too large for a thread's stack.
+  while (!grove.isFull()) grove.plant(grower->grow(grove.nextTree()));
 }
 
 template <class Bin>
@@ -59,6 +63,7 @@ inline std::optional<Cell> pick(const Picking& picking, const Bins& boxes, const
 }
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): each file that includes this has its own namespace
-const Kernels kKernels{bin, hashAnyRows, copyAnyByRow, grow, walk, intersect, merge, pick};
+const Kernels kKernels{bin,  hashAnyRows, reorderAnyRows, copyAnyByRow, grow,
+                       walk, intersect,   merge,          pick};
 
 }  // namespace eforest::EFOREST_ISA

@@ -3,6 +3,14 @@
 
 namespace eforest::EFOREST_ISA {
 
+// As many bins as one instruction can compare.
+template <class Bin>
+struct BinVectorOf {
+  using Type [[gnu::vector_size(EFOREST_BIN_VECTOR_BYTES)]] = Bin;
+};
+template <class Bin>
+using BinVector = typename BinVectorOf<Bin>::Type;
+
 template <class Vector = Ints, class T>
 Vector load(const T* from) {
   Vector lanes;
@@ -13,6 +21,15 @@ Vector load(const T* from) {
 template <class T, class Vector>
 void store(T* to, Vector lanes) {
   std::memcpy(to, &lanes, sizeof lanes);
+}
+
+template <class Vector>
+Vector larger(Vector a, Vector b) {
+  return a > b ? a : b;
+}
+
+inline Floats toFloats(Ints values) {
+  return __builtin_convertvector(values, Floats);
 }
 
 inline Ints splat(uint32_t value) {
@@ -29,16 +46,25 @@ inline unsigned firstLanes(size_t remaining) {
   return (1U << std::min(remaining, kLanes)) - 1;
 }
 
+// Keeps a loop scalar where the compiler's vector version of it would be slower.
+template <class T>
+T scalar(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 // to[i] = from[at[i]], as a loop of its own, so that many cache misses overlap. It stays scalar on
 // purpose: gather instructions are no faster on AMD, and slower on Intel since the Downfall fix.
 template <class To, class From>
-void gather(To* __restrict to, const From* from, const uint32_t* at, size_t count) {
-#pragma GCC unroll 8
-  for (size_t i = 0; i < count; i++) {
-    To value = from[at[i]];
-    asm("" : "+r"(value));
-    to[i] = value;
+void gather(To* to, const From* from, const uint32_t* at, size_t count) {
+  // Loads are what limits it, so places are read two at a time.
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count / 2; i++) {
+    const auto pair = scalar(load<uint64_t>(at + 2 * i));
+    to[2 * i] = scalar<To>(from[static_cast<uint32_t>(pair)]);
+    to[2 * i + 1] = scalar<To>(from[pair >> 32]);
   }
+  if (count % 2 == 1) to[count - 1] = from[at[count - 1]];
 }
 
 }  // namespace eforest::EFOREST_ISA

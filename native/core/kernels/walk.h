@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernels/crown.h"
+#include "core/kernels/lookahead.h"
 #include "core/kernels/travellers.h"
 
 namespace eforest::EFOREST_ISA {
@@ -10,7 +11,7 @@ template <class Bin>
 class Walker {
  public:
   Walker(const Forest& forest, const Bins& bins, const Codes& codes)
-      : bins_(bins), strip_(forest, codes) {}
+      : bins_(bins), strip_(forest, codes), lookahead_(bins, 1) {}
 
   void run() {
     while (strip_.advance()) {
@@ -22,66 +23,86 @@ class Walker {
 
  private:
   void walkTree(size_t tree) {
-    const uint32_t leaves = strip_.leafCount(tree);
+    const Crown::Subtree whole{strip_.root(tree), 0, strip_.leafCount(tree)};
     const uint32_t firstSlot = strip_.firstSlot(tree);
-    if (leaves <= 1) {
-      std::fill_n(strip_.slots() + firstSlot, bins_.rows, leaves == 0 ? kLost : 0);
+    if (whole.leaves <= 1) {
+      std::fill_n(strip_.slots() + firstSlot, bins_.rows, whole.leaves == 0 ? kLost : 0);
       return;
     }
-    const bool crowned = Crown::pays(bins_.rows, leaves);
+    const bool crowned = Crown::pays(bins_.rows, whole.leaves);
     if (crowned) {
-      prefetchTree(strip_.nodes() + strip_.root(tree), leaves, bins_.rows);
-      crown_.find(strip_.nodes(), strip_.root(tree), leaves);
+      lookahead_.enter(strip_.nodes() + whole.root, whole.leaves);
+      lookahead_.expectTree(strip_.nodes() + strip_.root(tree + 1), strip_.nextLeafCount(tree));
+      crown_.find(strip_.nodes(), whole);
     }
-    for (size_t first = 0; first < bins_.rows; first += kCrownBlockRows) {
-      const Range rows{first, std::min(first + kCrownBlockRows, bins_.rows)};
+    for (Range rows = blockAfter({}, bins_.rows); rows.size() > 0;) {
       if (crowned) {
         crossCrown(rows, firstSlot);
       } else {
         for (size_t row = rows.begin; row < rows.end; row++) {
-          travellers_.add(strip_.root(tree), leaves, 0, firstSlot + row);
+          travellers_.add(travellers_.count, whole, 0, firstSlot + row);
         }
       }
+      rows = blockAfter(rows, bins_.rows);
+      lookahead_.expectRows(rows);
       while (travellers_.count > Travellers::kEnough) pass();
     }
   }
 
   // A row holds the first exit under the node that it has reached.
-  void crossCrown(Range rows, uint32_t firstSlot) {
-    const size_t count = rows.size();
-    alignas(64) std::array<Bin, kCrownBlockRows> exits{};
-    for (const Crown::Fork fork : crown_.forks()) {
-      const Bin* bins = bins_.line<Bin>(fork.column) + rows.begin;
-      const Bin cut = fork.cut;
-      for (size_t i = 0; i < count; i++) {
-        exits[i] = (exits[i] == fork.first) & (bins[i] > cut) ? fork.middle : exits[i];
+  void findExits(size_t firstRow, Bin* found) const {
+    using Vector = BinVector<Bin>;
+    constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
+    for (size_t first = 0; first < kBlockRows; first += kHeldVectors * kWidth) {
+      Held<Bin> exits{};
+      for (const Crown::Fork& fork : crown_.forks()) {
+        const Bin* bins = bins_.line<Bin>(fork.column) + firstRow + first;
+        for (size_t i = 0; i < kHeldVectors; i++) {
+          const auto moves = (exits[i] == Bin{fork.first}) &
+                             (load<Vector>(bins + i * kWidth) > static_cast<Bin>(fork.cut));
+          exits[i] = moves ? Vector{} + Bin{fork.middle} : exits[i];
+        }
       }
+      for (size_t i = 0; i < kHeldVectors; i++) store(found + first + i * kWidth, exits[i]);
     }
+  }
+
+  void crossCrown(Range rows, uint32_t firstSlot) {
+    // The last block reaches back, so that it is whole too.
+    const size_t firstRow = rows.end - kBlockRows;
+    alignas(64) std::array<Bin, kBlockRows> exits;
+    findExits(firstRow, exits.data());
     uint32_t* slots = strip_.slots();
-    for (size_t i = 0; i < count; i++) {
-      const Crown::Subtree below = crown_.exits()[exits[i]];
-      const uint32_t slot = firstSlot + rows.begin + i;
-      slots[slot] = below.firstLeaf;
-      travellers_.add(below.root, below.leaves, below.firstLeaf, slot);
+    const Crown::Subtree* subtrees = crown_.exits().data();
+    size_t count = travellers_.count;
+    for (size_t row = rows.begin; row < rows.end; row++) {
+      const Crown::Subtree below = subtrees[exits[row - firstRow]];
+      slots[firstSlot + row] = below.firstLeaf;
+      travellers_.add(count, below, below.firstLeaf, firstSlot + row);
     }
+    travellers_.count = count;
   }
 
   void pass() {
     Travellers& all = travellers_;
     const size_t count = all.count;
-    const uint32_t stride = bins_.stride;
-    const uint32_t rowMask = strip_.rowMask();
+    const Ints stride = splat(bins_.stride);
+    const Ints rowMask = splat(strip_.rowMask());
     all.readNodes(strip_.nodes());
-    for (size_t i = 0; i < count; i++) cell_[i] = all.column[i] * stride + (all.slot[i] & rowMask);
-    gather(bin_.data(), bins_.line<Bin>(0), cell_.data(), count);
+    for (size_t i = 0; i < count; i += kLanes) {
+      store(&cell_[i], all.forksAt(i).column * stride + (load(&all.slot[i]) & rowMask));
+    }
+    gather(cell_.data(), bins_.line<Bin>(0), cell_.data(), count);
 
     size_t kept = 0;
     size_t arrived = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      const Ints goesRight = load(&bin_[i]) > load(&all.cut[i]);
-      const Ints leaf = load(&all.leaf[i]) + (goesRight & load(&all.left[i]));
+      if (i % 64 == 0) lookahead_.step();
+      const auto [column, cut, leftLeaves] = all.forksAt(i);
+      const Ints goesRight = load(&cell_[i]) > cut;
+      const Ints leaf = load(&all.leaf[i]) + (goesRight & leftLeaves);
       const Ints slot = load(&all.slot[i]);
-      const unsigned done = all.descend(i, goesRight, leaf, kept);
+      const unsigned done = all.descend(i, goesRight, leftLeaves, leaf, kept, count);
       store(&arrivedSlot_[arrived], compress(slot, done));
       store(&arrivedLeaf_[arrived], compress(leaf, done));
       arrived += countLanes(done);
@@ -93,12 +114,12 @@ class Walker {
 
   Travellers travellers_;
   alignas(64) Travellers::Each<uint32_t> cell_{};
-  alignas(64) Travellers::Each<uint32_t> bin_{};
   alignas(64) Travellers::Each<uint32_t> arrivedSlot_{};
   alignas(64) Travellers::Each<uint32_t> arrivedLeaf_{};
   Bins bins_;
   Strip strip_;
   Crown crown_;
+  Lookahead lookahead_;
 };
 
 }  // namespace eforest::EFOREST_ISA

@@ -1,0 +1,107 @@
+/** Bins the training rows, and makes what each kind of tree needs beside the bins. */
+import { type Matrix, rowCount, sliceRows, widthOf } from '../data/matrix.js';
+import { allocate, sliceBytes } from '../data/memory.js';
+import { binsBytes, layoutOf } from '../engine/layout.js';
+import type { GrowthRows } from '../engine/native.js';
+import { sizeOf, splitEvenly } from '../engine/ranges.js';
+import { type Binning, binBytesOf } from '../model/binning.js';
+import type { Context } from './context.js';
+import { allocateLarge } from './grow.js';
+import type { ReadLabels } from './labels.js';
+
+const SHARD_CELLS = 2 ** 25;
+const SHARD_HASHES = 2 ** 14;
+
+interface TrainingBins {
+  rows: GrowthRows;
+  /** How many of the rows a tree could tell apart, at most. */
+  distinct: number;
+}
+
+/** Empty bins, and runs of rows that each know their part of them. */
+function layOut(matrix: Matrix, binning: Binning, workers: number) {
+  const layout = layoutOf(rowCount(matrix), widthOf(matrix), binBytesOf(binning));
+  const bins = allocateLarge(binsBytes(layout));
+  const shards = Math.max(workers, matrix.data.length / SHARD_CELLS);
+  const parts = splitEvenly(layout.rows, Math.ceil(shards / workers) * workers, 64).map((range) => ({
+    ...range,
+    ...layout,
+    rows: sizeOf(range),
+    values: sliceRows(matrix, range.begin, range.end).data,
+    bins: sliceBytes(bins, range.begin * layout.binBytes),
+  }));
+  return { whole: { ...layout, bins }, parts };
+}
+
+export async function binWithoutLabels(
+  matrix: Matrix,
+  binning: Binning,
+  { pool, signal }: Context,
+): Promise<TrainingBins> {
+  const { whole, parts } = layOut(matrix, binning, pool.workers);
+  const hashes = allocate('uint32', whole.rows);
+  const binShards = parts.map((part) => ({
+    ...binning,
+    ...part,
+    hashes: hashes.subarray(part.begin, part.end),
+  }));
+  await pool.run('binAndHash', binShards, { signal });
+
+  const repeatOf = allocate('uint32', whole.rows);
+  const length = Math.min(pool.workers, Math.ceil(whole.rows / SHARD_HASHES));
+  const searches = Array.from({ length }, (_, part) => ({ ...whole, hashes, repeatOf, part, parts: length }));
+  const repeats = await pool.run('repeats', searches, { signal });
+  return {
+    rows: { ...whole, repeatOf },
+    distinct: repeats.reduce((left, count) => left - count, whole.rows),
+  };
+}
+
+/** A counting sort: the rows in order of class, and their classes in that order. */
+function sortByClass(classes: Float64Array): { order: Uint32Array; sorted: Float64Array } {
+  const next: number[] = [];
+  for (const label of classes) next[label] = (next[label] ?? 0) + 1;
+  for (let label = 0, start = 0; label < next.length; label++)
+    [next[label], start] = [start, start + next[label]!];
+  const [order, sorted] = [allocate('uint32', classes.length), allocate('float64', classes.length)];
+  for (let row = 0; row < classes.length; row++) {
+    const place = next[classes[row]!]!++;
+    order[place] = row;
+    sorted[place] = classes[row]!;
+  }
+  return { order, sorted };
+}
+
+export async function binWithLabels(
+  matrix: Matrix,
+  binning: Binning,
+  { task, values }: ReadLabels,
+  { pool, signal }: Context,
+): Promise<TrainingBins> {
+  const { whole, parts } = layOut(matrix, binning, pool.workers);
+  await pool.run(
+    'bin',
+    parts.map((part) => ({ ...binning, ...part })),
+    { signal },
+  );
+
+  const byClass = task === 'classify' ? sortByClass(values) : undefined;
+  if (byClass) {
+    const shards = splitEvenly(whole.columns, parts.length).map((range) => ({
+      ...whole,
+      columns: sizeOf(range),
+      bins: sliceBytes(whole.bins, range.begin * whole.stride * whole.binBytes),
+      order: byClass.order,
+    }));
+    await pool.run('reorderRows', shards, { signal });
+  }
+
+  const rowBytes = whole.columns * whole.binBytes;
+  const binsByRow = allocateLarge(whole.rows * rowBytes);
+  const copies = parts.map((part) => ({ ...part, binsByRow: sliceBytes(binsByRow, part.begin * rowBytes) }));
+  await pool.run('copyByRow', copies, { signal });
+  return {
+    rows: { ...whole, labels: byClass?.sorted ?? values, regress: !byClass, binsByRow },
+    distinct: whole.rows,
+  };
+}
