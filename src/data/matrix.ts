@@ -2,10 +2,14 @@ import { counted, EforestError, grouped, shown } from '../errors.js';
 import { dtypeOf, isTypedArray, type TypedArray } from './dtype.js';
 import { allocate, concatenate } from './memory.js';
 
+/** Columns that name the rows. They are no part of a model, and pass unchanged through every operation. */
+export type Ids = readonly { name: string; values: readonly (string | number | boolean | null)[] }[];
+
 /** Rows of numbers, row-major. `shape[0]` counts the rows, and the rest is the shape of one. */
 export interface Matrix<Data extends TypedArray = TypedArray> {
   data: Data;
   shape: number[];
+  ids?: Ids | undefined;
 }
 
 /** `null` stands for a missing value, or for a lost entry of a code. */
