@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
-#include <cstring>
+#include <numeric>
 
 #include "core/random.h"
 
@@ -12,14 +13,43 @@ namespace {
 
 constexpr size_t kBlockRows = 256;
 
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+// Keys are integers in the order of their values.
+uint64_t keyOf(double value) {
+  const auto bits = std::bit_cast<uint64_t>(value);
+  return value < 0 ? -bits : bits | kSignBit;
+}
+
+double valueOf(uint64_t key) {
+  return std::bit_cast<double>(key < kSignBit ? -key : key ^ kSignBit);
+}
+
+// Several times faster than std::sort on a tall column. A digit that all keys share is skipped,
+// which spares float32 a third of the passes.
+void radixSort(std::vector<uint64_t>& keys) {
+  constexpr size_t kDigitBits = 11;
+  constexpr size_t kDigits = size_t{1} << kDigitBits;
+  if (keys.size() < kDigits) return std::sort(keys.begin(), keys.end());
+  std::vector<uint64_t> sorted(keys.size());
+  for (size_t shift = 0; shift < 64; shift += kDigitBits) {
+    const auto digitOf = [shift](uint64_t key) { return (key >> shift) % kDigits; };
+    std::array<uint32_t, kDigits> next{};
+    for (const uint64_t key : keys) next[digitOf(key)]++;
+    if (next[digitOf(keys[0])] == keys.size()) continue;
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+    for (const uint64_t key : keys) sorted[next[digitOf(key)]++] = key;
+    keys.swap(sorted);
+  }
+}
+
 // Counts in a small hash table while a column has few distinct values, which is much faster than
 // sorting it. Values that find no room are kept as they are, and sorted at the end.
 class Counter {
  public:
   void add(double value) {
     value += 0.0;  // -0 and 0 are one value.
-    uint64_t bits = 0;
-    std::memcpy(&bits, &value, sizeof bits);
+    const auto bits = std::bit_cast<uint64_t>(value);
     size_t at = ((bits ^ (bits >> 29)) * kGoldenRatio) >> (64 - kSlotBits);
     for (; slots_[at].value != value; at = (at + 1) % slots_.size()) {
       if (slots_[at].rows == 0) return addNew(value, at);
@@ -29,8 +59,10 @@ class Counter {
 
   Histogram finish() && {
     std::vector<ValueCount> values;
-    std::sort(overflow_.begin(), overflow_.end());
-    for (const double value : overflow_) {
+    values.reserve(overflow_.size() + used_);
+    radixSort(overflow_);
+    for (const uint64_t key : overflow_) {
+      const double value = valueOf(key);
       if (values.empty() || values.back().value != value) values.push_back({value, 0});
       values.back().rows++;
     }
@@ -54,14 +86,14 @@ class Counter {
       slots_[at] = {value, 1};
       used_++;
     } else {
-      overflow_.push_back(value);
+      overflow_.push_back(keyOf(value));
     }
   }
 
   // An empty slot holds NaN, which equals nothing.
   std::vector<ValueCount> slots_{size_t{1} << kSlotBits, ValueCount{NAN, 0}};
   size_t used_ = 0;
-  std::vector<double> overflow_;
+  std::vector<uint64_t> overflow_;
   uint32_t missingRows_ = 0;
 };
 

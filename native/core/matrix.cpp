@@ -24,6 +24,12 @@ void readColumn(const Matrix& matrix, size_t column, Range rows, double* values)
     cells += rows.begin * pitch + column;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) values[i] = toDouble(cells[i * pitch]);
+    // Callers go on to the next columns. Each call fetches a share of their next cache lines.
+    constexpr size_t kLineCells = 64 / sizeof *cells;
+    if (column + kLineCells >= pitch) return;
+    for (size_t i = column % kLineCells; i < count; i += kLineCells) {
+      __builtin_prefetch(cells + i * pitch + kLineCells, 0, 2);
+    }
   });
 }
 

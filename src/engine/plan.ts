@@ -27,16 +27,19 @@ const COLUMNS_PER_TRIP = 16;
 
 const TILE_BYTES = 2 ** 24;
 const LEAST_TILE_ROWS = 512;
+/** The fewest rows for which the kernels use their fast path through the top of a tree. */
+const CROWN_ROWS = 256;
 const MOST_TILE_ROWS = 32_768;
 /** A cache line of each row's code, so that shards of the same rows seldom write to one line. */
 const TREE_UNIT = 32;
 
 /**
- * A tile reads each tree once, so large trees want many rows to share that cost. Small trees do
- * better with a tile that stays in the cache.
+ * A tile reads each tree once, so large trees want many rows to share that cost. Trees that are
+ * small, or small beside the width of a row, do better with a tile that stays in the cache.
  */
 function tileRowsFor({ columns, binBytes, meanLeaves }: Workload): number {
-  const wanted = Math.min(Math.max(meanLeaves / 6, LEAST_TILE_ROWS), MOST_TILE_ROWS);
+  const sharing = meanLeaves > 4 * columns ? meanLeaves / 6 : 0;
+  const wanted = Math.min(Math.max(sharing, LEAST_TILE_ROWS), MOST_TILE_ROWS);
   return Math.max(64, Math.floor(Math.min(wanted, TILE_BYTES / (2 * columns * binBytes))));
 }
 
@@ -48,7 +51,7 @@ export function planBatch(work: Workload): Plan {
   const workers = Math.max(1, Math.min(work.workers, Math.floor((rows * tripsPerRow) / LEAST_SHARD_TRIPS)));
 
   // Below a quarter of a tile, it is cheaper for workers to share the rows and part the trees.
-  const rowParts = Math.max(1, Math.floor((4 * rows) / tileRows));
+  const rowParts = Math.max(1, Math.floor(rows / Math.max(tileRows / 4, Math.min(tileRows, CROWN_ROWS))));
   const treeRanges = splitEvenly(trees, workers / rowParts, Math.min(TREE_UNIT, Math.ceil(trees / 2)));
   const perRound = Math.ceil(workers / treeRanges.length);
   const shardRows = treeRanges.length > 1 ? tileRows : Math.max(tileRows, SHARD_TRIPS / tripsPerRow);

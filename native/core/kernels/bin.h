@@ -12,9 +12,15 @@ class Binner {
       : binning_(binning), matrix_(matrix), bins_(bins), found_(binning.columns()) {}
 
   BinReport run() {
-    for (size_t first = 0; first < matrix_.rows && !report_.refused; first += kRowsAtOnce) {
-      const Range rows{first, std::min(first + kRowsAtOnce, matrix_.rows)};
-      for (size_t c = 0; c < binning_.columns(); c++) binBlock(c, rows);
+    // Few columns have many cuts each, which are worth keeping in the cache for more rows.
+    const size_t bandRows = kRowsAtOnce * std::max<size_t>(2, 1024 / binning_.columns());
+    for (size_t band = 0; band < matrix_.rows && !report_.refused; band += bandRows) {
+      const size_t end = std::min(band + bandRows, matrix_.rows);
+      for (size_t c = 0; c < binning_.columns(); c++) {
+        for (size_t first = band; first < end; first += kRowsAtOnce) {
+          binBlock(c, {first, std::min(first + kRowsAtOnce, end)});
+        }
+      }
     }
     return std::move(report_);
   }
@@ -75,15 +81,36 @@ class Binner {
     }
   }
 
-  // Binary searches in lockstep, so that none waits for its own loads.
+  // Binary searches in lockstep, so that none waits for its own loads. Zeros, of which sparse data
+  // is mostly made, share the first search.
   void binByCuts(const Column& column, size_t count, Bin* __restrict bins) const {
-    std::fill_n(bins, count, 0);
-    for (uint32_t steps = column.steps; steps > 1; steps -= steps / 2) {
-      const uint32_t half = steps / 2;
-      const double* cuts = column.cuts + half - 1;
-      for (size_t i = 0; i < count; i++) bins[i] += values_[i] > cuts[bins[i]] ? half : 0;
+    std::array<double, kRowsAtOnce + 1> sought;
+    std::array<uint32_t, kRowsAtOnce + 1> rows;
+    std::array<uint32_t, kRowsAtOnce + 1> steps;
+    // One wait for all of a short list of cuts, in place of one for each round of the search.
+    if (column.steps <= count) {
+      for (uint32_t step = 0; step < column.steps; step += 8)
+        __builtin_prefetch(column.cuts + step);
     }
-    for (size_t i = 0; i < count; i++) bins[i] += column.firstBin();
+    sought[0] = 0;
+    steps[0] = 0;
+    size_t searches = 1;
+    for (size_t i = 0; i < count; i++) {
+      sought[searches] = values_[i];
+      rows[searches] = i;
+      searches += load<uint64_t>(&values_[i]) != 0;
+    }
+    std::fill_n(steps.begin() + 1, searches - 1, 0);
+    for (uint32_t open = column.steps; open > 1; open -= open / 2) {
+      const uint32_t half = open / 2;
+      const double* cuts = column.cuts + half - 1;
+      for (size_t i = 0; i < searches; i++) {
+        steps[i] += half & -scalar<uint32_t>(sought[i] > cuts[steps[i]]);
+      }
+    }
+    const uint32_t firstBin = column.firstBin();
+    std::fill_n(bins, count, steps[0] + firstBin);
+    for (size_t i = 1; i < searches; i++) bins[rows[i]] = steps[i] + firstBin;
   }
 
   void binUnusual(const Column& column, size_t c, Range rows, Bin* bins) {

@@ -44,7 +44,7 @@ class Crown {
 
   void find(const Node* nodes, Subtree tree) {
     // Breadth first, so that parents come before children and both of these sit side by side.
-    const uint32_t small = std::max(1U, tree.leaves / kSmallShare);
+    const uint32_t small = std::max(1U, tree.leaves / smallShare_);
     size_t count = 1;
     places_[0] = {.subtree = tree};
     for (size_t i = 0; i < count && count + 2 <= places_.size(); i++) {
@@ -60,6 +60,10 @@ class Crown {
       if (children != 0) places_[i].exits = places_[children].exits + places_[children + 1].exits;
     }
     numberExits(nodes, count);
+    // A full crown left large nodes out for small ones nearer the root, as happens in lopsided
+    // trees. A forest's trees are alike, so the next one gets a better threshold.
+    smallShare_ = forkCount_ == kMaxForks ? std::max(4U, smallShare_ * 3 / 4)
+                                          : std::min(kSmallestShare, smallShare_ + 1);
   }
 
   std::span<const Fork> forks() const { return {forks_.data(), forkCount_}; }
@@ -77,7 +81,7 @@ class Crown {
  private:
   static constexpr size_t kMaxForks = kNoExit - 1;
   // A node that holds less than this share of the leaves is cheaper to walk.
-  static constexpr uint32_t kSmallShare = 112;
+  static constexpr uint32_t kSmallestShare = 112;
 
   struct Place {
     Subtree subtree{};
@@ -106,6 +110,7 @@ class Crown {
   std::array<Fork, kMaxForks> forks_{};
   std::array<Subtree, kMaxForks + 1> exits_{};
   size_t forkCount_ = 0;
+  uint32_t smallShare_ = kSmallestShare;
 };
 
 }  // namespace eforest::EFOREST_ISA

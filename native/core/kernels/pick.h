@@ -123,12 +123,13 @@ std::optional<size_t> findEmpty(const Bin* lows, const Bin* flippedHighs, size_t
 
 template <class Bin>
 std::optional<Cell> pickPoints(const Picking& picking, const Bins& boxes, const Matrix& matrix) {
-  constexpr size_t kRowsAtOnce = 1024;
-  std::array<double, kRowsAtOnce> values{};
+  // Enough rows to repay a column's index, and few enough to stay in the cache while written.
+  const size_t rowsAtOnce = std::max<size_t>(1024, (size_t{1} << 19) / matrix.columns);
+  std::vector<double> values(std::min(rowsAtOnce, boxes.rows));
   std::vector<uint32_t> scratch;
   std::optional<Cell> empty;
-  for (size_t first = 0; first < boxes.rows && !empty; first += kRowsAtOnce) {
-    const Range rows{first, std::min(first + kRowsAtOnce, boxes.rows)};
+  for (size_t first = 0; first < boxes.rows && !empty; first += rowsAtOnce) {
+    const Range rows{first, std::min(first + rowsAtOnce, boxes.rows)};
     for (size_t c = 0; c < matrix.columns; c++) {
       const Bin* lows = boxes.line<Bin>(2 * c) + first;
       const Bin* flippedHighs = lows + boxes.stride;
