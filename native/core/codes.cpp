@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
+#include <type_traits>
 
 namespace eforest {
 namespace {
@@ -11,6 +13,20 @@ namespace {
 constexpr size_t kLeastTrees = 32;
 constexpr size_t kLeastSlots = 8192;
 constexpr size_t kBlockRows = 128;
+
+// The usual case, without a detour through doubles. False unless every entry is a leaf.
+bool copyLeaves(const Matrix& codes, size_t column, Range rows, uint32_t leafCount, uint32_t* leaves) {
+  return withCells(codes, [=, pitch = codes.columns, count = rows.size()]<class T>(const T* cells) {
+    if constexpr (std::is_unsigned_v<T> && sizeof(T) <= sizeof *leaves) {
+      cells += rows.begin * pitch + column;
+      for (size_t i = 0; i < count; i++) leaves[i] = cells[i * pitch];
+      uint32_t others = 0;
+      for (size_t i = 0; i < count; i++) others |= leaves[i] >= leafCount;
+      return others == 0;
+    }
+    return false;
+  });
+}
 
 }  // namespace
 
@@ -31,18 +47,32 @@ bool Strip::advance() {
   return trees() > 0;
 }
 
-void Strip::writeCodes() const {
-  const size_t rows = codes_.matrix.rows;
+template <class Code>
+void Strip::writeBlock(Code* codes, Range rows) const {
+  // Several trees' entries are first joined into words, in vectors, so that there are fewer stores.
+  constexpr size_t kPerWord = sizeof(uint64_t) / sizeof(Code);
   const size_t width = codes_.matrix.columns;
-  withCells(codes_.matrix, [&]<class Code>(Code* codes) {
-    for (size_t first = 0; first < rows; first += kBlockRows) {
-      const size_t count = std::min(kBlockRows, rows - first);
-      for (size_t tree = 0; tree < trees(); tree++) {
-        const uint32_t* leaves = &leaves_[firstSlot(tree) + first];
-        Code* column = codes + first * width + codes_.firstTree + trees_.begin + tree;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) column[i * width] = static_cast<Code>(leaves[i]);
-      }
+  const size_t count = rows.size();
+  codes += rows.begin * width + codes_.firstTree + trees_.begin;
+  size_t tree = 0;
+  for (; tree + kPerWord <= trees(); tree += kPerWord) {
+    std::array<std::array<Code, kPerWord>, kBlockRows> words;
+    const uint32_t* leaves = &leaves_[firstSlot(tree) + rows.begin];
+    for (size_t i = 0; i < count; i++) {
+      for (size_t k = 0; k < kPerWord; k++) words[i][k] = static_cast<Code>(leaves[k * pitch_ + i]);
+    }
+    for (size_t i = 0; i < count; i++) std::memcpy(codes + i * width + tree, &words[i], sizeof words[i]);
+  }
+  for (; tree < trees(); tree++) {
+    const uint32_t* leaves = &leaves_[firstSlot(tree) + rows.begin];
+    for (size_t i = 0; i < count; i++) codes[i * width + tree] = static_cast<Code>(leaves[i]);
+  }
+}
+
+void Strip::writeCodes() const {
+  withCells(codes_.matrix, [this](auto* codes) {
+    for (size_t first = 0; first < codes_.matrix.rows; first += kBlockRows) {
+      writeBlock(codes, {first, std::min(first + kBlockRows, codes_.matrix.rows)});
     }
   });
 }
@@ -55,8 +85,9 @@ std::optional<Cell> Strip::readCodes() {
       const double count = leafCount(tree);
       if (count == 0) continue;
       const size_t column = codes_.firstTree + trees_.begin + tree;
-      readColumn(codes_.matrix, column, rows, entries.data());
       uint32_t* leaves = &leaves_[firstSlot(tree) + first];
+      if (copyLeaves(codes_.matrix, column, rows, leafCount(tree), leaves)) continue;
+      readColumn(codes_.matrix, column, rows, entries.data());
       for (size_t i = 0; i < rows.size(); i++) {
         const double entry = entries[i];
         if (entry >= 0 && entry < count && static_cast<int32_t>(entry) == entry) {

@@ -50,6 +50,9 @@ class Strip {
   std::optional<Cell> readCodes();
 
  private:
+  template <class Code>
+  void writeBlock(Code* codes, Range rows) const;
+
   Forest forest_;
   Codes codes_;
   size_t pitch_ = 1;

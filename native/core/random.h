@@ -15,6 +15,14 @@ constexpr uint64_t hash(uint64_t seed, uint64_t index) {
   return bits ^ (bits >> 31);
 }
 
+// The same in 32-bit arithmetic, which vectorises.
+constexpr uint32_t narrowHash(uint64_t seed, uint32_t index) {
+  uint32_t bits = (static_cast<uint32_t>(seed) + index) * 0x9e3779b1U;
+  bits = ((bits ^ (bits >> 16)) + static_cast<uint32_t>(seed >> 32)) * 0x85ebca6bU;
+  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
+  return bits ^ (bits >> 16);
+}
+
 // Random bits as a number in [0, bound), or 0 if the bound is 0.
 constexpr uint32_t below(uint64_t bits, uint32_t bound) {
   return static_cast<uint32_t>((static_cast<unsigned __int128>(bits) * bound) >> 64);

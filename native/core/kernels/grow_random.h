@@ -13,7 +13,6 @@ class RandomGrower {
 
   std::span<const Node> grow(size_t tree) {
     Random random(growth_.treeSeed(tree));
-    cutSeed_ = random.bits();
     drawDistinctRows(growth_, random, rows_);
     start();
     // Distinct rows differ in some column, so each node is split sooner or later. With a least size
@@ -23,7 +22,8 @@ class RandomGrower {
       if (growth_.minLeaf > 1 && pass % patience == patience - 1) closeUnsplittable();
       const uint32_t column = sequences_.column(tree, pass);
       gather(bins_.data(), growth_.bins.line<Bin>(column), rows_.data(), openRows_);
-      drawCuts(column, sequences_.column(tree, pass + 1));
+      findRooms(sequences_.column(tree, pass + 1));
+      drawCuts(column, random.bits());
       split(column);
     }
     return draft_;
@@ -34,7 +34,6 @@ class RandomGrower {
     uint32_t node;
     uint32_t rows;
     uint32_t depth;
-    uint32_t cut;
   };
 
   // A cut in [low, high) leaves enough rows on both sides.
@@ -52,7 +51,8 @@ class RandomGrower {
     // Whole vectors are read and written past the last row, and one node past the last open one.
     for (auto* array : {&rows_, &nextRows_, &bins_}) array->resize(rows + kLanes);
     for (auto* array : {&open_, &nextOpen_}) array->resize(rows / 2 + 1);
-    open_[0] = {0, rows, 0, 0};
+    cuts_.resize(open_.size());
+    open_[0] = {0, rows, 0};
     openCount_ = growth_.maySplit(rows, 0) ? 1 : 0;
     openRows_ = rows;
   }
@@ -78,39 +78,49 @@ class RandomGrower {
     return {*low, *high};
   }
 
-  void drawCuts(uint32_t column, uint32_t nextColumn) {
+  void findRooms(uint32_t nextColumn) {
     // Meanwhile, fetch the next pass's column if it fits the cache and the rows touch most of it.
     const size_t columnBytes = growth_.bins.rows * sizeof(Bin);
     const auto* ahead = reinterpret_cast<const char*>(growth_.bins.line<Bin>(nextColumn));
     const bool fetches = columnBytes <= std::min(openRows_ * 64, kCachedBytes);
     const char* const aheadEnd = ahead + (fetches ? columnBytes : 0);
-    const bool hasMissing = growth_.missingRows[column] > 0;
     const uint32_t* bins = bins_.data();
-    for (Open& open : std::span(open_.data(), openCount_)) {
+    uint32_t* rooms = cuts_.data();
+    for (const Open& open : std::span(open_.data(), openCount_)) {
       const auto [low, high] = findRoom(bins, open.rows);
+      *rooms++ = low | (high << 16);
       bins += open.rows;
       if (ahead < aheadEnd) __builtin_prefetch(std::exchange(ahead, ahead + 64), 0, 2);
-      // Missing rows are parted first: a uniform cut would rarely do it.
-      const uint32_t choices = hasMissing && low == 0 ? 1 : high - low;
-      const uint32_t cut = low + below(hash(cutSeed_, open.node), choices);
-      open.cut = cut | (kNoCut & -static_cast<uint32_t>(low == high));
     }
     for (; ahead < aheadEnd; ahead += 64) __builtin_prefetch(ahead, 0, 2);
   }
 
+  void drawCuts(uint32_t column, uint64_t seed) {
+    const bool hasMissing = growth_.missingRows[column] > 0;
+    uint32_t* cuts = cuts_.data();
+    for (uint32_t i = 0, count = openCount_; i < count; i++) {
+      const uint32_t low = cuts[i] & 0xffff;
+      const uint32_t high = cuts[i] >> 16;
+      // Missing rows are parted first: a uniform cut would rarely do it.
+      const uint32_t choices = hasMissing && low == 0 ? 1 : high - low;
+      const uint32_t cut = low + ((uint64_t{narrowHash(seed, i)} * choices) >> 32);
+      cuts[i] = low < high ? cut : kNoCut;
+    }
+  }
+
   // Copies the rows on one side of the cut, and returns their count.
   template <bool Right>
-  static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, Open open, uint32_t* to) {
+  static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, uint32_t count, uint32_t cut, uint32_t* to) {
     uint32_t copied = 0;
     const auto copyVector = [&](size_t i, unsigned present) {
-      const unsigned right = above(load(bins + i), splat(open.cut));
+      const unsigned right = above(load(bins + i), splat(cut));
       const unsigned side = (Right ? right : ~right) & present;
       store(to + copied, compress(load(rows + i), side));
       copied += countLanes(side);
     };
     size_t i = 0;
-    for (; i + kLanes < open.rows; i += kLanes) copyVector(i, firstLanes(kLanes));
-    copyVector(i, (1U << (open.rows - i)) - 1);
+    for (; i + kLanes < count; i += kLanes) copyVector(i, firstLanes(kLanes));
+    copyVector(i, (1U << (count - i)) - 1);
     return copied;
   }
 
@@ -120,26 +130,28 @@ class RandomGrower {
     const uint32_t maxDepth = growth_.maxDepth;
     const uint32_t* rows = rows_.data();
     const uint32_t* bins = bins_.data();
+    const uint32_t* cuts = cuts_.data();
     uint32_t* nextRows = nextRows_.data();
     Open* nextOpen = nextOpen_.data();
     Node* draft = draft_.data();
     for (const Open open : std::span(open_.data(), openCount_)) {
-      const uint32_t isSplit = open.cut != kNoCut;
+      const uint32_t cut = *cuts++;
+      const uint32_t isSplit = cut != kNoCut;
       const uint32_t depth = open.depth + isSplit;
 
-      const uint32_t left = copySide<false>(rows, bins, open, nextRows);
+      const uint32_t left = copySide<false>(rows, bins, open.rows, cut, nextRows);
       const uint32_t leftOpens = (left >= leastRows) & (depth < maxDepth);
-      *nextOpen = {open.node + isSplit, left, depth, 0};
+      *nextOpen = {open.node + isSplit, left, depth};
       nextOpen += leftOpens;
       nextRows += left & -leftOpens;
 
-      const uint32_t right = copySide<true>(rows, bins, open, nextRows);
+      const uint32_t right = copySide<true>(rows, bins, open.rows, cut, nextRows);
       const uint32_t rightOpens = (right >= leastRows) & (depth < maxDepth);
-      *nextOpen = {open.node + left, right, depth, 0};
+      *nextOpen = {open.node + left, right, depth};
       nextOpen += rightOpens;
       nextRows += right & -rightOpens;
 
-      draft[open.node].bits = Node::make(column, open.cut, left).bits & -uint64_t{isSplit};
+      draft[open.node].bits = Node::make(column, cut, left).bits & -uint64_t{isSplit};
       rows += open.rows;
       bins += open.rows;
     }
@@ -174,10 +186,10 @@ class RandomGrower {
 
   const Growth& growth_;
   ColumnSequences sequences_;
-  uint64_t cutSeed_ = 0;
   std::vector<Node> draft_;
   std::vector<Open> open_;
   std::vector<Open> nextOpen_;
+  std::vector<uint32_t> cuts_;  // Each open node's room, then its cut.
   size_t openCount_ = 0;
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> nextRows_;
