@@ -34,7 +34,19 @@ export class EforestError extends Error {
   }
 }
 
-export type WarningCode = 'NEW_MISSING' | 'OUT_OF_RANGE' | 'SCALED_INPUT' | 'LOST_TREES' | 'DAMAGED_COPY';
+export type WarningCode =
+  | 'NEW_MISSING'
+  | 'OUT_OF_RANGE'
+  | 'SCALED_INPUT'
+  | 'LOST_TREES'
+  | 'DAMAGED_COPY'
+  | 'UNSEEN_CATEGORY'
+  | 'WEAK_SCORE'
+  | 'EXTRA_COLUMNS'
+  | 'BAD_CELLS'
+  | 'TOTAL_ROW'
+  | 'LOOKS_LIKE_ID'
+  | 'NUMBERS_AS_TEXT';
 
 /** Something that did not stop the work, but may make its result other than what was meant. */
 export interface Warning {

@@ -117,7 +117,7 @@ function fromNested(rows: readonly unknown[]): Matrix {
 /** Checks rows that came from a caller. Nested arrays become float64. */
 export function toMatrix(input: unknown): Matrix {
   if (Array.isArray(input)) return fromNested(input);
-  const { data, shape: claimed } = (input ?? {}) as Partial<Matrix>;
+  const { data, shape: claimed, ids } = (input ?? {}) as Partial<Matrix>;
   if (!isTypedArray(data)) {
     throw new EforestError(
       'BAD_SHAPE',
@@ -131,7 +131,14 @@ export function toMatrix(input: unknown): Matrix {
       `The shape ${shownShape(shape)} takes ${counted(product(shape), 'value')}, but the data has ${grouped(data.length)}.`,
     );
   }
-  return { data, shape };
+  if (ids === undefined) return { data, shape };
+  const fits = (id: Ids[number]): boolean =>
+    typeof id?.name === 'string' && Array.isArray(id.values) && id.values.length === shape[0];
+  if (Array.isArray(ids) && ids.every(fits)) return { data, shape, ids };
+  throw new EforestError(
+    'BAD_SHAPE',
+    'Expected ids as a list of { name, values }, with one value for each row.',
+  );
 }
 
 /** Nested arrays, with `null` for NaN. */

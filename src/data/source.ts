@@ -68,8 +68,17 @@ function sequential(
   };
 }
 
-export function sourceOf(bytes: Uint8Array): Source {
-  return { ...sequential([bytes]), mostBytes: bytes.length, position: () => 0, close: async () => {} };
+export function sourceOf(bytes: Uint8Array | readonly Uint8Array[]): Source {
+  const chunks = bytes instanceof Uint8Array ? [bytes] : bytes;
+  const mostBytes = chunks.reduce((all, chunk) => all + chunk.length, 0);
+  return { ...sequential(chunks), mostBytes, position: () => 0, close: async () => {} };
+}
+
+/** For what must be read twice or out of order, and is no plain file. */
+export async function keepChunks(source: Source): Promise<Uint8Array[]> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of source.chunks) chunks.push(chunk);
+  return chunks;
 }
 
 export async function openSource(path: string, gzipped: boolean): Promise<Source> {

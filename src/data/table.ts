@@ -6,13 +6,30 @@ export type ColumnKind = (typeof COLUMN_KINDS)[number];
 
 export const DATE_UNITS = { day: 86_400_000, second: 1000, millisecond: 1 } as const;
 
+export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
+export const DECIMAL_MARKS = ['.', ','] as const;
+export type DecimalMark = (typeof DECIMAL_MARKS)[number];
+
+/** How a table's file was laid out and written, so that later files can be read alike. */
+export interface Origin {
+  /** All its columns in order, with those that were set aside. */
+  names: string[];
+  hasHeader: boolean;
+  delimiter?: string | undefined;
+  decimal?: DecimalMark | undefined;
+  dateOrder?: DateOrder | undefined;
+  missing?: string[] | undefined;
+}
+
 export type Column =
   | { name: string; kind: 'number' | 'integer' }
   /** Held as 0 and 1. */
   | { name: string; kind: 'boolean' }
   /** Held as places in `labels`. */
   | { name: string; kind: 'category'; labels: string[] }
-  /** Held as whole units since 1970 began, in UTC. */
+  /** Held as units since 1970 began, in UTC. Only a time finer than those of training is a fraction. */
   | { name: string; kind: 'date'; unit: keyof typeof DATE_UNITS };
 
 /** A cell as users know it. Dates are ISO 8601 text, and `null` is missing. */
@@ -23,9 +40,9 @@ export function cellOf(column: Column, held: number): Cell {
   if (column.kind === 'boolean') return held === 1;
   if (column.kind === 'category') return column.labels[held]!;
   if (column.kind !== 'date') return held;
-  const text = new Date(held * DATE_UNITS[column.unit]).toISOString();
-  if (column.unit === 'day') return text.slice(0, text.indexOf('T'));
-  return column.unit === 'second' ? text.replace('.000', '') : text;
+  const text = new Date(Math.round(held * DATE_UNITS[column.unit])).toISOString();
+  if (column.unit === 'day' && Number.isInteger(held)) return text.slice(0, text.indexOf('T'));
+  return column.unit === 'millisecond' ? text : text.replace('.000', '');
 }
 
 export class Table implements Matrix<Float64Array> {
@@ -34,12 +51,14 @@ export class Table implements Matrix<Float64Array> {
   readonly data: Float64Array;
   readonly shape: [rows: number, columns: number];
   readonly ids: Ids | undefined;
+  readonly origin: Origin | undefined;
 
-  constructor(columns: readonly Column[], data: Float64Array, ids?: Ids) {
+  constructor(columns: readonly Column[], data: Float64Array, ids?: Ids, origin?: Origin) {
     this.columns = columns;
     this.data = data;
     this.shape = [data.length / columns.length, columns.length];
     this.ids = ids;
+    this.origin = origin;
   }
 
   /** One object for each row, identifiers first. */

@@ -2,22 +2,35 @@ import { type FileHandle, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
+import { createGzip, gzipSync } from 'node:zlib';
 import { EforestError } from '../errors.js';
 import { type Batched, batchesOf } from './batches.js';
+import { guessTable } from './columns/guess.js';
+import { areRecords, rawOfItems } from './columns/raw.js';
 import { dtypeOf } from './dtype.js';
 import { STANDARD_STREAM, withScratchFile, writeWhole } from './files.js';
-import type { Writer } from './formats/format.js';
+import type { Chunks, Writer } from './formats/format.js';
 import { chooseFormat } from './formats/index.js';
-import { type Matrix, type MatrixInput, rowCount, toMatrix } from './matrix.js';
+import { type Matrix, rowCount, toMatrix } from './matrix.js';
+import { checkNumeric, type RowsInput } from './rows.js';
 import { checkRowShape } from './schema.js';
+import { sheetsOf } from './sheet.js';
+import { Table } from './table.js';
 
 export interface WriteOptions {
   /** Such as `npy` or `csv.gz`. By default the file's name tells, and `-` gets CSV. */
   format?: string | undefined;
+  /** Where a matrix needs names for its columns, they are tree0, tree1 and so on. */
+  codes?: boolean | undefined;
 }
 
-type Chunks = AsyncIterable<Uint8Array | string>;
+/** An array has no names, so identifiers are left out. */
+function toArray(input: RowsInput): Matrix {
+  const rows = areRecords(input) ? guessTable(rawOfItems(input), {}) : input;
+  if (rows instanceof Table)
+    checkNumeric(rows, 'UNKNOWN_FORMAT', 'this format holds only numbers. Write CSV, JSON or Parquet.');
+  return toMatrix(rows);
+}
 
 /** Turns batches into a file's bytes, and afterwards knows the header that belongs before them. */
 class Serialiser {
@@ -29,9 +42,9 @@ class Serialiser {
     this.#writer = writer;
   }
 
-  async *chunks(batches: AsyncIterable<MatrixInput>): Chunks {
+  async *chunks(batches: AsyncIterable<RowsInput>): Chunks {
     for await (const input of batches) {
-      const batch = toMatrix(input);
+      const batch = toArray(input);
       if (this.#rows === 0) this.#first = { data: batch.data.slice(0, 0), shape: batch.shape };
       if (rowCount(batch) === 0) continue;
       this.#check(batch);
@@ -43,7 +56,7 @@ class Serialiser {
 
   header(): Uint8Array {
     const { data, shape } = this.#first ?? toMatrix([]);
-    return this.#writer.header?.(dtypeOf(data), [this.#rows, ...shape.slice(1)]) ?? new Uint8Array(0);
+    return this.#writer.header(dtypeOf(data), [this.#rows, ...shape.slice(1)]);
   }
 
   #check(batch: Matrix): void {
@@ -54,25 +67,38 @@ class Serialiser {
   }
 }
 
+interface Output {
+  chunks: Chunks;
+  gzipped: boolean;
+  /** The first bytes as they should be, once all chunks are taken. */
+  header?: (() => Uint8Array) | undefined;
+}
+
+function outputOf(path: string, rows: Batched<RowsInput>, options: WriteOptions): Output {
+  const { format, gzipped } = chooseFormat('write', path, options.format);
+  if (format.writeSheets)
+    return { gzipped, chunks: format.writeSheets(sheetsOf(batchesOf(rows), options.codes === true)) };
+  const serialiser = new Serialiser(format.writer!);
+  return { gzipped, chunks: serialiser.chunks(batchesOf(rows)), header: () => serialiser.header() };
+}
+
 /** Writes rows or codes to a file, which appears whole or not at all. `-` is standard output. */
 export async function write(
   path: string,
-  rows: Batched<MatrixInput>,
+  rows: Batched<RowsInput>,
   options: WriteOptions = {},
 ): Promise<void> {
-  const { handler: writer, gzipped } = chooseFormat('writer', path, options.format);
-  const serialiser = new Serialiser(writer);
-  const chunks = serialiser.chunks(batchesOf(rows));
+  const { chunks, gzipped, header } = outputOf(path, rows, options);
 
   const writePlain = async (file: FileHandle): Promise<void> => {
     await writeFile(file, chunks);
-    await file.writev([serialiser.header()], 0);
+    if (header) await file.writev([header()], 0);
   };
   const send = (bytes: Chunks, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
     gzipped ? pipeline(bytes, createGzip(), sink) : sink(bytes);
   // A stream cannot go back to finish a header, so formats that have one pass through a file.
   const stream = (neighbour: string, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
-    writer.header === undefined
+    header === undefined
       ? send(chunks, sink)
       : withScratchFile(neighbour, async (file) => {
           await writePlain(file);
@@ -85,4 +111,19 @@ export async function write(
   return writeWhole(path, (file) =>
     gzipped ? stream(path, (bytes) => writeFile(file, bytes)) : writePlain(file),
   );
+}
+
+/** The bytes that `write` would put in a file of this format. */
+export async function writeToBuffer(
+  format: string,
+  rows: Batched<RowsInput>,
+  options: WriteOptions = {},
+): Promise<Buffer> {
+  const { chunks, gzipped, header } = outputOf('', rows, { ...options, format });
+  const parts: Uint8Array[] = [];
+  for await (const chunk of chunks) parts.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+  // The finished header takes the place of the first chunk, which is the unfinished one.
+  if (header) parts[0] = header();
+  const bytes = Buffer.concat(parts);
+  return gzipped ? gzipSync(bytes) : bytes;
 }

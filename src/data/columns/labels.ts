@@ -1,0 +1,104 @@
+/** The labels of a category, and their places. */
+import { EforestError, grouped, shown } from '../../errors.js';
+import { isAnswer } from './words.js';
+
+/** A Map holds no more. */
+const MAX_LABELS = 2 ** 24 - 1;
+
+/** Spellings that tools change when they save a file: YES for yes, 4.0 for 4. */
+function aliasOf(label: string): string {
+  if (isAnswer(label)) return label.toLowerCase();
+  return /^-?(?:0|[1-9]\d*)\.\d+$/.test(label) ? String(Number(label)) : label.trim().normalize();
+}
+
+interface Known {
+  exact: Map<string, number>;
+  aliases: Map<string, number>;
+}
+
+// Made once for each model, so that a request of one row does not pay for all its labels.
+const indexes = new WeakMap<readonly string[], Known>();
+
+function indexOf(labels: readonly string[]): Known {
+  let known = indexes.get(labels);
+  if (known === undefined) {
+    const exact = new Map(labels.map((label, place) => [label, place]));
+    known = {
+      exact,
+      aliases: new Map([...exact].reverse().map(([label, place]) => [aliasOf(label), place])),
+    };
+    indexes.set(labels, known);
+  }
+  return known;
+}
+
+/** A schema's labels, and after them those that one batch adds. */
+export class Labels {
+  readonly #name: string;
+  readonly #own: string[];
+  readonly #known: Known;
+  readonly #added = new Map<string, number>();
+
+  constructor(name: string, own: string[]) {
+    this.#name = name;
+    this.#own = own;
+    this.#known = indexOf(own);
+  }
+
+  find(label: string): number | undefined {
+    return this.#known.exact.get(label) ?? this.#added.get(label);
+  }
+
+  add(written: string): number {
+    const label = written.normalize();
+    const found =
+      this.find(label) ?? (this.#own.length > 0 ? this.#known.aliases.get(aliasOf(label)) : undefined);
+    if (found !== undefined) return found;
+    const place = this.#own.length + this.#added.size;
+    if (place >= MAX_LABELS) {
+      throw new EforestError(
+        'LIMIT',
+        `The column ${shown(this.#name)} has over ${grouped(MAX_LABELS)} labels. Give it to --id or --ignore.`,
+      );
+    }
+    this.#added.set(label, place);
+    return place;
+  }
+
+  /** Ends a batch. */
+  take(): string[] {
+    const labels = this.#added.size === 0 ? this.#own : [...this.#own, ...this.#added.keys()];
+    this.#added.clear();
+    return labels;
+  }
+}
+
+/**
+ * The labels in use, most frequent first, and each old place's new one. In a column of nothing but
+ * yes and no, the letter cases of a word become one label.
+ */
+export function rankLabels(
+  labels: readonly string[],
+  data: Float64Array,
+  column: number,
+  width: number,
+): { labels: string[]; places: number[] } {
+  const counts = new Float64Array(labels.length);
+  for (let at = column; at < data.length; at += width) if (!Number.isNaN(data[at])) counts[data[at]!]!++;
+  const byCount = (a: number, b: number): number =>
+    counts[b]! - counts[a]! || (labels[a]! < labels[b]! ? -1 : 1);
+  let used = [...labels.keys()].filter((place) => counts[place]! > 0).sort(byCount);
+  const kept = [...labels.keys()];
+  if (used.every((place) => isAnswer(labels[place]!))) {
+    for (const place of used) {
+      kept[place] = used.find((other) => aliasOf(labels[other]!) === aliasOf(labels[place]!))!;
+      if (kept[place] !== place) counts[kept[place]!]! += counts[place]!;
+    }
+    used = used.filter((place) => kept[place] === place).sort(byCount);
+  }
+  const ranks = new Map(used.map((place, rank) => [place, rank]));
+  return {
+    labels: used.map((place) => labels[place]!),
+    places: kept.map((place) => ranks.get(place) ?? place),
+  };
+}
