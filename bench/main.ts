@@ -10,6 +10,7 @@ import { EforestError } from '../src/index.js';
 import { http } from './http/suite.js';
 import { peers } from './peers/suite.js';
 import { ROOT } from './places.js';
+import { quality } from './quality/suite.js';
 import { runSuite } from './run.js';
 import { scaling } from './scaling/suite.js';
 
@@ -36,6 +37,10 @@ addSuite('peers', 'one worker against one thread of scikit-learn')
   .option('--fashion-mnist <folder>', 'where its four files are', '/usr/share/datasets/fashion-mnist')
   .option('--mnist <folder>', 'where its four files are', resolve(ROOT, '../shared/data/mnist'))
   .action((flags) => runSuite(peers(flags), flags));
+
+addSuite('quality', 'distortion and anomaly scores on public tables')
+  .option('--folder <folder>', 'where anomaly/ and tabular/ are', resolve(ROOT, '../shared/data'))
+  .action((flags) => runSuite(quality(flags.folder), flags));
 
 // Leaving through process.exit stops child processes and removes scratch files.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {

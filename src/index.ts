@@ -1,16 +1,29 @@
 export type { Dtype, TypedArray } from './data/dtype.js';
+export { type ReadBatchesOptions, type ReadOptions, read, readBatches, write } from './data/io.js';
 export type { Matrix, MatrixInput } from './data/matrix.js';
-export { type ReadBatchesOptions, type ReadOptions, read, readBatches } from './data/read.js';
+export type { RowsInput } from './data/rows.js';
 export type { Schema } from './data/schema.js';
-export { type WriteOptions, write } from './data/write.js';
+export { type Cell, type Column, type ColumnKind, Table } from './data/table.js';
+export type { WriteOptions } from './data/write.js';
 export type { InstructionSet } from './engine/native.js';
 export { createPool, type Pool, type PoolOptions } from './engine/pool.js';
 export { EforestError, type ErrorCode, type Warning, type WarningCode } from './errors.js';
+export type { Condition } from './forest/conditions.js';
 export type { Progress, WorkOptions } from './forest/context.js';
 export type { Value } from './forest/decode.js';
 export type { Codes } from './forest/encode.js';
 export type { EvaluateOptions, Evaluation } from './forest/evaluate.js';
-export { type DecodeOptions, type Forest, load, train } from './forest/forest.js';
+export {
+  type DecodeOptions,
+  type Forest,
+  load,
+  type RowsOptions,
+  type RulesOptions,
+  train,
+} from './forest/forest.js';
 export type { Info } from './forest/info.js';
 export type { LoadOptions } from './forest/load.js';
+export type { ColumnEvaluation } from './forest/metrics.js';
+export type { Path, Rule } from './forest/rules.js';
+export type { Blame, Scores } from './forest/score.js';
 export type { TrainOptions } from './forest/train.js';

@@ -17,7 +17,7 @@ export interface Images {
 }
 
 const FOREST_TREES = 500;
-const SUPERVISED_TREES = 100;
+const SUPERVISED_TREES = 300;
 const VOTING_TREES = 20;
 
 export async function growRandom(arena: Arena, { name, training }: Images, goal: GoalName): Promise<Section> {

@@ -26,6 +26,11 @@ interface Timed {
 export const pythonOf = (library: Library): string =>
   resolve(process.env.EFOREST_PEERS || join(ROOT, '.peers'), library, 'bin/python');
 
+export function installedPython(library: Library): string {
+  if (existsSync(pythonOf(library))) return pythonOf(library);
+  throw new Skipped(`${LIBRARIES[library]} is not installed. Run: npm run bench:install -- ${library}`);
+}
+
 /** The slack is for the processor clock's coarse ticks. */
 function ensureOneThread({ seconds, processorSeconds }: Timed): void {
   ensure(processorSeconds <= 1.25 * seconds + 0.05, 'the peer to work on one thread');
@@ -45,7 +50,7 @@ export class Peer {
   constructor(library: Library, folder: string) {
     this.name = LIBRARIES[library];
     this.#folder = folder;
-    this.#child = spawn(pythonOf(library), [join(ROOT, 'bench/peers/peer.py'), library], {
+    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/peers/peer.py'), library], {
       stdio: ['pipe', 'pipe', 'inherit'],
       env: { ...process.env, ...ONE_THREAD },
     });
@@ -139,9 +144,6 @@ export async function withPeer<Result>(
   library: Library,
   use: (peer: Peer) => Promise<Result>,
 ): Promise<Result> {
-  if (!existsSync(pythonOf(library))) {
-    throw new Skipped(`${LIBRARIES[library]} is not installed. Run: npm run bench:install -- ${library}`);
-  }
   return withFolder(async (folder) => {
     const peer = new Peer(library, folder);
     process.once('exit', peer.stop);

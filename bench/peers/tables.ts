@@ -38,7 +38,7 @@ export function duelOnTall(arena: Arena): Promise<Section> {
     name: 'the tall table',
     rows,
     test: tallTable(size(100_000), 2),
-    trees: { ours: size(40), theirs: 1 },
+    trees: { ours: size(150), theirs: 1 },
     goals: { grow: 'growTall', encode: 'encodeTall' },
   });
 }

@@ -4,7 +4,6 @@ import { dirname } from 'node:path';
 import Value from 'typebox/value';
 import { naming, writeWhole } from '../../src/data/files.js';
 import { EforestError } from '../../src/index.js';
-import { reportHtml } from './html.js';
 import { Report } from './report.js';
 
 const stemOf = (path: string): string => path.replace(/\.(html|json)$/i, '');
@@ -22,6 +21,8 @@ export async function prepareOutput(path: string): Promise<string> {
 
 export async function writeReport(stem: string, report: Report): Promise<void> {
   await writeWhole(`${stem}.json`, (file) => file.writeFile(`${JSON.stringify(report, null, 1)}\n`));
+  // Loaded last: the plotting library would enlarge the heap that is collected during the timing.
+  const { reportHtml } = await import('./html.js');
   await writeWhole(`${stem}.html`, (file) => file.writeFile(reportHtml(report)));
 }
 

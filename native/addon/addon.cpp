@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "addon/call.h"
 #include "core/kernels.h"
 #include "core/repeats.h"
+#include "core/score.h"
 #include "core/survey.h"
 
 namespace eforest {
@@ -208,6 +210,28 @@ Napi::Value pick(Info info) {
   return toJs(info.Env(), call.kernels().pick(picking, boxes, values));
 }
 
+void score(Info info) {
+  const Call call(info);
+  const Binning binning = call.binning();
+  const Forest forest = call.forest();
+  const Bins bins = call.bins("bins", binning.columns());
+  const Matrix values = call.matrix("values", binning.columns());
+  call.require(values.rows == bins.rows, "values", "has the wrong number of rows");
+  call.require(!forest.leaves.empty(), "leaves", "is empty");
+  const size_t counts =
+      std::accumulate(forest.leaves.begin(), forest.leaves.end(), forest.leaves.size());
+  const Scorer scorer{binning, call.tallies(binning.columns()), forest,
+                      call.array<uint32_t>("rowsBeforeLeaf", counts).data()};
+  Scores scores;
+  scores.depth = call.array<double>("depth", bins.rows).data();
+  scores.rarity = call.array<double>("rarity", bins.rows).data();
+  if (call.has("blamed")) {
+    scores.blamed = call.array<int32_t>("blamed", bins.rows * kBlamedColumns).data();
+    scores.expected = call.bins("boxes", 2 * binning.columns());
+  }
+  scoreRows(scorer, values, bins, scores);
+}
+
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["instructionSets"] = Napi::Function::New<listInstructionSets>(env);
   exports["adviseHugePages"] = Napi::Function::New<adviseHugePages>(env);
@@ -223,6 +247,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["intersect"] = Napi::Function::New<intersect>(env);
   exports["merge"] = Napi::Function::New<merge>(env);
   exports["pick"] = Napi::Function::New<pick>(env);
+  exports["score"] = Napi::Function::New<score>(env);
   return exports;
 }
 

@@ -17,6 +17,8 @@ constexpr napi_typedarray_type kArrayType = napi_uint8_array;
 template <>
 inline constexpr napi_typedarray_type kArrayType<uint32_t> = napi_uint32_array;
 template <>
+inline constexpr napi_typedarray_type kArrayType<int32_t> = napi_int32_array;
+template <>
 inline constexpr napi_typedarray_type kArrayType<double> = napi_float64_array;
 
 class Call {

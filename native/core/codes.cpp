@@ -15,7 +15,8 @@ constexpr size_t kLeastSlots = 8192;
 constexpr size_t kBlockRows = 128;
 
 // The usual case, without a detour through doubles. False unless every entry is a leaf.
-bool copyLeaves(const Matrix& codes, size_t column, Range rows, uint32_t leafCount, uint32_t* leaves) {
+bool copyLeaves(const Matrix& codes, size_t column, Range rows, uint32_t leafCount,
+                uint32_t* leaves) {
   return withCells(codes, [=, pitch = codes.columns, count = rows.size()]<class T>(const T* cells) {
     if constexpr (std::is_unsigned_v<T> && sizeof(T) <= sizeof *leaves) {
       cells += rows.begin * pitch + column;
@@ -61,7 +62,8 @@ void Strip::writeBlock(Code* codes, Range rows) const {
     for (size_t i = 0; i < count; i++) {
       for (size_t k = 0; k < kPerWord; k++) words[i][k] = static_cast<Code>(leaves[k * pitch_ + i]);
     }
-    for (size_t i = 0; i < count; i++) std::memcpy(codes + i * width + tree, &words[i], sizeof words[i]);
+    for (size_t i = 0; i < count; i++)
+      std::memcpy(codes + i * width + tree, &words[i], sizeof words[i]);
   }
   for (; tree < trees(); tree++) {
     const uint32_t* leaves = &leaves_[firstSlot(tree) + rows.begin];

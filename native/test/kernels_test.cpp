@@ -104,8 +104,8 @@ class Trial {
 
 // A change to the growers that alters the trees on purpose changes these too.
 constexpr std::array<std::array<uint64_t, 3>, 2> kDigests{
-    {{0x800bcf33f6cb1582, 0x4cc01578342e51b5, 0x643a8f0b7722f976},
-     {0xa7c94364e5a7310a, 0xf1ef9bc2e707efd6, 0x34e181e0111b38b2}}};
+    {{0x09f66a0b0dffaafe, 0x4cc01578342e51b5, 0x643a8f0b7722f976},
+     {0xf56794a1e1f2a271, 0xf1ef9bc2e707efd6, 0x34e181e0111b38b2}}};
 
 template <class Bin>
 bool passes(const InstructionSet& set, Method method) {

@@ -1,6 +1,7 @@
 /** A model, in words. */
 import { shownShape } from '../data/matrix.js';
-import { counted, grouped, inBytes } from '../errors.js';
+import type { TableSchema } from '../data/schema.js';
+import { counted, grouped, inBytes, shown } from '../errors.js';
 import type { Info } from '../forest/info.js';
 import { tabulate } from './terminal.js';
 
@@ -9,6 +10,30 @@ const METHODS = {
   classify: 'a random forest on classes',
   regress: 'a random forest on numbers',
 };
+
+const SHOWN_COLUMNS = 60;
+const SHOWN_LABELS = 4;
+
+function describeColumns({ columns, ids }: TableSchema, { trained }: Info): string {
+  const lines = columns.slice(0, SHOWN_COLUMNS).map((column, c) => {
+    const { lowest, highest, missingRows } = trained![c]!;
+    let values = lowest === null ? '' : `${lowest} to ${highest}`;
+    if (column.kind === 'category') {
+      const more = column.labels.length - SHOWN_LABELS;
+      values =
+        column.labels.slice(0, SHOWN_LABELS).map(shown).join(', ') +
+        (more > 0 ? ` and ${grouped(more)} more` : '');
+    }
+    return [column.name, column.kind, missingRows > 0 ? grouped(missingRows) : '', values];
+  });
+  const rest = columns.length - lines.length;
+  const table = tabulate([
+    ['column', 'kind', 'missing', 'values'],
+    ...ids.map((name) => [name, 'id']),
+    ...lines,
+  ]);
+  return rest > 0 ? `${table}\nand ${grouped(rest)} more, which info --json lists` : table;
+}
 
 export function describeModel(info: Info): string {
   const { schema, training } = info;
@@ -21,8 +46,12 @@ export function describeModel(info: Info): string {
     training.minLeaf > 1 && `at least ${training.minLeaf} rows a leaf`,
     training.rowsPerTree !== null && `${counted(training.rowsPerTree, 'row')} a tree`,
   ];
-  return tabulate([
-    ['row', `${shownShape(schema.shape)} of ${schema.dtype}, ${counted(info.rowBytes, 'byte')}`],
+  const row =
+    schema.kind === 'table'
+      ? counted(info.columns, 'column')
+      : `${shownShape(schema.shape)} of ${schema.dtype}, ${counted(info.rowBytes, 'byte')}`;
+  const summary = tabulate([
+    ['row', row],
     [
       'code',
       `${grouped(info.trees)} of ${info.codeType}, ${counted(info.codeBytes, 'byte')}; ${info.lost} means lost`,
@@ -36,4 +65,5 @@ export function describeModel(info: Info): string {
     ['memory', inBytes(info.modelBytes)],
     ['fingerprint', info.fingerprint],
   ]);
+  return schema.kind === 'table' ? `${describeColumns(schema, info)}\n\n${summary}` : summary;
 }

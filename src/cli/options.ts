@@ -33,6 +33,7 @@ export const wholeNumber =
 
 export function addCommonOptions(command: Command): void {
   command
+    .optionsGroup('Options:')
     .option(
       '--workers <n>',
       'threads to work on (default: EFOREST_WORKERS, else every core)',
@@ -45,7 +46,7 @@ export const salvageOption = (): Option =>
   new Option('--salvage', 'open a damaged model without its damaged trees');
 
 export const inputFormatOption = (): Option =>
-  new Option('--input-format <format>', 'such as npy or idx.gz (default: by the extension)');
+  new Option('--input-format <format>', 'such as csv, jsonl or npy.gz (default: by the extension)');
 
 export const outputOption = (): Option =>
   new Option('-o, --output <file>', 'where to write').default('-', 'standard output');

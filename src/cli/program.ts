@@ -6,6 +6,8 @@ import { addDemo } from './commands/demo.js';
 import { addEncode } from './commands/encode.js';
 import { addEvaluate } from './commands/evaluate.js';
 import { addInfo } from './commands/info.js';
+import { addRules } from './commands/rules.js';
+import { addScore } from './commands/score.js';
 import { addServe } from './commands/serve.js';
 import { addTrain } from './commands/train.js';
 import { addCommonOptions } from './options.js';
@@ -13,7 +15,18 @@ import { addCommonOptions } from './options.js';
 export function buildProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('eforest/package.json');
   const program = new Command('eforest').description(description).version(version).exitOverride();
-  for (const add of [addTrain, addEncode, addDecode, addEvaluate, addInfo, addServe, addBench, addDemo])
+  for (const add of [
+    addTrain,
+    addEncode,
+    addDecode,
+    addRules,
+    addEvaluate,
+    addScore,
+    addInfo,
+    addServe,
+    addBench,
+    addDemo,
+  ])
     add(program);
   for (const command of program.commands) addCommonOptions(command);
   return program;

@@ -1,35 +1,75 @@
 /** How commands work through files, a batch at a time. */
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { naming, STANDARD_STREAM, writeWhole } from '../data/files.js';
+import { type ReadOptions, readBatches } from '../data/io.js';
 import { type Matrix, rowCount } from '../data/matrix.js';
-import { type ReadOptions, readBatches } from '../data/read.js';
-import { EforestError } from '../errors.js';
+import { counted, EforestError } from '../errors.js';
+import type { Context } from '../forest/context.js';
+import { type Forest, load } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
-import { Meter } from './terminal.js';
+import { type ModelFlags, workOptions } from './options.js';
+import { type RowsFlags, readOptions } from './table-options.js';
+import { duration, Meter, say } from './terminal.js';
 
 const BATCH_BYTES_PER_WORKER = 2 ** 23;
 const MOST_BATCH_BYTES = 2 ** 29;
 
-/** Reads files in batches that keep every worker busy, and shows how far it has come. */
-export class Feed {
-  rows = 0;
-  readonly meter = new Meter('row');
-  readonly #batchRows: number;
+type Flags = ModelFlags & RowsFlags & { output?: string | undefined };
 
-  constructor(info: Info, workers: number) {
-    const bytes = Math.min(BATCH_BYTES_PER_WORKER * workers, MOST_BATCH_BYTES);
-    this.#batchRows = Math.ceil(bytes / Math.max(info.rowBytes, info.codeBytes));
+/** A model, and files read for it in batches that keep every worker busy. */
+export class Feed {
+  readonly forest: Forest;
+  readonly work: Context;
+  readonly #paths: readonly string[];
+  readonly #flags: Flags;
+  readonly #meter = new Meter('row');
+  #rows = 0;
+
+  private constructor(forest: Forest, work: Context, paths: readonly string[], flags: Flags) {
+    this.forest = forest;
+    this.work = work;
+    this.#paths = paths;
+    this.#flags = flags;
   }
 
-  async *read(paths: readonly string[], options: ReadOptions): AsyncGenerator<Matrix> {
+  static async open(model: string, paths: readonly string[], flags: Flags): Promise<Feed> {
+    await refuseToOverwrite(flags.output ?? STANDARD_STREAM, [model, ...paths]);
+    const work = workOptions(flags);
+    return new Feed(await load(model, { ...work, salvage: flags.salvage }), work, paths, flags);
+  }
+
+  /** `resultBytes` is about what the work makes of one row, where that is more than its code. */
+  rows(resultBytes = 0): AsyncGenerator<Matrix> {
+    return this.#read({ schema: this.forest.schema }, resultBytes);
+  }
+
+  codes(resultBytes = 0): AsyncGenerator<Matrix> {
+    return this.#read({ codes: true }, resultBytes);
+  }
+
+  /** Says what was done, unless the result itself went to the terminal or a pipe. */
+  conclude(verb: string, detail = ''): void {
+    if (this.#flags.output === STANDARD_STREAM) return;
+    say(`${verb} ${counted(this.#rows, 'row')}${detail} in ${duration(this.#meter.seconds)}.`);
+  }
+
+  async *#read(options: ReadOptions, resultBytes: number): AsyncGenerator<Matrix> {
+    const { rowBytes, codeBytes } = this.forest.info;
+    const bytes = Math.min(BATCH_BYTES_PER_WORKER * this.work.pool.workers, MOST_BATCH_BYTES);
     let share: number | undefined;
-    const onProgress = ({ done, total }: { done: number; total: number }): void => {
-      share = done / total;
-    };
-    for await (const batch of readBatches(paths, { ...options, batchRows: this.#batchRows, onProgress })) {
+    const batches = readBatches(this.#paths, {
+      ...readOptions(this.#flags),
+      ...options,
+      batchRows: Math.ceil(bytes / Math.max(rowBytes, codeBytes, resultBytes)),
+      onWarning: this.work.onWarning,
+      onProgress({ done, total }) {
+        share = done / total;
+      },
+    });
+    for await (const batch of batches) {
       yield batch;
-      this.rows += rowCount(batch);
-      this.meter.show(this.rows, share);
+      this.#rows += rowCount(batch);
+      this.#meter.show(this.#rows, share);
     }
   }
 }

@@ -1,7 +1,7 @@
 /** Files that appear whole or not at all, and errors that name their file. */
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { chmod, type FileHandle, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { chmod, type FileHandle, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { EforestError } from '../errors.js';
@@ -11,7 +11,7 @@ export const STANDARD_STREAM = '-';
 
 const unfinished = new Set<string>();
 process.on('exit', () => {
-  for (const path of unfinished) rmSync(path, { force: true });
+  for (const path of unfinished) rmSync(path, { force: true, recursive: true });
 });
 
 /** Puts the file's name into one of our errors, and words for the system's and zlib's. */
@@ -29,13 +29,15 @@ export function naming(path: string, error: unknown): unknown {
   return reason ? new EforestError('FILE', `${name}: ${reason}.`, cause) : error;
 }
 
+const scratchPath = (neighbour: string): string =>
+  join(dirname(neighbour), `.${basename(neighbour).slice(0, 60)}.${randomBytes(4).toString('hex')}.tmp`);
+
 /** Lends an empty file beside `neighbour`, and removes it afterwards unless it was renamed. */
 export async function withScratchFile<T>(
   neighbour: string,
   use: (file: FileHandle, path: string) => Promise<T>,
 ): Promise<T> {
-  const name = `.${basename(neighbour).slice(0, 60)}.${randomBytes(4).toString('hex')}.tmp`;
-  const path = join(dirname(neighbour), name);
+  const path = scratchPath(neighbour);
   const file = await open(path, 'wx+');
   unfinished.add(path);
   try {
@@ -63,5 +65,21 @@ export async function writeWhole(path: string, fill: (file: FileHandle) => Promi
   } catch (error) {
     // Our own errors come from the rows being written, and already name their source.
     throw error instanceof EforestError ? error : naming(path, error);
+  }
+}
+
+/** The folder must be empty, if it exists. */
+export async function writeFolderWhole(path: string, fill: (folder: string) => Promise<void>): Promise<void> {
+  const scratch = scratchPath(path);
+  unfinished.add(scratch);
+  try {
+    await mkdir(scratch);
+    await fill(scratch);
+    await rename(scratch, path);
+  } catch (error) {
+    throw error instanceof EforestError ? error : naming(path, error);
+  } finally {
+    await rm(scratch, { force: true, recursive: true });
+    unfinished.delete(scratch);
   }
 }

@@ -6,9 +6,13 @@ const MAX_ELEMENTS = 2 ** 32;
 const PIECE_BYTES = 2 ** 26;
 
 // V8 does not count shared memory when it decides to collect garbage, so dead batches would pile
-// up by the gigabyte. Each one therefore holds a plain buffer of its own size, which V8 does count.
+// up by the gigabyte. Each one therefore holds a plain buffer too, which V8 does count.
 // Nothing touches that buffer, so it takes no real memory.
 const counterweights = new WeakMap<SharedArrayBuffer, Buffer>();
+
+// A collection costs the main thread milliseconds, so a large buffer counts only in part.
+const counterweightBytes = (bytes: number): number =>
+  Math.ceil(Math.min(bytes, 2 ** 23) + Math.min(bytes / 16, PIECE_BYTES));
 
 export function checkMemory(bytes: number, what: string, advice = ''): void {
   if (bytes < PIECE_BYTES || bytes <= process.availableMemory()) return;
@@ -22,7 +26,7 @@ export function checkMemory(bytes: number, what: string, advice = ''): void {
 /** Zeroed bytes, as a DataView because that can be longer than any typed array. */
 export function allocateBytes(bytes: number): DataView {
   const buffer = new SharedArrayBuffer(bytes);
-  if (bytes >= 2 ** 14) counterweights.set(buffer, Buffer.allocUnsafeSlow(Math.min(bytes, 2 * PIECE_BYTES)));
+  if (bytes >= 2 ** 14) counterweights.set(buffer, Buffer.allocUnsafeSlow(counterweightBytes(bytes)));
   return new DataView(buffer);
 }
 

@@ -27,7 +27,12 @@ export interface ReadBatchesOptions extends ReadOptions {
 
 const BATCH_BYTES = 2 ** 24;
 const UNLIMITED = Number.POSITIVE_INFINITY;
-const WHOLE = { rows: UNLIMITED, bytes: UNLIMITED };
+export const WHOLE = { rows: UNLIMITED, bytes: UNLIMITED };
+
+export const batchSizeOf = ({ batchRows }: ReadBatchesOptions): BatchSize =>
+  batchRows === undefined
+    ? { rows: UNLIMITED, bytes: BATCH_BYTES }
+    : { rows: checkWhole('batchRows', batchRows, 1, 2 ** 32), bytes: UNLIMITED };
 
 interface Input {
   path: string | undefined;
@@ -120,10 +125,7 @@ export async function* readBatches(
   paths: string | readonly string[],
   options: ReadBatchesOptions = {},
 ): AsyncGenerator<Matrix> {
-  const size =
-    options.batchRows === undefined
-      ? { rows: UNLIMITED, bytes: BATCH_BYTES }
-      : { rows: checkWhole('batchRows', options.batchRows, 1, 2 ** 32), bytes: UNLIMITED };
+  const size = batchSizeOf(options);
   const inputs = await inputsOf(paths, options);
   let [done, total] = [0, 0];
   for (const input of inputs) {

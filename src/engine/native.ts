@@ -82,6 +82,18 @@ export interface Addon {
   walk(call: Isa & Layout & TreeRun & { bins: DataView }): void;
   intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Cell | undefined;
   merge(call: Isa & Layout & { boxes: DataView; others: DataView }): void;
+  score(
+    call: Layout &
+      Omit<Picking, 'value'> &
+      Pick<TreeRun, 'leaves' | 'nodes'> & {
+        bins: DataView;
+        rowsBeforeLeaf: Uint32Array;
+        depth: Float64Array;
+        rarity: Float64Array;
+        blamed?: Int32Array;
+        boxes?: DataView;
+      },
+  ): void;
   pick(call: Isa & Layout & Picking & { boxes: DataView }): Cell | undefined;
 }
 

@@ -18,6 +18,7 @@ import {
   type TreeRun,
 } from './native.js';
 import { type Range, sizeOf, splitEvenly } from './ranges.js';
+import { learnScorer, score } from './scoring.js';
 
 type CallOf<Name extends keyof Addon> = NonNullable<Parameters<Addon[Name]>[0]>;
 
@@ -121,6 +122,8 @@ export const tasks = {
   },
 
   compare,
+  learnScorer,
+  score,
 };
 
 export type TaskName = keyof typeof tasks;

@@ -2,10 +2,13 @@
 import { type Matrix, rowCount, sliceRows } from '../data/matrix.js';
 import { allocate, allocateBytes, share, sliceBytes } from '../data/memory.js';
 import { checkRowShape } from '../data/schema.js';
+import { Table } from '../data/table.js';
 import { boxesBytes, layoutOf } from '../engine/layout.js';
+import type { Picking } from '../engine/native.js';
 import { sizeOf } from '../engine/ranges.js';
 import type { DecodeFault } from '../engine/tasks.js';
 import { checkChoice } from '../errors.js';
+import { storageOf } from '../model/model.js';
 import { type Context, tracking } from './context.js';
 import { refusedCode } from './faults.js';
 import type { Prepared } from './prepared.js';
@@ -22,6 +25,16 @@ export function resolveValue(value: unknown = 'auto'): (typeof KERNEL_VALUES)[nu
   return chosen === 'auto' ? 'mean' : chosen;
 }
 
+export const pickingOf = (
+  { model, totals }: Prepared,
+  value: Value | undefined,
+): Omit<Picking, 'values'> => ({
+  ...model.binning,
+  ...model.tallies,
+  ...totals,
+  value: KERNEL_VALUES.indexOf(resolveValue(value)),
+});
+
 export interface Decoding {
   value: Value | undefined;
   /** How many rows of the stream came before this batch. */
@@ -36,20 +49,13 @@ export async function decodeBatch(
 ): Promise<Matrix> {
   const { model, trees, columns, binBytes } = prepared;
   const { pool, signal } = context;
-  const picking = {
-    ...model.binning,
-    ...model.tallies,
-    ...prepared.totals,
-    value: KERNEL_VALUES.indexOf(resolveValue(value)),
-  };
+  const picking = pickingOf(prepared, value);
   checkRowShape(batch, [trees], 'code');
   const rows = rowCount(batch);
-  const decoded = {
-    data: allocate(model.schema.dtype, rows * columns),
-    shape: [rows, ...model.schema.shape],
-  };
+  const { dtype, shape } = storageOf(model.schema);
+  const decoded = { data: allocate(dtype, rows * columns), shape: [rows, ...shape] };
   const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool.workers);
-  const codes = brief ? batch : { ...batch, data: share(batch.data) };
+  const codes = { data: brief ? batch.data : share(batch.data), shape: batch.shape };
   const parts = rowRanges.map((range) => ({
     layout: layoutOf(sizeOf(range), columns, binBytes),
     codes: sliceRows(codes, range.begin, range.end).data,
@@ -90,5 +96,7 @@ export async function decodeBatch(
     });
     refuse(await pool.run('pick', pickShards, { signal }));
   }
-  return decoded;
+  if (model.schema.kind === 'table')
+    return new Table(model.schema.columns, decoded.data as Float64Array, batch.ids);
+  return batch.ids ? { ...decoded, ids: batch.ids } : decoded;
 }

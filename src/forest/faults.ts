@@ -5,14 +5,15 @@ import type { Cell } from '../engine/native.js';
 import type { DecodeFault } from '../engine/tasks.js';
 import { EforestError, grouped } from '../errors.js';
 import { LOST, type Model } from '../model/model.js';
+import { columnName } from './columns.js';
 
-export const cellOf = (matrix: Matrix, { row, column }: Cell): number | bigint =>
+const rawCell = (matrix: Matrix, { row, column }: Cell): number | bigint =>
   matrix.data[row * widthOf(matrix) + column]!;
 
 /** `firstRow` counts the rows of the stream that came before this batch. */
 export function refusedValue(matrix: Matrix, cell: Cell, firstRow: number): EforestError {
-  const place = `Row ${firstRow + cell.row}, column ${cell.column}`;
-  const value = cellOf(matrix, cell);
+  const place = `Row ${firstRow + cell.row}, column ${columnName(matrix, cell.column)}`;
+  const value = rawCell(matrix, cell);
   return isFloat(dtypeOf(matrix.data))
     ? new EforestError(
         'BAD_VALUE',
@@ -26,7 +27,7 @@ export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, fir
   if (fault.kind === 'empty') {
     return new EforestError(
       'CONTRADICTION',
-      `Row ${row}: the code's leaves contradict each other about column ${fault.column}. ` +
+      `Row ${row}: the code's leaves contradict each other about column ${columnName(model.schema, fault.column)}. ` +
         "The codes may be another model's, or damaged.",
     );
   }
@@ -34,6 +35,6 @@ export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, fir
   return new EforestError(
     'BAD_LEAF',
     `Row ${row}, tree ${fault.column}: expected a leaf from 0 to ${lastLeaf}, or ${LOST[model.codeType]} for lost, ` +
-      `but got ${cellOf(codes, fault)}. The codes may be another model's.`,
+      `but got ${rawCell(codes, fault)}. The codes may be another model's.`,
   );
 }

@@ -1,7 +1,9 @@
 /** The library's face: a forest, and the ways to get one. */
 import { type Batched, batchesOf, readAhead } from '../data/batches.js';
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/matrix.js';
+import { type ColumnOptions, conformRows, type RowsInput } from '../data/rows.js';
 import type { Schema } from '../data/schema.js';
+import type { Table } from '../data/table.js';
 import type { Executor } from '../engine/executor.js';
 import { defaultPool } from '../engine/pool.js';
 import { EforestError, shown } from '../errors.js';
@@ -14,20 +16,45 @@ import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evalua
 import { type Info, infoOf } from './info.js';
 import { type LoadOptions, loadModel } from './load.js';
 import { Prepared } from './prepared.js';
+import { type Rule, rulesOfBatch } from './rules.js';
+import { type Scores, scoreBatch, scorerOf } from './score.js';
 import { Surprises } from './surprises.js';
 import { type TrainOptions, trainModel } from './train.js';
 
-export interface DecodeOptions extends WorkOptions {
-  /** How to pick a point of each box. `auto` by default. */
-  value?: Value | undefined;
+/** For calls that take rows. */
+export type RowsOptions = WorkOptions &
+  Pick<ColumnOptions, 'id' | 'ignore' | 'badCells' | 'dateOrder' | 'decimal'>;
+
+/** For calls that take codes. */
+export interface CodesOptions extends WorkOptions {
   /** That of the model which made the codes. Another than this model's is refused. */
   fingerprint?: string | undefined;
 }
 
-async function* matricesOf(rows: Batched<MatrixInput>): AsyncGenerator<Matrix> {
-  for await (const batch of readAhead(batchesOf(rows))) yield toMatrix(batch);
+export interface DecodeOptions extends CodesOptions {
+  /** How to pick a point of each box. `auto` by default. */
+  value?: Value | undefined;
 }
 
+export interface RulesOptions extends CodesOptions {
+  /** Also give each tree's own path. */
+  paths?: boolean | undefined;
+}
+
+type OnRows<Result> = (batch: Matrix, surprises: Surprises, context: Context) => Promise<Result>;
+type OnCodes<Result> = (batch: Matrix, firstRow: number, context: Context) => Promise<Result>;
+
+/** The one result of a stream of one batch. */
+async function only<Result>(results: AsyncIterable<Result>): Promise<Result> {
+  let last: Result | undefined;
+  for await (last of results);
+  return last!;
+}
+
+/**
+ * Each operation has a form for one batch and a form for a stream of them. In a stream, errors count
+ * rows from its start, and warnings come once, at its end.
+ */
 export class Forest {
   readonly info: Info;
   readonly #prepared: Prepared;
@@ -45,38 +72,49 @@ export class Forest {
   }
 
   /** Gives each row's leaf in each tree. */
-  async encode(rows: MatrixInput, options: WorkOptions = {}): Promise<Codes> {
-    const context = this.#context(options);
-    const surprises = new Surprises(this.#prepared.model);
-    const codes = await encodeBatch(this.#prepared, toMatrix(rows), surprises, context);
-    surprises.report(context.onWarning);
-    return codes;
+  encode(rows: RowsInput, options: RowsOptions = {}): Promise<Codes> {
+    return only(this.#overRows([rows], options, this.#encoder()));
   }
 
-  /** Gives a point of each code's box, in the type and shape that was trained on. */
-  async decode(codes: MatrixInput, options: DecodeOptions = {}): Promise<Matrix> {
-    this.#checkFingerprint(options);
-    return decodeBatch(
-      this.#prepared,
-      toMatrix(codes),
-      { value: options.value, firstRow: 0 },
-      this.#context(options),
-    );
+  encodeBatches(batches: AsyncIterable<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
+    return readAhead(this.#overRows(readAhead(batchesOf(batches)), options, this.#encoder()));
   }
 
-  /** Encodes a stream. Errors count rows from its start, and warnings come once, at its end. */
-  encodeBatches(batches: AsyncIterable<MatrixInput>, options: WorkOptions = {}): AsyncGenerator<Codes> {
-    return readAhead(this.#encodeAll(batches, this.#context(options)));
+  /** Gives a point of each code's box: a table, or a matrix of the type and shape that was trained on. */
+  decode(codes: MatrixInput, options: DecodeOptions = {}): Promise<Matrix | Table> {
+    return only(this.#overCodes([codes], options, this.#decoder(options)));
   }
 
-  /** Decodes a stream. Errors count rows from its start. */
-  decodeBatches(batches: AsyncIterable<MatrixInput>, options: DecodeOptions = {}): AsyncGenerator<Matrix> {
-    return readAhead(this.#decodeAll(batches, options));
+  decodeBatches(
+    batches: AsyncIterable<MatrixInput>,
+    options: DecodeOptions = {},
+  ): AsyncGenerator<Matrix | Table> {
+    return readAhead(this.#overCodes(readAhead(batchesOf(batches)), options, this.#decoder(options)));
+  }
+
+  /** Gives each code's box as a rule that people can read. */
+  rules(codes: MatrixInput, options: RulesOptions = {}): Promise<Rule[]> {
+    return only(this.#overCodes([codes], options, this.#ruler(options)));
+  }
+
+  rulesBatches(batches: AsyncIterable<MatrixInput>, options: RulesOptions = {}): AsyncGenerator<Rule[]> {
+    return this.#overCodes(batches, options, this.#ruler(options));
+  }
+
+  /** Tells how unusual each row is, and which columns make it so. */
+  async score(rows: RowsInput, options: RowsOptions = {}): Promise<Scores> {
+    return only(this.#overRows([rows], options, this.#scorer(options)));
+  }
+
+  scoreBatches(batches: AsyncIterable<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
+    return readAhead(this.#overRows(readAhead(batchesOf(batches)), options, this.#scorer(options)));
   }
 
   /** Encodes and decodes rows, or a stream of them, and measures the error. */
-  async evaluate(rows: Batched<MatrixInput>, options: EvaluateOptions = {}): Promise<Evaluation> {
-    return evaluateBatches(this.#prepared, matricesOf(rows), options, this.#context(options));
+  async evaluate(rows: Batched<RowsInput>, options: EvaluateOptions & RowsOptions = {}): Promise<Evaluation> {
+    return evaluateBatches(this.#prepared, options, (use) =>
+      this.#overRows(readAhead(batchesOf(rows)), options, use),
+    );
   }
 
   /** The file appears whole or not at all. */
@@ -84,29 +122,59 @@ export class Forest {
     await saveModel(path, this.#prepared.model);
   }
 
-  async *#encodeAll(batches: AsyncIterable<MatrixInput>, context: Context): AsyncGenerator<Codes> {
-    const surprises = new Surprises(this.#prepared.model);
-    for await (const batch of matricesOf(batches))
-      yield encodeBatch(this.#prepared, batch, surprises, context);
+  #encoder(): OnRows<Codes> {
+    return (...call) => encodeBatch(this.#prepared, ...call);
+  }
+
+  #scorer(options: WorkOptions): OnRows<Scores> {
+    const scorer = scorerOf(this.#prepared.model, this.#context(options).onWarning);
+    return (...call) => scoreBatch(this.#prepared, scorer, ...call);
+  }
+
+  #decoder({ value }: DecodeOptions): OnCodes<Matrix> {
+    return (batch, firstRow, context) => decodeBatch(this.#prepared, batch, { value, firstRow }, context);
+  }
+
+  #ruler({ paths }: RulesOptions): OnCodes<Rule[]> {
+    return (batch, firstRow, context) => rulesOfBatch(this.#prepared, batch, { paths, firstRow }, context);
+  }
+
+  async *#overRows<Result>(
+    batches: Iterable<RowsInput> | AsyncIterable<RowsInput>,
+    options: RowsOptions,
+    use: OnRows<Result>,
+  ): AsyncGenerator<Result> {
+    const { model } = this.#prepared;
+    const context = this.#context(options);
+    const surprises = new Surprises(model);
+    for await (const batch of batches) {
+      yield use(
+        conformRows(batch, model.schema, { ...options, onWarning: context.onWarning }),
+        surprises,
+        context,
+      );
+    }
     surprises.report(context.onWarning);
   }
 
-  async *#decodeAll(batches: AsyncIterable<MatrixInput>, options: DecodeOptions): AsyncGenerator<Matrix> {
-    this.#checkFingerprint(options);
+  async *#overCodes<Result>(
+    batches: Iterable<MatrixInput> | AsyncIterable<MatrixInput>,
+    options: CodesOptions,
+    use: OnCodes<Result>,
+  ): AsyncGenerator<Result> {
+    const own = this.#prepared.model.fingerprint;
+    if (options.fingerprint !== undefined && options.fingerprint !== own) {
+      throw new EforestError(
+        'WRONG_MODEL',
+        `The codes were made by the model with fingerprint ${shown(options.fingerprint)}, but this one has "${own}".`,
+      );
+    }
     let firstRow = 0;
-    for await (const batch of matricesOf(batches)) {
-      yield decodeBatch(this.#prepared, batch, { value: options.value, firstRow }, this.#context(options));
+    for await (const given of batches) {
+      const batch = toMatrix(given);
+      yield use(batch, firstRow, this.#context(options));
       firstRow += rowCount(batch);
     }
-  }
-
-  #checkFingerprint({ fingerprint }: DecodeOptions): void {
-    const own = this.#prepared.model.fingerprint;
-    if (fingerprint === undefined || fingerprint === own) return;
-    throw new EforestError(
-      'WRONG_MODEL',
-      `The codes were made by the model with fingerprint ${shown(fingerprint)}, but this one has "${own}".`,
-    );
   }
 
   #context(options: WorkOptions): Context {
@@ -115,7 +183,7 @@ export class Forest {
 }
 
 /** Grows a forest on rows. It keeps the pool that it was trained on for later calls. */
-export async function train(rows: MatrixInput, options: TrainOptions = {}): Promise<Forest> {
+export async function train(rows: RowsInput, options: TrainOptions = {}): Promise<Forest> {
   const context = contextOf(options, defaultPool);
   return new Forest(await trainModel(rows, options, context), context.pool);
 }

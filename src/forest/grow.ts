@@ -11,6 +11,9 @@ export const SHRINK_ADVICE =
 /** How many rows a shard's trees are grown on in all, which takes a fraction of a second. */
 const SHARD_ROWS = { random: 4_000_000, supervised: 400_000, least: 10_000 };
 
+/** On tall data a shard's scratch memory costs as much as a tree, so it should serve several. */
+const SCRATCH_TREES = 10;
+
 /** Memory for nodes or bins, which the kernels read all over. */
 export function allocateLarge(bytes: number): DataView {
   const memory = allocateBytes(bytes);
@@ -39,7 +42,7 @@ export async function growTrees(
     trees,
     pool.workers,
     SHARD_ROWS.least / growth.rows,
-    mostRows / growth.rowsPerTree,
+    Math.max(mostRows / growth.rowsPerTree, SCRATCH_TREES),
   );
 
   // Trees of a known size grow in place. Others get room for the worst case, of which the system

@@ -1,6 +1,7 @@
 import { bytesPer } from '../data/dtype.js';
 import type { Schema } from '../data/schema.js';
-import { type CodeType, LOST, type Model, type Training } from '../model/model.js';
+import { type Cell, type Column, cellOf } from '../data/table.js';
+import { type CodeType, LOST, type Model, storageOf, type Training } from '../model/model.js';
 
 export interface Info {
   /** Names the cuts and trees. Codes mean the same to every model that has this fingerprint. */
@@ -18,6 +19,18 @@ export interface Info {
   /** The memory that the model takes. */
   modelBytes: number;
   training: Training;
+  /** For a table: what training saw of each column. A category has no range. */
+  trained?: { lowest: Cell; highest: Cell; missingRows: number }[];
+}
+
+function seenOf({ binning, tallies: { tallyStart } }: Model, column: Column, c: number) {
+  const hasRange = column.kind !== 'category' && tallyStart[c]! < tallyStart[c + 1]!;
+  const edge = (edges: Float64Array): Cell => (hasRange ? cellOf(column, edges[c]!) : null);
+  return {
+    lowest: edge(binning.lowest),
+    highest: edge(binning.highest),
+    missingRows: binning.missingRows[c]!,
+  };
 }
 
 export function infoOf(model: Model): Info {
@@ -28,6 +41,7 @@ export function infoOf(model: Model): Info {
     model.checksums,
     ...Object.values(binning),
     ...Object.values(model.tallies),
+    ...Object.values(model.scorer ?? {}),
   ];
   return {
     fingerprint,
@@ -38,8 +52,9 @@ export function infoOf(model: Model): Info {
     codeType,
     lost: LOST[codeType],
     codeBytes: leaves.length * bytesPer(codeType),
-    rowBytes: binning.domain.length * bytesPer(schema.dtype),
+    rowBytes: binning.domain.length * bytesPer(storageOf(schema).dtype),
     modelBytes: arrays.reduce((bytes, array) => bytes + array.byteLength, 0),
     training: { ...training },
+    ...(schema.kind === 'table' && { trained: schema.columns.map((column, c) => seenOf(model, column, c)) }),
   };
 }

@@ -8,7 +8,7 @@ export const TASKS = ['classify', 'regress'] as const;
 export type Task = (typeof TASKS)[number];
 
 /** One for each row. */
-export type Labels = readonly (number | bigint | string | boolean)[] | TypedArray | Matrix;
+export type Labels = readonly (number | bigint | string | boolean | null)[] | TypedArray | Matrix;
 
 /** For each row, its target or its class's number. */
 export interface ReadLabels {

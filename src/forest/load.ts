@@ -1,12 +1,14 @@
 /** Opens a model file, checks every tree, and salvages what it can when asked to. */
 import { naming } from '../data/files.js';
 import { copyBytes, sliceBytes } from '../data/memory.js';
+import { native } from '../engine/native.js';
 import { splitEvenly } from '../engine/ranges.js';
 import { TREE_STATE } from '../engine/tasks.js';
 import { counted, EforestError, grouped, type Warning } from '../errors.js';
 import { invalid } from '../model/check.js';
 import { readModelFile } from '../model/file.js';
 import { eachTree, type Model, treeOffsets } from '../model/model.js';
+import { treesOf } from '../model/scorer.js';
 import type { Context, WorkOptions } from './context.js';
 import { allocateLarge } from './grow.js';
 
@@ -33,6 +35,12 @@ async function checkTrees(
   return (await pool.run('check', shards, { signal, brief: nodes.byteLength <= BRIEF_BYTES })).flat();
 }
 
+function checkScorerTrees({ scorer, binning: { binCount } }: Model): void {
+  for (const nodes of scorer ? eachTree(treesOf(scorer)) : []) {
+    if (!native().checkTree({ nodes, binCount })) throw invalid('a tree of its scorer is malformed');
+  }
+}
+
 /** Closes the gaps in place, since nobody else has seen this model yet. */
 function dropTrees(model: Model, isDropped: (tree: number) => boolean): Model {
   let kept = 0;
@@ -56,6 +64,7 @@ async function openModel(
   const states = await checkTrees(stored, context);
   if (states.includes(TREE_STATE.invalid))
     throw invalid(`tree ${states.indexOf(TREE_STATE.invalid)} is malformed`);
+  checkScorerTrees(stored);
   const damagedTrees = states.filter((state) => state === TREE_STATE.damaged).length;
   const trees = counted(states.length, 'tree');
   if (!salvage && (damage !== undefined || damagedTrees > 0)) {

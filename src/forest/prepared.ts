@@ -1,10 +1,12 @@
 /** What encoding and decoding derive from a model, once. */
 import { sliceBytes } from '../data/memory.js';
+import type { Column } from '../data/table.js';
 import type { TreeRun } from '../engine/native.js';
 import { type Plan, planBatch } from '../engine/plan.js';
 import type { Range } from '../engine/ranges.js';
 import { binBytesOf, type RunningTotals, runningTotals } from '../model/binning.js';
 import { LOST, type Model, NODE_BYTES, treeOffsets } from '../model/model.js';
+import { columnsOf } from './columns.js';
 
 export class Prepared {
   readonly model: Model;
@@ -12,6 +14,7 @@ export class Prepared {
   readonly columns: number;
   readonly binBytes: number;
   readonly #offsets: Float64Array;
+  #columnList: readonly Column[] | undefined;
   #totals: RunningTotals | undefined;
 
   constructor(model: Model) {
@@ -20,6 +23,11 @@ export class Prepared {
     this.columns = model.binning.domain.length;
     this.binBytes = binBytesOf(model.binning);
     this.#offsets = treeOffsets(model.leaves);
+  }
+
+  get columnList(): readonly Column[] {
+    this.#columnList ??= columnsOf(this.model);
+    return this.#columnList;
   }
 
   get totals(): RunningTotals {

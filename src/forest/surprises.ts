@@ -1,15 +1,18 @@
 /** Collects, over one batch or a stream of them, the values that training never saw. */
 import { type Matrix, rowCount } from '../data/matrix.js';
-import { counted, grouped, type OnWarning, type Warning } from '../errors.js';
+import { type Cell, type Column, cellOf } from '../data/table.js';
+import type { BinReport } from '../engine/native.js';
+import { counted, grouped, type OnWarning, shown, type Warning } from '../errors.js';
 import { Domain } from '../model/binning.js';
 import type { Model } from '../model/model.js';
-import { cellOf } from './faults.js';
+import { cellAt } from './columns.js';
+import { refusedValue } from './faults.js';
 
 interface Tally {
   column: number;
   rows: number;
   firstRow: number;
-  firstValue: number | bigint;
+  firstValue: Cell;
 }
 
 /** Enough cells to tell scaled pixels from dark ones. */
@@ -27,8 +30,9 @@ export class Surprises {
     this.#model = model;
   }
 
-  /** `found` is a BinReport's list, for the rows of `batch` from `firstRow` on. */
-  add(batch: Matrix, firstRow: number, found: Uint32Array): void {
+  /** Takes the report on the rows of `batch` from `firstRow` on, and throws if it refused a value. */
+  add(batch: Matrix, firstRow: number, { surprises: found, refused }: BinReport): void {
+    if (refused) throw refusedValue(batch, { ...refused, row: firstRow + refused.row }, this.rows);
     for (let at = 0; at < found.length; at += 4) {
       const tallies = found[at] === 0 ? this.#missing : this.#outside;
       const [column, row] = [found[at + 1]!, firstRow + found[at + 2]!];
@@ -37,7 +41,7 @@ export class Surprises {
           column,
           rows: 0,
           firstRow: this.rows + row,
-          firstValue: cellOf(batch, { row, column }),
+          firstValue: cellAt(batch, row, column),
         });
       }
       tallies.get(column)!.rows += found[at + 3]!;
@@ -50,17 +54,52 @@ export class Surprises {
   }
 
   report(onWarning: OnWarning): void {
-    for (const warning of this.#warnings()) onWarning(warning);
+    if (this.#looksScaled) {
+      const message =
+        'The values lie between 0 and 1, but the model was trained on bytes. Multiply them by 255.';
+      onWarning({ code: 'SCALED_INPUT', message });
+    }
+    const { schema } = this.#model;
+    for (const warning of schema.kind === 'table' ? this.#ofTable(schema.columns) : this.#ofMatrix())
+      onWarning(warning);
   }
 
-  *#warnings(): Generator<Warning> {
-    const { binning } = this.#model;
-    if (this.#looksScaled) {
-      yield {
-        code: 'SCALED_INPUT',
-        message: 'The values lie between 0 and 1, but the model was trained on bytes. Multiply them by 255.',
-      };
+  #isMost(tally: Tally): boolean {
+    return 2 * tally.rows > this.rows;
+  }
+
+  /** One warning for each column. */
+  *#ofTable(columns: readonly Column[]): Generator<Warning> {
+    const { lowest, highest } = this.#model.binning;
+    const opening = ({ column, rows }: Tally, things: string): string => {
+      const count =
+        rows === this.rows && rows > 1 ? `all ${grouped(rows)}` : `${grouped(rows)} of ${grouped(this.rows)}`;
+      return `Column ${shown(columns[column]!.name)}: ${count} ${things}`;
+    };
+    for (const tally of this.#missing.values()) {
+      const stands = columns[tally.column]!.kind === 'category' ? 'most frequent label' : 'lowest value';
+      const message = `${opening(tally, 'cells')} are missing, such as that of row ${tally.firstRow}. Training had none, so they encode as the ${stands}.`;
+      yield { code: 'NEW_MISSING', message };
     }
+    for (const tally of this.#outside.values()) {
+      const column = columns[tally.column]!;
+      const example = `such as ${shown(tally.firstValue)} in row ${tally.firstRow}`;
+      if (column.kind === 'category') {
+        const known =
+          column.labels.slice(0, 3).map(shown).join(', ') + (column.labels.length > 3 ? ' and others' : '');
+        const message = `${opening(tally, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They encode as the rarest label.`;
+        yield { code: 'UNSEEN_CATEGORY', message };
+      } else if (this.#isMost(tally)) {
+        const range = [lowest, highest].map((edge) => cellOf(column, edge[tally.column]!)).join(' to ');
+        const message = `${opening(tally, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;
+        yield { code: 'OUT_OF_RANGE', message };
+      }
+    }
+  }
+
+  /** One warning of each kind, since a matrix may have thousands of columns. */
+  *#ofMatrix(): Generator<Warning> {
+    const { binning } = this.#model;
     const missing = [...this.#missing.values()];
     if (missing[0] !== undefined) {
       const cells = missing.reduce((sum, tally) => sum + tally.rows, 0);
@@ -73,7 +112,7 @@ export class Surprises {
       };
     }
     // A stray pixel past its own column's range is normal. Another scale or unit shows in many.
-    const outside = [...this.#outside.values()].filter((tally) => 2 * tally.rows > this.rows);
+    const outside = [...this.#outside.values()].filter((tally) => this.#isMost(tally));
     if (outside[0] !== undefined && 10 * outside.length >= binning.domain.length) {
       const { column, firstRow, firstValue } = outside[0];
       yield {

@@ -1,17 +1,19 @@
 /** Learns each column's cuts and tallies from the training rows. */
 import { dtypeOf, isFloat } from '../data/dtype.js';
 import { type Matrix, widthOf } from '../data/matrix.js';
-import { allocate, concatenate } from '../data/memory.js';
+import { allocate, concatenate, share } from '../data/memory.js';
+import type { Schema } from '../data/schema.js';
 import type { Survey } from '../engine/native.js';
 import { splitEvenly } from '../engine/ranges.js';
-import { type Binning, Domain, type Tallies } from '../model/binning.js';
+import { type Binning, Domain, domainOf, type Tallies } from '../model/binning.js';
 import type { Context } from './context.js';
 import { refusedValue } from './faults.js';
 
 const SAMPLE_CELLS = 8192;
 
 /** Nested arrays have no type of their own, so their columns of whole numbers count as integers. */
-export function domainsOf(matrix: Matrix, isUntyped: boolean): Uint8Array {
+export function domainsOf(matrix: Matrix, schema: Schema, isUntyped: boolean): Uint8Array {
+  if (schema.kind === 'table') return share(Uint8Array.from(schema.columns, domainOf));
   const dtype = dtypeOf(matrix.data);
   const domain = allocate('uint8', widthOf(matrix));
   if (isFloat(dtype) && !isUntyped) return domain.fill(dtype === 'float32' ? Domain.float32 : Domain.float64);

@@ -1,8 +1,8 @@
-/** rows → cuts → bins → trees */
-import { dtypeOf } from '../data/dtype.js';
-import { rowCount, toMatrix, widthOf } from '../data/matrix.js';
+import { rowCount, widthOf } from '../data/matrix.js';
 import { checkMemory, share } from '../data/memory.js';
+import { type ColumnOptions, toTrainingRows } from '../data/rows.js';
 import { checkWhole, EforestError, grouped } from '../errors.js';
+import { varyingColumns } from '../model/binning.js';
 import {
   codeTypeOf,
   fingerprintOf,
@@ -12,13 +12,14 @@ import {
   type Training,
   treeBytes,
 } from '../model/model.js';
+import type { Scorer } from '../model/scorer.js';
 import type { Context, WorkOptions } from './context.js';
 import { growTrees, SHRINK_ADVICE } from './grow.js';
 import { type Labels, readLabels, type Task } from './labels.js';
 import { domainsOf, surveyColumns } from './survey.js';
 import { binWithLabels, binWithoutLabels } from './training-bins.js';
 
-export interface TrainOptions extends WorkOptions {
+export interface TrainOptions extends WorkOptions, ColumnOptions {
   /** 500 by default. */
   trees?: number | undefined;
   /** The same rows, options and seed give the same model on any machine. 0 by default. */
@@ -82,13 +83,21 @@ function checkRowCount(rows: number): void {
 
 export async function trainModel(input: unknown, options: TrainOptions, context: Context): Promise<Model> {
   const { trees, ...limits } = checkTrainOptions(options);
-  if (options.task !== undefined && options.labels === undefined) {
-    throw new EforestError('BAD_OPTION', 'A task needs labels to train on.');
+  if (options.labels !== undefined && options.target !== undefined) {
+    throw new EforestError('BAD_OPTION', 'Give labels or a target column, not both.');
   }
-  const given = toMatrix(input);
+  const {
+    matrix: given,
+    schema,
+    labels: targets,
+  } = toTrainingRows(input, { ...options, onWarning: context.onWarning });
+  const givenLabels = options.labels ?? targets;
+  if (options.task !== undefined && givenLabels === undefined) {
+    throw new EforestError('BAD_OPTION', 'A task needs labels or a target column to train on.');
+  }
   const rows = rowCount(given);
   checkRowCount(rows);
-  const labels = options.labels === undefined ? undefined : readLabels(options.labels, rows, options.task);
+  const labels = givenLabels === undefined ? undefined : readLabels(givenLabels, rows, options.task);
   const training: Training = { method: labels?.task ?? 'random', rows, ...limits };
   checkMemory(
     estimateBytes(training, trees, widthOf(given), context.pool.workers),
@@ -96,16 +105,18 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     SHRINK_ADVICE,
   );
 
-  const matrix = { ...given, data: share(given.data) };
-  const { binning, tallies } = await surveyColumns(matrix, domainsOf(matrix, Array.isArray(input)), context);
+  const matrix = { data: share(given.data), shape: given.shape };
+  const { binning, tallies } = await surveyColumns(
+    matrix,
+    domainsOf(matrix, schema, Array.isArray(input)),
+    context,
+  );
   const prepared = labels
     ? await binWithLabels(matrix, binning, labels, context)
     : await binWithoutLabels(matrix, binning, context);
-  const occupiedBins = (column: number): number =>
-    tallies.tallyStart[column + 1]! - tallies.tallyStart[column]! + Math.sign(binning.missingRows[column]!);
   const growth = {
     ...prepared.rows,
-    varying: share(Uint32Array.from(binning.domain.keys()).filter((column) => occupiedBins(column) > 1)),
+    varying: share(varyingColumns(binning, tallies)),
     missingRows: binning.missingRows,
     seed: limits.seed,
     maxDepth: limits.maxDepth ?? MAX_LEAVES,
@@ -113,14 +124,22 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     rowsPerTree: Math.min(limits.rowsPerTree ?? rows, rows),
   };
   const size = { mostLeaves: mostLeaves(training, prepared.distinct), isExact: growsFully(training) };
-  const grown = await growTrees(growth, trees, size, context);
+  const [[scorer], grown] = await Promise.all([
+    context.pool.run('learnScorer', [{ ...binning, ...tallies, values: matrix.data, seed: limits.seed }], {
+      signal: context.signal,
+    }),
+    growTrees(growth, trees, size, context),
+  ]);
   return {
-    schema: { kind: 'matrix', dtype: dtypeOf(matrix.data), shape: matrix.shape.slice(1) },
+    schema,
     training,
     codeType: codeTypeOf(grown.leaves),
     fingerprint: fingerprintOf(binning, grown),
     binning,
     tallies,
+    scorer: Object.fromEntries(
+      Object.entries(scorer!).map(([name, array]) => [name, share(array)]),
+    ) as Scorer,
     ...grown,
   };
 }

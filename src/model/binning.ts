@@ -1,9 +1,15 @@
 /** How a model's values become bins, and what it remembers of the training values. */
 import type { ArrayOf, Dtype } from '../data/dtype.js';
 import { allocate } from '../data/memory.js';
+import type { Column } from '../data/table.js';
 
 /** The values that a column can give back. The order is that of native/core/domain.h. */
 export const Domain = { float64: 0, float32: 1, integer: 2, category: 3 } as const;
+
+export function domainOf({ kind }: Column): number {
+  if (kind === 'number') return Domain.float64;
+  return kind === 'category' ? Domain.category : Domain.integer;
+}
 
 /** docs/model-file.md describes each array. */
 export const CUT_ARRAYS = {
@@ -35,6 +41,19 @@ export const binBytesOf = (binning: Binning): 1 | 2 => (binning.binCount.some((b
 /** The bins of a column's present values. */
 export const stepsOf = (binning: Binning, column: number): number =>
   binning.binCount[column]! - (binning.missingRows[column]! > 0 ? 1 : 0);
+
+/** The columns whose training values fall in more than one bin. */
+export function varyingColumns({ missingRows }: Binning, { tallyStart }: Tallies): Uint32Array {
+  const occupiedBins = (c: number): number =>
+    tallyStart[c + 1]! - tallyStart[c]! + Math.sign(missingRows[c]!);
+  return missingRows.map((_, column) => column).filter((column) => occupiedBins(column) > 1);
+}
+
+/** The greatest value of a step that is not the column's last. */
+export function cutAbove({ scale, lowest, cuts, cutStart }: Binning, column: number, step: number): number {
+  if (scale[column] === 0) return cuts[cutStart[column]! + step]!;
+  return (Math.round(lowest[column]! * scale[column]!) + step + 0.5) / scale[column]!;
+}
 
 /** What makes the mean of any interval two lookups. Tallies in native/core/binning.h explains them. */
 export type RunningTotals = { rowsBefore: Uint32Array; sumBefore: Float64Array; centre: Float64Array };

@@ -3,6 +3,7 @@ import { bytesPer, type Dtype, viewAs } from '../data/dtype.js';
 import { type ArraysOf, CUT_ARRAYS, TALLY_ARRAYS } from './binning.js';
 import { checkCatalogue, invalid } from './check.js';
 import type { Model } from './model.js';
+import { SCORER_ARRAYS } from './scorer.js';
 import { asBuffer, type Sections } from './sections.js';
 
 export type Catalogue = Omit<Model, 'nodes'>;
@@ -22,6 +23,7 @@ export function toSections(model: Catalogue): Sections {
   add(CUT_ARRAYS, model.binning);
   add(TALLY_ARRAYS, model.tallies);
   add(TREE_ARRAYS, model);
+  if (model.scorer) add(SCORER_ARRAYS, model.scorer);
   return sections;
 }
 
@@ -56,6 +58,7 @@ export function fromSections(sections: Sections): Catalogue {
     binning: arrays(CUT_ARRAYS),
     tallies: arrays(TALLY_ARRAYS),
     ...arrays(TREE_ARRAYS),
+    scorer: sections.has('scorerLeaves') ? arrays(SCORER_ARRAYS) : undefined,
   };
   checkCatalogue(catalogue);
   return catalogue;

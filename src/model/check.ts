@@ -4,10 +4,12 @@
  */
 import { bytesPer, type Dtype, isDtype, isFloat } from '../data/dtype.js';
 import { MAX_COLUMNS, MAX_RANK, product } from '../data/matrix.js';
-import type { Schema } from '../data/schema.js';
+import { isTableSchema, type Schema } from '../data/schema.js';
+import { type Column, DATE_UNITS } from '../data/table.js';
 import { EforestError } from '../errors.js';
-import { type Binning, Domain, MAX_BINS, stepsOf, type Tallies } from './binning.js';
-import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, type Training } from './model.js';
+import { type Binning, Domain, domainOf, MAX_BINS, stepsOf, type Tallies } from './binning.js';
+import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, storageOf, type Training } from './model.js';
+import type { Scorer } from './scorer.js';
 
 export const invalid = (reason: string): EforestError =>
   new EforestError('BAD_MODEL', `The model is not valid: ${reason}.`);
@@ -16,9 +18,13 @@ function ensure(holds: unknown, fault: string): asserts holds {
   if (!holds) throw invalid(fault);
 }
 
+/** The furthest that a JavaScript date lies from 1970, in milliseconds. */
+const MAX_DATE = 8.64e15;
+
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 
 function checkSchema(schema: Schema): void {
+  if (isTableSchema(schema)) return;
   ensure(schema?.kind === 'matrix' && isDtype(schema.dtype), 'its schema is of an unknown kind');
   const { shape } = schema;
   ensure(Array.isArray(shape) && shape.length < MAX_RANK && shape.every(isCount), 'its schema has no shape');
@@ -34,6 +40,7 @@ function checkTraining(training: Training): void {
 /** Whether a column's domain and training range can be written in the schema's type. */
 function fits(dtype: Dtype, domain: number, value: number): boolean {
   if (dtype === 'float32') return domain === Domain.float32 && Math.fround(value) === value;
+  if (domain === Domain.category) return dtype === 'float64' && Number.isSafeInteger(value) && value >= 0;
   if (domain !== Domain.integer) return dtype === 'float64' && domain === Domain.float64;
   const bits = 8 * bytesPer(dtype);
   const least = dtype.startsWith('u') ? 0 : -(2 ** (bits - 1));
@@ -77,6 +84,25 @@ function checkCuts(binning: Binning, dtype: Dtype): void {
   }
 }
 
+/** Whatever is decoded must stand for a cell of its column. */
+function checkColumns(schema: Schema, { domain, lowest, highest }: Binning): void {
+  ensure(schema.kind === 'table' || !domain.includes(Domain.category), 'its matrix has a category');
+  for (const [c, column] of schema.kind === 'table' ? schema.columns.entries() : []) {
+    const [least, most] = rangeOf(column);
+    ensure(
+      domain[c] === domainOf(column) && lowest[c]! >= least && highest[c]! <= most,
+      `column ${c} does not fit its kind`,
+    );
+  }
+}
+
+function rangeOf(column: Column): [number, number] {
+  if (column.kind === 'date')
+    return [-MAX_DATE / DATE_UNITS[column.unit], MAX_DATE / DATE_UNITS[column.unit]];
+  if (column.kind === 'category') return [0, Math.max(column.labels.length - 1, 0)];
+  return column.kind === 'boolean' ? [0, 1] : [-Number.MAX_VALUE, Number.MAX_VALUE];
+}
+
 function checkTallies(tallies: Tallies, binning: Binning): void {
   const stepsIn = runsOf(tallies.tallyStart, tallies.tallyStep);
   const rowsIn = runsOf(tallies.tallyStart, tallies.tallyRows);
@@ -90,6 +116,21 @@ function checkTallies(tallies: Tallies, binning: Binning): void {
       `column ${column} has impossible tallies`,
     );
   }
+}
+
+function checkScorer({ scorerLeaves, scorerNodes, rowsBeforeLeaf, depthScale, sampleScores }: Scorer): void {
+  let first = 0;
+  for (const leaves of scorerLeaves) {
+    const counts = rowsBeforeLeaf.subarray(first, first + leaves + 1);
+    const addsUp = leaves > 0 && counts[0] === 0 && counts[leaves] === sampleScores.length;
+    ensure(addsUp && isAscending(counts, 0, sampleScores.length), "its scorer's counts do not add up");
+    first += leaves + 1;
+  }
+  ensure(first > 0 && scorerNodes.length === first - 2 * scorerLeaves.length, 'its scorer lacks nodes');
+  ensure(
+    depthScale.length === 2 && depthScale.every(Number.isFinite) && depthScale[1]! > 0,
+    'its scorer has no scale',
+  );
 }
 
 export function checkCatalogue(model: Omit<Model, 'nodes'>): void {
@@ -109,13 +150,15 @@ export function checkCatalogue(model: Omit<Model, 'nodes'>): void {
     'a tree has too many leaves',
   );
 
-  const columns = product(schema.shape);
+  const columns = product(storageOf(schema).shape);
   const { cuts: _cuts, cutStart, ...perColumn } = binning;
   ensure(
     Object.values(perColumn).every((array) => array.length === columns) &&
       [cutStart, tallies.tallyStart].every((starts) => starts.length === columns + 1),
     'it does not describe every column',
   );
-  checkCuts(binning, schema.dtype);
+  checkCuts(binning, storageOf(schema).dtype);
+  checkColumns(schema, binning);
   checkTallies(tallies, binning);
+  if (model.scorer) checkScorer(model.scorer);
 }

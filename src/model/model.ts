@@ -1,8 +1,9 @@
 /** A forest as immutable data. Its arrays lie in shared memory. */
 import { createHash } from 'node:crypto';
 import { pieces, sliceBytes } from '../data/memory.js';
-import type { Schema } from '../data/schema.js';
+import type { MatrixSchema, Schema } from '../data/schema.js';
 import { type Binning, CUT_ARRAYS, type Tallies } from './binning.js';
+import type { Scorer } from './scorer.js';
 
 export const NODE_BYTES = 8;
 export const MAX_TREES = 100_000;
@@ -40,7 +41,12 @@ export interface Model extends Trees {
   readonly fingerprint: string;
   readonly binning: Binning;
   readonly tallies: Tallies;
+  readonly scorer?: Scorer | undefined;
 }
+
+/** How a model's rows are held in memory. */
+export const storageOf = (schema: Schema): Omit<MatrixSchema, 'kind'> =>
+  schema.kind === 'table' ? { dtype: 'float64', shape: [schema.columns.length] } : schema;
 
 export const treeBytes = (leaves: number): number => Math.max(leaves - 1, 0) * NODE_BYTES;
 
@@ -57,6 +63,22 @@ export function* eachTree({ leaves, nodes }: Pick<Trees, 'leaves' | 'nodes'>): G
   for (const count of leaves) {
     yield sliceBytes(nodes, at, at + treeBytes(count));
     at += treeBytes(count);
+  }
+}
+
+/** The nodes from a tree's root down to a leaf, and which way the path goes at each. */
+export function* pathTo(
+  nodes: DataView,
+  leaf: number,
+): Generator<{ column: number; cut: number; goesLeft: boolean }> {
+  for (let node = 0, leaves = nodes.byteLength / NODE_BYTES + 1, rank = leaf; leaves > 1; ) {
+    const [low, high] = [
+      nodes.getUint32(node * NODE_BYTES, true),
+      nodes.getUint32(node * NODE_BYTES + 4, true),
+    ];
+    const left = high >>> 2;
+    yield { column: (low >>> 16) | ((high & 3) << 16), cut: low & 0xffff, goesLeft: rank < left };
+    [node, leaves, rank] = rank < left ? [node + 1, left, rank] : [node + left, leaves - left, rank - left];
   }
 }
 

@@ -6,46 +6,30 @@ import Fastify, {
   type FastifyReply,
   type FastifyRequest,
 } from 'fastify';
-import { bytesPer, isFloat } from '../data/dtype.js';
-import { type Matrix, rowCount } from '../data/matrix.js';
-import { EforestError, ERRORS, grouped, inBytes, shown, type Warning } from '../errors.js';
-import type { DecodeOptions, Forest } from '../forest/forest.js';
+import { checkChoice, EforestError, ERRORS, grouped, inBytes, shown, type Warning } from '../errors.js';
+import type { Forest } from '../forest/forest.js';
 import {
-  type Field,
+  CSV_TYPE,
   JSON_TYPE,
   MEDIA_TYPES,
   type MediaType,
+  MSGPACK_TYPE,
+  NPY_TYPE,
   readBody,
-  replyBytesPerValue,
   writeBody,
 } from './bodies.js';
+import { OPERATIONS, type Operation, type Options } from './operations.js';
 
 export interface Limits {
   maxBodyBytes: number;
   maxReplyBytes: number;
 }
 
-interface Operation {
-  takes: Field;
-  gives: Field;
-  options: readonly string[];
-  run(forest: Forest, matrix: Matrix, options: DecodeOptions): Promise<Matrix>;
-}
-
-const OPERATIONS: Record<string, Operation> = {
-  encode: {
-    takes: 'rows',
-    gives: 'codes',
-    options: [],
-    run: (forest, rows, options) => forest.encode(rows, options),
-  },
-  decode: {
-    takes: 'codes',
-    gives: 'rows',
-    options: ['value', 'fingerprint'],
-    run: (forest, codes, options) => forest.decode(codes, options),
-  },
-};
+/** In a query these are the text `true` or `false`. */
+const FLAGS = ['paths', 'header'];
+const CSV_OPTIONS = ['delimiter', 'header', 'encoding'];
+/** Proxies refuse long headers. The warnings that do not fit are counted in the last one. */
+const HEADER_WARNINGS = 10;
 
 type ModelRequest = FastifyRequest<{
   Params: { name: string };
@@ -61,12 +45,33 @@ const asHeader = (value: unknown): string =>
   );
 
 /** Options may come in the query or the body. A null is one that was left out. */
-function optionsFor(operation: Operation, given: Record<string, unknown>): DecodeOptions {
+function checkOptions(given: Record<string, unknown>, known: readonly string[]): Options {
   const entries = Object.entries(given).filter(([name, value]) => value !== null && name !== 'warnings');
-  const unknown = entries.find(([name]) => !operation.options.includes(name));
-  if (unknown === undefined) return Object.fromEntries(entries);
-  const known = [operation.takes, ...operation.options].join(', ');
-  throw new EforestError('BAD_OPTION', `There is no field ${shown(unknown[0])} here, only ${known}.`);
+  return Object.fromEntries(
+    entries.map(([name, value]) => {
+      if (!known.includes(name)) {
+        throw new EforestError(
+          'BAD_OPTION',
+          `There is no option ${shown(name)} here, only ${known.join(', ')}.`,
+        );
+      }
+      if (FLAGS.includes(name))
+        return [
+          name,
+          checkChoice(name, typeof value === 'boolean' ? `${value}` : value, ['true', 'false']) === 'true',
+        ];
+      if ([value].flat().every((item) => typeof item === 'string')) return [name, value];
+      throw new EforestError('BAD_OPTION', `Expected text for ${name}, but got ${shown(value)}.`);
+    }),
+  );
+}
+
+function warningsHeader(warnings: readonly Warning[]): string {
+  const next = warnings[HEADER_WARNINGS];
+  const rest = next
+    ? [{ code: next.code, message: `There are ${warnings.length - HEADER_WARNINGS} more warnings.` }]
+    : [];
+  return asHeader([...warnings.slice(0, HEADER_WARNINGS), ...rest]);
 }
 
 function asEforestError(error: FastifyError, limits: Limits): EforestError {
@@ -124,37 +129,44 @@ export function buildApp(forests: ReadonlyMap<string, Forest>, limits: Limits): 
     };
   }
 
+  function checkReplySize(rows: number, rowBytes: number): void {
+    if (rows * rowBytes <= limits.maxReplyBytes) return;
+    throw new EforestError(
+      'LIMIT',
+      `The reply could take ${inBytes(rows * rowBytes)}, but the limit is ${grouped(limits.maxReplyBytes)} ` +
+        `bytes. Send at most ${grouped(Math.floor(limits.maxReplyBytes / rowBytes))} rows at a time.`,
+    );
+  }
+
   async function answer(operation: Operation, request: ModelRequest, reply: FastifyReply): Promise<Buffer> {
     const forest = forestNamed(request.params.name);
-    const { fingerprint, codeType, trees, schema, columns } = forest.info;
+    const { info } = forest;
     if (request.body === undefined) throw new EforestError('BAD_REQUEST', 'The request has no body.');
-    const { matrix, packed, options } = await readBody(
-      request.body.type,
-      request.body.bytes,
-      operation.takes,
-    );
-    const type = (request.accepts().type([request.body.type, ...MEDIA_TYPES]) ||
-      request.body.type) as MediaType;
-
-    const [dtype, width] = operation.gives === 'codes' ? [codeType, trees] : [schema.dtype, columns];
-    const rowBytes = width * replyBytesPerValue(type, packed, bytesPer(dtype), isFloat(dtype));
-    if (rowCount(matrix) * rowBytes > limits.maxReplyBytes) {
-      throw new EforestError(
-        'LIMIT',
-        `The reply could take ${inBytes(rowCount(matrix) * rowBytes)}, but the limit is ${grouped(limits.maxReplyBytes)} ` +
-          `bytes. Send at most ${grouped(Math.floor(limits.maxReplyBytes / rowBytes))} rows at a time.`,
-      );
-    }
+    const { type: sent, bytes } = request.body;
     const warnings: Warning[] = [];
-    const result = await operation.run(forest, matrix, {
-      ...optionsFor(operation, { ...request.query, ...options }),
-      onWarning: (warning) => warnings.push(warning),
-    });
+    const onWarning = (warning: Warning): void => void warnings.push(warning);
+
+    const query = checkOptions(request.query, [
+      ...operation.options,
+      ...(sent === CSV_TYPE ? CSV_OPTIONS : []),
+    ]);
+    const content = operation.takes === 'rows' ? { schema: info.schema } : { codes: true };
+    const batch = await readBody(sent, bytes, operation.takes, { ...query, ...content, onWarning });
+    const options = { ...query, ...checkOptions(batch.options, operation.options), onWarning };
+
+    const offered = operation.replyTypes(info);
+    const usual = offered.includes(sent) ? sent : JSON_TYPE;
+    const type = (request.accepts().type([usual, ...offered]) || usual) as MediaType;
+    const asBytes = type === NPY_TYPE || (type === MSGPACK_TYPE && batch.packed);
+    checkReplySize(batch.count, operation.replyBytes(info, asBytes, options));
+
+    const result = await operation.run(forest, batch.rows, options);
+    const body = await writeBody(type, result, batch.packed, { fingerprint: info.fingerprint, warnings });
+    reply.type(type === CSV_TYPE ? `${type}; charset=utf-8` : type);
     reply
-      .type(type)
-      .header('Eforest-Fingerprint', fingerprint)
-      .header('Eforest-Warnings', asHeader(warnings));
-    return writeBody(type, { fingerprint, field: operation.gives, matrix: result, packed, warnings });
+      .header('Eforest-Fingerprint', info.fingerprint)
+      .header('Eforest-Warnings', warningsHeader(warnings));
+    return body;
   }
 
   app.get('/healthz', () => ({ status: 'ok' }));

@@ -1,24 +1,27 @@
 /** Reads requests and writes replies, in each media type. */
 import { Packr } from 'msgpackr';
-import { dtypeOf } from '../data/dtype.js';
-import { npy, npyHeader } from '../data/formats/npy.js';
-import { type Matrix, toMatrix, toNested } from '../data/matrix.js';
-import { pieces } from '../data/memory.js';
+import { type Ids, type Matrix, rowCount, toMatrix, toNested } from '../data/matrix.js';
+import { type ReadOptions, readSource } from '../data/read.js';
+import type { RowsInput } from '../data/rows.js';
 import { sourceOf } from '../data/source.js';
-import { EforestError, messageOf, shown, type Warning } from '../errors.js';
+import { Table } from '../data/table.js';
+import { writeToBuffer } from '../data/write.js';
+import { counted, EforestError, messageOf, shown } from '../errors.js';
 import { isPacked, packMatrix, unpackMatrix } from './packed.js';
 
 export const JSON_TYPE = 'application/json';
 export const MSGPACK_TYPE = 'application/msgpack';
 export const NPY_TYPE = 'application/x-npy';
-export const MEDIA_TYPES = [JSON_TYPE, MSGPACK_TYPE, NPY_TYPE] as const;
+export const CSV_TYPE = 'text/csv';
+export const MEDIA_TYPES = [JSON_TYPE, MSGPACK_TYPE, NPY_TYPE, CSV_TYPE] as const;
 export type MediaType = (typeof MEDIA_TYPES)[number];
 
-/** The field that holds a request's or a reply's matrix. */
-export type Field = 'rows' | 'codes';
+/** These carry the bare rows, and leave the rest to the query and the headers. */
+const BARE_FORMATS: Partial<Record<MediaType, string>> = { [NPY_TYPE]: 'npy', [CSV_TYPE]: 'csv' };
 
 export interface Batch {
-  matrix: Matrix;
+  rows: RowsInput;
+  count: number;
   /** Whether it came as bytes, and so is to go back as bytes. */
   packed: boolean;
   /** The body's other fields. */
@@ -28,55 +31,91 @@ export interface Batch {
 // Records are msgpackr's own extension, which other languages cannot read.
 const msgpack = new Packr({ useRecords: false, encodeUndefinedAsNil: true });
 
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
 function parseDocument(type: MediaType, body: Buffer): unknown {
   try {
-    return type === JSON_TYPE ? JSON.parse(new TextDecoder().decode(body)) : msgpack.unpack(body);
+    return type === JSON_TYPE
+      ? JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(body))
+      : msgpack.unpack(body);
   } catch (error) {
     throw new EforestError('BAD_FORMAT', `The body is not valid ${type}: ${messageOf(error).slice(0, 200)}.`);
   }
 }
 
-export async function readBody(type: MediaType, body: Buffer, field: Field): Promise<Batch> {
-  if (type === NPY_TYPE) {
-    const whole = { rows: Number.POSITIVE_INFINITY, bytes: Number.POSITIVE_INFINITY };
-    const { value: matrix } = await npy.read(sourceOf(body), whole).next();
-    return { matrix: matrix!, packed: true, options: {} };
+/** In a document, identifiers are `{name: [one for each row]}`. */
+export const idsField = (ids: Ids | undefined): object =>
+  ids?.length ? { ids: Object.fromEntries(ids.map(({ name, values }) => [name, values])) } : {};
+
+function withIds(codes: Matrix, given: unknown): Matrix {
+  if (given === undefined || given === null) return codes;
+  const isId = (value: unknown): boolean =>
+    value === null || ['string', 'number', 'boolean'].includes(typeof value);
+  const isColumn = (values: unknown): boolean =>
+    Array.isArray(values) && values.length === rowCount(codes) && values.every(isId);
+  if (!isObject(given) || !Object.values(given).every(isColumn)) {
+    throw new EforestError(
+      'BAD_REQUEST',
+      `Expected ids of the form {"name": [...]}, with ${counted(rowCount(codes), 'value')} each.`,
+    );
+  }
+  return { ...codes, ids: Object.entries(given).map(([name, values]) => ({ name, values })) as Ids };
+}
+
+export async function readBody(
+  type: MediaType,
+  body: Buffer,
+  field: 'rows' | 'codes',
+  reading: ReadOptions,
+): Promise<Batch> {
+  const format = BARE_FORMATS[type];
+  if (format !== undefined) {
+    const rows = await readSource(sourceOf(body), format, reading);
+    return { rows, count: rowCount(rows), packed: type === NPY_TYPE, options: {} };
   }
   const document = parseDocument(type, body);
-  const { [field]: given, ...options } = (document?.constructor === Object ? document : {}) as Record<
-    string,
-    unknown
-  >;
-  if (type === MSGPACK_TYPE && isPacked(given)) return { matrix: unpackMatrix(given), packed: true, options };
-  if (Array.isArray(given)) return { matrix: toMatrix(given), packed: false, options };
-  const got = given === undefined ? `${shown(document)} without that field` : shown(given);
-  throw new EforestError('BAD_REQUEST', `Expected a body of the form {"${field}": [...]}, but got ${got}.`);
+  const { [field]: given, ...options } = isObject(document) ? document : {};
+  const packed = type === MSGPACK_TYPE && isPacked(given);
+  if (!packed && !Array.isArray(given)) {
+    const got = given === undefined ? `${shown(document)} without that field` : shown(given);
+    throw new EforestError('BAD_REQUEST', `Expected a body of the form {"${field}": [...]}, but got ${got}.`);
+  }
+  const rows = packed ? unpackMatrix(given) : (given as RowsInput & unknown[]);
+  const count = Array.isArray(rows) ? rows.length : rowCount(rows);
+  if (field === 'rows') return { rows, count, packed, options };
+  const { ids, ...others } = options;
+  return { rows: withIds(toMatrix(rows), ids), count, packed, options: others };
+}
+
+/** Whether numbers alone say all that these rows hold. */
+export const isNumeric = (columns: Table['columns']): boolean =>
+  columns.every(({ kind }) => kind === 'number' || kind === 'integer');
+
+/** Rows or codes as a document's fields. */
+export function matrixFields(field: string, matrix: Matrix, packed: boolean): object {
+  if (matrix instanceof Table && !(packed && isNumeric(matrix.columns))) return { [field]: matrix.records() };
+  return { [field]: packed ? packMatrix(matrix) : toNested(matrix), ...idsField(matrix.ids) };
 }
 
 export interface Answer {
-  fingerprint: string;
-  field: Field;
-  matrix: Matrix;
-  packed: boolean;
-  warnings: Warning[];
+  /** For JSON and msgpack. */
+  fields(packed: boolean): object;
+  /** For the bare formats. */
+  bare?(): { rows: Matrix; codes?: boolean };
 }
 
-export function writeBody(type: MediaType, { fingerprint, field, matrix, packed, warnings }: Answer): Buffer {
-  if (type === NPY_TYPE)
-    return Buffer.concat([npyHeader(dtypeOf(matrix.data), matrix.shape), ...pieces(matrix.data)]);
-  const content = type === MSGPACK_TYPE && packed ? packMatrix(matrix) : toNested(matrix);
-  const document = { fingerprint, [field]: content, warnings };
-  return type === JSON_TYPE ? Buffer.from(JSON.stringify(document)) : msgpack.pack(document);
-}
-
-/** The most bytes that one value can take in a reply. */
-export function replyBytesPerValue(
+export async function writeBody(
   type: MediaType,
+  answer: Answer,
   packed: boolean,
-  valueBytes: number,
-  isFloat: boolean,
-): number {
-  if (type === NPY_TYPE || (type === MSGPACK_TYPE && packed)) return valueBytes;
-  if (type === MSGPACK_TYPE) return isFloat ? 9 : valueBytes + 1;
-  return isFloat ? 25 : 2.5 * valueBytes + 2;
+  envelope: object,
+): Promise<Buffer> {
+  const format = BARE_FORMATS[type];
+  if (format !== undefined) {
+    const { rows, codes } = answer.bare!();
+    return writeToBuffer(format, rows, { codes });
+  }
+  const document = { ...envelope, ...answer.fields(packed && type === MSGPACK_TYPE) };
+  return type === JSON_TYPE ? Buffer.from(JSON.stringify(document)) : msgpack.pack(document);
 }

@@ -110,7 +110,8 @@ class RandomGrower {
 
   // Copies the rows on one side of the cut, and returns their count.
   template <bool Right>
-  static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, uint32_t count, uint32_t cut, uint32_t* to) {
+  static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, uint32_t count, uint32_t cut,
+                           uint32_t* to) {
     uint32_t copied = 0;
     const auto copyVector = [&](size_t i, unsigned present) {
       const unsigned right = above(load(bins + i), splat(cut));

@@ -1,51 +1,37 @@
 import type { Command } from 'commander';
-import { STANDARD_STREAM } from '../../data/files.js';
-import { write } from '../../data/write.js';
-import { counted } from '../../errors.js';
+import { write } from '../../data/io.js';
 import type { Value } from '../../forest/decode.js';
-import { load } from '../../forest/forest.js';
 import {
   formatOption,
-  type InputFlags,
-  inputFormatOption,
   type ModelFlags,
   type OutputFlags,
   outputOption,
   salvageOption,
   valueOption,
-  workOptions,
 } from '../options.js';
-import { Feed, fingerprintBeside, refuseToOverwrite } from '../streams.js';
-import { duration, say } from '../terminal.js';
+import { Feed, fingerprintBeside } from '../streams.js';
+import { addTextOptions, type TextFlags } from '../table-options.js';
 
-type Flags = ModelFlags & InputFlags & OutputFlags & { value: Value };
-
-async function run(model: string, path: string, flags: Flags): Promise<void> {
-  await refuseToOverwrite(flags.output, [model, path]);
-  const work = workOptions(flags);
-  const forest = await load(model, { ...work, salvage: flags.salvage });
-  const feed = new Feed(forest.info, work.pool.workers);
-  const codes = feed.read([path], { format: flags.inputFormat });
-  const rows = forest.decodeBatches(codes, {
-    ...work,
-    value: flags.value,
-    fingerprint: await fingerprintBeside(path),
-  });
-  await write(flags.output, rows, { format: flags.format });
-  if (flags.output !== STANDARD_STREAM)
-    say(`Decoded ${counted(feed.rows, 'row')} in ${duration(feed.meter.seconds)}.`);
+async function run(
+  model: string,
+  path: string,
+  flags: ModelFlags & TextFlags & OutputFlags & { value: Value },
+): Promise<void> {
+  const feed = await Feed.open(model, [path], flags);
+  const options = { ...feed.work, value: flags.value, fingerprint: await fingerprintBeside(path) };
+  await write(flags.output, feed.forest.decodeBatches(feed.codes(), options), { format: flags.format });
+  feed.conclude('Decoded');
 }
 
 export function addDecode(program: Command): void {
-  program
+  const command = program
     .command('decode')
-    .description('turn codes back into rows')
+    .description('turn codes back into rows; -o FOLDER/ writes images')
     .argument('<model>')
     .argument('<codes>', 'a file that encode wrote, or - for standard input')
     .addOption(outputOption())
-    .addOption(valueOption())
     .addOption(formatOption())
-    .addOption(inputFormatOption())
-    .addOption(salvageOption())
-    .action(run);
+    .addOption(valueOption())
+    .addOption(salvageOption());
+  addTextOptions(command).action(run);
 }

@@ -1,47 +1,31 @@
 import type { Command } from 'commander';
 import { STANDARD_STREAM } from '../../data/files.js';
-import { write } from '../../data/write.js';
+import { write } from '../../data/io.js';
 import { counted } from '../../errors.js';
-import { load } from '../../forest/forest.js';
-import {
-  formatOption,
-  type InputFlags,
-  inputFormatOption,
-  type ModelFlags,
-  type OutputFlags,
-  outputOption,
-  salvageOption,
-  workOptions,
-} from '../options.js';
-import { Feed, refuseToOverwrite, writeSidecar } from '../streams.js';
-import { duration, say } from '../terminal.js';
+import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
+import { Feed, writeSidecar } from '../streams.js';
+import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 async function run(
   model: string,
   paths: string[],
-  flags: ModelFlags & InputFlags & OutputFlags,
+  flags: ModelFlags & RowsFlags & OutputFlags,
 ): Promise<void> {
-  await refuseToOverwrite(flags.output, [model, ...paths]);
-  const work = workOptions(flags);
-  const forest = await load(model, { ...work, salvage: flags.salvage });
-  const feed = new Feed(forest.info, work.pool.workers);
-  const rows = feed.read(paths, { format: flags.inputFormat, schema: forest.schema });
-  await write(flags.output, forest.encodeBatches(rows, work), { format: flags.format });
-  if (flags.output === STANDARD_STREAM) return;
-  await writeSidecar(flags.output, forest.info);
-  const size = counted(forest.info.codeBytes, 'byte');
-  say(`Encoded ${counted(feed.rows, 'row')} to ${size} each in ${duration(feed.meter.seconds)}.`);
+  const feed = await Feed.open(model, paths, flags);
+  const { forest, work } = feed;
+  await write(flags.output, forest.encodeBatches(feed.rows(), work), { format: flags.format, codes: true });
+  if (flags.output !== STANDARD_STREAM) await writeSidecar(flags.output, forest.info);
+  feed.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
 }
 
 export function addEncode(program: Command): void {
-  program
+  const command = program
     .command('encode')
     .description("write each row's code: its leaf in every tree")
     .argument('<model>')
-    .argument('<data...>', 'files of rows, or - for standard input')
+    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
     .addOption(outputOption())
     .addOption(formatOption())
-    .addOption(inputFormatOption())
-    .addOption(salvageOption())
-    .action(run);
+    .addOption(salvageOption());
+  addRowsOptions(command).action(run);
 }

@@ -1,60 +1,93 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { counted, grouped } from '../../errors.js';
+import { frameOf } from '../../data/images/frame.js';
+import { DIFFERENCE_GAIN, drawComparison, PICTURE_ROWS } from '../../data/images/picture.js';
+import { writeWhole } from '../../data/files.js';
+import { encodeImage } from '../../data/images/write.js';
+import { type Matrix, rowCount, sliceRows } from '../../data/matrix.js';
+import { counted, EforestError, grouped } from '../../errors.js';
 import type { Value } from '../../forest/decode.js';
-import { load } from '../../forest/forest.js';
-import {
-  type InputFlags,
-  inputFormatOption,
-  jsonOption,
-  type ModelFlags,
-  salvageOption,
-  valueOption,
-  workOptions,
-} from '../options.js';
+import type { Evaluation } from '../../forest/evaluate.js';
+import { jsonOption, type ModelFlags, salvageOption, valueOption } from '../options.js';
 import { Feed } from '../streams.js';
-import { print, printJson, tabulate } from '../terminal.js';
+import { addRowsOptions, type RowsFlags } from '../table-options.js';
+import { print, printJson, say, tabulate } from '../terminal.js';
 
-type Flags = ModelFlags & InputFlags & { value: Value; keep?: number; json?: boolean };
+type Flags = ModelFlags & RowsFlags & { value: Value; keep?: number; json?: boolean; picture?: string };
 
-const figure = (value: number | null): string =>
-  value === null ? 'not defined' : `${Number(value.toPrecision(4))}`;
+const figure = (value: number | null, scale = 1, unit = ''): string =>
+  value === null ? '-' : `${Number((value * scale).toPrecision(4))}${unit}`;
 
 function share(text: string): number {
   if (Number(text) > 0 && Number(text) <= 1) return Number(text);
   throw new InvalidArgumentError('Expected a share above 0 and at most 1, such as 0.75.');
 }
 
+function pngFile(text: string): string {
+  if (/\.png$/i.test(text)) return text;
+  throw new InvalidArgumentError('Expected a name that ends in .png.');
+}
+
+function inWords(result: Evaluation): string {
+  const summary = tabulate([
+    ['rows', grouped(result.rows)],
+    ['trees', grouped(result.trees)],
+    ['code', `${counted(result.codeBytes, 'byte')}, for a row of ${grouped(result.rowBytes)}`],
+    ['value', result.value],
+    ['mean squared error', figure(result.mse)],
+    ['distortion', figure(result.distortion)],
+  ]);
+  if (result.columns === undefined) return summary;
+  const columns = result.columns.map(({ name, kind, fit, rmse, exact }) => [
+    name,
+    kind,
+    figure(fit),
+    figure(rmse),
+    figure(exact, 100, '%'),
+  ]);
+  return `${summary}\n\n${tabulate([['column', 'kind', 'R² or accuracy', 'RMS error', 'exact'], ...columns])}`;
+}
+
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const work = workOptions(flags);
-  const forest = await load(model, { ...work, salvage: flags.salvage });
-  const rows = new Feed(forest.info, work.pool.workers).read(paths, {
-    format: flags.inputFormat,
-    schema: forest.schema,
+  const feed = await Feed.open(model, paths, { ...flags, output: flags.picture });
+  const { forest, work } = feed;
+  if (flags.picture !== undefined) {
+    if (forest.schema.kind === 'table')
+      throw new EforestError('BAD_OPTION', '--picture needs a model of images, not of a table.');
+    frameOf(forest.schema.shape);
+  }
+  let picture: Matrix | undefined;
+  const draw = (originals: Matrix, decoded: Matrix): void => {
+    const count = Math.min(rowCount(originals), PICTURE_ROWS);
+    if (count > 0) picture ??= drawComparison(sliceRows(originals, 0, count), sliceRows(decoded, 0, count));
+  };
+  const onBatch = flags.picture === undefined ? undefined : draw;
+  const result = await forest.evaluate(feed.rows(), {
+    ...work,
+    value: flags.value,
+    keep: flags.keep,
+    onBatch,
   });
-  const result = await forest.evaluate(rows, { ...work, value: flags.value, keep: flags.keep });
-  if (flags.json) return printJson(result);
-  print(
-    tabulate([
-      ['rows', grouped(result.rows)],
-      ['trees', grouped(result.trees)],
-      ['code', `${counted(result.codeBytes, 'byte')}, for a row of ${grouped(result.rowBytes)}`],
-      ['value', result.value],
-      ['mean squared error', figure(result.mse)],
-      ['distortion', figure(result.distortion)],
-    ]),
-  );
+  if (flags.picture !== undefined && picture !== undefined) {
+    const png = await encodeImage(picture, 0, 'png');
+    await writeWhole(flags.picture, (file) => file.writeFile(png));
+    say(
+      `${flags.picture} shows the first rows: each original, its reconstruction, and their difference times ${DIFFERENCE_GAIN}.`,
+    );
+  }
+  if (flags.json) printJson(result);
+  else print(inWords(result));
 }
 
 export function addEvaluate(program: Command): void {
-  program
+  const command = program
     .command('evaluate')
     .description('encode and decode rows, and measure the error')
     .argument('<model>')
-    .argument('<data...>', 'files of rows, or - for standard input')
+    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
     .addOption(valueOption())
     .option('--keep <share>', 'decode with only this share of the trees', share)
+    .option('--picture <file.png>', 'draw originals, reconstructions and their difference', pngFile)
     .addOption(jsonOption())
-    .addOption(inputFormatOption())
-    .addOption(salvageOption())
-    .action(run);
+    .addOption(salvageOption());
+  addRowsOptions(command).action(run);
 }

@@ -2,27 +2,26 @@ import { access, constants } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
 import { naming } from '../../data/files.js';
-import { read } from '../../data/read.js';
+import { read } from '../../data/io.js';
+import { readLabelsFile } from '../../data/read.js';
+import { COLUMN_KINDS, type ColumnKind } from '../../data/table.js';
 import { train } from '../../forest/forest.js';
 import { TASKS } from '../../forest/labels.js';
 import { DEFAULT_TREES, type TrainOptions } from '../../forest/train.js';
 import { MAX_LEAVES, MAX_TREES } from '../../model/model.js';
 import { describeModel } from '../describe.js';
-import {
-  type CommonFlags,
-  type InputFlags,
-  inputFormatOption,
-  wholeNumber,
-  workOptions,
-} from '../options.js';
+import { type CommonFlags, wholeNumber, workOptions } from '../options.js';
 import { refuseToOverwrite } from '../streams.js';
+import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 import { duration, Meter, say } from '../terminal.js';
 
 type Flags = CommonFlags &
-  InputFlags &
+  RowsFlags &
   Pick<TrainOptions, 'trees' | 'seed' | 'maxDepth' | 'minLeaf' | 'rowsPerTree' | 'task'> & {
     output: string;
     labels?: string;
+    target?: string;
+    type?: Record<string, ColumnKind>;
   };
 
 async function run(paths: string[], flags: Flags): Promise<void> {
@@ -32,11 +31,19 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     throw naming(dirname(flags.output), error);
   });
   const work = workOptions(flags);
-  const rows = await read(paths, { format: flags.inputFormat });
-  const labels = flags.labels === undefined ? undefined : await read(flags.labels);
+  const columns = {
+    ...readOptions(flags),
+    types: flags.type,
+    target: flags.target,
+    onWarning: work.onWarning,
+  };
+  const rows = await read(paths, columns);
+  const labels =
+    flags.labels === undefined ? undefined : await readLabelsFile(flags.labels, { encoding: flags.encoding });
   const meter = new Meter('tree');
   const forest = await train(rows, {
     ...flags,
+    ...columns,
     ...work,
     labels,
     onProgress: ({ done, total }) => meter.show(done, done / total),
@@ -48,10 +55,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
 
 export function addTrain(program: Command): void {
   const count = wholeNumber(1, MAX_LEAVES);
-  program
+  const command = program
     .command('train')
     .description('grow a forest on rows, and save it')
-    .argument('<data...>', 'files of rows')
+    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
     .requiredOption('-o, --output <model>', 'where to save the model')
     .option(
       '--trees <n>',
@@ -69,7 +76,13 @@ export function addTrain(program: Command): void {
     .option('--min-leaf <n>', 'the fewest distinct rows in a leaf', count, 1)
     .option('--rows-per-tree <n>', 'rows that each tree is grown on (default: all)', count)
     .option('--labels <file>', 'grow a random forest on these labels, one for each row')
-    .addOption(new Option('--task <task>', 'what the labels are (default: guessed)').choices(TASKS))
-    .addOption(inputFormatOption())
+    .addOption(new Option('--target <column>', 'the same, on a column of the data').conflicts('labels'))
+    .addOption(new Option('--task <task>', 'what the labels are (default: guessed)').choices(TASKS));
+  addRowsOptions(command)
+    .option(
+      '--type <column=kind>',
+      `one of ${COLUMN_KINDS.join(', ')} (default: guessed); may be repeated`,
+      columnKind,
+    )
     .action(run);
 }

@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import { write } from '../../data/io.js';
+import { scoreTable } from '../../forest/score-table.js';
+import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
+import { Feed } from '../streams.js';
+import { addRowsOptions, type RowsFlags } from '../table-options.js';
+
+/** What one row's score and blame take in memory. */
+const SCORE_BYTES = 2000;
+
+async function run(
+  model: string,
+  paths: string[],
+  flags: ModelFlags & RowsFlags & OutputFlags,
+): Promise<void> {
+  const feed = await Feed.open(model, paths, flags);
+  async function* tables() {
+    for await (const scores of feed.forest.scoreBatches(feed.rows(SCORE_BYTES), feed.work))
+      yield scoreTable(scores);
+  }
+  await write(flags.output, tables(), { format: flags.format });
+  feed.conclude('Scored');
+}
+
+export function addScore(program: Command): void {
+  const command = program
+    .command('score')
+    .description('tell how unusual each row is, and which columns make it so')
+    .argument('<model>')
+    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
+    .addOption(outputOption())
+    .addOption(formatOption())
+    .addOption(salvageOption());
+  addRowsOptions(command).action(run);
+}

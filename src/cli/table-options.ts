@@ -1,0 +1,90 @@
+/** Flags that tell how to read a table or an image. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { ReadOptions } from '../data/io.js';
+import { COLUMN_KINDS, type ColumnKind } from '../data/table.js';
+import { type InputFlags, inputFormatOption, wholeNumber } from './options.js';
+
+export type TextFlags = InputFlags &
+  Pick<ReadOptions, 'encoding' | 'delimiter' | 'header' | 'skipLines' | 'missing'>;
+export type RowsFlags = TextFlags &
+  Pick<ReadOptions, 'id' | 'ignore' | 'badCells' | 'dateOrder' | 'decimal' | 'resize'>;
+
+const repeated = (value: string, before: string[] = []): string[] => [...before, value];
+
+function size(text: string): { width: number; height: number } {
+  const [, width, height = width] = /^(\d+)(?:[x×](\d+))?$/i.exec(text) ?? [];
+  if (width === undefined) throw new InvalidArgumentError('Expected a width and a height, such as 64x48.');
+  return { width: Number(width), height: Number(height) };
+}
+
+export function columnKind(
+  text: string,
+  before: Record<string, ColumnKind> = {},
+): Record<string, ColumnKind> {
+  const [, name, kind] = /^(.+)=([^=]+)$/s.exec(text) ?? [];
+  if (name !== undefined && COLUMN_KINDS.includes(kind as ColumnKind))
+    return { ...before, [name]: kind as ColumnKind };
+  throw new InvalidArgumentError(`Expected COLUMN=KIND, where KIND is one of ${COLUMN_KINDS.join(', ')}.`);
+}
+
+export function addTextOptions(command: Command): Command {
+  return command
+    .optionsGroup('Reading:')
+    .addOption(inputFormatOption())
+    .option('--encoding <name>', 'that of text files, such as windows-1252 or utf-16le (default: utf-8)')
+    .option('--delimiter <char>', 'what parts the cells of a line (default: guessed)')
+    .option('--skip-lines <n>', 'lines above the table (default: guessed)', wholeNumber(0, 2 ** 32))
+    .option(
+      '--missing <text>',
+      'what means missing, in place of NA, ? and the like; may be repeated',
+      repeated,
+    )
+    .option('--header', 'the first line names the columns (default: guessed)')
+    .option('--no-header', 'the first line is a row');
+}
+
+export function addRowsOptions(command: Command): Command {
+  return addTextOptions(command)
+    .option('--id <column>', 'carry a column to every output, outside the model; may be repeated', repeated)
+    .option('--ignore <column>', 'leave a column out; may be repeated', repeated)
+    .addOption(new Option('--decimal <mark>', 'the decimal mark, where it is ambiguous').choices(['.', ',']))
+    .addOption(new Option('--date-order <order>', 'where it is ambiguous').choices(['dmy', 'mdy', 'ymd']))
+    .addOption(
+      new Option('--bad-cells <what>', 'what a cell that does not fit its column is').choices([
+        'error',
+        'missing',
+      ]),
+    )
+    .option('--resize [WxH]', "stretch images to this size, or to the model's", size);
+}
+
+export function readOptions(flags: RowsFlags): ReadOptions {
+  const {
+    inputFormat: format,
+    encoding,
+    delimiter,
+    header,
+    skipLines,
+    missing,
+    id,
+    ignore,
+    badCells,
+    dateOrder,
+    decimal,
+    resize,
+  } = flags;
+  return {
+    format,
+    encoding,
+    delimiter,
+    header,
+    skipLines,
+    missing,
+    id,
+    ignore,
+    badCells,
+    dateOrder,
+    decimal,
+    resize,
+  };
+}

@@ -1,0 +1,129 @@
+/** PNG, JPEG and WebP files, and folders of them, as rows of bytes. */
+import { readdir, stat } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { basename, join, sep } from 'node:path';
+import { checkWhole, EforestError, messageOf } from '../../errors.js';
+import { naming } from '../files.js';
+import type { BatchSize } from '../formats/format.js';
+import { checkShape, MAX_COLUMNS, type Matrix, product } from '../matrix.js';
+import { allocate, copyBytes } from '../memory.js';
+import type { Schema } from '../schema.js';
+import { FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
+
+export interface ImageOptions {
+  /** Stretches every image to this size. `true` stands for the size in the schema. */
+  resize?: { width: number; height: number } | boolean | undefined;
+  schema?: Schema | undefined;
+}
+
+interface ImageFile {
+  path: string;
+  name: string;
+}
+
+const byName = new Intl.Collator('en', { numeric: true });
+
+const isFolder = (path: string): Promise<boolean> =>
+  stat(path).then(
+    (stats) => stats.isDirectory(),
+    () => false,
+  );
+const isImageName = (path: string): boolean => path.includes('.') && imageFormatOf(path) !== undefined;
+
+export const holdsImages = async (path: string): Promise<boolean> => isImageName(path) || isFolder(path);
+
+/** Hidden files are left out: macOS puts a "._" file, which is no image, beside each image. */
+async function listImages(path: string): Promise<ImageFile[]> {
+  if (!(await isFolder(path))) return [{ path, name: basename(path) }];
+  const names = (await readdir(path, { recursive: true }))
+    .filter((name) => isImageName(name) && !name.split(sep).some((part) => part.startsWith('.')))
+    .sort((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
+  if (names.length > 0) return names.map((name) => ({ path: join(path, name), name }));
+  throw naming(path, new EforestError('BAD_FORMAT', 'The folder holds no PNG, JPEG or WebP files.'));
+}
+
+/** Runs `use` on a few files at a time, and names the file that fails. */
+async function eachImage(
+  files: readonly ImageFile[],
+  use: (path: string, index: number) => Promise<void>,
+): Promise<void> {
+  let next = 0;
+  const work = async (): Promise<void> => {
+    while (next < files.length) {
+      const index = next++;
+      await use(files[index]!.path, index).catch((error) => {
+        next = files.length;
+        const unreadable = new EforestError(
+          'BAD_FORMAT',
+          `It cannot be read as an image: ${messageOf(error).split('\n')[0]}`,
+        );
+        throw naming(files[index]!.path, error instanceof EforestError ? error : unreadable);
+      });
+    }
+  };
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
+}
+
+/** The model's frame if there is one. Else the first image's size, in colour if any image is. */
+async function chooseFrame(files: readonly ImageFile[], { resize, schema }: ImageOptions): Promise<Frame> {
+  if (schema?.kind === 'table')
+    throw new EforestError('BAD_SHAPE', 'The model is of a table, and cannot take images.');
+  const asked = typeof resize === 'object' && {
+    width: checkWhole('the width to resize to', resize.width, 1, MAX_COLUMNS),
+    height: checkWhole('the height to resize to', resize.height, 1, MAX_COLUMNS),
+  };
+  if (schema) return { ...frameOf(schema.shape), ...asked };
+  if (resize === true) throw new EforestError('BAD_OPTION', 'Give --resize a size, such as 64x64.');
+  const sharp = await loadSharp();
+  const frame: Frame = { width: 0, height: 0, channels: 1 };
+  await eachImage(files, async (path, index) => {
+    const { autoOrient, channels } = await sharp(path).metadata();
+    if (index === 0) Object.assign(frame, asked || autoOrient);
+    if (channels > 2) frame.channels = 3;
+  });
+  if (product(shapeOf(frame)) <= MAX_COLUMNS) return frame;
+  throw new EforestError(
+    'LIMIT',
+    `A row may have at most 262,144 columns, but these images are ${shapeOf(frame).join(' × ')}. Shrink them with --resize.`,
+  );
+}
+
+async function readPixels(path: string, frame: Frame, resizes: boolean): Promise<Buffer> {
+  const image = (await loadSharp())(path, { autoOrient: true });
+  const { width, height } = (await image.metadata()).autoOrient;
+  if (resizes) {
+    image.resize(frame.width, frame.height, { fit: 'fill' });
+  } else if (width !== frame.width || height !== frame.height) {
+    throw new EforestError(
+      'BAD_SHAPE',
+      `Expected ${frame.width} × ${frame.height} pixels, but it has ${width} × ${height}. --resize makes all images one size.`,
+    );
+  }
+  return image
+    .flatten({ background: 'white' })
+    .toColourspace(frame.channels === 1 ? 'b-w' : 'srgb')
+    .raw()
+    .toBuffer();
+}
+
+export async function* readImages(
+  paths: readonly string[],
+  options: ImageOptions,
+  size: BatchSize,
+  onProgress?: (progress: { done: number; total: number }) => void,
+): AsyncGenerator<Matrix> {
+  const files = (await Promise.all(paths.map(listImages))).flat();
+  const frame = await chooseFrame(files, options);
+  const rowBytes = product(shapeOf(frame));
+  const batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / rowBytes), files.length));
+  for (let first = 0; first < files.length; first += batchRows) {
+    const batch = files.slice(first, first + batchRows);
+    const shape = checkShape([batch.length, ...shapeOf(frame)]);
+    const data = allocate('uint8', product(shape));
+    await eachImage(batch, async (path, row) =>
+      copyBytes(await readPixels(path, frame, Boolean(options.resize)), data, row * rowBytes),
+    );
+    onProgress?.({ done: first + batch.length, total: files.length });
+    yield { data, shape, ids: [{ name: FILE_ID, values: batch.map(({ name }) => name) }] };
+  }
+}

@@ -1,0 +1,26 @@
+/** A model's columns in the user's terms, whether its rows are a table's or a matrix's. */
+import { type Matrix, widthOf } from '../data/matrix.js';
+import type { Schema } from '../data/schema.js';
+import { type Cell, type Column, cellOf, Table } from '../data/table.js';
+import { shown } from '../errors.js';
+import { Domain } from '../model/binning.js';
+import type { Model } from '../model/model.js';
+
+/** A matrix's columns are numbers or integers, named as in a CSV file without a header. */
+export function columnsOf({ schema, binning }: Pick<Model, 'schema' | 'binning'>): readonly Column[] {
+  if (schema.kind === 'table') return schema.columns;
+  return Array.from(binning.domain, (domain, c) => ({
+    name: `column${c + 1}`,
+    kind: domain === Domain.integer ? 'integer' : 'number',
+  }));
+}
+
+/** For messages: a table's column by its name, and a matrix's by its place. */
+export const columnName = (rows: Schema | Matrix, column: number): string =>
+  'columns' in rows ? shown((rows as Pick<Table, 'columns'>).columns[column]!.name) : String(column);
+
+export function cellAt(matrix: Matrix, row: number, column: number): Cell {
+  const held = Number(matrix.data[row * widthOf(matrix) + column]);
+  if (matrix instanceof Table) return cellOf(matrix.columns[column]!, held);
+  return Number.isNaN(held) ? null : held;
+}

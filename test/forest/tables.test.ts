@@ -1,0 +1,129 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { load, read, train } from '#src/index.js';
+import { expectSame, hasShared, quiet, SHARED, scratchFolder, warningsOf } from '../support/helpers.js';
+
+const path = scratchFolder()('model.eforest');
+
+describe('a table of every kind of column', async () => {
+  const rows = Array.from({ length: 60 }, (_, i) => ({
+    key: `00${i}`,
+    price: i % 9 === 0 ? null : (i * 7) / 4,
+    count: i % 5,
+    member: i % 3 === 0,
+    colour: [null, 'red', 'green', '=blue'][i % 4],
+    day: `2024-02-${10 + (i % 19)}`,
+  }));
+  await (await train(rows, { id: 'key' })).save(path);
+  const forest = await load(path);
+  const warningsFor = (batch) => warningsOf((options) => forest.encode(batch, options));
+
+  test('comes back in its own terms, with its identifiers', async () => {
+    expect(forest.schema.columns.map(({ kind }) => kind)).toEqual([
+      'number',
+      'integer',
+      'boolean',
+      'category',
+      'date',
+    ]);
+    for (const value of ['mean', 'median']) {
+      expect((await forest.decode(await forest.encode(rows), { value })).records()).toEqual(rows);
+    }
+  });
+
+  test.each(['mean', 'median', 'midpoint', 'min', 'max'])(
+    'encodes to the same code after %s',
+    async (value) => {
+      const codes = await forest.encode(rows);
+      codes.data.forEach((_, at) => {
+        if (at % 500 >= 2) codes.data[at] = 255;
+      });
+      const again = await forest.encode((await forest.decode(codes, { value })).records(), quiet);
+      expect(again.data.filter((_, at) => at % 500 < 2)).toEqual(codes.data.filter((_, at) => at % 500 < 2));
+    },
+  );
+
+  test('is matched by name, in any order', async () => {
+    const reversed = rows.map((row) => Object.fromEntries(Object.entries(row).reverse()));
+    expectSame(await forest.encode(reversed), await forest.encode(rows));
+  });
+
+  test('warns of each column with what training never saw, with a count and an example', async () => {
+    const batch = [1, 2, 3].map((i) => ({
+      ...rows[i],
+      count: i === 2 ? null : 1,
+      colour: i > 1 ? 'pink' : 'red',
+      day: '2031-01-01',
+    }));
+    expect(await warningsFor(batch)).toEqual([
+      {
+        code: 'NEW_MISSING',
+        message: expect.stringMatching(/^Column "count": 1 of 3 cells are missing, .* row 1/),
+      },
+      {
+        code: 'UNSEEN_CATEGORY',
+        message: expect.stringMatching(/^Column "colour": 2 of 3 labels are unseen, such as "pink"/),
+      },
+      {
+        code: 'OUT_OF_RANGE',
+        message: expect.stringMatching(
+          /^Column "day": all 3 .* 2024-02-10 to 2024-02-28, such as "2031-01-01"/,
+        ),
+      },
+    ]);
+    expect(await warningsFor(rows)).toEqual([]);
+  });
+
+  test('is evaluated column by column', async () => {
+    const { columns, distortion } = await forest.evaluate(
+      [{ ...rows[1], colour: 'pink' }, ...rows.slice(2, 5)],
+      quiet,
+    );
+    expect(columns[1]).toEqual({ name: 'count', kind: 'integer', fit: 1, rmse: 0, exact: 1 });
+    expect(columns[3]).toEqual({ name: 'colour', kind: 'category', fit: 0.75, rmse: null, exact: 0.75 });
+    expect(distortion).toBeCloseTo(0.05, 12);
+  });
+
+  test('leaves its target out of the code', async () => {
+    const supervised = await train(rows, { trees: 3, ignore: 'key', target: 'member' });
+    expect(supervised.info.training.method).toBe('classify');
+    expect(Object.keys((await supervised.decode(await supervised.encode(rows))).records()[0])).toEqual([
+      'price',
+      'count',
+      'colour',
+      'day',
+    ]);
+  });
+});
+
+describe.skipIf(!hasShared)('real tables', () => {
+  const folder = join(SHARED, 'tabular');
+
+  test('all train, encode and decode with no options', async () => {
+    const files = readdirSync(folder, { recursive: true }).filter((name) => name.includes('.'));
+    expect(files.length).toBeGreaterThan(10);
+    for (const file of files) {
+      const rows = await read(join(folder, file), quiet);
+      const forest = await train(rows, { trees: 10, ...quiet });
+      const codes = await forest.encode(await read(join(folder, file), { schema: forest.schema }));
+      const back = await forest.decode(codes);
+      expect(back.shape, file).toEqual(rows.shape);
+      expectSame(await forest.encode(back), codes);
+    }
+  });
+
+  test('adult.test comes back but for its last column, whose labels are all unseen', async () => {
+    const forest = await train(await read(join(folder, 'adult.data')), { trees: 200, ...quiet });
+    const rows = await read(join(folder, 'adult.test'), { schema: forest.schema });
+    const warnings = await warningsOf((options) => forest.encode(rows, options));
+    expect(warnings).toEqual([
+      {
+        code: 'UNSEEN_CATEGORY',
+        message: expect.stringMatching(/all 16,281 labels are unseen, such as "<=50K\.".*had "<=50K"/),
+      },
+    ]);
+    const { columns } = await forest.evaluate(rows, quiet);
+    expect(columns.map(({ fit }) => fit > 0.95)).toEqual([...new Array(14).fill(true), false]);
+  });
+});

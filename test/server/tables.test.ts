@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { train } from '#src/index.js';
+import { buildApp } from '#src/server/app.js';
+
+const rows = Array.from({ length: 120 }, (_, i) => ({
+  key: `0${i}`,
+  size: i % 10,
+  städt: ['Köln', '=SUM(A1)', null][i % 3],
+}));
+const app = buildApp(new Map([['t', await train(rows, { id: 'key', trees: 200 })]]), {
+  maxBodyBytes: 1e6,
+  maxReplyBytes: 1e6,
+});
+
+const post = (route, payload, type = 'application/json', headers = {}) =>
+  app.inject({
+    method: 'POST',
+    url: `/v1/models/t/${route}`,
+    headers: { 'content-type': type, ...headers },
+    payload,
+  });
+
+test('records go through encode and decode, with their identifiers', async () => {
+  const encoded = await post('encode', { rows: rows.slice(0, 3) });
+  expect(encoded.json().ids).toEqual({ key: ['00', '01', '02'] });
+  expect((await post('decode', encoded.body)).json().rows).toEqual(rows.slice(0, 3));
+  expect((await post('rules?paths=false', encoded.body)).json().rules[2]).toMatchObject({
+    ids: { key: '02' },
+    text: 'size is 2 and städt is missing',
+  });
+});
+
+test('CSV gets CSV, in which a formula stays text, or JSON where CSV cannot carry the reply', async () => {
+  const encoded = await post('encode', 'städt;KEY;size\r\n=SUM(A1);007;4\r\n', 'text/csv');
+  expect(encoded.body).toMatch(/^key,tree0,.*\n007,/);
+  const decoded = await post('decode', encoded.body, 'text/csv');
+  expect([decoded.headers['content-type'], decoded.body]).toEqual([
+    'text/csv; charset=utf-8',
+    "key,size,städt\n007,4,'=SUM(A1)\n",
+  ]);
+  expect((await post('rules', encoded.body, 'text/csv')).json().rules).toHaveLength(1);
+  expect((await post('decode', encoded.body, 'text/csv', { accept: 'application/x-npy' })).body).toBe(
+    decoded.body,
+  );
+});
+
+test('score gives lists or a table, and warnings fit a header', async () => {
+  const odd = [{ key: 'k', size: 3, städt: 'Århus\r\nX: y' }];
+  const reply = await post('score', { rows: odd });
+  expect(reply.json()).toMatchObject({
+    percentiles: [100],
+    blame: [expect.arrayContaining([expect.objectContaining({ seen: odd[0].städt })])],
+  });
+  expect(JSON.parse(reply.headers['eforest-warnings'])).toEqual([
+    { code: 'UNSEEN_CATEGORY', message: expect.stringContaining('Århus') },
+  ]);
+  expect((await post('score', { rows: odd }, 'application/json', { accept: 'text/csv' })).body).toMatch(
+    /^key,score,percentile,/,
+  );
+});
+
+test.each([
+  ['encode', { rows: [{ size: 'big', städt: 'Köln' }] }, 400, /"size".*"big"/s],
+  ['encode', { rows: [{ städt: 'Köln' }] }, 400, /"size"/],
+  ['encode', { rows: [], id: 5 }, 400, /Expected text for id/],
+  ['decode', { codes: [], ids: { key: [1] } }, 400, /ids of the form/],
+  ['rules', { codes: [], paths: 'yes' }, 400, /true, false for paths/],
+  ['rules', { codes: [new Array(200).fill(null)], paths: true }, 413, /The reply could take/],
+])('a bad request gets its error, case %#', async (route, body, status, message) => {
+  const reply = await post(route, body);
+  expect([reply.statusCode, reply.json().message]).toEqual([status, expect.stringMatching(message)]);
+});
