@@ -20,6 +20,8 @@ const GOALS = {
   encodeTall: atLeast('×', 10),
   growSparse: atLeast('×', 10),
   encodeSparse: atLeast('×', 4),
+  csvTime: atMost('×', 3),
+  csvMemory: atMost('MB', 1000),
   floats: atLeast('%', 70, 90),
   twoWorkers: atLeast('×', 1.8, 1.95),
   serialShare: atMost('%', 0.5, 0.05),

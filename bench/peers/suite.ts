@@ -3,6 +3,7 @@ import { rowCount } from '../../src/data/matrix.js';
 import { type Labelled, readImages, takeRows } from '../data.js';
 import type { Settings, Suite } from '../suite.js';
 import { inArena, sizeFor } from './arena.js';
+import { duelOnCsv } from './csv.js';
 import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './images.js';
 import { duelOnSparse, duelOnTall } from './tables.js';
 
@@ -46,6 +47,7 @@ export const peers = (folders: Folders): Suite => ({
         encode: () => inArena(settings, 'sklearn', async (arena) => encodeImages(arena, await fashion())),
         tall: () => inArena(settings, 'sklearn', duelOnTall),
         sparse: () => inArena(settings, 'sklearn', duelOnSparse),
+        csv: async () => duelOnCsv(settings, (await mnist()).training),
         intelex: () =>
           inArena(settings, 'intelex', async (arena) => growAgainstIntelex(arena, await fashion())),
       },
