@@ -25,6 +25,8 @@ const GOALS = {
   aucOnNormal: atLeast('', 0, 0.02),
   aucOnAll: atLeast('', -0.01, 0.02),
   planted: atLeast('%', 95),
+  csvTime: atMost('×', 3),
+  csvMemory: atMost('MB', 1000),
   floats: atLeast('%', 70, 90),
   twoWorkers: atLeast('×', 1.8, 1.95),
   serialShare: atMost('%', 0.5, 0.05),

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { writeWhole } from '../../data/files.js';
 import { frameOf } from '../../data/images/frame.js';
 import { DIFFERENCE_GAIN, drawComparison, PICTURE_ROWS } from '../../data/images/picture.js';
-import { writeWhole } from '../../data/files.js';
 import { encodeImage } from '../../data/images/write.js';
 import { type Matrix, rowCount, sliceRows } from '../../data/matrix.js';
 import { counted, EforestError, grouped } from '../../errors.js';
