@@ -14,6 +14,7 @@ export const ERRORS = {
   STRICT: 422,
   NO_FEATURE: 422,
   BAD_REQUEST: 400,
+  BAD_FOREST: 400,
   BAD_MODEL: 500,
   DAMAGED_MODEL: 500,
   FILE: 500,
@@ -47,7 +48,9 @@ export type WarningCode =
   | 'BAD_CELLS'
   | 'TOTAL_ROW'
   | 'LOOKS_LIKE_ID'
-  | 'NUMBERS_AS_TEXT';
+  | 'NUMBERS_AS_TEXT'
+  | 'STOPPED_EARLY'
+  | 'LABELS_LEFT_OUT';
 
 /** Something that did not stop the work, but may make its result other than what was meant. */
 export interface Warning {

@@ -1,0 +1,73 @@
+/**
+ * Another library's forest, with that library's rules of comparison already settled. Each library
+ * has one loader that makes this, and nothing else knows how the libraries differ.
+ */
+import type { Warning } from '../../errors.js';
+
+export const LIBRARIES = ['XGBoost', 'LightGBM', 'scikit-learn'] as const;
+export type Library = (typeof LIBRARIES)[number];
+
+export interface ForeignColumn {
+  name?: string | undefined;
+  /** Whether its splits are sets of categories, which are whole numbers from 0. */
+  isCategory: boolean;
+  /** The label of each category, in order of their numbers. */
+  labels?: string[] | undefined;
+  /** Its least and greatest training value. */
+  range?: [lowest: number, highest: number] | undefined;
+}
+
+export interface CategorySet {
+  members: readonly number[];
+  /** Every other present value goes the other way. */
+  goesRight: boolean;
+}
+
+/**
+ * Each array has one entry for each node. Node 0 is the root, and nodes that it does not lead to are
+ * ignored. Loaders check types and lengths. Children, columns and cycles are checked afterwards.
+ */
+export interface ForeignTree {
+  /** -1 at a leaf. */
+  left: Int32Array;
+  right: Int32Array;
+  /** A leaf's number in a code is its place among the nodes, less this. */
+  firstLeaf: number;
+  column: Int32Array;
+  /** The greatest float64 that goes left. It may be infinite. */
+  cut: Float64Array;
+  /** The nodes that test a set instead. */
+  sets: Map<number, CategorySet>;
+  /** 1 where a missing value goes right. */
+  missingGoesRight: Uint8Array;
+  /** 1 where the forest's sentinel goes the way of a missing value, whatever the cut or set says. */
+  sentinelIsMissing?: Uint8Array | undefined;
+}
+
+/** A number that trees may take for missing. No cut parts the float64 that stand for it. */
+export interface Sentinel {
+  value: number;
+  /** The float64 above this, and at most the next, stand for the value. */
+  above: number;
+  atMost: number;
+  /** Whether it is no more than a way to write a missing value. */
+  isMarker: boolean;
+}
+
+export interface ForeignForest {
+  library: Library;
+  columns: ForeignColumn[];
+  /** In the order of the columns of the library's own leaf matrix. */
+  trees: ForeignTree[];
+  sentinel?: Sentinel | undefined;
+  /** The greatest float64 that the library takes for less than this category. */
+  belowCategory(category: number): number;
+  warnings: Warning[];
+}
+
+export interface ForeignOptions {
+  /** What XGBoost was told means missing. Its files do not say. */
+  missing?: number | undefined;
+  /** Take only the first trees. */
+  trees?: number | undefined;
+}
