@@ -9,18 +9,19 @@ export type { InstructionSet } from './engine/native.js';
 export { createPool, type Pool, type PoolOptions } from './engine/pool.js';
 export { EforestError, type ErrorCode, type Warning, type WarningCode } from './errors.js';
 export type { Condition } from './forest/conditions.js';
-export type { Progress, WorkOptions } from './forest/context.js';
+export type { Progress, RowsOptions, WorkOptions } from './forest/context.js';
 export type { Value } from './forest/decode.js';
 export type { Codes } from './forest/encode.js';
 export type { EvaluateOptions, Evaluation } from './forest/evaluate.js';
 export {
   type DecodeOptions,
   type Forest,
+  importForest,
   load,
-  type RowsOptions,
   type RulesOptions,
   train,
 } from './forest/forest.js';
+export type { ImportOptions } from './forest/import.js';
 export type { Info } from './forest/info.js';
 export type { LoadOptions } from './forest/load.js';
 export type { ColumnEvaluation } from './forest/metrics.js';

@@ -5,6 +5,6 @@ import { ERRORS } from '#src/errors.js';
 import { ROOT } from './support/helpers.js';
 
 test('the docs list every error, with its HTTP status', () => {
-  const rows = readFileSync(join(ROOT, 'docs/errors.md'), 'utf8').matchAll(/^\| `(\w+)` \| (\d{3}) \|/gm);
+  const rows = readFileSync(join(ROOT, 'docs/errors.md'), 'utf8').matchAll(/^\| `(\w+)` +\| (\d{3}) +\|/gm);
   expect(Object.fromEntries([...rows].map(([, code, status]) => [code, Number(status)]))).toEqual(ERRORS);
 });

@@ -84,7 +84,7 @@ Napi::Value bin(Info info) {
   const Call call(info);
   const Binning binning = call.binning();
   const Matrix values = call.matrix("values", binning.columns());
-  const Bins bins = call.bins("bins", binning.columns());
+  const Bins bins = call.bins("bins", binning.columns(), sizeof(uint32_t));
   call.require(values.rows == bins.rows, "values", "has the wrong number of rows");
   const BinReport report = call.kernels().bin(binning, values, bins);
 
@@ -199,15 +199,49 @@ void merge(Info info) {
 
 Napi::Value pick(Info info) {
   const Call call(info);
-  const Binning binning = call.binning();
-  const Picking picking{
-      .binning = binning,
-      .tallies = call.tallies(binning.columns()),
-      .value = static_cast<Value>(call.count("value", static_cast<size_t>(Value::kMax)))};
+  const Picking picking = call.picking();
+  const Binning& binning = picking.binning;
   const Bins boxes = call.bins("boxes", 2 * binning.columns());
   const Matrix values = call.matrix("values", binning.columns());
   call.require(values.rows == boxes.rows, "values", "has the wrong number of rows");
   return toJs(info.Env(), call.kernels().pick(picking, boxes, values));
+}
+
+Napi::Value checkGeneralTree(Info info) {
+  const Call call(info);
+  const Forest forest = call.generalForest();
+  const std::span tree(asGeneral(forest.nodes), forest.leaves[0]);
+  return Napi::Value::From(info.Env(), isSound(tree, forest.numbers[0], call.generalTests()));
+}
+
+void walkGeneral(Info info) {
+  const Call call(info);
+  const Forest forest = call.generalForest();
+  const GeneralTests tests = call.generalTests();
+  const Bins bins = call.tile("bins", tests.binning.columns(), sizeof(uint32_t));
+  call.require(bins.binBytes == sizeof(uint32_t), "bins", "must take four bytes each");
+  call.kernels().walkGeneral(forest, tests, bins, call.codes(forest, bins.rows));
+}
+
+Napi::Value intersectGeneral(Info info) {
+  const Call call(info);
+  const Forest forest = call.generalForest();
+  const GeneralTests tests = call.generalTests();
+  const GeneralBoxes boxes = call.generalBoxes(tests.binning);
+  const size_t numbers = std::accumulate(forest.numbers.begin(), forest.numbers.end(), size_t{0});
+  const uint32_t* ranks = call.array<uint32_t>("ranks", numbers).data();
+  const Codes codes = call.codes(forest, boxes.rows);
+  return toJs(info.Env(), eforest::intersectGeneral(forest, ranks, tests, codes, boxes));
+}
+
+Napi::Value pickGeneral(Info info) {
+  const Call call(info);
+  const Picking picking = call.picking();
+  const GeneralBoxes boxes = call.generalBoxes(picking.binning);
+  const Matrix values = call.matrix("values", picking.binning.columns());
+  call.require(values.rows == boxes.rows, "values", "has the wrong number of rows");
+  call.require(values.dtype == Dtype::kFloat64, "values", "has the wrong type");
+  return toJs(info.Env(), call.kernels().pickGeneral(picking, call.generalTests(), boxes, values));
 }
 
 void score(Info info) {
@@ -247,6 +281,10 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["intersect"] = Napi::Function::New<intersect>(env);
   exports["merge"] = Napi::Function::New<merge>(env);
   exports["pick"] = Napi::Function::New<pick>(env);
+  exports["checkGeneralTree"] = Napi::Function::New<checkGeneralTree>(env);
+  exports["walkGeneral"] = Napi::Function::New<walkGeneral>(env);
+  exports["intersectGeneral"] = Napi::Function::New<intersectGeneral>(env);
+  exports["pickGeneral"] = Napi::Function::New<pickGeneral>(env);
   exports["score"] = Napi::Function::New<score>(env);
   return exports;
 }

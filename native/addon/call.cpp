@@ -1,5 +1,6 @@
 #include "addon/call.h"
 
+#include <bit>
 #include <cmath>
 #include <string>
 
@@ -67,19 +68,20 @@ Matrix Call::matrix(const char* name, size_t columns) const {
   return {array.data, dtypeOf(array.type), array.length / columns, columns};
 }
 
-Bins Call::bins(const char* name, size_t lines) const {
-  Bins bins{.binBytes = count("binBytes", 2),
+Bins Call::bins(const char* name, size_t lines, size_t mostBinBytes) const {
+  Bins bins{.binBytes = count("binBytes", mostBinBytes),
             .rows = count("rows", kMaxLeaves - 1),
             .stride = count("stride")};
-  require(bins.binBytes > 0 && bins.rows <= bins.stride, name, "has an impossible layout");
+  require(std::has_single_bit(bins.binBytes) && bins.rows <= bins.stride, name,
+          "has an impossible layout");
   require(lines > 0 && lines <= 2 * kMaxColumns, name, "has an impossible width");
   const size_t cells = (lines - 1) * bins.stride + bins.rows;
   bins.data = memory(name, cells * bins.binBytes, bins.binBytes).data();
   return bins;
 }
 
-Bins Call::tile(const char* name, size_t lines) const {
-  const Bins tile = bins(name, lines);
+Bins Call::tile(const char* name, size_t lines, size_t mostBinBytes) const {
+  const Bins tile = bins(name, lines, mostBinBytes);
   require(lines * tile.stride <= kMaxTileCells && tile.rows <= kMaxTileRows, name, "is too large");
   return tile;
 }
@@ -109,12 +111,48 @@ Tallies Call::tallies(size_t columns) const {
           .centre = array<double>("centre", columns).data()};
 }
 
+Picking Call::picking() const {
+  const Binning columns = binning();
+  return {.binning = columns,
+          .tallies = tallies(columns.columns()),
+          .value = static_cast<Value>(count("value", static_cast<size_t>(Value::kMax)))};
+}
+
+Forest Call::withNodes(Forest forest) const {
+  size_t size = 0;
+  for (size_t tree = 0; tree < forest.leaves.size(); tree++) size += forest.sizeOf(tree);
+  const std::span<std::byte> bytes = memory("nodes", size * sizeof(Node), alignof(Node));
+  forest.nodes = reinterpret_cast<const Node*>(bytes.data());
+  return forest;
+}
+
 Forest Call::forest() const {
-  const auto leaves = array<uint32_t>("leaves");
-  size_t nodes = 0;
-  for (const uint32_t count : leaves) nodes += nodeCount(count);
-  const std::span<std::byte> bytes = memory("nodes", nodes * sizeof(Node), alignof(Node));
-  return {reinterpret_cast<const Node*>(bytes.data()), leaves};
+  return withNodes({nullptr, array<uint32_t>("leaves"), {}});
+}
+
+Forest Call::generalForest() const {
+  const auto leaves = array<uint32_t>("leaves", 1);
+  return withNodes({nullptr, leaves, array<uint32_t>("numbers", leaves.size())});
+}
+
+GeneralTests Call::generalTests() const {
+  const Binning columns = binning();
+  return {.binning = columns,
+          .sets = array<uint32_t>("sets"),
+          .sentinel = array<double>("sentinel", 1)[0],
+          .sentinelBin = array<uint32_t>("sentinelBin", columns.columns()).data()};
+}
+
+GeneralBoxes Call::generalBoxes(const Binning& binning) const {
+  const auto start =
+      array<uint32_t>("sideStart", binning.columns() + 1).first(binning.columns() + 1);
+  for (size_t c = 0; c < binning.columns(); c++) {
+    const size_t words = GeneralSide::kHeadWords + setWords(binning[c]);
+    require(start[c] + words == start[c + 1], "sideStart", "is wrong");
+  }
+  const size_t rows = count("rows", kMaxTileRows);
+  void* words = memory("boxes", rows * start.back() * sizeof(uint32_t), sizeof(uint32_t)).data();
+  return {static_cast<uint32_t*>(words), rows, start};
 }
 
 Codes Call::codes(const Forest& forest, size_t rows) const {

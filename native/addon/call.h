@@ -44,12 +44,16 @@ class Call {
   // Row-major, with the given width.
   Matrix matrix(const char* name, size_t columns) const;
   // With the fields `rows`, `stride` and `binBytes`.
-  Bins bins(const char* name, size_t lines) const;
+  Bins bins(const char* name, size_t lines, size_t mostBinBytes = 2) const;
   // The same, but small enough for the kernels that index it with int32.
-  Bins tile(const char* name, size_t lines) const;
+  Bins tile(const char* name, size_t lines, size_t mostBinBytes = 2) const;
   Binning binning() const;
   Tallies tallies(size_t columns) const;
+  Picking picking() const;
   Forest forest() const;
+  Forest generalForest() const;
+  GeneralTests generalTests() const;
+  GeneralBoxes generalBoxes(const Binning& binning) const;
   Codes codes(const Forest& forest, size_t rows) const;
 
   void require(bool holds, const char* name, const char* fault) const;
@@ -62,6 +66,7 @@ class Call {
   };
 
   TypedData typed(const char* name) const;
+  Forest withNodes(Forest forest) const;
 
   Napi::Object fields_;
 };

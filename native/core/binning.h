@@ -30,6 +30,13 @@ struct Column {
   double cutAbove(uint32_t step) const {
     return isGrid() ? (origin + step + 0.5) / scale : cuts[step];
   }
+  // Among the values of the domain.
+  double leastIn(uint32_t step) const {
+    return step == 0 ? -kInfinity : leastAbove(domain, cutAbove(step - 1));
+  }
+  double greatestIn(uint32_t step) const {
+    return step + 1 == steps ? kInfinity : greatestAtMost(domain, cutAbove(step));
+  }
 };
 
 struct Binning {
@@ -70,7 +77,7 @@ struct Tallies {
   const double* centre = nullptr;
 };
 
-// Bins of one or two bytes, column-major: line c starts at c * stride.
+// Bins of one or two bytes, or four for general trees, column-major: line c starts at c * stride.
 //
 // Boxes have this form too, with two lines for each column: 2c holds the least bin allowed, and
 // 2c + 1 the greatest with its bits flipped. So zeros are the unbounded box, and every

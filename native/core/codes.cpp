@@ -43,7 +43,7 @@ bool Strip::advance() {
   roots_.assign(1, 0);
   trees_.begin = trees_.end;
   while (trees_.end < forest_.leaves.size() && trees() < capacity_ && roots_.back() < kMaxLeaves) {
-    roots_.push_back(roots_.back() + nodeCount(forest_.leaves[trees_.end++]));
+    roots_.push_back(roots_.back() + forest_.sizeOf(trees_.end++));
   }
   return trees() > 0;
 }
@@ -84,11 +84,12 @@ std::optional<Cell> Strip::readCodes() {
   for (size_t first = 0; first < codes_.matrix.rows; first += kBlockRows) {
     const Range rows{first, std::min(first + kBlockRows, codes_.matrix.rows)};
     for (size_t tree = 0; tree < trees(); tree++) {
-      const double count = leafCount(tree);
-      if (count == 0) continue;
+      if (leafCount(tree) == 0) continue;
+      const uint32_t count =
+          forest_.isGeneral() ? forest_.numbers[trees_.begin + tree] : leafCount(tree);
       const size_t column = codes_.firstTree + trees_.begin + tree;
       uint32_t* leaves = &leaves_[firstSlot(tree) + first];
-      if (copyLeaves(codes_.matrix, column, rows, leafCount(tree), leaves)) continue;
+      if (copyLeaves(codes_.matrix, column, rows, count, leaves)) continue;
       readColumn(codes_.matrix, column, rows, entries.data());
       for (size_t i = 0; i < rows.size(); i++) {
         const double entry = entries[i];

@@ -10,6 +10,7 @@
 
 #include "core/binning.h"
 #include "core/codes.h"
+#include "core/general.h"
 #include "core/growth.h"
 #include "core/matrix.h"
 #include "core/tree.h"
@@ -55,6 +56,9 @@ struct Kernels {
   void (*merge)(const Bins& boxes, const Bins& others, size_t columns);
   // Returns a cell whose interval is empty, if there is one.
   std::optional<Cell> (*pick)(const Picking&, const Bins& boxes, const Matrix& rows);
+  void (*walkGeneral)(const Forest&, const GeneralTests&, const Bins&, const Codes&);
+  std::optional<Cell> (*pickGeneral)(const Picking&, const GeneralTests&, const GeneralBoxes&,
+                                     const Matrix& rows);
 };
 
 struct InstructionSet {

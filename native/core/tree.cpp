@@ -22,22 +22,12 @@ uint32_t closeGaps(std::span<const Node> draft, Node* tree) {
 }
 
 bool isSound(std::span<const Node> tree, std::span<const uint32_t> binsOfColumn) {
-  // Each node writes its children's sizes. What it writes for a child that is a leaf lands on a
-  // place that is already read or already known, so that is sent to the spare last entry instead.
-  const size_t spare = tree.size();
-  std::vector<uint32_t> leaves(tree.size() + 1);
-  leaves[0] = tree.size() + 1;
-  for (size_t i = 0; i < tree.size(); i++) {
+  return isShaped(tree.size() + 1, [=](size_t i) -> uint32_t {
     const Node node = tree[i];
-    const uint32_t left = node.leftLeaves();
-    if (left == 0 || left >= leaves[i]) return false;
-    if (node.column() >= binsOfColumn.size()) return false;
-    if (node.cut() + 1 >= binsOfColumn[node.column()]) return false;
-    const uint32_t right = leaves[i] - left;
-    leaves[left > 1 ? i + 1 : spare] = left;
-    leaves[right > 1 ? i + left : spare] = right;
-  }
-  return true;
+    const bool fits =
+        node.column() < binsOfColumn.size() && node.cut() + 1 < binsOfColumn[node.column()];
+    return fits ? node.leftLeaves() : 0;
+  });
 }
 
 }  // namespace eforest

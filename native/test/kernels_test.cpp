@@ -37,7 +37,7 @@ class Trial {
   bool matchesPlainWalk(size_t rows) {
     std::vector<uint32_t> codes(rows * kTrees);
     std::vector<Bin> boxes(2 * kColumns * kStride);
-    const Forest forest{nodes_.data(), leaves_};
+    const Forest forest{nodes_.data(), leaves_, {}};
     const Codes view{{codes.data(), Dtype::kUint32, rows, kTrees}, 0, kLost};
     kernels_.walk(forest, layout(bins_, rows), view);
     if (kernels_.intersect(forest, view, layout(boxes, rows))) return false;

@@ -9,6 +9,7 @@ const METHODS = {
   random: 'completely random',
   classify: 'a random forest on classes',
   regress: 'a random forest on numbers',
+  imported: 'imported',
 };
 
 const SHOWN_COLUMNS = 60;
@@ -58,10 +59,17 @@ export function describeModel(info: Info): string {
     ],
     [
       'trees',
-      `${grouped(info.trees)}, ${METHODS[training.method]}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
+      `${grouped(info.trees)}, ${METHODS[training.method]}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
     ],
     ['leaves', `${fewest === most ? most : `${fewest} to ${most}`} in each tree`],
-    ['trained on', [counted(training.rows, 'row'), ...limits].filter(Boolean).join(', ')],
+    training.method === 'imported'
+      ? [
+          'values from',
+          training.rows > 0
+            ? counted(training.rows, 'row')
+            : 'the thresholds alone; --data gives better ones',
+        ]
+      : ['trained on', [counted(training.rows, 'row'), ...limits].filter(Boolean).join(', ')],
     ['memory', inBytes(info.modelBytes)],
     ['fingerprint', info.fingerprint],
   ]);

@@ -5,6 +5,7 @@ import { addDecode } from './commands/decode.js';
 import { addDemo } from './commands/demo.js';
 import { addEncode } from './commands/encode.js';
 import { addEvaluate } from './commands/evaluate.js';
+import { addImport } from './commands/import.js';
 import { addInfo } from './commands/info.js';
 import { addRules } from './commands/rules.js';
 import { addScore } from './commands/score.js';
@@ -17,6 +18,7 @@ export function buildProgram(): Command {
   const program = new Command('eforest').description(description).version(version).exitOverride();
   for (const add of [
     addTrain,
+    addImport,
     addEncode,
     addDecode,
     addRules,

@@ -1,5 +1,6 @@
 /** How commands work through files, a batch at a time. */
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { access, constants, readFile, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { naming, STANDARD_STREAM, writeWhole } from '../data/files.js';
 import { type ReadOptions, readBatches } from '../data/io.js';
 import { type Matrix, rowCount } from '../data/matrix.js';
@@ -74,7 +75,7 @@ export class Feed {
   }
 }
 
-export async function refuseToOverwrite(output: string, inputs: readonly string[]): Promise<void> {
+async function refuseToOverwrite(output: string, inputs: readonly string[]): Promise<void> {
   const identify = (path: string): Promise<string | undefined> =>
     stat(path, { bigint: true }).then(
       ({ dev, ino }) => `${dev}:${ino}`,
@@ -84,6 +85,14 @@ export async function refuseToOverwrite(output: string, inputs: readonly string[
   if (target !== undefined && (await Promise.all(inputs.map(identify))).includes(target)) {
     throw new EforestError('BAD_OPTION', `${output} is also an input, which writing it would destroy.`);
   }
+}
+
+/** Better to learn that a model cannot be saved now than after the work. */
+export async function checkModelPath(output: string, inputs: readonly string[]): Promise<void> {
+  await refuseToOverwrite(output, inputs);
+  await access(dirname(output), constants.W_OK).catch((error) => {
+    throw naming(dirname(output), error);
+  });
 }
 
 /** FILE.json, beside a file of codes, says which model made them. */

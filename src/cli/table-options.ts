@@ -27,24 +27,26 @@ export function columnKind(
   throw new InvalidArgumentError(`Expected COLUMN=KIND, where KIND is one of ${COLUMN_KINDS.join(', ')}.`);
 }
 
-export function addTextOptions(command: Command): Command {
+const missingOption = (): Option =>
+  new Option(
+    '--missing <text>',
+    'what means missing, in place of NA, ? and the like; may be repeated',
+  ).argParser(repeated);
+
+export function addTextOptions(command: Command, missing = missingOption()): Command {
   return command
     .optionsGroup('Reading:')
     .addOption(inputFormatOption())
     .option('--encoding <name>', 'that of text files, such as windows-1252 or utf-16le (default: utf-8)')
     .option('--delimiter <char>', 'what parts the cells of a line (default: guessed)')
     .option('--skip-lines <n>', 'lines above the table (default: guessed)', wholeNumber(0, 2 ** 32))
-    .option(
-      '--missing <text>',
-      'what means missing, in place of NA, ? and the like; may be repeated',
-      repeated,
-    )
+    .addOption(missing)
     .option('--header', 'the first line names the columns (default: guessed)')
     .option('--no-header', 'the first line is a row');
 }
 
-export function addRowsOptions(command: Command): Command {
-  return addTextOptions(command)
+export function addRowsOptions(command: Command, missing?: Option): Command {
+  return addTextOptions(command, missing)
     .option('--id <column>', 'carry a column to every output, outside the model; may be repeated', repeated)
     .option('--ignore <column>', 'leave a column out; may be repeated', repeated)
     .addOption(new Option('--decimal <mark>', 'the decimal mark, where it is ambiguous').choices(['.', ',']))

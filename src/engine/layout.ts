@@ -12,3 +12,5 @@ export function layoutOf(rows: number, columns: number, binBytes: number): Layou
 
 export const binsBytes = ({ columns, stride, binBytes }: Layout): number => columns * stride * binBytes;
 export const boxesBytes = (layout: Layout): number => 2 * binsBytes(layout);
+export const generalBoxesBytes = ({ rows, sideStart }: { rows: number; sideStart: Uint32Array }): number =>
+  rows * sideStart.at(-1)! * 4;

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import type { TypedArray } from '../data/dtype.js';
 import { checkChoice, EforestError, messageOf } from '../errors.js';
 import type { Binning, RunningTotals, Tallies } from '../model/binning.js';
+import type { GeneralTests } from '../model/general.js';
 
 export interface Cell {
   row: number;
@@ -25,6 +26,12 @@ export type TreeRun = {
   lost: number;
   codes: TypedArray;
 };
+
+/** Every tree of an imported forest. */
+export type GeneralRun = TreeRun & Binning & GeneralTests & { numbers: Uint32Array };
+
+/** `GeneralBoxes` in native/core/general.h describes them. */
+export type GeneralBoxes = { rows: number; sideStart: Uint32Array; boxes: DataView };
 
 export type GrowthRows = Layout & { bins: DataView } & (
     | { repeatOf: Uint32Array }
@@ -95,6 +102,11 @@ export interface Addon {
       },
   ): void;
   pick(call: Isa & Layout & Picking & { boxes: DataView }): Cell | undefined;
+  /** Checks the first tree. */
+  checkGeneralTree(call: Binning & GeneralTests & Pick<GeneralRun, 'leaves' | 'nodes' | 'numbers'>): boolean;
+  walkGeneral(call: Isa & Layout & GeneralRun & { bins: DataView }): void;
+  intersectGeneral(call: GeneralRun & GeneralBoxes & { ranks: Uint32Array }): Cell | undefined;
+  pickGeneral(call: Isa & Picking & GeneralTests & GeneralBoxes): Cell | undefined;
 }
 
 export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';

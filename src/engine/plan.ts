@@ -5,7 +5,10 @@ export interface Workload {
   rows: number;
   trees: number;
   columns: number;
-  binBytes: number;
+  /** The memory of one row's box. */
+  boxBytes: number;
+  /** Whether workers may share a row by parting its trees. */
+  treesPart: boolean;
   meanLeaves: number;
   workers: number;
 }
@@ -37,10 +40,10 @@ const TREE_UNIT = 32;
  * A tile reads each tree once, so large trees want many rows to share that cost. Trees that are
  * small, or small beside the width of a row, do better with a tile that stays in the cache.
  */
-function tileRowsFor({ columns, binBytes, meanLeaves }: Workload): number {
+function tileRowsFor({ columns, boxBytes, meanLeaves }: Workload): number {
   const sharing = meanLeaves > 4 * columns ? meanLeaves / 6 : 0;
   const wanted = Math.min(Math.max(sharing, LEAST_TILE_ROWS), MOST_TILE_ROWS);
-  return Math.max(64, Math.floor(Math.min(wanted, TILE_BYTES / (2 * columns * binBytes))));
+  return Math.max(64, Math.floor(Math.min(wanted, TILE_BYTES / boxBytes)));
 }
 
 export function planBatch(work: Workload): Plan {
@@ -52,7 +55,11 @@ export function planBatch(work: Workload): Plan {
 
   // Below a quarter of a tile, it is cheaper for workers to share the rows and part the trees.
   const rowParts = Math.max(1, Math.floor(rows / Math.max(tileRows / 4, Math.min(tileRows, CROWN_ROWS))));
-  const treeRanges = splitEvenly(trees, workers / rowParts, Math.min(TREE_UNIT, Math.ceil(trees / 2)));
+  const treeRanges = splitEvenly(
+    trees,
+    work.treesPart ? workers / rowParts : 1,
+    Math.min(TREE_UNIT, Math.ceil(trees / 2)),
+  );
   const perRound = Math.ceil(workers / treeRanges.length);
   const shardRows = treeRanges.length > 1 ? tileRows : Math.max(tileRows, SHARD_TRIPS / tripsPerRow);
   const rounds = Math.ceil(rows / shardRows / perRound);

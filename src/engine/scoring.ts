@@ -79,12 +79,7 @@ export function learnScorer(call: Isa & Binning & Tallies & { values: TypedArray
   const depthScale = Float64Array.of(mean, Math.max(Math.sqrt(variance), LEAST_SPREAD));
   return {
     scorerLeaves: trees.leaves,
-    scorerNodes: viewAs(
-      'uint64',
-      trees.nodes.buffer,
-      0,
-      treeOffsets(trees.leaves)[TREES]! / NODE_BYTES,
-    ).slice(),
+    scorerNodes: viewAs('uint64', trees.nodes.buffer, 0, treeOffsets(trees)[TREES]! / NODE_BYTES).slice(),
     rowsBeforeLeaf,
     depthScale,
     sampleScores: depth.map((value, row) => scoreOf(depthScale, value, rarity[row]!)).sort(),

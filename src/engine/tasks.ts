@@ -2,14 +2,16 @@
 import type { TypedArray } from '../data/dtype.js';
 import { copyBytes, pieces, sliceBytes } from '../data/memory.js';
 import type { Binning } from '../model/binning.js';
+import type { GeneralTests } from '../model/general.js';
 import { eachTree, type Trees } from '../model/model.js';
 import { checksum } from '../model/sections.js';
 import { compare } from './compare.js';
-import { binsBytes, boxesBytes, layoutOf } from './layout.js';
+import { binsBytes, boxesBytes, generalBoxesBytes, layoutOf } from './layout.js';
 import {
   type Addon,
   type BinReport,
   type Cell,
+  type GeneralRun,
   type Growth,
   type Isa,
   type Layout,
@@ -19,6 +21,7 @@ import {
 } from './native.js';
 import { type Range, sizeOf, splitEvenly } from './ranges.js';
 import { learnScorer, score } from './scoring.js';
+import { tally } from './tally.js';
 
 type CallOf<Name extends keyof Addon> = NonNullable<Parameters<Addon[Name]>[0]>;
 
@@ -43,7 +46,7 @@ function scratch(bytes: number): DataView {
   return new DataView(scratchBuffer, 0, bytes);
 }
 
-const tilesOf = (call: Tiled): Range[] => splitEvenly(call.rows, call.rows / call.tileRows, 64);
+const tilesOf = ({ rows, tileRows }: Tiled): Range[] => splitEvenly(rows, rows / tileRows, 64);
 
 function tileOf<Call extends Tiled & { values: TypedArray }>(call: Call, rows: Range): Call & Layout {
   return {
@@ -57,6 +60,12 @@ function tileOf<Call extends Tiled & { values: TypedArray }>(call: Call, rows: R
 function faultAt(kind: DecodeFault['kind'], cell: Cell | undefined, firstRow = 0): DecodeFault | undefined {
   return cell && { kind, row: firstRow + cell.row, column: cell.column };
 }
+
+export type GeneralDecoding = GeneralRun & { ranks: Uint32Array; sideStart: Uint32Array };
+type Intersection = CallOf<'intersect'> | (CallOf<'intersect'> & GeneralDecoding);
+
+const intersect = (call: Intersection): Cell | undefined =>
+  'ranks' in call ? native().intersectGeneral(call) : native().intersect(call);
 
 export const tasks = {
   survey: (call: CallOf<'survey'>) => native().survey(call),
@@ -72,37 +81,50 @@ export const tasks = {
 
   grow(call: Isa & Growth & Trees & { firstTree: number }): void {
     native().grow(call);
-    call.checksums.set([...eachTree(call)].map((tree) => checksum(tree)));
+    call.checksums.set(eachTree(call).map((tree) => checksum(tree)));
   },
 
   copy: ({ from, to }: { from: DataView; to: DataView }) => copyBytes(from, to),
 
-  check({ binCount, ...trees }: Trees & { binCount: Uint32Array }): number[] {
-    return [...eachTree(trees)].map((nodes, tree) => {
+  check(call: Trees & Binning & Partial<GeneralTests>): number[] {
+    return eachTree(call).map((nodes, tree) => {
       if (nodes.byteLength === 0) return TREE_STATE.sound;
-      if (checksum(nodes) !== trees.checksums[tree]) return TREE_STATE.damaged;
-      return native().checkTree({ nodes, binCount }) ? TREE_STATE.sound : TREE_STATE.invalid;
+      if (checksum(nodes) !== call.checksums[tree]) return TREE_STATE.damaged;
+      const [leaves, numbers] = [
+        call.leaves.subarray(tree, tree + 1),
+        call.numbers?.subarray(tree, tree + 1),
+      ];
+      const isSound = numbers
+        ? native().checkGeneralTree({ ...(call as Binning & GeneralTests), leaves, numbers, nodes })
+        : native().checkTree({ nodes, binCount: call.binCount });
+      return isSound ? TREE_STATE.sound : TREE_STATE.invalid;
     });
   },
 
-  encode(call: Tiled & Binning & { values: TypedArray }): (BinReport & { firstRow: number })[] {
+  encode(
+    call: Tiled & (Binning | GeneralRun) & { values: TypedArray },
+  ): (BinReport & { firstRow: number })[] {
     return tilesOf(call).map((rows) => {
       const tile = tileOf(call, rows);
       const binned = { ...tile, bins: scratch(binsBytes(tile)) };
       const report = native().bin(binned);
-      if (report.refused === undefined) native().walk(binned);
+      if (report.refused === undefined) {
+        if ('numbers' in binned) native().walkGeneral(binned);
+        else native().walk(binned);
+      }
       return { ...report, firstRow: rows.begin };
     });
   },
 
-  decode(call: Tiled & Picking): DecodeFault | undefined {
+  decode(call: Tiled & (Picking | (Picking & GeneralDecoding))): DecodeFault | undefined {
     for (const rows of tilesOf(call)) {
       const tile = tileOf(call, rows);
-      const boxed = { ...tile, boxes: scratch(boxesBytes(tile)) };
-      for (const piece of pieces(boxed.boxes)) piece.fill(0);
+      const boxes = scratch('ranks' in tile ? generalBoxesBytes(tile) : boxesBytes(tile));
+      for (const piece of pieces(boxes)) piece.fill(0);
+      const boxed = { ...tile, boxes };
       const fault =
-        faultAt('leaf', native().intersect(boxed), rows.begin) ??
-        faultAt('empty', native().pick(boxed), rows.begin);
+        faultAt('leaf', intersect(boxed), rows.begin) ??
+        faultAt('empty', 'ranks' in boxed ? native().pickGeneral(boxed) : native().pick(boxed), rows.begin);
       if (fault !== undefined) return fault;
     }
     return undefined;
@@ -111,7 +133,7 @@ export const tasks = {
   // The halves of `encode` and `decode`, for when several workers share the same rows.
   bin: (call: CallOf<'bin'>) => native().bin(call),
   walk: (call: CallOf<'walk'>) => native().walk(call),
-  intersect: (call: CallOf<'intersect'>) => faultAt('leaf', native().intersect(call)),
+  intersect: (call: Intersection) => faultAt('leaf', intersect(call)),
 
   /** `boxes` holds `parts` sets of boxes for the same rows, which are merged first. */
   pick(call: CallOf<'pick'> & { parts: number }): DecodeFault | undefined {
@@ -123,6 +145,7 @@ export const tasks = {
 
   compare,
   learnScorer,
+  tally,
   score,
 };
 

@@ -11,7 +11,7 @@ export function columnsOf({ schema, binning }: Pick<Model, 'schema' | 'binning'>
   if (schema.kind === 'table') return schema.columns;
   return Array.from(binning.domain, (domain, c) => ({
     name: `column${c + 1}`,
-    kind: domain === Domain.integer ? 'integer' : 'number',
+    kind: domain === Domain.integer || domain === Domain.category ? 'integer' : 'number',
   }));
 }
 

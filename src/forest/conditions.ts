@@ -1,15 +1,21 @@
 /** What a box says about one column, as data and in words. */
 import { type Cell, type Column, cellOf } from '../data/table.js';
-import { type Binning, cutAbove, stepsOf } from '../model/binning.js';
+import { type Binning, cutAbove, Domain, stepsOf } from '../model/binning.js';
+import type { Side } from '../model/general.js';
+import type { Model } from '../model/model.js';
 
 export interface Condition {
   column: string;
   /** The value is greater than this. For numbers, integers and dates. */
   above?: Cell;
   atMost?: Cell;
+  /** Imported trees can treat one number, such as 0, apart: it fits though it lies outside the bounds. */
+  also?: number;
+  /** It does not fit, though it lies inside them. */
+  except?: number;
   /** The value is one of these. For categories and booleans, and empty where it must be missing. */
   among?: Cell[];
-  /** Whether a label that training never had fits too. For categories. */
+  /** Whether a label that training never had fits too, or a number that no imported tree names. For categories. */
   unseen?: boolean;
   /** Whether a missing value fits too. */
   missing: boolean;
@@ -80,4 +86,82 @@ export function conditionOf(
     missing,
     text: intervalInWords(column, above, atMost) + orMissing,
   };
+}
+
+type Present = Omit<Condition, 'column' | 'missing' | 'text'> & { words: string[] };
+
+function presentCategories(
+  { binning, general }: Model,
+  column: Column,
+  index: number,
+  side: Side,
+): Present | 'all' {
+  const steps = stepsOf(binning, index);
+  const among: Cell[] = [];
+  let [unseen, isAll] = [false, true];
+  for (let step = 0; step < steps; step++) {
+    const least = step > 0 ? Math.floor(cutAbove(binning, index, step - 1)) + 1 : Number.NEGATIVE_INFINITY;
+    const greatest = step < steps - 1 ? Math.floor(cutAbove(binning, index, step)) : Number.POSITIVE_INFINITY;
+    // Among categories the sentinel only marks missing values.
+    if (least > greatest || step + 1 === general!.sentinelBin[index]) continue;
+    if (!side.setAllows(step + 1)) isAll = false;
+    else if (least < greatest) unseen = true;
+    else among.push(cellOf(column, least) ?? least);
+  }
+  if (isAll) return 'all';
+  const words = [...among.map(word), ...(unseen ? ['unseen'] : [])];
+  return { among, unseen, words: words.length > 0 ? [`${word(column.name)} is ${words.join(' or ')}`] : [] };
+}
+
+function presentNumbers(
+  { binning, general, training }: Model,
+  column: Column,
+  index: number,
+  side: Side,
+): Present | 'all' {
+  const steps = stepsOf(binning, index);
+  const [low, high] = [Math.max(side.low, 1), Math.min(side.high, steps)];
+  const [sentinel, sentinelBin] = [general!.sentinel[0]!, general!.sentinelBin[index]!];
+  // A number that only marks missing values needs no words of its own.
+  const isNamed = sentinelBin > 0 && training.missing === undefined;
+  const name = word(column.name);
+  if (low > high || (low === sentinelBin && high === sentinelBin)) {
+    return isNamed && side.sentinel
+      ? { among: [sentinel], words: [`${name} is ${sentinel}`] }
+      : { among: [], words: [] };
+  }
+  const holdsSentinel = low <= sentinelBin && sentinelBin <= high;
+  const except = isNamed && holdsSentinel && !side.sentinel ? { except: sentinel } : undefined;
+  if (low === 1 && high === steps)
+    return except ? { ...except, words: [`${name} is not ${sentinel}`] } : 'all';
+  const also = isNamed && !holdsSentinel && side.sentinel ? { also: sentinel } : undefined;
+  const above = low > 1 ? cutAbove(binning, index, low - 2) : Number.NEGATIVE_INFINITY;
+  const atMost = high < steps ? cutAbove(binning, index, high - 1) : Number.POSITIVE_INFINITY;
+  const interval = intervalInWords(column, above, atMost) + (except ? ` but not ${sentinel}` : '');
+  return {
+    ...(low > 1 && { above }),
+    ...(high < steps && { atMost }),
+    ...also,
+    ...except,
+    words: also ? [interval, `${sentinel}`] : [interval],
+  };
+}
+
+/** The same for a side of an imported forest's box, which may also allow nothing. */
+export function generalConditionOf(
+  model: Model,
+  column: Column,
+  index: number,
+  side: Side,
+): Condition | 'empty' | undefined {
+  const isCategory = model.binning.domain[index] === Domain.category;
+  const present = (isCategory ? presentCategories : presentNumbers)(model, column, index, side);
+  const { missing } = side;
+  const name = word(column.name);
+  if (present === 'all')
+    return missing ? undefined : { column: column.name, missing, text: `${name} is not missing` };
+  const { words, ...fields } = present;
+  if (words.length === 0 && !missing) return 'empty';
+  if (missing) words.push(words.length > 0 ? 'missing' : `${name} is missing`);
+  return { column: column.name, ...fields, missing, text: words.join(' or ') };
 }

@@ -1,3 +1,4 @@
+import type { ColumnOptions } from '../data/rows.js';
 import type { Executor, RunOptions } from '../engine/executor.js';
 import type { OnWarning } from '../errors.js';
 
@@ -16,6 +17,10 @@ export interface WorkOptions {
   /** By default, warnings go to `process.emitWarning`. If this throws, the operation fails. */
   onWarning?: OnWarning | undefined;
 }
+
+/** For calls that take rows. */
+export type RowsOptions = WorkOptions &
+  Pick<ColumnOptions, 'id' | 'ignore' | 'badCells' | 'dateOrder' | 'decimal'>;
 
 export interface Context extends WorkOptions {
   pool: Executor;

@@ -2,7 +2,7 @@
 import { type Matrix, rowCount, sliceRows } from '../data/matrix.js';
 import { allocate, allocateBytes, share, sliceBytes } from '../data/memory.js';
 import { checkRowShape } from '../data/schema.js';
-import { Table } from '../data/table.js';
+import { type Column, Table } from '../data/table.js';
 import { boxesBytes, layoutOf } from '../engine/layout.js';
 import type { Picking } from '../engine/native.js';
 import { sizeOf } from '../engine/ranges.js';
@@ -34,6 +34,22 @@ export const pickingOf = (
   ...totals,
   value: KERNEL_VALUES.indexOf(resolveValue(value)),
 });
+
+/** An imported forest's box may allow none of its labels. Then a label that it has not seen stands in. */
+function labelUnseen(columns: readonly Column[], data: Float64Array): Column[] {
+  return columns.map((column, c) => {
+    if (column.kind !== 'category') return column;
+    const { labels } = column;
+    let isNeeded = false;
+    for (let at = c; at < data.length; at += columns.length) {
+      if (data[at]! < 0 || data[at]! >= labels.length) [data[at], isNeeded] = [labels.length, true];
+    }
+    if (!isNeeded) return column;
+    let placeholder = '(unseen)';
+    while (labels.includes(placeholder)) placeholder = `(${placeholder})`;
+    return { ...column, labels: [...labels, placeholder] };
+  });
+}
 
 export interface Decoding {
   value: Value | undefined;
@@ -73,7 +89,8 @@ export async function decodeBatch(
 
   if (treeRanges.length === 1) {
     const shards = parts.map(({ layout, codes, values }) => {
-      return { ...picking, ...layout, ...prepared.treeRun(treeRanges[0]!, codes), values, tileRows };
+      const run = { ...prepared.treeRun(treeRanges[0]!, codes), ...prepared.boxing };
+      return { ...picking, ...layout, ...run, values, tileRows };
     });
     refuse(await pool.run('decode', shards, { ...progress, brief }));
   } else {
@@ -96,7 +113,13 @@ export async function decodeBatch(
     });
     refuse(await pool.run('pick', pickShards, { signal }));
   }
-  if (model.schema.kind === 'table')
-    return new Table(model.schema.columns, decoded.data as Float64Array, batch.ids);
+  if (model.schema.kind === 'table') {
+    const data = decoded.data as Float64Array;
+    return new Table(
+      model.general ? labelUnseen(model.schema.columns, data) : model.schema.columns,
+      data,
+      batch.ids,
+    );
+  }
   return batch.ids ? { ...decoded, ids: batch.ids } : decoded;
 }

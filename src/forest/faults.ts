@@ -31,10 +31,12 @@ export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, fir
         "The codes may be another model's, or damaged.",
     );
   }
-  const lastLeaf = grouped(model.leaves[fault.column]! - 1);
+  const expected = model.general
+    ? `the number of one of its leaves, as ${model.training.library} gives it`
+    : `a leaf from 0 to ${grouped(model.leaves[fault.column]! - 1)}`;
   return new EforestError(
     'BAD_LEAF',
-    `Row ${row}, tree ${fault.column}: expected a leaf from 0 to ${lastLeaf}, or ${LOST[model.codeType]} for lost, ` +
+    `Row ${row}, tree ${fault.column}: expected ${expected}, or ${LOST[model.codeType]} for lost, ` +
       `but got ${rawCell(codes, fault)}. The codes may be another model's.`,
   );
 }

@@ -1,7 +1,7 @@
 /** The library's face: a forest, and the ways to get one. */
 import { type Batched, batchesOf, readAhead } from '../data/batches.js';
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/matrix.js';
-import { type ColumnOptions, conformRows, type RowsInput } from '../data/rows.js';
+import { conformRows, type RowsInput } from '../data/rows.js';
 import type { Schema } from '../data/schema.js';
 import type { Table } from '../data/table.js';
 import type { Executor } from '../engine/executor.js';
@@ -9,10 +9,11 @@ import { defaultPool } from '../engine/pool.js';
 import { EforestError, shown } from '../errors.js';
 import { saveModel } from '../model/file.js';
 import type { Model } from '../model/model.js';
-import { type Context, contextOf, type WorkOptions } from './context.js';
+import { type Context, contextOf, type RowsOptions, type WorkOptions } from './context.js';
 import { decodeBatch, type Value } from './decode.js';
 import { type Codes, encodeBatch } from './encode.js';
 import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate.js';
+import { type ImportOptions, importModel } from './import.js';
 import { type Info, infoOf } from './info.js';
 import { type LoadOptions, loadModel } from './load.js';
 import { Prepared } from './prepared.js';
@@ -20,10 +21,6 @@ import { type Rule, rulesOfBatch } from './rules.js';
 import { type Scores, scoreBatch, scorerOf } from './score.js';
 import { Surprises } from './surprises.js';
 import { type TrainOptions, trainModel } from './train.js';
-
-/** For calls that take rows. */
-export type RowsOptions = WorkOptions &
-  Pick<ColumnOptions, 'id' | 'ignore' | 'badCells' | 'dateOrder' | 'decimal'>;
 
 /** For calls that take codes. */
 export interface CodesOptions extends WorkOptions {
@@ -60,7 +57,7 @@ export class Forest {
   readonly #prepared: Prepared;
   readonly #pool: Executor;
 
-  /** @internal Forests come from `train` and `load`. */
+  /** @internal Forests come from `train`, `importForest` and `load`. */
   constructor(model: Model, pool: Executor) {
     this.info = infoOf(model);
     this.#prepared = new Prepared(model);
@@ -186,6 +183,12 @@ export class Forest {
 export async function train(rows: RowsInput, options: TrainOptions = {}): Promise<Forest> {
   const context = contextOf(options, defaultPool);
   return new Forest(await trainModel(rows, options, context), context.pool);
+}
+
+/** Reads the trees of XGBoost, LightGBM or scikit-learn. Codes are that library's own leaf numbers. */
+export async function importForest(path: string, options: ImportOptions = {}): Promise<Forest> {
+  const context = contextOf(options, defaultPool);
+  return new Forest(await importModel(path, options, context), context.pool);
 }
 
 /** Opens a model file, and checks all of it. */

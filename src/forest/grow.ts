@@ -64,7 +64,7 @@ export async function growTrees(
   );
   if (inPlace) return { leaves, checksums, nodes: inPlace };
 
-  const offsets = treeOffsets(leaves);
+  const offsets = treeOffsets({ leaves });
   checkMemory(offsets[trees]!, 'The model', SHRINK_ADVICE);
   const nodes = allocateLarge(offsets[trees]!);
   const moves = ranges.map(({ begin, end }, shard) => {

@@ -42,6 +42,7 @@ export function infoOf(model: Model): Info {
     ...Object.values(binning),
     ...Object.values(model.tallies),
     ...Object.values(model.scorer ?? {}),
+    ...Object.values(model.general ?? {}),
   ];
   return {
     fingerprint,

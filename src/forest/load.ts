@@ -20,17 +20,17 @@ export interface LoadOptions extends WorkOptions {
 const BRIEF_BYTES = 2 ** 20;
 const SHARD_BYTES = 2 ** 25;
 
-async function checkTrees(
-  { leaves, checksums, nodes, binning }: Model,
-  { pool, signal }: Context,
-): Promise<number[]> {
-  const offsets = treeOffsets(leaves);
+async function checkTrees(model: Model, { pool, signal }: Context): Promise<number[]> {
+  const { leaves, checksums, numbers, nodes, binning, general } = model;
+  const offsets = treeOffsets(model);
   const ranges = splitEvenly(leaves.length, Math.max(pool.workers, nodes.byteLength / SHARD_BYTES));
   const shards = ranges.map(({ begin, end }) => ({
     leaves: leaves.subarray(begin, end),
     checksums: checksums.subarray(begin, end),
     nodes: sliceBytes(nodes, offsets[begin]!, offsets[end]),
-    binCount: binning.binCount,
+    numbers: numbers?.subarray(begin, end),
+    ...binning,
+    ...general,
   }));
   return (await pool.run('check', shards, { signal, brief: nodes.byteLength <= BRIEF_BYTES })).flat();
 }
@@ -44,7 +44,7 @@ function checkScorerTrees({ scorer, binning: { binCount } }: Model): void {
 /** Closes the gaps in place, since nobody else has seen this model yet. */
 function dropTrees(model: Model, isDropped: (tree: number) => boolean): Model {
   let kept = 0;
-  for (const [tree, nodes] of [...eachTree(model)].entries()) {
+  for (const [tree, nodes] of eachTree(model).entries()) {
     if (isDropped(tree)) {
       model.leaves[tree] = 0;
     } else {

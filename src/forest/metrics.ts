@@ -37,7 +37,7 @@ export function frameOf({ model: { binning, tallies }, totals }: Prepared): Fram
     for (let i = begin; i < end; i++) {
       if (totals.rowsBefore[column + i + 1]! >= half) return tallies.tallyMean[i]!;
     }
-    return lowest;
+    return lowest || 0;
   });
   const unit = binning.lowest.map((lowest, column) => {
     const halfRange = binning.highest[column]! / 2 - lowest / 2;

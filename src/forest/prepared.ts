@@ -1,11 +1,13 @@
 /** What encoding and decoding derive from a model, once. */
 import { sliceBytes } from '../data/memory.js';
 import type { Column } from '../data/table.js';
-import type { TreeRun } from '../engine/native.js';
+import type { GeneralRun, TreeRun } from '../engine/native.js';
 import { type Plan, planBatch } from '../engine/plan.js';
 import type { Range } from '../engine/ranges.js';
+import type { GeneralDecoding } from '../engine/tasks.js';
 import { binBytesOf, type RunningTotals, runningTotals } from '../model/binning.js';
-import { LOST, type Model, NODE_BYTES, treeOffsets } from '../model/model.js';
+import { ranksOf, sideStarts } from '../model/general.js';
+import { eachTree, LOST, type Model, NODE_BYTES, treeOffsets } from '../model/model.js';
 import { columnsOf } from './columns.js';
 
 export class Prepared {
@@ -15,14 +17,17 @@ export class Prepared {
   readonly binBytes: number;
   readonly #offsets: Float64Array;
   #columnList: readonly Column[] | undefined;
+  readonly #sideStart: Uint32Array | undefined;
+  #ranks: Uint32Array | undefined;
   #totals: RunningTotals | undefined;
 
   constructor(model: Model) {
     this.model = model;
     this.trees = model.leaves.length;
     this.columns = model.binning.domain.length;
-    this.binBytes = binBytesOf(model.binning);
-    this.#offsets = treeOffsets(model.leaves);
+    this.binBytes = model.general ? 4 : binBytesOf(model.binning);
+    this.#sideStart = model.general && sideStarts(model.binning);
+    this.#offsets = treeOffsets(model);
   }
 
   get columnList(): readonly Column[] {
@@ -35,15 +40,27 @@ export class Prepared {
     return this.#totals;
   }
 
-  plan(rows: number, workers: number): Plan {
-    const { trees, columns, binBytes } = this;
-    const meanLeaves = this.model.nodes.byteLength / NODE_BYTES / trees + 1;
-    return planBatch({ rows, trees, columns, binBytes, meanLeaves, workers });
+  get boxBytes(): number {
+    return this.#sideStart ? 4 * this.#sideStart.at(-1)! : 2 * this.columns * this.binBytes;
   }
 
-  treeRun({ begin, end }: Range, codes: TreeRun['codes']): TreeRun {
-    const { leaves, nodes, codeType } = this.model;
+  /** What an imported forest needs, beside its run of trees, to give boxes. */
+  get boxing(): Pick<GeneralDecoding, 'ranks' | 'sideStart'> | undefined {
+    if (this.#sideStart === undefined) return undefined;
+    this.#ranks ??= ranksOf(eachTree(this.model), this.model.numbers!);
+    return { ranks: this.#ranks, sideStart: this.#sideStart };
+  }
+
+  plan(rows: number, workers: number): Plan {
+    const { trees, columns, boxBytes } = this;
+    const meanLeaves = this.model.nodes.byteLength / NODE_BYTES / trees + 1;
+    return planBatch({ rows, trees, columns, boxBytes, treesPart: !this.model.general, meanLeaves, workers });
+  }
+
+  treeRun({ begin, end }: Range, codes: TreeRun['codes']): TreeRun | GeneralRun {
+    const { leaves, nodes, codeType, binning, general, numbers } = this.model;
     return {
+      ...(general && { ...binning, ...general, numbers: numbers!.subarray(begin, end) }),
       leaves: leaves.subarray(begin, end),
       nodes: sliceBytes(nodes, this.#offsets[begin]!, this.#offsets[end]),
       firstTree: begin,

@@ -3,10 +3,12 @@ import { type Matrix, rowCount, sliceRows } from '../data/matrix.js';
 import { allocateBytes, share } from '../data/memory.js';
 import { checkRowShape } from '../data/schema.js';
 import type { Cell } from '../data/table.js';
-import { boxesBytes, layoutOf } from '../engine/layout.js';
+import { layoutOf } from '../engine/layout.js';
 import { sizeOf, splitEvenly } from '../engine/ranges.js';
-import { eachTree, LOST, pathTo } from '../model/model.js';
-import { type Condition, conditionOf } from './conditions.js';
+import { startsOf } from '../model/binning.js';
+import { sideAt, sideOfNode } from '../model/general.js';
+import { eachTree, LOST, pathTo, type Turn } from '../model/model.js';
+import { type Condition, conditionOf, generalConditionOf } from './conditions.js';
 import type { Context } from './context.js';
 import { refusedCode } from './faults.js';
 import type { Prepared } from './prepared.js';
@@ -35,16 +37,49 @@ const inWords = (conditions: readonly Condition[]): string =>
     .map(({ text }) => (text.includes(' or ') && conditions.length > 1 ? `(${text})` : text))
     .join(' and ') || 'any row';
 
-function pathsOf({ model, columnList }: Prepared, code: Matrix['data']): Path[] {
-  return [...eachTree(model)].flatMap((nodes, tree) => {
+function conditionAt({ model, columnList }: Prepared, { column, cut, test, goesLeft }: Turn): Condition[] {
+  const [low, high] = goesLeft ? [0, cut] : [cut + 1, Number.POSITIVE_INFINITY];
+  const condition = model.general
+    ? generalConditionOf(model, columnList[column]!, column, sideOfNode(cut, test, goesLeft, model.general))
+    : conditionOf(model.binning, columnList[column]!, column, low, high);
+  return typeof condition === 'object' ? [condition] : [];
+}
+
+/** The code must be known to hold only leaves and lost entries. */
+function pathsOf(prepared: Prepared, code: Matrix['data']): Path[] {
+  const { model, boxing } = prepared;
+  const firstRanks = startsOf(model.numbers ?? []);
+  return eachTree(model).flatMap((nodes, tree) => {
     const leaf = Number(code[tree]);
-    if (!(leaf >= 0 && leaf < model.leaves[tree]!) || leaf === LOST[model.codeType]) return [];
-    const conditions = [...pathTo(nodes, leaf)].map(({ column, cut, goesLeft }) => {
-      const [low, high] = goesLeft ? [0, cut] : [cut + 1, Number.POSITIVE_INFINITY];
-      return conditionOf(model.binning, columnList[column]!, column, low, high)!;
-    });
+    if (model.leaves[tree] === 0 || !(leaf >= 0) || leaf === LOST[model.codeType]) return [];
+    const rank = boxing ? boxing.ranks[firstRanks[tree]! + leaf]! : leaf;
+    const conditions = [...pathTo(nodes, rank, boxing !== undefined)].flatMap((turn) =>
+      conditionAt(prepared, turn),
+    );
     return [{ tree, leaf, conditions, text: inWords(conditions) }];
   });
+}
+
+type BoxReader = (row: number, column: number) => Condition | 'empty' | undefined;
+
+function readerOf(
+  { model, columnList, boxing, binBytes }: Prepared,
+  { buffer }: DataView,
+  stride: number,
+): BoxReader {
+  if (boxing) {
+    const [words, { sideStart }] = [new Uint32Array(buffer), boxing];
+    return (row, c) =>
+      generalConditionOf(model, columnList[c]!, c, sideAt(words, row * sideStart.at(-1)! + sideStart[c]!));
+  }
+  const sides = binBytes === 1 ? new Uint8Array(buffer) : new Uint16Array(buffer);
+  return (row, c) => {
+    const [low, high] = [
+      sides[2 * c * stride + row]!,
+      256 ** binBytes - 1 - sides[(2 * c + 1) * stride + row]!,
+    ];
+    return low > high ? 'empty' : conditionOf(model.binning, columnList[c]!, c, low, high);
+  };
 }
 
 export async function rulesOfBatch(
@@ -60,7 +95,7 @@ export async function rulesOfBatch(
   const shards = ranges.map((range) => {
     const layout = layoutOf(sizeOf(range), columns, binBytes);
     const run = prepared.treeRun({ begin: 0, end: trees }, sliceRows(codes, range.begin, range.end).data);
-    return { ...layout, ...run, boxes: allocateBytes(boxesBytes(layout)) };
+    return { ...layout, ...run, ...prepared.boxing, boxes: allocateBytes(layout.stride * prepared.boxBytes) };
   });
   const faults = await pool.run('intersect', shards, { signal });
 
@@ -68,16 +103,13 @@ export async function rulesOfBatch(
     const { begin } = ranges[shard]!;
     const fault = faults[shard];
     if (fault) throw refusedCode(model, batch, { ...fault, row: begin + fault.row }, firstRow);
-    const sides = binBytes === 1 ? new Uint8Array(boxes.buffer) : new Uint16Array(boxes.buffer);
+    const read = readerOf(prepared, boxes, stride);
     return Array.from({ length: rows }, (_, i): Rule => {
       const row = begin + i;
-      const conditions = columnList.flatMap((column, c) => {
-        const [low, high] = [
-          sides[2 * c * stride + i]!,
-          256 ** binBytes - 1 - sides[(2 * c + 1) * stride + i]!,
-        ];
-        if (low > high) throw refusedCode(model, batch, { kind: 'empty', row, column: c }, firstRow);
-        return conditionOf(model.binning, column, c, low, high) ?? [];
+      const conditions = columnList.flatMap((_, column) => {
+        const condition = read(i, column);
+        if (condition === 'empty') throw refusedCode(model, batch, { kind: 'empty', row, column }, firstRow);
+        return condition ?? [];
       });
       return {
         ...(batch.ids?.length && {

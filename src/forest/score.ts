@@ -4,6 +4,7 @@ import { share } from '../data/memory.js';
 import { type Cell, cellOf } from '../data/table.js';
 import { splitEvenly } from '../engine/ranges.js';
 import { counted, EforestError, type OnWarning } from '../errors.js';
+import { countBelow } from '../model/binning.js';
 import type { Model } from '../model/model.js';
 import { BLAMED_COLUMNS, type Scorer } from '../model/scorer.js';
 import { cellAt } from './columns.js';
@@ -48,16 +49,6 @@ export function scorerOf({ scorer, training }: Model, onWarning: OnWarning): Sco
   return scorer;
 }
 
-/** How many of the sorted values satisfy `isLow`, which must hold for the first ones only. */
-function countLow(sorted: Float64Array, isLow: (value: number) => boolean): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    [low, high] = isLow(sorted[middle]!) ? [middle + 1, high] : [low, middle];
-  }
-  return low;
-}
-
 export async function scoreBatch(
   prepared: Prepared,
   scorer: Scorer,
@@ -91,8 +82,6 @@ export async function scoreBatch(
   );
   const scores = parts.flatMap((part) => [...part.scores]);
   const { sampleScores } = scorer;
-  const percentiles = scores.map(
-    (score) => (100 * countLow(sampleScores, (other) => other < score)) / sampleScores.length,
-  );
+  const percentiles = scores.map((score) => (100 * countBelow(sampleScores, score)) / sampleScores.length);
   return { scores, percentiles, blame, ...(batch.ids && { ids: batch.ids }) };
 }

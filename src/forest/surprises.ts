@@ -64,8 +64,10 @@ export class Surprises {
       onWarning(warning);
   }
 
-  #isMost(tally: Tally): boolean {
-    return 2 * tally.rows > this.rows;
+  /** An imported forest's range is a guess unless it was given rows, and leaves out what marks missing. */
+  #isMostOutside(tally: Tally): boolean {
+    const { training } = this.#model;
+    return 2 * tally.rows > this.rows && training.rows > 0 && training.missing === undefined;
   }
 
   /** One warning for each column. */
@@ -87,9 +89,12 @@ export class Surprises {
       if (column.kind === 'category') {
         const known =
           column.labels.slice(0, 3).map(shown).join(', ') + (column.labels.length > 3 ? ' and others' : '');
-        const message = `${opening(tally, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They encode as the rarest label.`;
+        const fate = this.#model.general
+          ? 'go where the trees send other labels'
+          : 'encode as the rarest label';
+        const message = `${opening(tally, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
         yield { code: 'UNSEEN_CATEGORY', message };
-      } else if (this.#isMost(tally)) {
+      } else if (this.#isMostOutside(tally)) {
         const range = [lowest, highest].map((edge) => cellOf(column, edge[tally.column]!)).join(' to ');
         const message = `${opening(tally, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;
         yield { code: 'OUT_OF_RANGE', message };
@@ -112,7 +117,7 @@ export class Surprises {
       };
     }
     // A stray pixel past its own column's range is normal. Another scale or unit shows in many.
-    const outside = [...this.#outside.values()].filter((tally) => this.#isMost(tally));
+    const outside = [...this.#outside.values()].filter((tally) => this.#isMostOutside(tally));
     if (outside[0] !== undefined && 10 * outside.length >= binning.domain.length) {
       const { column, firstRow, firstValue } = outside[0];
       yield {

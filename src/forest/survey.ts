@@ -5,7 +5,7 @@ import { allocate, concatenate, share } from '../data/memory.js';
 import type { Schema } from '../data/schema.js';
 import type { Survey } from '../engine/native.js';
 import { splitEvenly } from '../engine/ranges.js';
-import { type Binning, Domain, domainOf, type Tallies } from '../model/binning.js';
+import { type Binning, Domain, domainOf, startsOf, type Tallies } from '../model/binning.js';
 import type { Context } from './context.js';
 import { refusedValue } from './faults.js';
 
@@ -35,12 +35,6 @@ function isQuantised({ data }: Matrix): boolean {
     seen.add(data[Math.floor(((i * 0.618033988749895) % 1) * data.length)]!);
   }
   return seen.size <= 256;
-}
-
-function startsOf(counts: Uint32Array): Uint32Array {
-  const starts = allocate('uint32', counts.length + 1);
-  for (let i = 0; i < counts.length; i++) starts[i + 1] = starts[i]! + counts[i]!;
-  return starts;
 }
 
 export async function surveyColumns(

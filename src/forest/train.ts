@@ -62,7 +62,9 @@ const growsFully = ({ method, rows, maxDepth, minLeaf, rowsPerTree }: Training):
 /** The share of the rows that get a leaf of their own. That for classes is a guess. */
 const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15 };
 
-function estimateBytes(training: Training, trees: number, columns: number, workers: number): number {
+type Grown = Training & { method: keyof typeof LEAVES_PER_ROW };
+
+function estimateBytes(training: Grown, trees: number, columns: number, workers: number): number {
   const { rows, method } = training;
   const forest = trees * treeBytes(mostLeaves(training, Math.ceil(rows * LEAVES_PER_ROW[method])));
   const bins = rows * columns * (method === 'random' ? 2 : 4);
@@ -98,7 +100,7 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   const rows = rowCount(given);
   checkRowCount(rows);
   const labels = givenLabels === undefined ? undefined : readLabels(givenLabels, rows, options.task);
-  const training: Training = { method: labels?.task ?? 'random', rows, ...limits };
+  const training: Grown = { method: labels?.task ?? 'random', rows, ...limits };
   checkMemory(
     estimateBytes(training, trees, widthOf(given), context.pool.workers),
     'Training',

@@ -55,6 +55,29 @@ export function cutAbove({ scale, lowest, cuts, cutStart }: Binning, column: num
   return (Math.round(lowest[column]! * scale[column]!) + step + 0.5) / scale[column]!;
 }
 
+/** Where runs of these lengths start when they lie back to back, and where the last one ends. */
+export function startsOf(lengths: ArrayLike<number>): Uint32Array {
+  const starts = allocate('uint32', lengths.length + 1);
+  for (let i = 0; i < lengths.length; i++) starts[i + 1] = starts[i]! + lengths[i]!;
+  return starts;
+}
+
+/** Among a column's cuts, this is the value's step. */
+export function countBelow(ascending: Float64Array, value: number): number {
+  let low = 0;
+  for (let high = ascending.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (ascending[middle]! < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const listedCuts = (
+  { cuts, cutStart }: Pick<Binning, 'cuts' | 'cutStart'>,
+  column: number,
+): Float64Array => cuts.subarray(cutStart[column], cutStart[column + 1]);
+
 /** What makes the mean of any interval two lookups. Tallies in native/core/binning.h explains them. */
 export type RunningTotals = { rowsBefore: Uint32Array; sumBefore: Float64Array; centre: Float64Array };
 

@@ -2,6 +2,7 @@
 import { bytesPer, type Dtype, viewAs } from '../data/dtype.js';
 import { type ArraysOf, CUT_ARRAYS, TALLY_ARRAYS } from './binning.js';
 import { checkCatalogue, invalid } from './check.js';
+import { GENERAL_ARRAYS } from './general.js';
 import type { Model } from './model.js';
 import { SCORER_ARRAYS } from './scorer.js';
 import { asBuffer, type Sections } from './sections.js';
@@ -9,6 +10,7 @@ import { asBuffer, type Sections } from './sections.js';
 export type Catalogue = Omit<Model, 'nodes'>;
 
 const TREE_ARRAYS = { leaves: 'uint32', checksums: 'uint32' } as const;
+const NUMBER_ARRAYS = { numbers: 'uint32' } as const;
 
 export function toSections(model: Catalogue): Sections {
   const { schema, training, codeType, fingerprint } = model;
@@ -24,6 +26,8 @@ export function toSections(model: Catalogue): Sections {
   add(TALLY_ARRAYS, model.tallies);
   add(TREE_ARRAYS, model);
   if (model.scorer) add(SCORER_ARRAYS, model.scorer);
+  if (model.numbers) add(NUMBER_ARRAYS, { numbers: model.numbers });
+  if (model.general) add(GENERAL_ARRAYS, model.general);
   return sections;
 }
 
@@ -59,6 +63,7 @@ export function fromSections(sections: Sections): Catalogue {
     tallies: arrays(TALLY_ARRAYS),
     ...arrays(TREE_ARRAYS),
     scorer: sections.has('scorerLeaves') ? arrays(SCORER_ARRAYS) : undefined,
+    ...(training?.method === 'imported' && { ...arrays(NUMBER_ARRAYS), general: arrays(GENERAL_ARRAYS) }),
   };
   checkCatalogue(catalogue);
   return catalogue;

@@ -8,6 +8,8 @@ import { isTableSchema, type Schema } from '../data/schema.js';
 import { type Column, DATE_UNITS } from '../data/table.js';
 import { EforestError } from '../errors.js';
 import { type Binning, Domain, domainOf, MAX_BINS, stepsOf, type Tallies } from './binning.js';
+import { LIBRARIES } from './foreign/forest.js';
+import { type GeneralTests, MAX_GENERAL_LEAVES } from './general.js';
 import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, storageOf, type Training } from './model.js';
 import type { Scorer } from './scorer.js';
 
@@ -20,6 +22,8 @@ function ensure(holds: unknown, fault: string): asserts holds {
 
 /** The furthest that a JavaScript date lies from 1970, in milliseconds. */
 const MAX_DATE = 8.64e15;
+
+const FINITE: [number, number] = [-Number.MAX_VALUE, Number.MAX_VALUE];
 
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 
@@ -35,6 +39,9 @@ function checkTraining(training: Training): void {
   ensure(METHODS.includes(training?.method), 'it was trained in an unknown way');
   const { rows, seed, minLeaf, maxDepth, rowsPerTree } = training;
   ensure([rows, seed, minLeaf, maxDepth ?? 0, rowsPerTree ?? 0].every(isCount), 'its options are not counts');
+  if (training.method !== 'imported') return;
+  ensure(LIBRARIES.includes(training.library!), 'it was imported from an unknown library');
+  ensure(Number.isFinite(training.missing ?? 0), 'its missing value is no number');
 }
 
 /** Whether a column's domain and training range can be written in the schema's type. */
@@ -100,20 +107,57 @@ function rangeOf(column: Column): [number, number] {
   if (column.kind === 'date')
     return [-MAX_DATE / DATE_UNITS[column.unit], MAX_DATE / DATE_UNITS[column.unit]];
   if (column.kind === 'category') return [0, Math.max(column.labels.length - 1, 0)];
-  return column.kind === 'boolean' ? [0, 1] : [-Number.MAX_VALUE, Number.MAX_VALUE];
+  return column.kind === 'boolean' ? [0, 1] : FINITE;
 }
 
-function checkTallies(tallies: Tallies, binning: Binning): void {
+function checkTallies(tallies: Tallies, binning: Binning, areInRange: boolean): void {
   const stepsIn = runsOf(tallies.tallyStart, tallies.tallyStep);
   const rowsIn = runsOf(tallies.tallyStart, tallies.tallyRows);
   const meansIn = runsOf(tallies.tallyStart, tallies.tallyMean);
   for (let column = 0; column < binning.domain.length; column++) {
+    const [least, most] = areInRange ? [binning.lowest[column]!, binning.highest[column]!] : FINITE;
     ensure(
       isAscending(stepsIn(column), 0, stepsOf(binning, column) - 1) &&
-        isAscending(meansIn(column), binning.lowest[column]!, binning.highest[column]!) &&
+        isAscending(meansIn(column), least, most) &&
         !rowsIn(column).includes(0) &&
         rowsIn(column).reduce((sum, rows) => sum + rows, 0) <= MAX_LEAVES,
       `column ${column} has impossible tallies`,
+    );
+  }
+}
+
+/** Its cuts need not lie in a column's range, which is NaN where nothing is known of the column. */
+function checkImported(model: Omit<Model, 'nodes'>, { sentinel, sentinelBin }: GeneralTests): void {
+  const { schema, binning, leaves, numbers, codeType } = model;
+  ensure(storageOf(schema).dtype === 'float64' && !model.scorer, 'it has parts that no imported forest has');
+  ensure(sentinel.length === 1 && Number.isFinite(sentinel[0]), 'it has no sentinel');
+  ensure(
+    numbers?.length === leaves.length &&
+      numbers.every(
+        (count, tree) => count <= LOST[codeType] && leaves[tree]! <= Math.min(count, MAX_GENERAL_LEAVES),
+      ) &&
+      numbers.reduce((sum, count) => sum + count, 0) <= LOST.uint32,
+    'its leaves have impossible numbers',
+  );
+  const cutsOf = runsOf(binning.cutStart, binning.cuts);
+  for (const [c, domain] of binning.domain.entries()) {
+    const [lowest, highest, steps] = [binning.lowest[c]!, binning.highest[c]!, stepsOf(binning, c)];
+    const kind = schema.kind === 'table' ? schema.columns[c]!.kind : undefined;
+    const kinds =
+      domain === Domain.category ? ['category', 'integer'] : domain === Domain.float64 && ['number'];
+    ensure(kinds && (kind === undefined || kinds.includes(kind)), `column ${c} does not fit its kind`);
+    ensure(
+      Number.isNaN(lowest)
+        ? Number.isNaN(highest)
+        : lowest >= FINITE[0] && lowest <= highest && highest <= FINITE[1],
+      `column ${c} has an impossible range`,
+    );
+    ensure(
+      binning.scale[c] === 0 &&
+        cutsOf(c).length === steps - 1 &&
+        isAscending(cutsOf(c), ...FINITE) &&
+        sentinelBin[c]! <= steps,
+      `column ${c} has impossible cuts`,
     );
   }
 }
@@ -157,8 +201,12 @@ export function checkCatalogue(model: Omit<Model, 'nodes'>): void {
       [cutStart, tallies.tallyStart].every((starts) => starts.length === columns + 1),
     'it does not describe every column',
   );
-  checkCuts(binning, storageOf(schema).dtype);
-  checkColumns(schema, binning);
-  checkTallies(tallies, binning);
+  if (model.general) {
+    checkImported(model, model.general);
+  } else {
+    checkCuts(binning, storageOf(schema).dtype);
+    checkColumns(schema, binning);
+  }
+  checkTallies(tallies, binning, !model.general);
   if (model.scorer) checkScorer(model.scorer);
 }

@@ -89,16 +89,16 @@ async function readModel(file: FileHandle, allocateNodes: typeof allocateBytes):
   }
   const stored = fromSections(catalogue.sections);
   const start = MARK_BYTES + catalogue.bytes + SPACER_BYTES;
-  const offsets = treeOffsets(stored.leaves);
+  const offsets = treeOffsets(stored);
   const expectedSize = start + offsets.at(-1)! + catalogue.bytes + MARK_BYTES;
 
   let cutOffTrees = 0;
-  for (const [tree, leaves] of stored.leaves.entries()) {
-    if (leaves <= 1 || start + offsets[tree + 1]! <= size) continue;
+  for (const tree of stored.leaves.keys()) {
+    if (offsets[tree] === offsets[tree + 1] || start + offsets[tree + 1]! <= size) continue;
     stored.leaves[tree] = 0;
     cutOffTrees++;
   }
-  const nodeBytes = treeOffsets(stored.leaves).at(-1)!;
+  const nodeBytes = treeOffsets(stored).at(-1)!;
   checkMemory(nodeBytes, 'The model');
   const nodes = allocateNodes(nodeBytes);
   await readAt(file, nodes, start);

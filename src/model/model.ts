@@ -3,6 +3,8 @@ import { createHash } from 'node:crypto';
 import { pieces, sliceBytes } from '../data/memory.js';
 import type { MatrixSchema, Schema } from '../data/schema.js';
 import { type Binning, CUT_ARRAYS, type Tallies } from './binning.js';
+import type { Library } from './foreign/forest.js';
+import { type GeneralTests, RECORD, RECORD_BYTES } from './general.js';
 import type { Scorer } from './scorer.js';
 
 export const NODE_BYTES = 8;
@@ -13,7 +15,7 @@ export const MAX_LEAVES = 2 ** 30 - 1;
 export const LOST = { uint8: 0xff, uint16: 0xffff, uint32: 0xffff_ffff } as const;
 export type CodeType = keyof typeof LOST;
 
-export const METHODS = ['random', 'classify', 'regress'] as const;
+export const METHODS = ['random', 'classify', 'regress', 'imported'] as const;
 
 /** How a model was made. A limit that was not set is `null`. */
 export interface Training {
@@ -23,6 +25,10 @@ export interface Training {
   maxDepth: number | null;
   minLeaf: number;
   rowsPerTree: number | null;
+  /** For an imported forest, whose `rows` are those that it was given to pick values by. */
+  library?: Library;
+  /** The number that an imported forest reads as missing. */
+  missing?: number;
 }
 
 export interface Trees {
@@ -32,6 +38,8 @@ export interface Trees {
   readonly nodes: DataView;
   /** The CRC-32 of each tree's nodes. */
   readonly checksums: Uint32Array;
+  /** Only general trees have this: for each, a bound on the numbers that codes give its leaves. */
+  readonly numbers?: Uint32Array | undefined;
 }
 
 export interface Model extends Trees {
@@ -42,6 +50,7 @@ export interface Model extends Trees {
   readonly binning: Binning;
   readonly tallies: Tallies;
   readonly scorer?: Scorer | undefined;
+  readonly general?: GeneralTests | undefined;
 }
 
 /** How a model's rows are held in memory. */
@@ -50,35 +59,53 @@ export const storageOf = (schema: Schema): Omit<MatrixSchema, 'kind'> =>
 
 export const treeBytes = (leaves: number): number => Math.max(leaves - 1, 0) * NODE_BYTES;
 
+type Sized = Pick<Trees, 'leaves' | 'numbers'>;
+
+const bytesOfTree = ({ leaves, numbers }: Sized, tree: number): number =>
+  numbers ? leaves[tree]! * RECORD_BYTES : treeBytes(leaves[tree]!);
+
 /** Where each tree starts among the nodes, in bytes, and where the last one ends. */
-export function treeOffsets(leaves: Uint32Array): Float64Array {
-  const offsets = new Float64Array(leaves.length + 1);
-  for (let tree = 0; tree < leaves.length; tree++)
-    offsets[tree + 1] = offsets[tree]! + treeBytes(leaves[tree]!);
+export function treeOffsets(trees: Sized): Float64Array {
+  const offsets = new Float64Array(trees.leaves.length + 1);
+  for (const tree of trees.leaves.keys()) offsets[tree + 1] = offsets[tree]! + bytesOfTree(trees, tree);
   return offsets;
 }
 
-export function* eachTree({ leaves, nodes }: Pick<Trees, 'leaves' | 'nodes'>): Generator<DataView> {
-  let at = 0;
-  for (const count of leaves) {
-    yield sliceBytes(nodes, at, at + treeBytes(count));
-    at += treeBytes(count);
-  }
+export function eachTree(trees: Sized & Pick<Trees, 'nodes'>): DataView[] {
+  const offsets = treeOffsets(trees);
+  return Array.from(trees.leaves, (_, tree) => sliceBytes(trees.nodes, offsets[tree]!, offsets[tree + 1]));
 }
 
-/** The nodes from a tree's root down to a leaf, and which way the path goes at each. */
-export function* pathTo(
+export function writeNode(
   nodes: DataView,
-  leaf: number,
-): Generator<{ column: number; cut: number; goesLeft: boolean }> {
-  for (let node = 0, leaves = nodes.byteLength / NODE_BYTES + 1, rank = leaf; leaves > 1; ) {
-    const [low, high] = [
-      nodes.getUint32(node * NODE_BYTES, true),
-      nodes.getUint32(node * NODE_BYTES + 4, true),
-    ];
+  at: number,
+  column: number,
+  cut: number,
+  leftLeaves: number,
+): void {
+  nodes.setUint32(at, cut | (column << 16), true);
+  nodes.setUint32(at + 4, (column >>> 16) | (leftLeaves << 2), true);
+}
+
+/** A general node holds its flags in place of a cut, and has a `test`. */
+export interface Turn {
+  column: number;
+  cut: number;
+  test: number;
+  goesLeft: boolean;
+}
+
+/** The nodes from a tree's root down to the leaf of some rank, and which way the path goes at each. */
+export function* pathTo(nodes: DataView, leafRank: number, isGeneral = false): Generator<Turn> {
+  const size = isGeneral ? RECORD_BYTES : NODE_BYTES;
+  let leaves = nodes.byteLength / size + (isGeneral ? 0 : 1);
+  for (let at = 0, rank = leafRank; leaves > 1; ) {
+    const [low, high] = [nodes.getUint32(at, true), nodes.getUint32(at + 4, true)];
     const left = high >>> 2;
-    yield { column: (low >>> 16) | ((high & 3) << 16), cut: low & 0xffff, goesLeft: rank < left };
-    [node, leaves, rank] = rank < left ? [node + 1, left, rank] : [node + left, leaves - left, rank - left];
+    const test = isGeneral ? nodes.getUint32(at + RECORD.test, true) : 0;
+    yield { column: (low >>> 16) | ((high & 3) << 16), cut: low & 0xffff, test, goesLeft: rank < left };
+    [at, leaves, rank] =
+      rank < left ? [at + size, left, rank] : [at + left * size, leaves - left, rank - left];
   }
 }
 
@@ -89,9 +116,12 @@ export function codeTypeOf(leaves: Uint32Array): CodeType {
 }
 
 /** Covers all that gives a code its meaning: the cuts and the trees. */
-export function fingerprintOf(binning: Binning, trees: Trees): string {
+export function fingerprintOf(binning: Binning, trees: Trees, general?: GeneralTests): string {
   const hash = createHash('sha256');
-  const cutArrays = Object.keys(CUT_ARRAYS).map((name) => binning[name as keyof Binning]);
+  // The rows that an imported forest was given do not change what its codes mean.
+  const cutArrays = general
+    ? [binning.cutStart, binning.cuts, general.sets, general.sentinelBin]
+    : Object.keys(CUT_ARRAYS).map((name) => binning[name as keyof Binning]);
   for (const array of [...cutArrays, trees.leaves, trees.checksums]) {
     for (const piece of pieces(array)) hash.update(piece);
   }

@@ -30,7 +30,9 @@ class Binner {
   static constexpr size_t kRowsAtOnce = 256;
 
   void binBlock(size_t c, Range rows) {
-    const Column column = binning_[c];
+    Column column = binning_[c];
+    // General trees say where missing goes, so it has its bin and is no surprise.
+    if constexpr (sizeof(Bin) == 4) column.missingRows = 1;
     Bin* bins = bins_.line<Bin>(c) + rows.begin;
     const bool bytes = matrix_.dtype == Dtype::kUint8 && column.scale == 1;
     if (bytes && binBytes(column, c, rows, bins)) return;

@@ -12,7 +12,7 @@ class SupervisedGrower {
   explicit SupervisedGrower(const Growth& growth)
       : finder_(growth.minLeaf),
         growth_(growth),
-        candidates_(static_cast<size_t>(std::sqrt(static_cast<double>(growth.columns)))) {}
+        candidates_(static_cast<size_t>(std::sqrt(static_cast<double>(growth.varying.size())))) {}
 
   std::span<const Node> grow(size_t tree) {
     random_ = Random(growth_.treeSeed(tree));

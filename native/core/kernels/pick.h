@@ -48,19 +48,33 @@ class ColumnPicker {
     for (size_t i = 0; i < count; i++) values[i] = nearestIn(domain, values[i]);
   }
 
+  uint32_t rowsIn(uint32_t first, uint32_t last) const {
+    return rowsBefore_[talliesBelow(last + 1)] - rowsBefore_[talliesBelow(first)];
+  }
+
+  // The steps must hold a training value.
+  double meanOf(uint32_t first, uint32_t last) const {
+    return mean(talliesBelow(first), talliesBelow(last + 1));
+  }
+
+  double pickPresent(uint32_t first, uint32_t last) const {
+    const uint32_t begin = talliesBelow(first);
+    const uint32_t end = talliesBelow(last + 1);
+    if (begin < end && value_ == Value::kMean) return mean(begin, end);
+    if (begin < end && value_ == Value::kMedian) return median(begin, end);
+    return fromCuts(first, last);
+  }
+
  private:
   double pick(uint32_t low, uint32_t high) const {
     const uint32_t firstBin = column_.firstBin();
     if (high < firstBin) return kMissing;
     const uint32_t first = std::max(low, firstBin) - firstBin;
     const uint32_t last = std::min(high - firstBin, column_.steps - 1);
-    const uint32_t begin = talliesBelow(first);
-    const uint32_t end = talliesBelow(last + 1);
-    const uint32_t rows = rowsBefore_[end] - rowsBefore_[begin];
-    if (low == 0 && column_.missingRows > rows) return kMissing;
-    if (rows > 0 && value_ == Value::kMean) return mean(begin, end);
-    if (rows > 0 && value_ == Value::kMedian) return median(begin, end, rows);
-    return fromCuts(first, last);
+    if (low == 0 && column_.missingRows > 0 && column_.missingRows > rowsIn(first, last)) {
+      return kMissing;
+    }
+    return pickPresent(first, last);
   }
 
   uint32_t talliesBelow(uint32_t step) const {
@@ -77,7 +91,8 @@ class ColumnPicker {
     return std::min(inside, mean_[end - 1]);
   }
 
-  double median(uint32_t begin, uint32_t end, uint32_t rows) const {
+  double median(uint32_t begin, uint32_t end) const {
+    const uint32_t rows = rowsBefore_[end] - rowsBefore_[begin];
     const auto ranked = [this, begin, end](uint32_t rank) {
       const uint32_t* past =
           std::upper_bound(rowsBefore_ + begin, rowsBefore_ + end, rowsBefore_[begin] + rank);
@@ -86,13 +101,12 @@ class ColumnPicker {
     return between(ranked((rows - 1) / 2), ranked(rows / 2), 0.5);
   }
 
-  // Cuts lie inside the training range, so only the outermost steps need clipping to it.
+  // The interval is clipped to the training range, and wins where it misses that.
   double fromCuts(uint32_t first, uint32_t last) const {
-    const Domain domain = column_.domain;
-    const double min =
-        first == 0 ? column_.lowest : leastAbove(domain, column_.cutAbove(first - 1));
-    const double max = last + 1 == column_.steps ? column_.highest
-                                                 : greatestAtMost(domain, column_.cutAbove(last));
+    const double least = column_.leastIn(first);
+    const double greatest = column_.greatestIn(last);
+    const double min = std::min(std::max(column_.lowest, least), greatest);
+    const double max = std::min(std::max(column_.highest, least), greatest);
     if (value_ == Value::kMin) return min;
     if (value_ == Value::kMax) return max;
     const bool oneStep = first == last && column_.isGrid();

@@ -6,11 +6,14 @@
 #include "core/kernels/grow_supervised.h"
 #include "core/kernels/intersect.h"
 #include "core/kernels/pick.h"
+#include "core/kernels/pick_general.h"
 #include "core/kernels/walk.h"
+#include "core/kernels/walk_general.h"
 
 namespace eforest::EFOREST_ISA {
 
 inline BinReport bin(const Binning& binning, const Matrix& rows, const Bins& bins) {
+  if (bins.binBytes == 4) return Binner<uint32_t>(binning, rows, bins).run();
   return bins.binBytes == 1 ? Binner<uint8_t>(binning, rows, bins).run()
                             : Binner<uint16_t>(binning, rows, bins).run();
 }
@@ -62,8 +65,13 @@ inline std::optional<Cell> pick(const Picking& picking, const Bins& boxes, const
   return (boxes.binBytes == 1 ? pickPoints<uint8_t> : pickPoints<uint16_t>)(picking, boxes, rows);
 }
 
+inline void walkGeneral(const Forest& forest, const GeneralTests& tests, const Bins& bins,
+                        const Codes& codes) {
+  GeneralWalker(forest, tests, bins, codes).run();
+}
+
 // NOLINTNEXTLINE(misc-definitions-in-headers): each file that includes this has its own namespace
-const Kernels kKernels{bin,  hashAnyRows, reorderAnyRows, copyAnyByRow, grow,
-                       walk, intersect,   merge,          pick};
+const Kernels kKernels{bin,       hashAnyRows, reorderAnyRows, copyAnyByRow, grow,       walk,
+                       intersect, merge,       pick,           walkGeneral,  pickGeneral};
 
 }  // namespace eforest::EFOREST_ISA

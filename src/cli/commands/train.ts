@@ -1,7 +1,4 @@
-import { access, constants } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
-import { naming } from '../../data/files.js';
 import { read } from '../../data/io.js';
 import { readLabelsFile } from '../../data/read.js';
 import { COLUMN_KINDS, type ColumnKind } from '../../data/table.js';
@@ -11,7 +8,7 @@ import { DEFAULT_TREES, type TrainOptions } from '../../forest/train.js';
 import { MAX_LEAVES, MAX_TREES } from '../../model/model.js';
 import { describeModel } from '../describe.js';
 import { type CommonFlags, wholeNumber, workOptions } from '../options.js';
-import { refuseToOverwrite } from '../streams.js';
+import { checkModelPath } from '../streams.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 import { duration, Meter, say } from '../terminal.js';
 
@@ -25,11 +22,7 @@ type Flags = CommonFlags &
   };
 
 async function run(paths: string[], flags: Flags): Promise<void> {
-  await refuseToOverwrite(flags.output, [...paths, flags.labels ?? []].flat());
-  // Better to learn this now than after the training.
-  await access(dirname(flags.output), constants.W_OK).catch((error) => {
-    throw naming(dirname(flags.output), error);
-  });
+  await checkModelPath(flags.output, [...paths, flags.labels ?? []].flat());
   const work = workOptions(flags);
   const columns = {
     ...readOptions(flags),

@@ -5,7 +5,7 @@ import { dateText, parseDate } from './dates.js';
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
 import { isHugeInteger, isNumberText } from './numbers.js';
-import { parseBoolean } from './words.js';
+import { isTrueOrFalse, parseBoolean } from './words.js';
 
 /** Gives NaN for a missing cell, and undefined for one that does not fit. */
 export type CellReader = (cell: unknown, row: number) => number | undefined;
@@ -16,6 +16,7 @@ export interface CellContext {
   markers: ReadonlySet<string>;
   /** Whether a fraction is a bad cell. A column that was only guessed to be whole takes one. */
   wholeOnly: boolean;
+  truthIsNumber?: boolean | undefined;
 }
 
 const isAbsent = (cell: unknown): boolean => cell === null || cell === undefined || Number.isNaN(cell);
@@ -42,10 +43,10 @@ export function labelReader(labels: Labels, markers: ReadonlySet<string>): CellR
 
 export function valueReader(
   column: Column,
-  { place, notation, markers, wholeOnly }: CellContext,
+  { place, notation, markers, wholeOnly, truthIsNumber }: CellContext,
 ): CellReader {
   const fromText = (text: string, row: number): number => {
-    if (column.kind === 'boolean') return parseBoolean(text);
+    if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);
     if (column.kind === 'date')
       return notation.time(parseDate(text), text, row, place) / DATE_UNITS[column.unit];
     return column.kind === 'integer' && isHugeInteger(text) ? Number.NaN : notation.number(text, row, place);
@@ -54,7 +55,9 @@ export function valueReader(
     if (column.kind === 'date') return isDate(cell) ? cell.getTime() / DATE_UNITS[column.unit] : Number.NaN;
     if (column.kind === 'boolean')
       return cell === true || cell === false || cell === 0 || cell === 1 ? Number(cell) : Number.NaN;
-    return typeof cell === 'number' ? cell : Number.NaN;
+    return typeof cell === 'number' || (truthIsNumber && typeof cell === 'boolean')
+      ? Number(cell)
+      : Number.NaN;
   };
   return (cell, row) => {
     if (isAbsent(cell)) return Number.NaN;

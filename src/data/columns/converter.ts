@@ -126,7 +126,7 @@ export class Converter {
       const wholeOnly = types?.get(keyOf(column.name)) === 'integer';
       return labels
         ? labelReader(labels, labelMarkers)
-        : valueReader(column, { place, notation, markers, wholeOnly });
+        : valueReader(column, { place, notation, markers, wholeOnly, truthIsNumber: origin.truthIsNumber });
     });
     const quick = columns.map(
       ({ kind }) => missing === undefined && (kind === 'number' || kind === 'integer'),

@@ -48,6 +48,12 @@ export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnO
     return place;
   };
   const places = schema.columns.map(({ name }) => claim(name));
+  // LightGBM saves the spaces of a name as underscores.
+  for (const key of places.includes(-1) ? [...byKey.keys()].filter((name) => name.includes(' ')) : []) {
+    const saved = key.replaceAll(' ', '_');
+    const c = schema.columns.findIndex(({ name }, at) => places[at] === -1 && keyOf(name) === saved);
+    if (c >= 0) places[c] = claim(key);
+  }
   const ids = [...schema.ids, ...listed(options.id)]
     .map((name) => ({ name, place: claim(name) }))
     .filter(({ place }) => place >= 0);

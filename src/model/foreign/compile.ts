@@ -1,0 +1,98 @@
+/** Writes a foreign forest's trees as general trees, over the cuts of its axes. */
+import { allocate, allocateBytes, checkMemory, share } from '../../data/memory.js';
+import { countBelow } from '../binning.js';
+import { FLAGS, type GeneralTests, RECORD, RECORD_BYTES } from '../general.js';
+import { eachTree, type Trees, treeOffsets, writeNode } from '../model.js';
+import { checksum } from '../sections.js';
+import type { Axis } from './axes.js';
+import type { CategorySet, ForeignForest } from './forest.js';
+import type { Ordered } from './preorder.js';
+
+/** The greatest bin that holds no value above a cut. */
+const binUpTo = ({ cuts }: Axis, cut: number): number =>
+  cut === Number.NEGATIVE_INFINITY ? 0 : countBelow(cuts, cut) + 1;
+
+/** Trees repeat their sets, so each is stored once. */
+class Sets {
+  readonly words: number[] = [];
+  readonly #starts = new Map<string, number>();
+  readonly #forest: ForeignForest;
+
+  constructor(forest: ForeignForest) {
+    this.#forest = forest;
+  }
+
+  add(axis: Axis, { members, goesRight }: CategorySet): number {
+    const bits = new Int32Array(((axis.cuts.length + 1) >>> 5) + 1);
+    for (const category of members) {
+      const last = binUpTo(axis, this.#forest.belowCategory(category + 1));
+      for (let bin = binUpTo(axis, this.#forest.belowCategory(category)) + 1; bin <= last; bin++) {
+        bits[bin >>> 5]! |= 1 << bin;
+      }
+    }
+    const set = goesRight ? bits : bits.map((word) => ~word);
+    const key = Buffer.from(set.buffer).toString('latin1');
+    if (!this.#starts.has(key)) {
+      this.#starts.set(key, this.words.length);
+      for (const word of set) this.words.push(word);
+    }
+    return this.#starts.get(key)!;
+  }
+
+  holds(start: number, bin: number): boolean {
+    return ((this.words[start + (bin >>> 5)]! >>> bin) & 1) === 1;
+  }
+}
+
+export function compileTrees(
+  forest: ForeignForest,
+  ordered: readonly Ordered[],
+  axes: readonly Axis[],
+): { trees: Trees; general: GeneralTests } {
+  const { sentinel } = forest;
+  const sentinelBin = share(
+    Uint32Array.from(axes, (axis) => (axis.hasSentinel ? binUpTo(axis, sentinel!.atMost) : 0)),
+  );
+  const leaves = share(Uint32Array.from(ordered, (tree) => tree.numbers.length));
+  const numbers = share(
+    Uint32Array.from(ordered, (tree) => tree.numbers.reduce((a, b) => Math.max(a, b)) + 1),
+  );
+  const bytes = treeOffsets({ leaves, numbers }).at(-1)!;
+  checkMemory(bytes, 'The model', 'Import fewer --trees.');
+  const trees = {
+    leaves,
+    numbers,
+    nodes: allocateBytes(bytes),
+    checksums: allocate('uint32', leaves.length),
+  };
+  const sets = new Sets(forest);
+
+  for (const [tree, records] of eachTree(trees).entries()) {
+    const { source, inner, leftLeaves, numbers } = ordered[tree]!;
+    for (let i = 0; i < inner.length; i++) {
+      const node = inner[i]!;
+      const column = source.column[node]!;
+      const set = source.sets.get(node);
+      const test = set ? sets.add(axes[column]!, set) : binUpTo(axes[column]!, source.cut[node]!);
+      const missingGoesRight = source.missingGoesRight[node] === 1;
+      const byValue = set ? sets.holds(test, sentinelBin[column]!) : sentinelBin[column]! > test;
+      const sentinelGoesRight = source.sentinelIsMissing?.[node] === 1 ? missingGoesRight : byValue;
+      const flags =
+        (missingGoesRight ? FLAGS.missingGoesRight : 0) |
+        (sentinelGoesRight ? FLAGS.sentinelGoesRight : 0) |
+        (set ? FLAGS.isSet : 0);
+      writeNode(records, i * RECORD_BYTES, column, flags, leftLeaves[i]!);
+      records.setUint32(i * RECORD_BYTES + RECORD.test, test, true);
+    }
+    for (let rank = 0; rank < numbers.length; rank++) {
+      records.setUint32(rank * RECORD_BYTES + RECORD.number, numbers[rank]!, true);
+    }
+    trees.checksums[tree] = checksum(records);
+  }
+  const general = {
+    sets: share(Uint32Array.from(sets.words)),
+    sentinel: share(Float64Array.of(sentinel?.value ?? 0)),
+    sentinelBin,
+  };
+  return { trees, general };
+}
