@@ -1,8 +1,6 @@
 /** What a box says about one column, as data and in words. */
 import { type Cell, type Column, cellOf } from '../data/table.js';
-import { type Binning, cutAbove, Domain, stepsOf } from '../model/binning.js';
-import type { Side } from '../model/general.js';
-import type { Model } from '../model/model.js';
+import { type Binning, cutAbove, stepsOf } from '../model/binning.js';
 
 export interface Condition {
   column: string;
@@ -23,13 +21,13 @@ export interface Condition {
 }
 
 /** Names and labels are quoted only where they could be mistaken for a rule's own words. */
-const word = (cell: Cell): string =>
+export const word = (cell: Cell): string =>
   /^\s|\s$|[\p{Cc}",]| (and|or) |^(missing|unseen|not .*|)$/u.test(String(cell))
     ? JSON.stringify(cell)
     : String(cell);
 
 /** Short where that keeps the two bounds apart. The condition's fields are exact. */
-function boundsInWords(above: number, atMost: number): [string, string] {
+export function boundsInWords(above: number, atMost: number): [string, string] {
   const short = (bound: number): number =>
     Math.abs(bound) >= 1e6 && Math.abs(bound) < 1e21 ? bound : Number(bound.toPrecision(8));
   return short(above) < short(atMost) ? [`${short(above)}`, `${short(atMost)}`] : [`${above}`, `${atMost}`];
@@ -86,82 +84,4 @@ export function conditionOf(
     missing,
     text: intervalInWords(column, above, atMost) + orMissing,
   };
-}
-
-type Present = Omit<Condition, 'column' | 'missing' | 'text'> & { words: string[] };
-
-function presentCategories(
-  { binning, general }: Model,
-  column: Column,
-  index: number,
-  side: Side,
-): Present | 'all' {
-  const steps = stepsOf(binning, index);
-  const among: Cell[] = [];
-  let [unseen, isAll] = [false, true];
-  for (let step = 0; step < steps; step++) {
-    const least = step > 0 ? Math.floor(cutAbove(binning, index, step - 1)) + 1 : Number.NEGATIVE_INFINITY;
-    const greatest = step < steps - 1 ? Math.floor(cutAbove(binning, index, step)) : Number.POSITIVE_INFINITY;
-    // Among categories the sentinel only marks missing values.
-    if (least > greatest || step + 1 === general!.sentinelBin[index]) continue;
-    if (!side.setAllows(step + 1)) isAll = false;
-    else if (least < greatest) unseen = true;
-    else among.push(cellOf(column, least) ?? least);
-  }
-  if (isAll) return 'all';
-  const words = [...among.map(word), ...(unseen ? ['unseen'] : [])];
-  return { among, unseen, words: words.length > 0 ? [`${word(column.name)} is ${words.join(' or ')}`] : [] };
-}
-
-function presentNumbers(
-  { binning, general, training }: Model,
-  column: Column,
-  index: number,
-  side: Side,
-): Present | 'all' {
-  const steps = stepsOf(binning, index);
-  const [low, high] = [Math.max(side.low, 1), Math.min(side.high, steps)];
-  const [sentinel, sentinelBin] = [general!.sentinel[0]!, general!.sentinelBin[index]!];
-  // A number that only marks missing values needs no words of its own.
-  const isNamed = sentinelBin > 0 && training.missing === undefined;
-  const name = word(column.name);
-  if (low > high || (low === sentinelBin && high === sentinelBin)) {
-    return isNamed && side.sentinel
-      ? { among: [sentinel], words: [`${name} is ${sentinel}`] }
-      : { among: [], words: [] };
-  }
-  const holdsSentinel = low <= sentinelBin && sentinelBin <= high;
-  const except = isNamed && holdsSentinel && !side.sentinel ? { except: sentinel } : undefined;
-  if (low === 1 && high === steps)
-    return except ? { ...except, words: [`${name} is not ${sentinel}`] } : 'all';
-  const also = isNamed && !holdsSentinel && side.sentinel ? { also: sentinel } : undefined;
-  const above = low > 1 ? cutAbove(binning, index, low - 2) : Number.NEGATIVE_INFINITY;
-  const atMost = high < steps ? cutAbove(binning, index, high - 1) : Number.POSITIVE_INFINITY;
-  const interval = intervalInWords(column, above, atMost) + (except ? ` but not ${sentinel}` : '');
-  return {
-    ...(low > 1 && { above }),
-    ...(high < steps && { atMost }),
-    ...also,
-    ...except,
-    words: also ? [interval, `${sentinel}`] : [interval],
-  };
-}
-
-/** The same for a side of an imported forest's box, which may also allow nothing. */
-export function generalConditionOf(
-  model: Model,
-  column: Column,
-  index: number,
-  side: Side,
-): Condition | 'empty' | undefined {
-  const isCategory = model.binning.domain[index] === Domain.category;
-  const present = (isCategory ? presentCategories : presentNumbers)(model, column, index, side);
-  const { missing } = side;
-  const name = word(column.name);
-  if (present === 'all')
-    return missing ? undefined : { column: column.name, missing, text: `${name} is not missing` };
-  const { words, ...fields } = present;
-  if (words.length === 0 && !missing) return 'empty';
-  if (missing) words.push(words.length > 0 ? 'missing' : `${name} is missing`);
-  return { column: column.name, ...fields, missing, text: words.join(' or ') };
 }

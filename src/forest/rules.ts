@@ -8,9 +8,10 @@ import { sizeOf, splitEvenly } from '../engine/ranges.js';
 import { startsOf } from '../model/binning.js';
 import { sideAt, sideOfNode } from '../model/general.js';
 import { eachTree, LOST, pathTo, type Turn } from '../model/model.js';
-import { type Condition, conditionOf, generalConditionOf } from './conditions.js';
+import { type Condition, conditionOf } from './conditions.js';
 import type { Context } from './context.js';
 import { refusedCode } from './faults.js';
+import { generalConditionOf } from './general-conditions.js';
 import type { Prepared } from './prepared.js';
 
 export interface Path {

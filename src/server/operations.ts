@@ -3,7 +3,8 @@ import { bytesPer, type Dtype, isFloat } from '../data/dtype.js';
 import type { MatrixInput } from '../data/matrix.js';
 import type { RowsInput } from '../data/rows.js';
 import type { Column } from '../data/table.js';
-import type { DecodeOptions, Forest, RowsOptions, RulesOptions } from '../forest/forest.js';
+import type { RowsOptions } from '../forest/context.js';
+import type { DecodeOptions, Forest, RulesOptions } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
 import { scoreTable } from '../forest/score-table.js';
 import {
