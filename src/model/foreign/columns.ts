@@ -32,7 +32,8 @@ export function settleKinds(columns: ForeignColumn[], trees: readonly ForeignTre
 }
 
 function labelOf(value: unknown): string | undefined {
-  if (typeof value === 'string') return value;
+  // Cells are trimmed before they are looked up.
+  if (typeof value === 'string') return value.trim();
   if (typeof value === 'boolean') return String(value);
   // Greater integers lost digits when they were parsed.
   return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? String(value) : undefined;
