@@ -22,8 +22,8 @@ function presentCategories(
     // Among categories the sentinel only marks missing values.
     if (least > greatest || step + 1 === general!.sentinelBin[index]) continue;
     if (!side.setAllows(step + 1)) isAll = false;
-    else if (least < greatest) unseen = true;
-    else among.push(cellOf(column, least) ?? least);
+    else if (least < greatest || cellOf(column, least) === undefined) unseen = true;
+    else among.push(cellOf(column, least));
   }
   if (isAll) return 'all';
   const words = [...among.map(word), ...(unseen ? ['unseen'] : [])];
