@@ -20,6 +20,7 @@ const GOALS = {
   encodeTall: atLeast('×', 10),
   growSparse: atLeast('×', 10),
   encodeSparse: atLeast('×', 4),
+  encodeImported: atLeast('×', 1, 3),
   distortion: atMost('', 0.015),
   exactLabels: atLeast('%', 99),
   aucOnNormal: atLeast('', 0, 0.02),

@@ -1,10 +1,11 @@
-/** eforest against scikit-learn and scikit-learn-intelex, on the same rows in the same run. */
+/** eforest against scikit-learn and other libraries, on the same rows in the same run. */
 import { rowCount } from '../../src/data/matrix.js';
 import { type Labelled, readImages, takeRows } from '../data.js';
 import type { Settings, Suite } from '../suite.js';
 import { inArena, sizeFor } from './arena.js';
 import { duelOnCsv } from './csv.js';
 import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './images.js';
+import { importsOnImages, importsOnTable } from './imports.js';
 import { duelOnSparse, duelOnTall } from './tables.js';
 
 export interface Folders {
@@ -48,6 +49,8 @@ export const peers = (folders: Folders): Suite => ({
         tall: () => inArena(settings, 'sklearn', duelOnTall),
         sparse: () => inArena(settings, 'sklearn', duelOnSparse),
         csv: async () => duelOnCsv(settings, (await mnist()).training),
+        imports: () => importsOnTable(settings),
+        'imports-images': async () => importsOnImages(settings, await fashion()),
         intelex: () =>
           inArena(settings, 'intelex', async (arena) => growAgainstIntelex(arena, await fashion())),
       },
