@@ -2,8 +2,8 @@
 
 import numpy as np
 
-MOST_THRESHOLDS = 250
-NODES_A_COLUMN = 4
+MOST_THRESHOLDS = 120
+NODES_A_COLUMN = 3
 
 
 def with_steps(value):

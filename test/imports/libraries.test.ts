@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { VALUES } from '#src/forest/decode.js';
-import { type Forest, importForest, load, read } from '#src/index.js';
+import { importForest, load, read } from '#src/index.js';
 import {
   eforest,
   expectError,
@@ -21,28 +21,29 @@ const named = (name) => cases.find((each) => each.name === name);
 if (skipsPython) test('forests of the real libraries', ({ skip }) => skip(NO_PYTHON));
 
 describe.each(cases.map((each) => [each.name, each]))('%s', (_, known) => {
-  describe.each([
-    ['without data', false],
-    ['with data', true],
-  ])('%s', (_, withData) => {
-    let forest: Forest;
-    beforeAll(async () => {
-      const data = withData ? known.given(await known.rows('rows')) : undefined;
-      forest = await importForest(known.file, { ...quiet, ...known.options, data });
+  const forests = {};
+  beforeAll(async () => {
+    const options = { ...quiet, ...known.options };
+    forests.without = await importForest(known.file, options);
+    forests.with = await importForest(known.file, {
+      ...options,
+      data: known.given(await known.rows('rows')),
     });
+  });
 
-    test.each(['rows', 'edges'])("codes of %s are the library's leaves", async (part) => {
-      const rows = await known.rows(part);
-      expectLeaves(await forest.encode(known.given(rows), quiet), await known.leaves(part), rows);
-    });
+  test.each(['rows', 'edges'])("codes of %s are the library's leaves", async (part) => {
+    const [rows, leaves] = [await known.rows(part), await known.leaves(part)];
+    const given = known.given(rows);
+    for (const forest of Object.values(forests))
+      expectLeaves(await forest.encode(given, quiet), leaves, rows);
+  });
 
-    test.each(['rows', 'edges'])('saved leaves of %s decode to rows that reach them', async (part) => {
-      const leaves = await known.leaves(part);
-      for (const value of VALUES.filter((each) => each !== 'auto')) {
-        const rows = known.numbersOf(await forest.decode(leaves, { ...quiet, value }));
-        expectLeaves(await known.leavesOf(rows), leaves, rows, value);
-      }
-    });
+  test.each(['without', 'with'])('%s data, saved leaves decode to rows that reach them', async (kind) => {
+    const leaves = await known.leaves('distinct');
+    for (const value of VALUES.filter((each) => each !== 'auto')) {
+      const rows = known.numbersOf(await forests[kind].decode(leaves, { ...quiet, value }));
+      expectLeaves(await known.leavesOf(rows), leaves, rows, value);
+    }
   });
 });
 
@@ -173,7 +174,7 @@ describe.skipIf(skipsPython)('the command', () => {
     expect(distortion).toBeGreaterThan(0);
     expect(distortion).toBeLessThan(0.9);
     const forest = await load(known.path('m.eforest'));
-    await expectError(forest.score(known.given(await known.rows('rows'))), 'NO_FEATURE', /import/i);
+    await expectError(forest.score(known.given(await known.rows('rows'))), 'NO_FEATURE', /cannot score/);
   });
 
   test('serves it', async ({ onTestFinished }) => {

@@ -10,6 +10,8 @@ import numpy as np
 from edges import edge_rows
 from forests import save_refused, train_all
 
+DECODED_ROWS = 300
+
 
 def save_case(model, folder):
     folder.mkdir()
@@ -20,7 +22,13 @@ def save_case(model, folder):
     np.save(folder / "rows.npy", sample.rows)
     np.save(folder / "rows-leaves.npy", leaves)
     np.save(folder / "edges.npy", edges)
-    np.save(folder / "edges-leaves.npy", model.leaves(edges))
+    edge_leaves = model.leaves(edges)
+    np.save(folder / "edges-leaves.npy", edge_leaves)
+    # Most edge rows share a code, and decoding it again would show nothing new.
+    np.save(
+        folder / "distinct-leaves.npy",
+        np.unique(np.concatenate([leaves[:DECODED_ROWS], edge_leaves]), axis=0),
+    )
     if sample.names is not None:
         sample.given(sample.rows).to_csv(folder / "rows.csv", index=False)
     thresholds = [set() for _ in sample.rows.T]

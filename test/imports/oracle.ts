@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { read, Table, write } from '#src/index.js';
-import { rowsOf, SHARED } from '../support/helpers.js';
+import { SHARED } from '../support/helpers.js';
 import { startPython } from '../support/python.js';
 
 const UNSEEN = '(unseen)';
@@ -17,7 +17,7 @@ class Case {
   }
 
   async rows(part) {
-    return rowsOf(await read(this.path(`${part}.npy`)));
+    return arraysOf(await read(this.path(`${part}.npy`)));
   }
 
   /** As the library saved them: in its own type, and with one to three axes. */
@@ -30,21 +30,26 @@ class Case {
     if (!this.names) return matrixOf(rows);
     const cellOf = (value, c) =>
       Number.isNaN(value) ? null : this.labels[c] ? (this.labels[c][value] ?? 'new') : value;
-    return rows.map((row) => Object.fromEntries(row.map((value, c) => [this.names[c], cellOf(value, c)])));
+    return rows.map((row) => {
+      const record = {};
+      for (const [c, name] of this.names.entries()) record[name] = cellOf(row[c], c);
+      return record;
+    });
   }
 
   /** Goes by the labels that a user sees, so that one in a wrong place is noticed. */
   numbersOf(decoded) {
     expect(decoded instanceof Table).toBe(this.names !== null);
     expect(decoded.data).toBeInstanceOf(Float64Array);
-    return this.names ? this.numbersOfRecords(decoded.records()) : rowsOf(decoded);
+    const hasLabels = Object.keys(this.labels).length > 0;
+    return hasLabels ? this.numbersOfRecords(decoded.records()) : arraysOf(decoded);
   }
 
   numbersOfRecords(records) {
     const numberOf = (cell, c) => {
       if (cell === null) return Number.NaN;
       if (!this.labels[c]) return cell;
-      const place = [...this.labels[c], UNSEEN].indexOf(String(cell));
+      const place = cell === UNSEEN ? this.labels[c].length : this.labels[c].indexOf(String(cell));
       if (place < 0) throw new Error(`${cell} is no label of ${this.names[c]}.`);
       return place;
     };
@@ -60,7 +65,16 @@ class Case {
   }
 }
 
-const matrixOf = (rows) => ({ data: Float64Array.from(rows.flat()), shape: [rows.length, rows[0].length] });
+function matrixOf(rows) {
+  const width = rows[0].length;
+  const data = new Float64Array(rows.length * width);
+  for (const [place, row] of rows.entries()) data.set(row, place * width);
+  return { data, shape: [rows.length, width] };
+}
+
+/** Views, since copying every row would take most of the tests' time. */
+const arraysOf = ({ data, shape: [rows, width] }) =>
+  Array.from({ length: rows }, (_, row) => data.subarray(row * width, (row + 1) * width));
 
 /** Trains every forest, and saves it in `folder` beside the files that must be refused. */
 export async function prepareCases(folder) {
