@@ -45,6 +45,9 @@ def xgboost_forests(numbers, people, awkward):
         "parallel trees": XGBoost(
             plain, plain.classes(), file="forest.ubj", num_parallel_tree=2, subsample=0.7, **classes
         ),
+        "leaves that hold vectors": XGBoost(
+            plain, plain.classes(), multi_strategy="multi_output_tree", **classes
+        ),
         "dart": XGBoost(plain, booster="dart", rate_drop=0.3),
         "pruned": XGBoost(plain, tree_method="exact", gamma=25, max_depth=7),
         "partitions": XGBoost(awkward, max_cat_to_onehot=1),
