@@ -23,7 +23,8 @@ target_link_libraries(native_test PRIVATE core)
 
 # Only cmake-js knows where Node's headers are.
 if(CMAKE_JS_VERSION)
-  add_library(eforest SHARED native/addon/addon.cpp native/addon/call.cpp)
+  file(GLOB ADDON_SOURCES CONFIGURE_DEPENDS native/addon/*.cpp)
+  add_library(eforest SHARED ${ADDON_SOURCES})
   set_target_properties(eforest PROPERTIES PREFIX "" SUFFIX ".node")
   target_include_directories(eforest SYSTEM PRIVATE ${CMAKE_JS_INC})
   target_compile_definitions(eforest PRIVATE

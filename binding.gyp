@@ -2,7 +2,7 @@
   "targets": [
     {
       "target_name": "eforest",
-      "sources": ["native/addon/addon.cpp", "native/addon/call.cpp", "<!@(cat native/sources.txt)"],
+      "sources": ["<!@(ls native/addon/*.cpp)", "<!@(cat native/sources.txt)"],
       "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
       "defines": [
         "NAPI_VERSION=8",

@@ -49,6 +49,8 @@ export type WarningCode =
   | 'TOTAL_ROW'
   | 'LOOKS_LIKE_ID'
   | 'NUMBERS_AS_TEXT'
+  | 'BEYOND_REPAIR'
+  | 'REPAIRED'
   | 'STOPPED_EARLY'
   | 'LABELS_LEFT_OUT';
 

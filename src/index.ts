@@ -7,6 +7,7 @@ export { type Cell, type Column, type ColumnKind, Table } from './data/table.js'
 export type { WriteOptions } from './data/write.js';
 export type { InstructionSet } from './engine/native.js';
 export { createPool, type Pool, type PoolOptions } from './engine/pool.js';
+export type { Repair } from './engine/repair.js';
 export { EforestError, type ErrorCode, type Warning, type WarningCode } from './errors.js';
 export type { Condition } from './forest/conditions.js';
 export type { Progress, RowsOptions, WorkOptions } from './forest/context.js';
@@ -14,6 +15,7 @@ export type { Value } from './forest/decode.js';
 export type { Codes } from './forest/encode.js';
 export type { EvaluateOptions, Evaluation } from './forest/evaluate.js';
 export {
+  type Decoded,
   type DecodeOptions,
   type Forest,
   importForest,

@@ -13,7 +13,9 @@
 #endif
 
 #include "addon/call.h"
+#include "addon/estimates.h"
 #include "core/kernels.h"
+#include "core/repair.h"
 #include "core/repeats.h"
 #include "core/score.h"
 #include "core/survey.h"
@@ -202,8 +204,7 @@ Napi::Value pick(Info info) {
   const Picking picking = call.picking();
   const Binning& binning = picking.binning;
   const Bins boxes = call.bins("boxes", 2 * binning.columns());
-  const Matrix values = call.matrix("values", binning.columns());
-  call.require(values.rows == boxes.rows, "values", "has the wrong number of rows");
+  const Matrix values = call.matrix("values", binning.columns(), boxes.rows);
   return toJs(info.Env(), call.kernels().pick(picking, boxes, values));
 }
 
@@ -228,8 +229,7 @@ Napi::Value intersectGeneral(Info info) {
   const Forest forest = call.generalForest();
   const GeneralTests tests = call.generalTests();
   const GeneralBoxes boxes = call.generalBoxes(tests.binning);
-  const size_t numbers = std::accumulate(forest.numbers.begin(), forest.numbers.end(), size_t{0});
-  const uint32_t* ranks = call.array<uint32_t>("ranks", numbers).data();
+  const uint32_t* ranks = call.ranks(forest);
   const Codes codes = call.codes(forest, boxes.rows);
   return toJs(info.Env(), eforest::intersectGeneral(forest, ranks, tests, codes, boxes));
 }
@@ -238,10 +238,25 @@ Napi::Value pickGeneral(Info info) {
   const Call call(info);
   const Picking picking = call.picking();
   const GeneralBoxes boxes = call.generalBoxes(picking.binning);
-  const Matrix values = call.matrix("values", picking.binning.columns());
-  call.require(values.rows == boxes.rows, "values", "has the wrong number of rows");
+  const Matrix values = call.matrix("values", picking.binning.columns(), boxes.rows);
   call.require(values.dtype == Dtype::kFloat64, "values", "has the wrong type");
   return toJs(info.Env(), call.kernels().pickGeneral(picking, call.generalTests(), boxes, values));
+}
+
+void repair(Info info) {
+  const Call call(info);
+  const bool isGeneral = call.has("numbers");
+  Repair job;
+  job.forest = isGeneral ? call.generalForest() : call.forest();
+  job.tests = isGeneral ? call.generalTests() : GeneralTests{call.binning(), {}};
+  if (isGeneral) job.ranks = call.ranks(job.forest);
+  const size_t trees = job.forest.leaves.size();
+  const size_t rows = call.count("rows");
+  job.given = call.codes(job.forest, rows);
+  call.require(job.given.matrix.columns == trees, "leaves", "must be those of all trees");
+  job.mended = call.matrix("mended", trees, rows);
+  job.setAside = call.array<uint8_t>("setAside", rows * trees).data();
+  repairCodes(job);
 }
 
 void score(Info info) {
@@ -249,8 +264,7 @@ void score(Info info) {
   const Binning binning = call.binning();
   const Forest forest = call.forest();
   const Bins bins = call.bins("bins", binning.columns());
-  const Matrix values = call.matrix("values", binning.columns());
-  call.require(values.rows == bins.rows, "values", "has the wrong number of rows");
+  const Matrix values = call.matrix("values", binning.columns(), bins.rows);
   call.require(!forest.leaves.empty(), "leaves", "is empty");
   const size_t counts =
       std::accumulate(forest.leaves.begin(), forest.leaves.end(), forest.leaves.size());
@@ -286,6 +300,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["intersectGeneral"] = Napi::Function::New<intersectGeneral>(env);
   exports["pickGeneral"] = Napi::Function::New<pickGeneral>(env);
   exports["score"] = Napi::Function::New<score>(env);
+  exports["repair"] = Napi::Function::New<repair>(env);
+  exportEstimates(env, exports);
   return exports;
 }
 

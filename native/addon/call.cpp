@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <string>
 
 namespace eforest {
@@ -66,6 +67,12 @@ Matrix Call::matrix(const char* name, size_t columns) const {
   const TypedData array = typed(name);
   require(columns > 0 && array.length % columns == 0, name, "does not hold whole rows");
   return {array.data, dtypeOf(array.type), array.length / columns, columns};
+}
+
+Matrix Call::matrix(const char* name, size_t columns, size_t rows) const {
+  const Matrix whole = matrix(name, columns);
+  require(whole.rows == rows, name, "has the wrong number of rows");
+  return whole;
 }
 
 Bins Call::bins(const char* name, size_t lines, size_t mostBinBytes) const {
@@ -155,11 +162,15 @@ GeneralBoxes Call::generalBoxes(const Binning& binning) const {
   return {static_cast<uint32_t*>(words), rows, start};
 }
 
+const uint32_t* Call::ranks(const Forest& forest) const {
+  const size_t numbers = std::accumulate(forest.numbers.begin(), forest.numbers.end(), size_t{0});
+  return array<uint32_t>("ranks", numbers).data();
+}
+
 Codes Call::codes(const Forest& forest, size_t rows) const {
-  const Codes codes{.matrix = matrix("codes", count("trees")),
+  const Codes codes{.matrix = matrix("codes", count("trees"), rows),
                     .firstTree = count("firstTree"),
                     .lost = static_cast<double>(count("lost"))};
-  require(codes.matrix.rows == rows, "codes", "has the wrong number of rows");
   require(codes.firstTree + forest.leaves.size() <= codes.matrix.columns, "codes", "is too narrow");
   return codes;
 }

@@ -19,6 +19,8 @@ inline constexpr napi_typedarray_type kArrayType<uint32_t> = napi_uint32_array;
 template <>
 inline constexpr napi_typedarray_type kArrayType<int32_t> = napi_int32_array;
 template <>
+inline constexpr napi_typedarray_type kArrayType<float> = napi_float32_array;
+template <>
 inline constexpr napi_typedarray_type kArrayType<double> = napi_float64_array;
 
 class Call {
@@ -43,6 +45,8 @@ class Call {
   const Kernels& kernels() const;
   // Row-major, with the given width.
   Matrix matrix(const char* name, size_t columns) const;
+  // The same, and with the given count of rows.
+  Matrix matrix(const char* name, size_t columns, size_t rows) const;
   // With the fields `rows`, `stride` and `binBytes`.
   Bins bins(const char* name, size_t lines, size_t mostBinBytes = 2) const;
   // The same, but small enough for the kernels that index it with int32.
@@ -54,6 +58,7 @@ class Call {
   Forest generalForest() const;
   GeneralTests generalTests() const;
   GeneralBoxes generalBoxes(const Binning& binning) const;
+  const uint32_t* ranks(const Forest& forest) const;
   Codes codes(const Forest& forest, size_t rows) const;
 
   void require(bool holds, const char* name, const char* fault) const;

@@ -10,6 +10,7 @@
 
 #include "core/binning.h"
 #include "core/codes.h"
+#include "core/estimates.h"
 #include "core/general.h"
 #include "core/growth.h"
 #include "core/matrix.h"
@@ -59,6 +60,15 @@ struct Kernels {
   void (*walkGeneral)(const Forest&, const GeneralTests&, const Bins&, const Codes&);
   std::optional<Cell> (*pickGeneral)(const Picking&, const GeneralTests&, const GeneralBoxes&,
                                      const Matrix& rows);
+  void (*correlate)(const Panels&, size_t panel, const Correlations&);
+  void (*drawLessons)(const Picking&, const Refinement&, const Bins& boxes, const Lessons&);
+  // Returns the count of leaves.
+  uint32_t (*growCompact)(const Group&, const Codebook&, Node* nodes);
+  void (*learnContext)(const Group&, const Codebook&);
+  // These two improve on the rows that `pick` gave for Value::kMean.
+  void (*refine)(const Picking&, const Refinement&, const Bins& boxes, const Matrix& rows);
+  void (*pickCompact)(const Picking&, const Codebook&, const Forest&, const Codes&,
+                      const Bins& boxes, const Matrix& rows);
 };
 
 struct InstructionSet {

@@ -9,6 +9,7 @@ const METHODS = {
   random: 'completely random',
   classify: 'a random forest on classes',
   regress: 'a random forest on numbers',
+  compact: 'compact',
   imported: 'imported',
 };
 
@@ -70,6 +71,7 @@ export function describeModel(info: Info): string {
             : 'the thresholds alone; --data gives better ones',
         ]
       : ['trained on', [counted(training.rows, 'row'), ...limits].filter(Boolean).join(', ')],
+    ['best value', info.refined ? 'refined' : 'mean'],
     ['memory', inBytes(info.modelBytes)],
     ['fingerprint', info.fingerprint],
   ]);

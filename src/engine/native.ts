@@ -4,7 +4,9 @@ import { dirname, join } from 'node:path';
 import type { TypedArray } from '../data/dtype.js';
 import { checkChoice, EforestError, messageOf } from '../errors.js';
 import type { Binning, RunningTotals, Tallies } from '../model/binning.js';
+import type { Codebook, Features, Refinement } from '../model/estimates.js';
 import type { GeneralTests } from '../model/general.js';
+import type { Range } from './ranges.js';
 
 export interface Cell {
   row: number;
@@ -48,6 +50,31 @@ export type Growth = GrowthRows & {
 };
 
 export type Picking = Binning & Tallies & RunningTotals & { value: number; values: TypedArray };
+
+/** `Panels` in native/core/features.h, and `Correlations` in native/core/regression.h. */
+export type Panels = { rows: number; panels: Float32Array };
+export type Correlations = { blockSize: number; correlations: Float32Array };
+
+type OfColumns = Pick<Binning, 'domain'>;
+type Boxed = Isa & Layout & Picking & { boxes: DataView };
+
+export type Lessons = { lessons: Float32Array; perRow: number; seed: number };
+
+/** One tree of a compact forest in the making. */
+export type Group = Isa &
+  Layout &
+  Binning &
+  Codebook &
+  Panels & {
+    tree: number;
+    trees: number;
+    group: Uint32Array;
+    bins: DataView;
+    importance: Float32Array;
+    maxDepth: number;
+    minLeaf: number;
+    leafOfRow: Uint8Array;
+  };
 
 export type Survey = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
   cutCount: Uint32Array;
@@ -101,7 +128,19 @@ export interface Addon {
         boxes?: DataView;
       },
   ): void;
-  pick(call: Isa & Layout & Picking & { boxes: DataView }): Cell | undefined;
+  pick(call: Boxed): Cell | undefined;
+  repair(call: TreeRun & Binning & { rows: number; mended: TypedArray; setAside: Uint8Array }): void;
+  standardise(call: OfColumns & Features & Panels & Range & { values: TypedArray }): void;
+  /** The range is of panels. */
+  correlate(call: Isa & OfColumns & Features & Panels & Correlations & Range): void;
+  /** The range is of columns. */
+  relate(call: OfColumns & Refinement & Correlations & Range): void;
+  drawLessons(call: Boxed & Refinement & Lessons & { importance: Float32Array; firstRow: number }): void;
+  teach(call: Lessons & Pick<Refinement, 'adviser'>): void;
+  refine(call: Boxed & Refinement): void;
+  growCompact(call: Group & { nodes: DataView }): number;
+  learnContext(call: Group): void;
+  pickCompact(call: Boxed & Codebook & TreeRun): void;
   /** Checks the first tree. */
   checkGeneralTree(call: Binning & GeneralTests & Pick<GeneralRun, 'leaves' | 'nodes' | 'numbers'>): boolean;
   walkGeneral(call: Isa & Layout & GeneralRun & { bins: DataView }): void;

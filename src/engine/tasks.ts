@@ -2,10 +2,12 @@
 import type { TypedArray } from '../data/dtype.js';
 import { copyBytes, pieces, sliceBytes } from '../data/memory.js';
 import type { Binning } from '../model/binning.js';
+import type { Codebook, Refinement } from '../model/estimates.js';
 import type { GeneralTests } from '../model/general.js';
 import { eachTree, type Trees } from '../model/model.js';
 import { checksum } from '../model/sections.js';
 import { compare } from './compare.js';
+import { groupColumns } from './grouping.js';
 import { binsBytes, boxesBytes, generalBoxesBytes, layoutOf } from './layout.js';
 import {
   type Addon,
@@ -20,6 +22,7 @@ import {
   type TreeRun,
 } from './native.js';
 import { type Range, sizeOf, splitEvenly } from './ranges.js';
+import { repair } from './repair.js';
 import { learnScorer, score } from './scoring.js';
 import { tally } from './tally.js';
 
@@ -46,6 +49,12 @@ function scratch(bytes: number): DataView {
   return new DataView(scratchBuffer, 0, bytes);
 }
 
+function openBoxes(bytes: number): DataView {
+  const boxes = scratch(bytes);
+  for (const piece of pieces(boxes)) piece.fill(0);
+  return boxes;
+}
+
 const tilesOf = ({ rows, tileRows }: Tiled): Range[] => splitEvenly(rows, rows / tileRows, 64);
 
 function tileOf<Call extends Tiled & { values: TypedArray }>(call: Call, rows: Range): Call & Layout {
@@ -66,6 +75,17 @@ type Intersection = CallOf<'intersect'> | (CallOf<'intersect'> & GeneralDecoding
 
 const intersect = (call: Intersection): Cell | undefined =>
   'ranks' in call ? native().intersectGeneral(call) : native().intersect(call);
+
+/** What a call holds beside the tallies says how to pick. */
+function pick(
+  call: CallOf<'pick'> & (object | GeneralDecoding | Refinement | (Codebook & TreeRun)),
+): Cell | undefined {
+  if ('ranks' in call) return native().pickGeneral(call);
+  const empty = native().pick(call);
+  if (empty === undefined && 'adviser' in call) native().refine(call);
+  if (empty === undefined && 'leafMeans' in call) native().pickCompact(call);
+  return empty;
+}
 
 export const tasks = {
   survey: (call: CallOf<'survey'>) => native().survey(call),
@@ -119,12 +139,12 @@ export const tasks = {
   decode(call: Tiled & (Picking | (Picking & GeneralDecoding))): DecodeFault | undefined {
     for (const rows of tilesOf(call)) {
       const tile = tileOf(call, rows);
-      const boxes = scratch('ranks' in tile ? generalBoxesBytes(tile) : boxesBytes(tile));
-      for (const piece of pieces(boxes)) piece.fill(0);
-      const boxed = { ...tile, boxes };
+      const boxed = {
+        ...tile,
+        boxes: openBoxes('ranks' in tile ? generalBoxesBytes(tile) : boxesBytes(tile)),
+      };
       const fault =
-        faultAt('leaf', intersect(boxed), rows.begin) ??
-        faultAt('empty', 'ranks' in boxed ? native().pickGeneral(boxed) : native().pick(boxed), rows.begin);
+        faultAt('leaf', intersect(boxed), rows.begin) ?? faultAt('empty', pick(boxed), rows.begin);
       if (fault !== undefined) return fault;
     }
     return undefined;
@@ -140,10 +160,26 @@ export const tasks = {
     for (let part = 1; part < call.parts; part++) {
       native().merge({ ...call, others: sliceBytes(call.boxes, part * boxesBytes(call)) });
     }
-    return faultAt('empty', native().pick(call));
+    return faultAt('empty', pick(call));
   },
 
+  standardise: (call: CallOf<'standardise'>) => native().standardise(call),
+  correlate: (call: CallOf<'correlate'>) => native().correlate(call),
+  relate: (call: CallOf<'relate'>) => native().relate(call),
+
+  drawLessons(call: Omit<CallOf<'drawLessons'>, 'boxes'> & TreeRun): void {
+    const boxed = { ...call, boxes: openBoxes(boxesBytes(call)) };
+    native().intersect(boxed);
+    native().drawLessons(boxed);
+  },
+
+  teach: (call: CallOf<'teach'>) => native().teach(call),
+  growCompact: (call: CallOf<'growCompact'>) => native().growCompact(call),
+  learnContext: (call: CallOf<'learnContext'>) => native().learnContext(call),
+
   compare,
+  groupColumns,
+  repair,
   learnScorer,
   tally,
   score,

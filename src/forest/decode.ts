@@ -7,33 +7,43 @@ import { boxesBytes, layoutOf } from '../engine/layout.js';
 import type { Picking } from '../engine/native.js';
 import { sizeOf } from '../engine/ranges.js';
 import type { DecodeFault } from '../engine/tasks.js';
-import { checkChoice } from '../errors.js';
-import { storageOf } from '../model/model.js';
+import { checkChoice, EforestError } from '../errors.js';
+import { type Model, storageOf } from '../model/model.js';
 import { type Context, tracking } from './context.js';
 import { refusedCode } from './faults.js';
 import type { Prepared } from './prepared.js';
 
 /** In the order of Value in native/core/kernels.h. */
 const KERNEL_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
-export const VALUES = ['auto', ...KERNEL_VALUES] as const;
+export const VALUES = ['auto', ...KERNEL_VALUES, 'refined'] as const;
 
 /** How a point is picked from each box. */
 export type Value = (typeof VALUES)[number];
 
-export function resolveValue(value: unknown = 'auto'): (typeof KERNEL_VALUES)[number] {
+/** A compact forest's leaves and their context already are its refined values. */
+export function resolveValue(
+  { refinement, codebook }: Model,
+  value: unknown = 'auto',
+): Exclude<Value, 'auto'> {
   const chosen = checkChoice('value', value, VALUES);
-  return chosen === 'auto' ? 'mean' : chosen;
+  if (chosen === 'auto') return refinement || codebook ? 'refined' : 'mean';
+  if (chosen !== 'refined' || refinement || codebook) return chosen;
+  throw new EforestError(
+    'NO_FEATURE',
+    'This model has not learnt refined values. Train one with --refine (in the library, { refine: true }).',
+  );
 }
 
-export const pickingOf = (
-  { model, totals }: Prepared,
-  value: Value | undefined,
-): Omit<Picking, 'values'> => ({
-  ...model.binning,
-  ...model.tallies,
-  ...totals,
-  value: KERNEL_VALUES.indexOf(resolveValue(value)),
-});
+export function pickingOf({ model, totals }: Prepared, value: Value | undefined): Omit<Picking, 'values'> {
+  const resolved = resolveValue(model, value);
+  return {
+    ...model.binning,
+    ...model.tallies,
+    ...totals,
+    ...(resolved === 'refined' && (model.codebook ?? model.refinement)),
+    value: KERNEL_VALUES.indexOf(resolved === 'refined' ? 'mean' : resolved),
+  };
+}
 
 /** An imported forest's box may allow none of its labels. Then a label that it has not seen stands in. */
 function labelUnseen(columns: readonly Column[], data: Float64Array): Column[] {
@@ -42,7 +52,8 @@ function labelUnseen(columns: readonly Column[], data: Float64Array): Column[] {
     const { labels } = column;
     let isNeeded = false;
     for (let at = c; at < data.length; at += columns.length) {
-      if (data[at]! < 0 || data[at]! >= labels.length) [data[at], isNeeded] = [labels.length, true];
+      if (!Number.isNaN(data[at]) && labels[data[at]!] === undefined)
+        [data[at], isNeeded] = [labels.length, true];
     }
     if (!isNeeded) return column;
     let placeholder = '(unseen)';

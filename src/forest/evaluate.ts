@@ -60,7 +60,7 @@ export async function evaluateBatches(
   ) => AsyncIterable<ErrorSums[]>,
 ): Promise<Evaluation> {
   const { model, columns } = prepared;
-  const value = resolveValue(options.value);
+  const value = resolveValue(model, options.value);
   const { dropped, kept } = treesToDrop(model.leaves, options.keep);
   const frame = frameOf(prepared);
   let rows = 0;

@@ -2,21 +2,23 @@
 import { type Batched, batchesOf, readAhead } from '../data/batches.js';
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/matrix.js';
 import { conformRows, type RowsInput } from '../data/rows.js';
-import type { Schema } from '../data/schema.js';
+import { checkRowShape, type Schema } from '../data/schema.js';
 import type { Table } from '../data/table.js';
 import type { Executor } from '../engine/executor.js';
 import { defaultPool } from '../engine/pool.js';
+import type { Repair } from '../engine/repair.js';
 import { EforestError, shown } from '../errors.js';
 import { saveModel } from '../model/file.js';
 import type { Model } from '../model/model.js';
 import { type Context, contextOf, type RowsOptions, type WorkOptions } from './context.js';
-import { decodeBatch, type Value } from './decode.js';
+import { decodeBatch, resolveValue, type Value } from './decode.js';
 import { type Codes, encodeBatch } from './encode.js';
 import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate.js';
 import { type ImportOptions, importModel } from './import.js';
 import { type Info, infoOf } from './info.js';
 import { type LoadOptions, loadModel } from './load.js';
 import { Prepared } from './prepared.js';
+import { checkRepairable, Losses, repairBatch } from './repair.js';
 import { type Rule, rulesOfBatch } from './rules.js';
 import { type Scores, scoreBatch, scorerOf } from './score.js';
 import { Surprises } from './surprises.js';
@@ -31,7 +33,12 @@ export interface CodesOptions extends WorkOptions {
 export interface DecodeOptions extends CodesOptions {
   /** How to pick a point of each box. `auto` by default. */
   value?: Value | undefined;
+  /** Sets aside the entries that contradict the rest, in place of refusing their code. */
+  repair?: boolean | undefined;
 }
+
+/** With `repair`, also what was done to each code that needed it. */
+export type Decoded = (Matrix | Table) & { repairs?: Repair[] };
 
 export interface RulesOptions extends CodesOptions {
   /** Also give each tree's own path. */
@@ -78,15 +85,12 @@ export class Forest {
   }
 
   /** Gives a point of each code's box: a table, or a matrix of the type and shape that was trained on. */
-  decode(codes: MatrixInput, options: DecodeOptions = {}): Promise<Matrix | Table> {
-    return only(this.#overCodes([codes], options, this.#decoder(options)));
+  decode(codes: MatrixInput, options: DecodeOptions = {}): Promise<Decoded> {
+    return only(this.#decode([codes], options));
   }
 
-  decodeBatches(
-    batches: AsyncIterable<MatrixInput>,
-    options: DecodeOptions = {},
-  ): AsyncGenerator<Matrix | Table> {
-    return readAhead(this.#overCodes(readAhead(batchesOf(batches)), options, this.#decoder(options)));
+  decodeBatches(batches: AsyncIterable<MatrixInput>, options: DecodeOptions = {}): AsyncGenerator<Decoded> {
+    return readAhead(this.#decode(readAhead(batchesOf(batches)), options));
   }
 
   /** Gives each code's box as a rule that people can read. */
@@ -128,8 +132,28 @@ export class Forest {
     return (...call) => scoreBatch(this.#prepared, scorer, ...call);
   }
 
-  #decoder({ value }: DecodeOptions): OnCodes<Matrix> {
-    return (batch, firstRow, context) => decodeBatch(this.#prepared, batch, { value, firstRow }, context);
+  async *#decode(
+    batches: Iterable<MatrixInput> | AsyncIterable<MatrixInput>,
+    options: DecodeOptions,
+  ): AsyncGenerator<Decoded> {
+    const prepared = this.#prepared;
+    const value = resolveValue(prepared.model, options.value);
+    if (options.repair) checkRepairable(prepared);
+    const losses = new Losses();
+    yield* this.#overCodes(batches, options, async (batch, firstRow, context): Promise<Decoded> => {
+      if (!options.repair) return decodeBatch(prepared, batch, { value, firstRow }, context);
+      checkRowShape(batch, [prepared.trees], 'code');
+      const { codes, repairs } = await repairBatch(prepared, batch, firstRow, context);
+      losses.add(repairs);
+      const rows = await decodeBatch(
+        prepared,
+        codes,
+        { value, firstRow },
+        { ...context, onProgress: undefined },
+      );
+      return Object.assign(rows, { repairs });
+    });
+    if (losses.warning) this.#context(options).onWarning(losses.warning);
   }
 
   #ruler({ paths }: RulesOptions): OnCodes<Rule[]> {

@@ -20,9 +20,9 @@ function presentCategories(
     const least = step > 0 ? Math.floor(cutAbove(binning, index, step - 1)) + 1 : Number.NEGATIVE_INFINITY;
     const greatest = step < steps - 1 ? Math.floor(cutAbove(binning, index, step)) : Number.POSITIVE_INFINITY;
     // Among categories the sentinel only marks missing values.
-    if (least > greatest || step + 1 === general!.sentinelBin[index]) continue;
+    if (step + 1 === general!.sentinelBin[index]) continue;
     if (!side.setAllows(step + 1)) isAll = false;
-    else if (least < greatest || cellOf(column, least) === undefined) unseen = true;
+    else if (least !== greatest || cellOf(column, least) === undefined) unseen = true;
     else among.push(cellOf(column, least));
   }
   if (isAll) return 'all';

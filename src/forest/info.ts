@@ -19,6 +19,8 @@ export interface Info {
   /** The memory that the model takes. */
   modelBytes: number;
   training: Training;
+  /** Whether it can pick `refined` values. */
+  refined: boolean;
   /** For a table: what training saw of each column. A category has no range. */
   trained?: { lowest: Cell; highest: Cell; missingRows: number }[];
 }
@@ -42,7 +44,7 @@ export function infoOf(model: Model): Info {
     ...Object.values(binning),
     ...Object.values(model.tallies),
     ...Object.values(model.scorer ?? {}),
-    ...Object.values(model.general ?? {}),
+    ...[model.general, model.refinement, model.codebook].flatMap((part) => Object.values(part ?? {})),
   ];
   return {
     fingerprint,
@@ -56,6 +58,7 @@ export function infoOf(model: Model): Info {
     rowBytes: binning.domain.length * bytesPer(storageOf(schema).dtype),
     modelBytes: arrays.reduce((bytes, array) => bytes + array.byteLength, 0),
     training: { ...training },
+    refined: (model.refinement ?? model.codebook) !== undefined,
     ...(schema.kind === 'table' && { trained: schema.columns.map((column, c) => seenOf(model, column, c)) }),
   };
 }

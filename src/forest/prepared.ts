@@ -54,7 +54,15 @@ export class Prepared {
   plan(rows: number, workers: number): Plan {
     const { trees, columns, boxBytes } = this;
     const meanLeaves = this.model.nodes.byteLength / NODE_BYTES / trees + 1;
-    return planBatch({ rows, trees, columns, boxBytes, treesPart: !this.model.general, meanLeaves, workers });
+    return planBatch({
+      rows,
+      trees,
+      columns,
+      boxBytes,
+      treesPart: !this.model.general && !this.model.codebook,
+      meanLeaves,
+      workers,
+    });
   }
 
   treeRun({ begin, end }: Range, codes: TreeRun['codes']): TreeRun | GeneralRun {

@@ -1,7 +1,7 @@
-import { rowCount, widthOf } from '../data/matrix.js';
+import { type Matrix, rowCount, widthOf } from '../data/matrix.js';
 import { checkMemory, share } from '../data/memory.js';
 import { type ColumnOptions, toTrainingRows } from '../data/rows.js';
-import { checkWhole, EforestError, grouped } from '../errors.js';
+import { checkWhole, counted, EforestError, grouped } from '../errors.js';
 import { varyingColumns } from '../model/binning.js';
 import {
   codeTypeOf,
@@ -10,18 +10,25 @@ import {
   MAX_TREES,
   type Model,
   type Training,
+  type Trees,
   treeBytes,
 } from '../model/model.js';
 import type { Scorer } from '../model/scorer.js';
+import { growCompact } from './compact.js';
 import type { Context, WorkOptions } from './context.js';
 import { growTrees, SHRINK_ADVICE } from './grow.js';
-import { type Labels, readLabels, type Task } from './labels.js';
+import { type Labels, type ReadLabels, readLabels, type Task } from './labels.js';
+import { learnRefinement } from './refine.js';
 import { domainsOf, surveyColumns } from './survey.js';
 import { binWithLabels, binWithoutLabels } from './training-bins.js';
 
 export interface TrainOptions extends WorkOptions, ColumnOptions {
   /** 500 by default. */
   trees?: number | undefined;
+  /** In place of `trees`: a compact forest, whose code takes exactly so many bytes. */
+  bytes?: number | undefined;
+  /** Also learns how the columns relate, for `refined` values. */
+  refine?: boolean | undefined;
   /** The same rows, options and seed give the same model on any machine. 0 by default. */
   seed?: number | undefined;
   maxDepth?: number | undefined;
@@ -38,12 +45,17 @@ export interface TrainOptions extends WorkOptions, ColumnOptions {
 export const DEFAULT_TREES = 500;
 const GROWER_BYTES_PER_ROW = 100;
 
+const NOT_FOR_COMPACT = ['trees', 'labels', 'target', 'task', 'rowsPerTree'] as const;
+
 type Limits = Omit<Training, 'method' | 'rows'>;
 
 export function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
-  const { trees = DEFAULT_TREES, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
+  const { trees = DEFAULT_TREES, bytes, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
+  const clash = NOT_FOR_COMPACT.find((name) => bytes !== undefined && options[name] !== undefined);
+  if (clash)
+    throw new EforestError('BAD_OPTION', `A compact forest, which bytes asks for, takes no ${clash}.`);
   return {
-    trees: checkWhole('trees', trees, 1, MAX_TREES),
+    trees: checkWhole(bytes === undefined ? 'trees' : 'bytes', bytes ?? trees, 1, MAX_TREES),
     seed: checkWhole('seed', seed, 0, Number.MAX_SAFE_INTEGER),
     maxDepth: maxDepth === undefined ? null : checkWhole('maxDepth', maxDepth, 1, MAX_LEAVES),
     minLeaf: checkWhole('minLeaf', minLeaf, 1, MAX_LEAVES),
@@ -60,7 +72,7 @@ const growsFully = ({ method, rows, maxDepth, minLeaf, rowsPerTree }: Training):
   method === 'random' && maxDepth === null && minLeaf === 1 && (rowsPerTree ?? rows) >= rows;
 
 /** The share of the rows that get a leaf of their own. That for classes is a guess. */
-const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15 };
+const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15, compact: 0 };
 
 type Grown = Training & { method: keyof typeof LEAVES_PER_ROW };
 
@@ -83,6 +95,38 @@ function checkRowCount(rows: number): void {
   }
 }
 
+function checkBytes(bytes: number, columns: number): void {
+  if (bytes <= columns) return;
+  throw new EforestError(
+    'BAD_OPTION',
+    `A compact code has at most one byte for each column, but ${grouped(bytes)} bytes were asked for ${counted(columns, 'column')}. ` +
+      'For a longer and sharper code, use --trees.',
+  );
+}
+
+async function growClassic(
+  matrix: Matrix,
+  { training, binning, tallies }: Pick<Model, 'training' | 'binning' | 'tallies'>,
+  trees: number,
+  labels: ReadLabels | undefined,
+  context: Context,
+): Promise<Trees> {
+  const prepared = labels
+    ? await binWithLabels(matrix, binning, labels, context)
+    : await binWithoutLabels(matrix, binning, context);
+  const growth = {
+    ...prepared.rows,
+    varying: share(varyingColumns(binning, tallies)),
+    missingRows: binning.missingRows,
+    seed: training.seed,
+    maxDepth: training.maxDepth ?? MAX_LEAVES,
+    minLeaf: training.minLeaf,
+    rowsPerTree: Math.min(training.rowsPerTree ?? training.rows, training.rows),
+  };
+  const size = { mostLeaves: mostLeaves(training, prepared.distinct), isExact: growsFully(training) };
+  return growTrees(growth, trees, size, context);
+}
+
 export async function trainModel(input: unknown, options: TrainOptions, context: Context): Promise<Model> {
   const { trees, ...limits } = checkTrainOptions(options);
   if (options.labels !== undefined && options.target !== undefined) {
@@ -100,7 +144,9 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   const rows = rowCount(given);
   checkRowCount(rows);
   const labels = givenLabels === undefined ? undefined : readLabels(givenLabels, rows, options.task);
-  const training: Grown = { method: labels?.task ?? 'random', rows, ...limits };
+  const isCompact = options.bytes !== undefined;
+  if (isCompact) checkBytes(trees, widthOf(given));
+  const training: Grown = { method: isCompact ? 'compact' : (labels?.task ?? 'random'), rows, ...limits };
   checkMemory(
     estimateBytes(training, trees, widthOf(given), context.pool.workers),
     'Training',
@@ -113,35 +159,25 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     domainsOf(matrix, schema, Array.isArray(input)),
     context,
   );
-  const prepared = labels
-    ? await binWithLabels(matrix, binning, labels, context)
-    : await binWithoutLabels(matrix, binning, context);
-  const growth = {
-    ...prepared.rows,
-    varying: share(varyingColumns(binning, tallies)),
-    missingRows: binning.missingRows,
-    seed: limits.seed,
-    maxDepth: limits.maxDepth ?? MAX_LEAVES,
-    minLeaf: limits.minLeaf,
-    rowsPerTree: Math.min(limits.rowsPerTree ?? rows, rows),
-  };
-  const size = { mostLeaves: mostLeaves(training, prepared.distinct), isExact: growsFully(training) };
+  const columns = { schema, training, binning, tallies };
   const [[scorer], grown] = await Promise.all([
     context.pool.run('learnScorer', [{ ...binning, ...tallies, values: matrix.data, seed: limits.seed }], {
       signal: context.signal,
     }),
-    growTrees(growth, trees, size, context),
+    isCompact
+      ? growCompact(matrix, columns, trees, context)
+      : growClassic(matrix, columns, trees, labels, context),
   ]);
-  return {
-    schema,
-    training,
+  const model: Model = {
+    ...columns,
+    ...grown,
     codeType: codeTypeOf(grown.leaves),
     fingerprint: fingerprintOf(binning, grown),
-    binning,
-    tallies,
     scorer: Object.fromEntries(
       Object.entries(scorer!).map(([name, array]) => [name, share(array)]),
     ) as Scorer,
-    ...grown,
   };
+  return options.refine && !isCompact
+    ? { ...model, refinement: await learnRefinement(model, matrix, context) }
+    : model;
 }

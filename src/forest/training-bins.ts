@@ -2,7 +2,7 @@
 import { type Matrix, rowCount, sliceRows, widthOf } from '../data/matrix.js';
 import { allocate, sliceBytes } from '../data/memory.js';
 import { binsBytes, layoutOf } from '../engine/layout.js';
-import type { GrowthRows } from '../engine/native.js';
+import type { GrowthRows, Layout } from '../engine/native.js';
 import { sizeOf, splitEvenly } from '../engine/ranges.js';
 import { type Binning, binBytesOf } from '../model/binning.js';
 import type { Context } from './context.js';
@@ -31,6 +31,20 @@ function layOut(matrix: Matrix, binning: Binning, workers: number) {
     bins: sliceBytes(bins, range.begin * layout.binBytes),
   }));
   return { whole: { ...layout, bins }, parts };
+}
+
+export async function binRows(
+  matrix: Matrix,
+  binning: Binning,
+  { pool, signal }: Context,
+): Promise<Layout & { bins: DataView }> {
+  const { whole, parts } = layOut(matrix, binning, pool.workers);
+  await pool.run(
+    'bin',
+    parts.map((part) => ({ ...binning, ...part })),
+    { signal },
+  );
+  return whole;
 }
 
 export async function binWithoutLabels(

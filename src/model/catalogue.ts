@@ -2,6 +2,7 @@
 import { bytesPer, type Dtype, viewAs } from '../data/dtype.js';
 import { type ArraysOf, CUT_ARRAYS, TALLY_ARRAYS } from './binning.js';
 import { checkCatalogue, invalid } from './check.js';
+import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from './estimates.js';
 import { GENERAL_ARRAYS } from './general.js';
 import type { Model } from './model.js';
 import { SCORER_ARRAYS } from './scorer.js';
@@ -26,6 +27,8 @@ export function toSections(model: Catalogue): Sections {
   add(TALLY_ARRAYS, model.tallies);
   add(TREE_ARRAYS, model);
   if (model.scorer) add(SCORER_ARRAYS, model.scorer);
+  if (model.refinement) add(REFINEMENT_ARRAYS, model.refinement);
+  if (model.codebook) add(CODEBOOK_ARRAYS, model.codebook);
   if (model.numbers) add(NUMBER_ARRAYS, { numbers: model.numbers });
   if (model.general) add(GENERAL_ARRAYS, model.general);
   return sections;
@@ -63,6 +66,8 @@ export function fromSections(sections: Sections): Catalogue {
     tallies: arrays(TALLY_ARRAYS),
     ...arrays(TREE_ARRAYS),
     scorer: sections.has('scorerLeaves') ? arrays(SCORER_ARRAYS) : undefined,
+    refinement: sections.has('adviser') ? arrays(REFINEMENT_ARRAYS) : undefined,
+    codebook: training?.method === 'compact' ? arrays(CODEBOOK_ARRAYS) : undefined,
     ...(training?.method === 'imported' && { ...arrays(NUMBER_ARRAYS), general: arrays(GENERAL_ARRAYS) }),
   };
   checkCatalogue(catalogue);

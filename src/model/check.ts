@@ -8,6 +8,16 @@ import { isTableSchema, type Schema } from '../data/schema.js';
 import { type Column, DATE_UNITS } from '../data/table.js';
 import { EforestError } from '../errors.js';
 import { type Binning, Domain, domainOf, MAX_BINS, stepsOf, type Tallies } from './binning.js';
+import {
+  type Codebook,
+  type Features,
+  leafLengths,
+  MAX_COMPACT_LEAVES,
+  NO_FEATURE,
+  type Refinement,
+  relationLengths,
+  THE_VALUE,
+} from './estimates.js';
 import { LIBRARIES } from './foreign/forest.js';
 import { type GeneralTests, MAX_GENERAL_LEAVES } from './general.js';
 import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, storageOf, type Training } from './model.js';
@@ -129,7 +139,10 @@ function checkTallies(tallies: Tallies, binning: Binning, areInRange: boolean): 
 /** Its cuts need not lie in a column's range, which is NaN where nothing is known of the column. */
 function checkImported(model: Omit<Model, 'nodes'>, { sentinel, sentinelBin }: GeneralTests): void {
   const { schema, binning, leaves, numbers, codeType } = model;
-  ensure(storageOf(schema).dtype === 'float64' && !model.scorer, 'it has parts that no imported forest has');
+  ensure(
+    storageOf(schema).dtype === 'float64' && !model.scorer && !model.refinement,
+    'it has parts that no imported forest has',
+  );
   ensure(sentinel.length === 1 && Number.isFinite(sentinel[0]), 'it has no sentinel');
   ensure(
     numbers?.length === leaves.length &&
@@ -160,6 +173,50 @@ function checkImported(model: Omit<Model, 'nodes'>, { sentinel, sentinelBin }: G
       `column ${c} has impossible cuts`,
     );
   }
+}
+
+function checkFeatures(estimates: Features, columns: number, lengths: Record<string, number>): void {
+  const { featureStart, featureLabel, featureCentre, featureScale } = estimates;
+  const labelsOf = runsOf(featureStart, featureLabel);
+  const expected = {
+    featureStart: columns + 1,
+    featureCentre: featureLabel.length,
+    featureScale: featureLabel.length,
+    ...lengths,
+  };
+  ensure(
+    Object.entries(expected).every(([name, length]) => estimates[name as keyof Features].length === length),
+    'it does not describe every feature',
+  );
+  ensure(
+    Object.values(estimates).every((array) => array === featureLabel || array.every(Number.isFinite)) &&
+      featureScale.every((scale) => scale > 0),
+    'its features have impossible weights',
+  );
+  for (let column = 0; column < columns; column++) {
+    ensure(labelsOf(column).lastIndexOf(THE_VALUE) <= 0, `column ${column} has impossible features`);
+  }
+}
+
+function checkRefinement(refinement: Refinement, columns: number): void {
+  const features = refinement.featureLabel.length;
+  checkFeatures(refinement, columns, relationLengths(features));
+  ensure(
+    refinement.neighbours.every((f) => f < features) &&
+      refinement.unexplained.every((share) => share > 0 && share <= 1),
+    'its features have impossible neighbours',
+  );
+}
+
+function checkCodebook(codebook: Codebook, columns: number, leaves: Uint32Array): void {
+  const features = codebook.featureLabel.length;
+  checkFeatures(codebook, columns, leafLengths(features, leaves.length));
+  ensure(
+    leaves.every((count) => count <= MAX_COMPACT_LEAVES) &&
+      codebook.treeOfFeature.every((tree) => tree < leaves.length) &&
+      codebook.context.every((f) => f < features || f === NO_FEATURE),
+    'its trees have impossible groups',
+  );
 }
 
 function checkScorer({ scorerLeaves, scorerNodes, rowsBeforeLeaf, depthScale, sampleScores }: Scorer): void {
@@ -208,5 +265,7 @@ export function checkCatalogue(model: Omit<Model, 'nodes'>): void {
     checkColumns(schema, binning);
   }
   checkTallies(tallies, binning, !model.general);
+  if (model.refinement) checkRefinement(model.refinement, columns);
+  if (model.codebook) checkCodebook(model.codebook, columns, leaves);
   if (model.scorer) checkScorer(model.scorer);
 }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { pieces, sliceBytes } from '../data/memory.js';
 import type { MatrixSchema, Schema } from '../data/schema.js';
 import { type Binning, CUT_ARRAYS, type Tallies } from './binning.js';
+import type { Codebook, Refinement } from './estimates.js';
 import type { Library } from './foreign/forest.js';
 import { type GeneralTests, RECORD, RECORD_BYTES } from './general.js';
 import type { Scorer } from './scorer.js';
@@ -15,7 +16,7 @@ export const MAX_LEAVES = 2 ** 30 - 1;
 export const LOST = { uint8: 0xff, uint16: 0xffff, uint32: 0xffff_ffff } as const;
 export type CodeType = keyof typeof LOST;
 
-export const METHODS = ['random', 'classify', 'regress', 'imported'] as const;
+export const METHODS = ['random', 'classify', 'regress', 'compact', 'imported'] as const;
 
 /** How a model was made. A limit that was not set is `null`. */
 export interface Training {
@@ -50,6 +51,9 @@ export interface Model extends Trees {
   readonly binning: Binning;
   readonly tallies: Tallies;
   readonly scorer?: Scorer | undefined;
+  readonly refinement?: Refinement | undefined;
+  /** Every compact forest has one. */
+  readonly codebook?: Codebook | undefined;
   readonly general?: GeneralTests | undefined;
 }
 

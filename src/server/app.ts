@@ -26,7 +26,7 @@ export interface Limits {
 }
 
 /** In a query these are the text `true` or `false`. */
-const FLAGS = ['paths', 'header'];
+const FLAGS = ['paths', 'header', 'repair'];
 const CSV_OPTIONS = ['delimiter', 'header', 'encoding'];
 /** Proxies refuse long headers. The warnings that do not fit are counted in the last one. */
 const HEADER_WARNINGS = 10;

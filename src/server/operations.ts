@@ -69,14 +69,20 @@ export const OPERATIONS: Record<string, Operation> = {
 
   decode: {
     takes: 'codes',
-    options: ['value', 'fingerprint'],
+    options: ['value', 'repair', 'fingerprint'],
     replyTypes: ({ schema }) =>
       schema.kind === 'matrix' || isNumeric(schema.columns) ? MEDIA_TYPES : [...DOCUMENTS, CSV_TYPE],
     replyBytes: ({ schema, columns }, asBytes) =>
       schema.kind === 'table' ? recordBytes(schema.columns) : columns * valueBytes(schema.dtype, asBytes),
     async run(forest, codes, options) {
       const rows = await forest.decode(codes as MatrixInput, options);
-      return { fields: (packed) => matrixFields('rows', rows, packed), bare: () => ({ rows }) };
+      return {
+        fields: (packed) => ({
+          ...matrixFields('rows', rows, packed),
+          ...(rows.repairs && { repairs: rows.repairs }),
+        }),
+        bare: () => ({ rows }),
+      };
     },
   },
 

@@ -4,6 +4,15 @@
 
 namespace eforest::EFOREST_ISA {
 
+// The training rows inside one interval. Every value from the least to the greatest lies in it too.
+struct Hull {
+  uint32_t presentRows = 0;
+  uint32_t missingRows = 0;
+  double least = 0;
+  double mean = 0;
+  double greatest = 0;
+};
+
 // Picks values for intervals of one column.
 class ColumnPicker {
  public:
@@ -47,6 +56,21 @@ class ColumnPicker {
     const Domain domain = column_.domain;
     for (size_t i = 0; i < count; i++) values[i] = nearestIn(domain, values[i]);
   }
+
+  template <class Bin>
+  Hull hull(const Bins& boxes, size_t c, size_t row) const {
+    const uint32_t low = boxes.line<Bin>(2 * c)[row];
+    const uint32_t high = static_cast<Bin>(~boxes.line<Bin>(2 * c + 1)[row]);
+    const uint32_t firstBin = column_.firstBin();
+    const uint32_t begin = talliesBelow(std::max(low, firstBin) - firstBin);
+    const uint32_t end = talliesBelow(std::min(high + 1 - firstBin, column_.steps));
+    const uint32_t missingRows = low == 0 ? column_.missingRows : 0;
+    if (begin >= end) return {.missingRows = missingRows};
+    return {rowsBefore_[end] - rowsBefore_[begin], missingRows, mean_[begin], mean(begin, end),
+            mean_[end - 1]};
+  }
+
+  uint32_t trainingRows() const { return rowsBefore_[tallies_] + column_.missingRows; }
 
   uint32_t rowsIn(uint32_t first, uint32_t last) const {
     return rowsBefore_[talliesBelow(last + 1)] - rowsBefore_[talliesBelow(first)];

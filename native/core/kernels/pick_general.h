@@ -23,7 +23,6 @@ class GeneralPicker {
     eachRun(side, [&](uint32_t lowBin, uint32_t highBin) {
       if (lowBin > highBin) return;
       const Run run = runOf(lowBin - 1, highBin - 1);
-      if (run.least > run.greatest) return;
       rows += run.rows;
       if (!best || isBetter(run, *best)) best = run;
     });
@@ -77,6 +76,7 @@ class GeneralPicker {
     // never given a missing value may refuse one, so a number is better wherever it is credible.
     constexpr double kCredible = 1e37;
     const bool isSentinel = first == last && first + 1 == sentinelBin_;
+    if (run.least > run.greatest) return run;
     if (run.least <= column_.highest && run.greatest >= column_.lowest) {
       run.standing = Standing::kInsideRange;
     } else if (!isCategory() && !isSentinel && !std::isnan(column_.lowest) &&
@@ -95,6 +95,10 @@ class GeneralPicker {
   }
 
   double valueIn(const Run& run) const {
+    // Where a category's own number marks missing, only a fraction can stand for it.
+    if (run.least > run.greatest) {
+      return between(column_.cutAbove(run.first - 1), column_.cutAbove(run.last), 0.5);
+    }
     if (isCategory()) {
       const double usual = run.rows > 0 ? picker_.meanOf(run.first, run.last) : column_.lowest;
       return std::clamp(nearestIn(Domain::kCategory, usual), run.least, run.greatest);

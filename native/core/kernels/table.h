@@ -2,33 +2,24 @@
 #pragma once
 
 #include "core/kernels/bin.h"
+#include "core/kernels/context.h"
+#include "core/kernels/grow_compact.h"
 #include "core/kernels/grow_random.h"
 #include "core/kernels/grow_supervised.h"
 #include "core/kernels/intersect.h"
 #include "core/kernels/pick.h"
+#include "core/kernels/pick_compact.h"
 #include "core/kernels/pick_general.h"
+#include "core/kernels/refine.h"
 #include "core/kernels/walk.h"
 #include "core/kernels/walk_general.h"
 
 namespace eforest::EFOREST_ISA {
 
-inline BinReport bin(const Binning& binning, const Matrix& rows, const Bins& bins) {
-  if (bins.binBytes == 4) return Binner<uint32_t>(binning, rows, bins).run();
-  return bins.binBytes == 1 ? Binner<uint8_t>(binning, rows, bins).run()
-                            : Binner<uint16_t>(binning, rows, bins).run();
-}
-
-inline void hashAnyRows(const Bins& bins, size_t columns, uint32_t* hashes) {
-  (bins.binBytes == 1 ? hashRows<uint8_t> : hashRows<uint16_t>)(bins, columns, hashes);
-}
-
-inline void reorderAnyRows(const Bins& bins, size_t columns, const uint32_t* order) {
-  (bins.binBytes == 1 ? reorderRows<uint8_t> : reorderRows<uint16_t>)(bins, columns, order);
-}
-
-inline void copyAnyByRow(const Bins& bins, size_t columns, void* byRow) {
-  if (bins.binBytes == 1) return copyByRow(bins, columns, static_cast<uint8_t*>(byRow));
-  copyByRow(bins, columns, static_cast<uint16_t*>(byRow));
+// Calls `use` with a value of the type that the bins have.
+template <class Use>
+auto withBin(const Bins& bins, Use use) {
+  return bins.binBytes == 1 ? use(uint8_t{}) : use(uint16_t{});
 }
 
 template <class Grower>
@@ -37,41 +28,85 @@ void growWith(const Growth& growth, Grove& grove) {
   while (!grove.isFull()) grove.plant(grower->grow(grove.nextTree()));
 }
 
-template <class Bin>
-void growOn(const Growth& growth, Grove& grove) {
-  if (growth.labels == nullptr) return growWith<RandomGrower<Bin>>(growth, grove);
-  growWith<SupervisedGrower<Bin>>(growth, grove);
-}
+struct Table {
+  static BinReport bin(const Binning& binning, const Matrix& rows, const Bins& bins) {
+    if (bins.binBytes == 4) return Binner<uint32_t>(binning, rows, bins).run();
+    return withBin(bins, [&]<class Bin>(Bin) { return Binner<Bin>(binning, rows, bins).run(); });
+  }
 
-inline void grow(const Growth& growth, Grove& grove) {
-  (growth.bins.binBytes == 1 ? growOn<uint8_t> : growOn<uint16_t>)(growth, grove);
-}
+  static void hashRows(const Bins& bins, size_t columns, uint32_t* hashes) {
+    withBin(bins, [&]<class Bin>(Bin) { EFOREST_ISA::hashRows<Bin>(bins, columns, hashes); });
+  }
 
-inline void walk(const Forest& forest, const Bins& bins, const Codes& codes) {
-  if (bins.binBytes == 1) return Walker<uint8_t>(forest, bins, codes).run();
-  Walker<uint16_t>(forest, bins, codes).run();
-}
+  static void reorderRows(const Bins& bins, size_t columns, const uint32_t* order) {
+    withBin(bins, [&]<class Bin>(Bin) { EFOREST_ISA::reorderRows<Bin>(bins, columns, order); });
+  }
 
-inline std::optional<Cell> intersect(const Forest& forest, const Codes& codes, const Bins& boxes) {
-  return boxes.binBytes == 1 ? Intersector<uint8_t>(forest, codes, boxes).run()
-                             : Intersector<uint16_t>(forest, codes, boxes).run();
-}
+  static void copyByRow(const Bins& bins, size_t columns, void* byRow) {
+    withBin(bins, [&]<class Bin>(Bin) {
+      EFOREST_ISA::copyByRow(bins, columns, static_cast<Bin*>(byRow));
+    });
+  }
 
-inline void merge(const Bins& boxes, const Bins& others, size_t columns) {
-  (boxes.binBytes == 1 ? mergeBoxes<uint8_t> : mergeBoxes<uint16_t>)(boxes, others, columns);
-}
+  static void grow(const Growth& growth, Grove& grove) {
+    withBin(growth.bins, [&]<class Bin>(Bin) {
+      if (growth.labels == nullptr) return growWith<RandomGrower<Bin>>(growth, grove);
+      growWith<SupervisedGrower<Bin>>(growth, grove);
+    });
+  }
 
-inline std::optional<Cell> pick(const Picking& picking, const Bins& boxes, const Matrix& rows) {
-  return (boxes.binBytes == 1 ? pickPoints<uint8_t> : pickPoints<uint16_t>)(picking, boxes, rows);
-}
+  static void walk(const Forest& forest, const Bins& bins, const Codes& codes) {
+    withBin(bins, [&]<class Bin>(Bin) { Walker<Bin>(forest, bins, codes).run(); });
+  }
 
-inline void walkGeneral(const Forest& forest, const GeneralTests& tests, const Bins& bins,
-                        const Codes& codes) {
-  GeneralWalker(forest, tests, bins, codes).run();
-}
+  static std::optional<Cell> intersect(const Forest& forest, const Codes& codes,
+                                       const Bins& boxes) {
+    return withBin(boxes,
+                   [&]<class Bin>(Bin) { return Intersector<Bin>(forest, codes, boxes).run(); });
+  }
+
+  static void merge(const Bins& boxes, const Bins& others, size_t columns) {
+    withBin(boxes, [&]<class Bin>(Bin) { mergeBoxes<Bin>(boxes, others, columns); });
+  }
+
+  static std::optional<Cell> pick(const Picking& picking, const Bins& boxes, const Matrix& rows) {
+    return withBin(boxes, [&]<class Bin>(Bin) { return pickPoints<Bin>(picking, boxes, rows); });
+  }
+
+  static void walkGeneral(const Forest& forest, const GeneralTests& tests, const Bins& bins,
+                          const Codes& codes) {
+    GeneralWalker(forest, tests, bins, codes).run();
+  }
+
+  static void drawLessons(const Picking& picking, const Refinement& refinement, const Bins& boxes,
+                          const Lessons& lessons) {
+    withBin(boxes,
+            [&]<class Bin>(Bin) { Refiner<Bin>(picking, refinement, boxes).drawLessons(lessons); });
+  }
+
+  static uint32_t growCompact(const Group& group, const Codebook& codebook, Node* nodes) {
+    return withBin(group.bins,
+                   [&]<class Bin>(Bin) { return CompactGrower<Bin>(group, codebook).grow(nodes); });
+  }
+
+  static void refine(const Picking& picking, const Refinement& refinement, const Bins& boxes,
+                     const Matrix& rows) {
+    withBin(boxes, [&]<class Bin>(Bin) { Refiner<Bin>(picking, refinement, boxes).refine(rows); });
+  }
+
+  static void pickCompact(const Picking& picking, const Codebook& codebook, const Forest& forest,
+                          const Codes& codes, const Bins& boxes, const Matrix& rows) {
+    withBin(boxes, [&]<class Bin>(Bin) {
+      CompactPicker<Bin>(picking, codebook, boxes).pick(forest, codes, rows);
+    });
+  }
+};
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): each file that includes this has its own namespace
-const Kernels kKernels{bin,       hashAnyRows, reorderAnyRows, copyAnyByRow, grow,       walk,
-                       intersect, merge,       pick,           walkGeneral,  pickGeneral};
+const Kernels kKernels{Table::bin,         Table::hashRows,    Table::reorderRows, Table::copyByRow,
+                       Table::grow,        Table::walk,        Table::intersect,   Table::merge,
+                       Table::pick,        Table::walkGeneral, pickGeneral,        correlate,
+                       Table::drawLessons, Table::growCompact, learnContext,       Table::refine,
+                       Table::pickCompact};
 
 }  // namespace eforest::EFOREST_ISA

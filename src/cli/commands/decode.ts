@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { write } from '../../data/io.js';
 import type { Value } from '../../forest/decode.js';
+import type { Decoded } from '../../forest/forest.js';
 import {
   formatOption,
   type ModelFlags,
@@ -11,15 +12,35 @@ import {
 } from '../options.js';
 import { Feed, fingerprintBeside } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
+import { say } from '../terminal.js';
+
+async function* reportRepairs(batches: AsyncIterable<Decoded>): AsyncGenerator<Decoded> {
+  for await (const batch of batches) {
+    const lines = (batch.repairs ?? []).map(({ row, trees, beyondRepair }) =>
+      beyondRepair
+        ? `row ${row}: beyond repair`
+        : `row ${row}: set aside ${trees.length === 1 ? 'tree' : 'trees'} ${trees.join(', ')}`,
+    );
+    if (lines.length > 0) say(lines.join('\n'));
+    yield batch;
+  }
+}
 
 async function run(
   model: string,
   path: string,
-  flags: ModelFlags & TextFlags & OutputFlags & { value: Value },
+  flags: ModelFlags & TextFlags & OutputFlags & { value: Value; repair?: boolean },
 ): Promise<void> {
   const feed = await Feed.open(model, [path], flags);
-  const options = { ...feed.work, value: flags.value, fingerprint: await fingerprintBeside(path) };
-  await write(flags.output, feed.forest.decodeBatches(feed.codes(), options), { format: flags.format });
+  const options = {
+    ...feed.work,
+    value: flags.value,
+    repair: flags.repair,
+    fingerprint: await fingerprintBeside(path),
+  };
+  await write(flags.output, reportRepairs(feed.forest.decodeBatches(feed.codes(), options)), {
+    format: flags.format,
+  });
   feed.conclude('Decoded');
 }
 
@@ -32,6 +53,7 @@ export function addDecode(program: Command): void {
     .addOption(outputOption())
     .addOption(formatOption())
     .addOption(valueOption())
+    .option('--repair', 'set aside the entries of a code that contradict the rest, and list them')
     .addOption(salvageOption());
   addTextOptions(command).action(run);
 }

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { read } from '../../data/io.js';
 import { readLabelsFile } from '../../data/read.js';
 import { COLUMN_KINDS, type ColumnKind } from '../../data/table.js';
+import { counted, grouped } from '../../errors.js';
 import { train } from '../../forest/forest.js';
 import { TASKS } from '../../forest/labels.js';
 import { DEFAULT_TREES, type TrainOptions } from '../../forest/train.js';
@@ -14,7 +15,10 @@ import { duration, Meter, say } from '../terminal.js';
 
 type Flags = CommonFlags &
   RowsFlags &
-  Pick<TrainOptions, 'trees' | 'seed' | 'maxDepth' | 'minLeaf' | 'rowsPerTree' | 'task'> & {
+  Pick<
+    TrainOptions,
+    'trees' | 'bytes' | 'refine' | 'seed' | 'maxDepth' | 'minLeaf' | 'rowsPerTree' | 'task'
+  > & {
     output: string;
     labels?: string;
     target?: string;
@@ -44,6 +48,12 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const { seconds } = meter;
   await forest.save(flags.output);
   say(`${describeModel(forest.info)}\nTrained in ${duration(seconds)}, and saved as ${flags.output}.`);
+  const { codeBytes, rowBytes, training } = forest.info;
+  if (codeBytes > rowBytes && training.method !== 'compact') {
+    say(
+      `The code, at ${counted(codeBytes, 'byte')}, is larger than the row, at ${grouped(rowBytes)}. To compress, use --bytes N.`,
+    );
+  }
 }
 
 export function addTrain(program: Command): void {
@@ -55,10 +65,15 @@ export function addTrain(program: Command): void {
     .requiredOption('-o, --output <model>', 'where to save the model')
     .option(
       '--trees <n>',
-      'more trees give a longer code and a smaller error',
+      `more trees give a longer code and a smaller error (default: ${DEFAULT_TREES})`,
       wholeNumber(1, MAX_TREES),
-      DEFAULT_TREES,
     )
+    .addOption(
+      new Option('--bytes <n>', 'grow a compact forest, whose code takes exactly this many bytes')
+        .argParser(wholeNumber(1, MAX_TREES))
+        .conflicts(['trees', 'labels', 'target', 'task', 'rowsPerTree']),
+    )
+    .option('--refine', 'also learn how the columns relate, to decode more sharply')
     .option(
       '--seed <n>',
       'the same data, options and seed give the same model',
