@@ -42,7 +42,8 @@ Relations relationsOf(const Call& call, const Features& features) {
   const size_t count = features.count() * Relations::kNeighbours;
   return {.neighbour = call.array<uint32_t>("neighbours", count).data(),
           .weight = call.array<float>("neighbourWeights", count).data(),
-          .unexplained = call.array<float>("unexplained", features.count()).data()};
+          .unexplained = call.array<float>("unexplained", features.count()).data(),
+          .trust = call.array<float>("trust", features.count()).data()};
 }
 
 Refinement refinementOf(const Call& call) {
@@ -136,7 +137,11 @@ void teachAdviser(Info info) {
   const auto lessons = records<Lesson>(call, "lessons", 1);
   const size_t perRow = call.count("perRow");
   call.require(perRow > 0 && lessons.size() % perRow == 0, "lessons", "does not hold whole rows");
-  records<Adviser>(call, "adviser", 1)[0] = teach(lessons, perRow, call.count("seed", kMaxSeed));
+  const auto trust = call.array<float>("trust");
+  for (const Lesson& lesson : lessons)
+    call.require(lesson.feature < static_cast<float>(trust.size()), "lessons", "is wrong");
+  records<Adviser>(call, "adviser", 1)[0] =
+      teach({lessons, perRow, call.count("seed", kMaxSeed)}, trust);
 }
 
 void refine(Info info) {

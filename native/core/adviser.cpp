@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <vector>
 
 #include "core/random.h"
 
@@ -12,7 +13,10 @@ namespace {
 constexpr size_t kUnits = Adviser::kUnits;
 constexpr size_t kBatch = 32;
 constexpr size_t kEpochs = 6;
-constexpr size_t kHeldOutEvery = 5;
+constexpr size_t kHeldOutEvery = 3;
+// With more features than this, none has lessons enough to be judged alone, and their luck evens
+// out.
+constexpr size_t kMostJudgedAlone = 128;
 
 using Weights = std::array<float, sizeof(Adviser) / sizeof(float)>;
 
@@ -25,12 +29,12 @@ float advise(const Adviser& adviser, const Lesson& lesson, Adviser::Units& activ
   }
   for (size_t u = 0; u < kUnits; u++) active[u] = std::max(active[u], 0.0F);
   for (size_t u = 0; u < kUnits; u++) advice += adviser.output[u] * active[u];
-  return advice * lesson.trust;
+  return advice;
 }
 
-void addGradient(const Adviser& adviser, const Lesson& lesson, Adviser& gradient) {
+void addGradient(const Adviser& adviser, const Lesson& lesson, float trust, Adviser& gradient) {
   Adviser::Units active;
-  const float error = (advise(adviser, lesson, active) - lesson.move) * lesson.trust;
+  const float error = (advise(adviser, lesson, active) * trust - lesson.move) * trust;
   Adviser::Units blame;
   for (size_t u = 0; u < kUnits; u++) {
     blame[u] = active[u] > 0 ? error * adviser.output[u] : 0;
@@ -44,7 +48,9 @@ void addGradient(const Adviser& adviser, const Lesson& lesson, Adviser& gradient
 }
 
 // RMSProp with momentum, at a rate that falls to zero. It starts from advice of zero.
-Adviser descend(std::span<const Lesson> lessons, size_t perRow, Random& random) {
+Adviser descend(const Course& course, std::span<const float> trust) {
+  const std::span<const Lesson> lessons = course.lessons;
+  Random random(course.seed);
   Adviser adviser{};
   const auto draw = [&random] { return static_cast<float>(random.below(2001)) / 1000 - 1; };
   for (Adviser::Units& units : adviser.hidden) std::generate(units.begin(), units.end(), draw);
@@ -57,7 +63,9 @@ Adviser descend(std::span<const Lesson> lessons, size_t perRow, Random& random) 
     Adviser gradient{};
     for (size_t i = 0; i < kBatch; i++) {
       const size_t drawn = random.below(lessons.size());
-      if (drawn / perRow % kHeldOutEvery != 0) addGradient(adviser, lessons[drawn], gradient);
+      const Lesson& lesson = lessons[drawn];
+      if (lesson.feature < 0 || drawn / course.perRow % kHeldOutEvery == 0) continue;
+      addGradient(adviser, lesson, trust[lesson.feature], gradient);
     }
     auto weights = std::bit_cast<Weights>(adviser);
     const auto slopes = std::bit_cast<Weights>(gradient);
@@ -73,35 +81,55 @@ Adviser descend(std::span<const Lesson> lessons, size_t perRow, Random& random) 
   return adviser;
 }
 
-// The best multiple of the advice on the held-out rows, less two standard errors.
-float provenShare(const Adviser& adviser, std::span<const Lesson> lessons, size_t perRow) {
-  double agreement = 0;
-  double doubt = 0;
-  double size = 0;
-  Adviser::Units active;
-  for (size_t first = 0; first < lessons.size(); first += kHeldOutEvery * perRow) {
-    double ofRow = 0;
-    double surplus = 0;
-    for (const Lesson& lesson : lessons.subspan(first, perRow)) {
-      const double advice = advise(adviser, lesson, active);
-      ofRow += advice * lesson.move;
-      surplus += advice * (lesson.move - advice);
-      size += advice * advice;
-    }
-    agreement += ofRow;
-    doubt += surplus * surplus;
+// How far advice and the right moves agree. Lessons of one row err together, so they count as one.
+class Evidence {
+ public:
+  void add(double advice, const Lesson& lesson) {
+    agreement_ += lesson.stake * advice * lesson.move;
+    size_ += lesson.stake * advice * advice;
+    rowSurplus_ += lesson.stake * advice * (lesson.move - advice);
   }
-  return size > 0 ? std::clamp((agreement - 2 * std::sqrt(doubt)) / size, 0.0, 1.0) : 0;
+
+  void endRow() {
+    doubt_ += rowSurplus_ * rowSurplus_;
+    rowSurplus_ = 0;
+  }
+
+  // The best multiple of the advice, less three standard errors.
+  double provenShare() const {
+    return size_ > 0 ? std::clamp((agreement_ - 3 * std::sqrt(doubt_)) / size_, 0.0, 1.0) : 0;
+  }
+
+ private:
+  double agreement_ = 0;
+  double size_ = 0;
+  double doubt_ = 0;
+  double rowSurplus_ = 0;
+};
+
+void judge(const Adviser& adviser, const Course& course, std::span<float> trust) {
+  const size_t parties = trust.size() <= kMostJudgedAlone ? trust.size() : 1;
+  std::vector<std::array<Evidence, 2>> evidence(parties);
+  Adviser::Units active;
+  for (size_t row = 0; row < course.lessons.size() / course.perRow; row += kHeldOutEvery) {
+    for (const Lesson& lesson : course.lessons.subspan(row * course.perRow, course.perRow)) {
+      if (lesson.feature < 0) continue;
+      const size_t f = lesson.feature;
+      evidence[f % parties][row % 2].add(advise(adviser, lesson, active) * trust[f], lesson);
+    }
+    for (auto& ofParty : evidence) ofParty[row % 2].endRow();
+  }
+  for (size_t f = 0; f < trust.size(); f++) {
+    const auto& [whole, partial] = evidence[f % parties];
+    trust[f] *= std::min(whole.provenShare(), partial.provenShare());
+  }
 }
 
 }  // namespace
 
-Adviser teach(std::span<const Lesson> lessons, size_t perRow, uint64_t seed) {
-  Random random(seed);
-  Adviser adviser = descend(lessons, perRow, random);
-  const float share = provenShare(adviser, lessons, perRow);
-  for (float& weight : adviser.output) weight *= share;
-  for (float& weight : adviser.direct) weight *= share;
+Adviser teach(const Course& course, std::span<float> trust) {
+  const Adviser adviser = descend(course, trust);
+  judge(adviser, course, trust);
   return adviser;
 }
 

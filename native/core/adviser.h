@@ -24,14 +24,25 @@ struct Adviser {
 
 // One cell of a training row, decoded as if it were new.
 struct Lesson {
-  std::array<float, kClues> clues;
-  // What the advice is multiplied by: the share of the column's variance that others explain.
-  float trust;
+  std::array<float, kClues> clues{};
+  // As a float, so that a lesson is floats only. Negative for a lesson that teaches nothing.
+  float feature = -1;
   // From the mean to the true value, as a share of the interval.
-  float move;
+  float move = 0;
+  // The row's sum of squared widths. A few rows may hold most of the error.
+  float stake = 0;
 };
 
-// Each row has `perRow` lessons. Advice that does not clearly help rows that are held out is zero.
-Adviser teach(std::span<const Lesson> lessons, size_t perRow, uint64_t seed);
+struct Course {
+  // Row after row. The even rows were decoded from whole codes, and the odd ones from part of
+  // theirs.
+  std::span<const Lesson> lessons;
+  size_t perRow = 0;
+  uint64_t seed = 0;
+};
+
+// A feature's advice is multiplied by its trust. That is lowered, down to zero, unless the advice
+// clearly helps rows that were held out.
+Adviser teach(const Course& course, std::span<float> trust);
 
 }  // namespace eforest

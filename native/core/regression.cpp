@@ -72,6 +72,7 @@ void relate(const Correlations& correlations, size_t f, Range own, const Relatio
     relations.weight[f * Relations::kNeighbours + k] = isTaken ? regression.weight(taken[k], 0) : 0;
   }
   relations.unexplained[f] = std::clamp(left / variance, kRidge, 1.0);
+  relations.trust[f] = 1 - relations.unexplained[f];
 }
 
 }  // namespace eforest

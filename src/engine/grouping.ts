@@ -15,8 +15,8 @@ type Group = number[];
 const SMOOTHING_ROUNDS = 20;
 /** A tree of 255 leaves makes about this many cuts on a path. */
 const CUTS = 8;
-/** The share of a number's variance that one cut removes. A cut settles a label entirely. */
-const CUT_SHARE = Number(process.env.K1 ?? 0.65);
+/** The share of a number's variance that one cut removes, on skewed real data. A cut settles a label entirely. */
+const CUT_SHARE = 0.5;
 const RIVAL_GROUPS = 3;
 
 const sum = (terms: Iterable<number>): number => [...terms].reduce((total, term) => total + term, 0);
@@ -59,11 +59,7 @@ class Columns {
   /** How large a part of a tree the column deserves. */
   demand(column: number): number {
     const { importance } = this.#call;
-    return (
-      Math.sqrt(sum(this.featuresOf([column]).map((f) => importance[f]! * importance[f]!))) **
-        Number(process.env.K2 ?? 1) +
-      1e-9
-    );
+    return Math.sqrt(sum(this.featuresOf([column]).map((f) => importance[f]! * importance[f]!))) + 1e-9;
   }
 
   /** Plays a tree's cuts on the covariances alone, and gives the variance that they leave. */

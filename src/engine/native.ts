@@ -136,7 +136,7 @@ export interface Addon {
   /** The range is of columns. */
   relate(call: OfColumns & Refinement & Correlations & Range): void;
   drawLessons(call: Boxed & Refinement & Lessons & { importance: Float32Array; firstRow: number }): void;
-  teach(call: Lessons & Pick<Refinement, 'adviser'>): void;
+  teach(call: Lessons & Pick<Refinement, 'adviser' | 'trust'>): void;
   refine(call: Boxed & Refinement): void;
   growCompact(call: Group & { nodes: DataView }): number;
   learnContext(call: Group): void;

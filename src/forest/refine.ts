@@ -16,7 +16,7 @@ import { Surprises } from './surprises.js';
 /** The adviser learns from at most so many rows, cells, and trips of a row down a tree. */
 const PRACTICE = { rows: 4096, cells: 2 ** 22, trips: 2 ** 22, leastRows: 32 };
 const MOST_LESSONS_PER_ROW = 48;
-const LESSON_FLOATS = CLUES + 2;
+const LESSON_FLOATS = CLUES + 3;
 const FEWEST_KEPT_TREES = 4;
 
 /** Half of the rows lose more and more of their code, so that the adviser also knows wide boxes. */
@@ -24,7 +24,7 @@ function loseEntries({ data, shape }: Codes, lost: number): void {
   const [rows, trees] = shape as [number, number];
   const halvings = Math.max(1, 31 - Math.clz32(trees / FEWEST_KEPT_TREES));
   for (let row = 1; row < rows; row += 2) {
-    const kept = Math.ceil(trees / 2 ** (1 + (Math.floor(row / 10) % halvings)));
+    const kept = Math.ceil(trees / 2 ** (1 + (Math.floor(row / 6) % halvings)));
     data.fill(lost, row * trees + kept, (row + 1) * trees);
   }
 }
@@ -39,12 +39,7 @@ async function teachAdviser(
   const { pool, signal } = context;
   const prepared = new Prepared(model);
   const { columns, trees, binBytes } = prepared;
-  const affordable = Math.min(
-    PRACTICE.rows,
-    PRACTICE.cells / columns,
-    PRACTICE.trips / trees,
-    rowCount(matrix) / 2,
-  );
+  const affordable = Math.min(PRACTICE.rows, PRACTICE.cells / columns, PRACTICE.trips / trees);
   const sample = sampleOf(matrix, Math.max(Math.floor(affordable), PRACTICE.leastRows));
   const rows = rowCount(sample);
   const codes = await encodeBatch(prepared, sample, new Surprises(model), {
@@ -69,7 +64,9 @@ async function teachAdviser(
     seed,
   }));
   await pool.run('drawLessons', shards, { signal });
-  await pool.run('teach', [{ lessons, perRow, seed, adviser: refinement.adviser }], { signal });
+  await pool.run('teach', [{ lessons, perRow, seed, adviser: refinement.adviser, trust: refinement.trust }], {
+    signal,
+  });
 }
 
 /** The matrix is the model's training rows, in shared memory. */

@@ -176,7 +176,7 @@ function checkImported(model: Omit<Model, 'nodes'>, { sentinel, sentinelBin }: G
 }
 
 function checkFeatures(estimates: Features, columns: number, lengths: Record<string, number>): void {
-  const { featureStart, featureLabel, featureCentre, featureScale } = estimates;
+  const { featureStart, featureLabel, featureScale } = estimates;
   const labelsOf = runsOf(featureStart, featureLabel);
   const expected = {
     featureStart: columns + 1,

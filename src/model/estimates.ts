@@ -17,6 +17,7 @@ const RELATION_ARRAYS = {
   neighbours: 'uint32',
   neighbourWeights: 'float32',
   unexplained: 'float32',
+  trust: 'float32',
   adviser: 'float32',
 } as const;
 
@@ -49,6 +50,7 @@ export const relationLengths = (features: number): Record<keyof typeof RELATION_
   neighbours: features * NEIGHBOURS,
   neighbourWeights: features * NEIGHBOURS,
   unexplained: features,
+  trust: features,
   adviser: (CLUES + 2) * ADVISER_UNITS + CLUES,
 });
 

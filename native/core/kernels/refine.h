@@ -53,11 +53,10 @@ class Refiner {
           for (size_t i = 0; i < lessons.perRow; i++) {
             const double drawn = weightUpTo.back() * random.below(1U << 30) * 0x1p-30;
             const auto c = std::upper_bound(weightUpTo.begin(), weightUpTo.end(), drawn);
-            lessons.drawn[row * lessons.perRow + i] =
-                c == weightUpTo.end()
-                    ? Lesson{}
-                    : lessonOf(lessons.originals, {row, size_t(c - weightUpTo.begin())},
-                               row - firstRow);
+            Lesson& lesson = lessons.drawn[row * lessons.perRow + i] = {};
+            if (c == weightUpTo.end()) continue;
+            lesson = lessonOf(lessons.originals, {row, size_t(c - weightUpTo.begin())}, row - firstRow);
+            lesson.stake = static_cast<float>(weightUpTo.back());
           }
         }
       });
@@ -68,6 +67,8 @@ class Refiner {
   static constexpr size_t kNeighbours = Relations::kNeighbours;
   static constexpr size_t kRunCells = size_t{1} << 17;
   static constexpr size_t kSweeps = 8;
+  // A training row shapes a hull of so few rows, so lessons from it would not hold for new rows.
+  static constexpr uint32_t kFewRows = 8;
 
   // What a box alone says of a feature, and what is made of that.
   enum SiteField : uint8_t { kMean, kLeast, kGreatest, kMove, kSiteFields };
@@ -116,8 +117,8 @@ class Refiner {
       const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
       block_ = i / kLanes;
       for (size_t f = own.begin; f < own.end; f++) {
-        const bool isOpen =
-            features_.label[f] == Features::kTheValue && hull.presentRows > hull.missingRows;
+        const bool isOpen = features_.label[f] == Features::kTheValue &&
+                            hull.presentRows > std::max(hull.missingRows, kFewRows);
         const float mean = features_.standard(f, isOpen ? hull.mean : expected(f, hull, picker));
         site(f, kMean)[i % kLanes] = mean;
         site(f, kLeast)[i % kLanes] = isOpen ? features_.standard(f, hull.least) : mean;
@@ -214,7 +215,7 @@ class Refiner {
       for (size_t k = 0; k < kClues; k++) active += clues.each[k] * adviser_.hidden[k][u];
       advice += larger(active, Floats{}) * adviser_.output[u];
     }
-    return widthOf(f) > 0 ? advice * trustIn(f) : Floats{};
+    return widthOf(f) > 0 ? advice * relations_.trust[f] : Floats{};
   }
 
   void move(size_t c, Range rows, double* cells) {
@@ -247,7 +248,7 @@ class Refiner {
     const size_t f = features_.start[cell.column];
     const Clues clues = cluesOf(f);
     for (size_t k = 0; k < kClues; k++) lesson.clues[k] = clues.each[k][lane];
-    lesson.trust = trustIn(f);
+    lesson.feature = static_cast<float>(f);
     const float move = (features_.standard(f, original) - get(f, kMean)[lane]) / widthOf(f)[lane];
     lesson.move = std::clamp(move, -1.0F, 1.0F);
     return lesson;
