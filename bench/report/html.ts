@@ -1,6 +1,6 @@
 /** A report as one HTML file that loads nothing. */
 import { plotHtml } from './plots.js';
-import type { Cell, Report, Section, Table } from './report.js';
+import type { Cell, Grid, Report, Section, Table } from './report.js';
 import { factsOf, spreadText, targetsTable, withUnit } from './tables.js';
 
 const STYLE = `
@@ -19,6 +19,10 @@ th { font-size: .85rem; color: #5f6b65; vertical-align: bottom }
 .figure { white-space: nowrap }
 .plots { display: flex; flex-wrap: wrap; gap: 1rem 2rem }
 figure { margin: .5rem 0; max-width: 100% }
+.plots figure { width: min-content; min-width: min(500px, 100%); align-self: end }
+.grid { display: grid; grid-template-columns: minmax(8rem, 19rem) minmax(0, 660px); gap: 2px 1rem; align-items: center }
+.grid small { display: block }
+.grid img { width: 100%; image-rendering: pixelated }
 .missed, .skipped { color: #b3261e; font-weight: 600 }
 .reached { color: #1b6e3c; white-space: nowrap }`;
 
@@ -47,13 +51,23 @@ function tableHtml({ title, columns, rows }: Table): string {
   return `<div class="table"><table>${element('caption', title)}${lines.join('\n')}</table></div>`;
 }
 
-function sectionHtml({ title, skipped, notes, tables, plots = [] }: Section): string {
+function gridHtml({ title, strips }: Grid): string {
+  const rows = strips.map(
+    ({ label, remark, png }) =>
+      `<div>${element('span', label)}${element('small', remark)}</div>` +
+      `<img alt="${escaped(label)}" src="data:image/png;base64,${escaped(png)}">`,
+  );
+  return `<figure>${element('h2', title)}<div class="grid">${rows.join('\n')}</div></figure>`;
+}
+
+function sectionHtml({ title, skipped, notes, tables, plots = [], grids = [] }: Section): string {
   const parts = [
     element('h2', title),
     skipped === undefined ? '' : element('p', `Skipped. ${skipped}`, 'skipped'),
     ...notes.map((note) => element('p', note)),
     `<div class="plots">${plots.map(plotHtml).join('\n')}</div>`,
     ...tables.map(tableHtml),
+    ...grids.map(gridHtml),
   ];
   return `<section>${parts.join('\n')}</section>`;
 }

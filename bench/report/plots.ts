@@ -1,12 +1,13 @@
 /** Plots as static SVG, so that a report needs no script and no network. */
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import type { Bars, Lines } from './report.js';
+import type { Bars, Lines, Scatter } from './report.js';
 import { numberText } from './tables.js';
 
 const WIDTH = 500;
 const BAR_HEIGHT = 26;
 const LETTER_WIDTH = 6.6;
+const LOG_MARGIN = 1.3;
 const style = { fontSize: '12px' };
 
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
@@ -65,8 +66,59 @@ function barsOptions({ axis, bars }: Bars): Plot.PlotOptions {
   };
 }
 
-export function plotHtml(plot: Lines | Bars): string {
+/** Round values over the span: as many of 1, 2 and 5 in each decade as there is room for. */
+function logScale(values: number[]): Plot.ScaleOptions {
+  const [low, high] = [Math.min(...values) / LOG_MARGIN, Math.max(...values) * LOG_MARGIN];
+  const first = Math.floor(Math.log10(low));
+  const steps = high / low > 2000 ? [1] : [1, 2, 5];
+  const ticks = Array.from({ length: Math.ceil(Math.log10(high)) - first }, (_, decade) =>
+    steps.map((step) => step * 10 ** (first + decade)),
+  );
+  return {
+    type: 'log',
+    domain: [low, high],
+    ticks: ticks.flat().filter((tick) => tick >= low && tick <= high),
+  };
+}
+
+function scatterOptions({ x, y, points: all, landmark }: Scatter): Plot.PlotOptions {
+  // A log axis has no place for zero.
+  const points = all.filter((point) => (!x.log || point.x > 0) && (!y.log || point.y > 0));
+  const landmarks = landmark ? [landmark] : [];
+  const xs = distinct([...points, ...landmarks].map((point) => point.x));
+  const { ticks: xTicks = xs, ...xScale } = x.log ? logScale(xs) : { inset: 12 };
+  const { ticks: yTicks, ...yScale } = y.log ? logScale(points.map((point) => point.y)) : { zero: true };
+  const variants = distinct(points.flatMap((point) => point.variant ?? []));
+  const symbol = variants.length > 0 ? 'variant' : undefined;
+  const z = (point: (typeof points)[number]): string => `${point.series} ${point.variant}`;
+  return {
+    height: 400,
+    marginLeft: 60,
+    marginTop: 30,
+    marginBottom: 42,
+    color: { legend: true, domain: distinct(points.map((point) => point.series)) },
+    ...(symbol && { symbol: { legend: true, domain: variants } }),
+    x: xScale,
+    y: yScale,
+    marks: [
+      Plot.gridX({ ticks: xTicks }),
+      Plot.gridY({ ticks: yTicks }),
+      Plot.axisX({ ticks: xTicks, label: x.title, text: numberText }),
+      Plot.axisY({ ticks: yTicks, label: y.title, text: numberText }),
+      Plot.ruleX(landmarks, { x: 'x', strokeDasharray: '4 4' }),
+      Plot.text(landmarks, { x: 'x', text: 'label', frameAnchor: 'top', dy: -16 }),
+      Plot.line(points, { x: 'x', y: 'y', z, stroke: 'series' }),
+      Plot.dot(points, { x: 'x', y: 'y', fill: 'series', symbol, r: symbol ? 4.5 : 3.5 }),
+    ],
+  };
+}
+
+function optionsOf(plot: Lines | Bars | Scatter): Plot.PlotOptions {
+  if (plot.kind === 'scatter') return scatterOptions(plot);
+  return plot.kind === 'lines' ? linesOptions(plot) : barsOptions(plot);
+}
+
+export function plotHtml(plot: Lines | Bars | Scatter): string {
   const { document } = parseHTML('<html></html>');
-  const options = plot.kind === 'lines' ? linesOptions(plot) : barsOptions(plot);
-  return Plot.plot({ ...options, document, style, width: WIDTH, title: plot.title }).outerHTML;
+  return Plot.plot({ ...optionsOf(plot), document, style, width: WIDTH, title: plot.title }).outerHTML;
 }

@@ -45,6 +45,29 @@ const Bars = Type.Object({
   bars: Type.Array(Type.Object({ label: Type.String(), series: Type.String(), length: Figure })),
 });
 
+/** Points of one series and variant are joined. A series has a colour, and a variant a symbol. */
+const Scatter = Type.Object({
+  kind: Type.Literal('scatter'),
+  title: Type.String(),
+  x: Axis,
+  y: Axis,
+  points: Type.Array(
+    Type.Object({
+      series: Type.String(),
+      variant: Type.Optional(Type.String()),
+      x: Type.Number(),
+      y: Type.Number(),
+    }),
+  ),
+  landmark: Type.Optional(Type.Object({ x: Type.Number(), label: Type.String() })),
+});
+
+/** Pictures under each other. Each is a PNG file in base64. */
+const Grid = Type.Object({
+  title: Type.String(),
+  strips: Type.Array(Type.Object({ label: Type.String(), remark: Type.String(), png: Type.String() })),
+});
+
 const Target = Type.Object({
   name: Type.String(),
   measured: Figure,
@@ -60,7 +83,8 @@ const Section = Type.Object({
   skipped: Type.Optional(Type.String()),
   notes: Type.Array(Type.String()),
   tables: Type.Array(Table),
-  plots: Type.Optional(Type.Array(Type.Union([Lines, Bars]))),
+  plots: Type.Optional(Type.Array(Type.Union([Lines, Bars, Scatter]))),
+  grids: Type.Optional(Type.Array(Grid)),
   targets: Type.Optional(Type.Array(Target)),
 });
 
@@ -99,6 +123,8 @@ export type Column = Static<typeof Column>;
 export type Table = Static<typeof Table>;
 export type Lines = Static<typeof Lines>;
 export type Bars = Static<typeof Bars>;
+export type Scatter = Static<typeof Scatter>;
+export type Grid = Static<typeof Grid>;
 export type Target = Static<typeof Target>;
 export type Section = Static<typeof Section>;
 export type Identity = Static<typeof Identity>;
