@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the peers from conda-forge: both environments, or those that are named.
+# Installs the peers from conda-forge: those that are named, or else all but torch, which is large.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 folder=${EFOREST_PEERS:-$here/../../.peers}

@@ -12,7 +12,7 @@ import type { Contender } from '../measure.js';
 import { ROOT } from '../places.js';
 import { Skipped } from '../suite.js';
 
-export const LIBRARIES = { sklearn: 'scikit-learn', intelex: 'scikit-learn-intelex' };
+export const LIBRARIES = { sklearn: 'scikit-learn', intelex: 'scikit-learn-intelex', torch: 'PyTorch' };
 export type Library = keyof typeof LIBRARIES;
 
 const ONE_THREAD = { OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', MKL_NUM_THREADS: '1' };

@@ -1,0 +1,6 @@
+# The networks of the paper suite. docs/paper.md says how to get a build for a GPU.
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - numpy
+  - pytorch-cpu
