@@ -8,6 +8,7 @@ import { say } from '../src/cli/terminal.js';
 import { MAX_WORKERS } from '../src/engine/pool.js';
 import { EforestError } from '../src/index.js';
 import { http } from './http/suite.js';
+import { paper } from './paper/suite.js';
 import { peers } from './peers/suite.js';
 import { ROOT } from './places.js';
 import { quality } from './quality/suite.js';
@@ -41,6 +42,14 @@ addSuite('peers', 'one worker against one thread of scikit-learn')
 addSuite('quality', 'distortion and anomaly scores on public tables')
   .option('--folder <folder>', 'where anomaly/ and tabular/ are', resolve(ROOT, '../shared/data'))
   .action((flags) => runSuite(quality(flags.folder), flags));
+
+addSuite('paper', "the paper's experiments, beside PCA and neural networks")
+  .option(
+    '--folder <folder>',
+    'where mnist/, cifar10/, omniglot/ and imdb/ are',
+    resolve(ROOT, '../shared/data'),
+  )
+  .action((flags) => runSuite(paper(flags.folder), flags));
 
 // Leaving through process.exit stops child processes and removes scratch files.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {

@@ -36,7 +36,7 @@ async function runCase(name: string, measure: Case): Promise<Section> {
 export async function runSuite(suite: Suite, options: RunOptions): Promise<void> {
   const start = now();
   const date = new Date().toISOString().replace(/\.\d+/, '');
-  const { quick = false, minutes = quick ? QUICK_MINUTES : suite.minutes } = options;
+  const { quick = false, minutes = quick ? (suite.quickMinutes ?? QUICK_MINUTES) : suite.minutes } = options;
   // A pool starts no thread before its first job. This one only settles the defaults.
   const { workers, isa } = createPool({ workers: options.workers });
 
@@ -44,7 +44,7 @@ export async function runSuite(suite: Suite, options: RunOptions): Promise<void>
   const earlier = options.compare === undefined ? undefined : await readReport(options.compare);
   const stem = await prepareOutput(options.output ?? `reports/${suite.name}-${date.replaceAll(':', '')}`);
   say('Preparing the workload');
-  const { workload, cases } = await suite.open({ ...options, workers, minutes, quick });
+  const { workload, cases, close } = await suite.open({ ...options, workers, minutes, quick });
   const names = (options.only ?? Object.keys(cases)).map((name) =>
     checkChoice('--only', name, Object.keys(cases)),
   );
@@ -61,6 +61,7 @@ export async function runSuite(suite: Suite, options: RunOptions): Promise<void>
     say(`Measuring ${name} (${place + 1} of ${names.length}, at ${duration(now() - start)})`);
     add(await runCase(name, cases[name]!));
   }
+  await close?.();
   if (earlier) add(compareReports(earlier, report));
   const targets = targetsTable(report);
   if (targets.rows.length > 0) print(`\n${tableText(targets)}`);

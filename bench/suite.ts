@@ -19,8 +19,12 @@ export interface Suite {
   name: string;
   /** How long it aims to take, unless it is told otherwise. */
   minutes: number;
+  /** The same for a quick run, where the usual few seconds would show nothing. */
+  quickMinutes?: number;
   /** Loads what the cases share. */
-  open(settings: Settings): Promise<{ workload: Identity; cases: Record<string, Case> }>;
+  open(
+    settings: Settings,
+  ): Promise<{ workload: Identity; cases: Record<string, Case>; close?(): Promise<void> }>;
 }
 
 /** Thrown by a case that lacks a data set or a peer. The message says how to mend that. */

@@ -1,0 +1,72 @@
+/** What is left when part of a code or of a model is lost or wrong. */
+import type { Scatter, Section, Table } from '../report/report.js';
+import { damagedFile } from './damaged-file.js';
+import type { DataSet } from './data.js';
+import { bytesOfCode, type Lab } from './lab.js';
+import { gridOf, type Shown } from './pictures.js';
+import { firstRows } from './pixels.js';
+import { drawEntries, loseEntries } from './spoil.js';
+import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR } from './views.js';
+import { wrongEntries } from './wrong-entries.js';
+
+const PERCENTS = [0, 25, 50, 75];
+const PICTURED_PERCENT = 75;
+
+async function loseOn(lab: Lab, data: DataSet) {
+  const rows: Table['rows'] = [];
+  const points: Scatter['points'] = [];
+  const shown: Shown[] = [];
+  for (const method of await lab.lineUp(data)) {
+    const model = await lab.model(method, data);
+    const { result: code } = await model.encode(data.test);
+    const spoilt = PERCENTS.map((percent) =>
+      code.map((part, seed) => loseEntries(part, drawEntries(part, percent / 100, seed))),
+    );
+    for (const variant of method.variants) {
+      const label = labelOf({ method, variant });
+      const row = [label, ...costCells({ ...model, codeBytes: bytesOfCode(code) })];
+      for (const [place, percent] of PERCENTS.entries()) {
+        const { result } = await model.decode(spoilt[place]!, variant);
+        const error = data.errorOf(data.test, result);
+        row.push({ value: error });
+        points.push({ series: label, x: percent, y: error });
+        if (percent === PICTURED_PERCENT) shown.push({ label, sample: result, error });
+      }
+      rows.push(row);
+    }
+  }
+  const title = `${data.name}: error with part of each code lost`;
+  const errors = PERCENTS.map((percent) => ({ title: `${percent}% lost`, compared: true }));
+  const plot: Scatter = {
+    kind: 'scatter',
+    title,
+    x: { title: 'entries lost, %' },
+    y: { title: SQUARED_ERROR, log: true },
+    points,
+  };
+  return {
+    table: { title, columns: [{ title: 'method' }, ...COST_COLUMNS, ...errors], rows },
+    plot,
+    grid: await gridOf(`${data.name}: ${PICTURED_PERCENT}% of each code lost`, data.test, shown),
+  };
+}
+
+export async function damage(lab: Lab): Promise<Section> {
+  const [mnist, cifar] = [await lab.data.mnist(), await lab.data.cifar()];
+  const losses = [await loseOn(lab, mnist), await loseOn(lab, cifar)];
+  const forest = (await lab.model(lab.standard, mnist)).forests[0]!;
+  const wrong = await wrongEntries(mnist.name, forest, firstRows(mnist.test, lab.sizes.repairedRows));
+  return {
+    title: 'Damage',
+    notes: [
+      "A forest's entry is a tree's leaf. PCA and the networks put the training mean in place of a lost entry, and " +
+        "were not trained to expect losses. A classic forest's code is the largest, so it has the most to spare.",
+      'A wrong entry is another leaf of the same tree, drawn at random. Wrong entries and the damaged file are ' +
+        'decoded with "mean", and the codes for the file were made before the damage.',
+      ...(await lab.notes()),
+    ],
+    tables: [...losses.map(({ table }) => table), wrong.table, await damagedFile(mnist, forest, lab.pool)],
+    plots: losses.map(({ plot }) => plot),
+    grids: [...losses.map(({ grid }) => grid), wrong.grid],
+  };
+}

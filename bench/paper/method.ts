@@ -1,0 +1,40 @@
+/** What forests, PCA and networks have in common, so that every experiment treats them alike. */
+import type { Matrix } from '../../src/index.js';
+import { now } from '../measure.js';
+import type { DataSet } from './data.js';
+
+/** One matrix, or one for each colour channel. An entry with its type's greatest value is lost. */
+export type Code = Matrix[];
+
+export interface Timed<Result> {
+  result: Result;
+  seconds: number;
+}
+
+/** How a network's training went. */
+export interface Learning {
+  curve: { seconds: number; error: number }[];
+  epochs: number;
+  parameters: number;
+}
+
+export interface Model {
+  trainSeconds: number;
+  learning?: Learning | undefined;
+  encode(rows: Matrix): Promise<Timed<Code>>;
+  decode(code: Code, variant: string): Promise<Timed<Matrix>>;
+}
+
+export interface Method<Trained extends Model = Model> {
+  name: string;
+  /** Methods that differ only in size share it. */
+  family: string;
+  /** The ways to decode its one code, the best last. */
+  variants: string[];
+  train(data: DataSet): Promise<Trained>;
+}
+
+export async function clocked<Result>(work: () => Promise<Result>): Promise<Timed<Result>> {
+  const start = now();
+  return { result: await work(), seconds: now() - start };
+}

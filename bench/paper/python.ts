@@ -1,0 +1,65 @@
+/** A Python process that holds trained models, and times its own calls. coders.py is its other end. */
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import { EforestError, type Matrix, read, write } from '../../src/index.js';
+import { installedPython, type Library } from '../peers/peer.js';
+import { ROOT } from '../places.js';
+import type { Timed } from './method.js';
+
+export class Python {
+  readonly #script: string;
+  readonly #child: ChildProcessByStdio<Writable, Readable, null>;
+  readonly #replies: AsyncIterator<string>;
+  readonly #folder: string;
+  readonly #stored = new Set<string>();
+
+  constructor(library: Library, script: string, threads: number) {
+    const limits = ['OMP', 'OPENBLAS', 'MKL'].map((name) => [`${name}_NUM_THREADS`, `${threads}`]);
+    this.#script = script;
+    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/paper', script)], {
+      stdio: ['pipe', 'pipe', 'inherit'],
+      env: { ...process.env, ...Object.fromEntries(limits) },
+    });
+    // A process that has died is noticed by its missing reply.
+    this.#child.stdin.on('error', () => {});
+    this.#replies = createInterface(this.#child.stdout)[Symbol.asyncIterator]();
+    this.#folder = mkdtempSync(join(tmpdir(), 'eforest-bench-'));
+    process.once('exit', this.stop);
+  }
+
+  async call<Reply>(call: string, options: object = {}): Promise<Reply> {
+    this.#child.stdin.write(`${JSON.stringify({ call, ...options })}\n`);
+    const { done, value } = await this.#replies.next();
+    if (!done) return JSON.parse(value);
+    throw new EforestError(
+      'INTERNAL',
+      `${this.#script} stopped in "${call}". If it gave no reason, memory ran out.`,
+    );
+  }
+
+  /** Writes the rows unless their name is known, and gives the path. */
+  async store(name: string, rows: Matrix): Promise<string> {
+    const path = join(this.#folder, `${name}.npy`);
+    if (!this.#stored.has(name)) await write(path, rows);
+    this.#stored.add(name);
+    return path;
+  }
+
+  /** The seconds are Python's own, without the files. */
+  async convert(call: 'encode' | 'decode', given: Matrix, options: object): Promise<Timed<Matrix>> {
+    const [path, output] = [join(this.#folder, 'given.npy'), join(this.#folder, 'result.npy')];
+    await write(path, given);
+    const { seconds } = await this.call<{ seconds: number }>(call, { ...options, path, output });
+    return { result: await read(output), seconds };
+  }
+
+  readonly stop = (): void => {
+    process.off('exit', this.stop);
+    this.#child.kill();
+    rmSync(this.#folder, { recursive: true, force: true });
+  };
+}

@@ -1,0 +1,56 @@
+/** Models that meet another data set than the one they were trained on. */
+import type { Matrix } from '../../src/index.js';
+import type { Section, Table } from '../report/report.js';
+import type { DataSet } from './data.js';
+import type { Lab } from './lab.js';
+import type { Method } from './method.js';
+import { gridOf, type Shown } from './pictures.js';
+import { COST_COLUMNS, costCells, labelOf } from './views.js';
+
+/** Of the other networks' time, for those that only this case needs. */
+const GREY_SHARE = 0.5;
+
+async function carryOver(lab: Lab, methods: readonly Method[], home: DataSet, name: string, foreign: Matrix) {
+  const rows: Table['rows'] = [];
+  const shown: Shown[] = [];
+  for (const method of methods) {
+    const trials = await lab.trials([method], home);
+    const model = await lab.model(method, home);
+    const { result: code } = await model.encode(foreign);
+    for (const trial of trials) {
+      const { result } = await model.decode(code, trial.variant);
+      const error = home.errorOf(foreign, result);
+      rows.push([labelOf(trial), ...costCells(trial), { value: trial.error }, { value: error }]);
+      shown.push({ label: labelOf(trial), sample: result, error });
+    }
+  }
+  const title = `Trained on ${home.name}, used on ${name}`;
+  const errors = [home.name, name].map((on) => ({ title: `error on ${on}`, compared: true }));
+  return {
+    table: { title, columns: [{ title: 'method' }, ...COST_COLUMNS, ...errors], rows },
+    grid: await gridOf(title, foreign, shown),
+  };
+}
+
+export async function reuse(lab: Lab): Promise<Section> {
+  const [mnist, omniglot, grey] = [
+    await lab.data.mnist(),
+    await lab.data.omniglot(),
+    await lab.data.greyCifar(),
+  ];
+  const onGrey = await lab.lineUp(grey, { seconds: GREY_SHARE * lab.networkSeconds });
+  const parts = [
+    await carryOver(lab, await lab.lineUp(mnist), mnist, 'Omniglot', omniglot),
+    await carryOver(lab, onGrey, grey, mnist.name, mnist.test),
+  ];
+  lab.forget(grey);
+  return {
+    title: 'Reuse',
+    notes: [
+      "No model is trained again or adapted. Grey CIFAR-10 is cropped to the size of MNIST's images.",
+      ...(await lab.notes()),
+    ],
+    tables: parts.map(({ table }) => table),
+    grids: parts.map(({ grid }) => grid),
+  };
+}

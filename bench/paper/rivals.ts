@@ -1,0 +1,109 @@
+/** PCA and the networks. Python trains each once, however its codes are then cut and stored. */
+import { widthOf } from '../../src/data/matrix.js';
+import { grouped } from '../../src/errors.js';
+import type { Library } from '../peers/peer.js';
+import { Skipped } from '../suite.js';
+import type { DataSet } from './data.js';
+import type { Learning, Method, Model } from './method.js';
+import { Python } from './python.js';
+
+export type Storage = '8-bit' | 'float32';
+
+export interface Gpu {
+  device: string;
+  name: string;
+}
+
+export interface Rival {
+  /** Absent where it is not installed. */
+  python?: Python;
+  gpu?: Gpu | null;
+  /** Its version, or why it is skipped. */
+  note: string;
+}
+
+/** A network's code has one number for this many columns. */
+export const NETWORK_SHRINK = 4;
+
+export async function startRival(
+  what: string,
+  library: Library,
+  script: string,
+  threads: number,
+): Promise<Rival> {
+  try {
+    const python = new Python(library, script, threads);
+    const { version, gpu = null } = await python.call<{ version: string; gpu?: Gpu | null }>('about');
+    return { python, gpu, note: `${what} ran in ${version}.` };
+  } catch (error) {
+    if (!(error instanceof Skipped)) throw error;
+    return { note: `Skipped: ${what.replace(/^The/, 'the')}. ${error.message}` };
+  }
+}
+
+async function trainIn(
+  python: Python,
+  data: DataSet,
+  training: { name: string; size: number } & Record<string, unknown>,
+  size: number,
+  storage: Storage,
+): Promise<Model> {
+  const name = `${data.name}: ${training.name}`;
+  const path = await python.store(data.name, data.training);
+  const reply = await python.call<{ seconds: number } & Learning>('train', { ...training, name, path });
+  return {
+    trainSeconds: reply.seconds,
+    learning: reply.curve && reply,
+    async encode(rows) {
+      const { result, seconds } = await python.convert('encode', rows, {
+        name,
+        size,
+        as_bytes: storage === '8-bit',
+      });
+      return { result: [result], seconds };
+    },
+    decode: ([code]) => python.convert('decode', code!, { name }),
+  };
+}
+
+export function pca({ python }: Rival, components: number, storage: Storage): Method[] {
+  if (!python) return [];
+  return [
+    {
+      name: `PCA, ${grouped(components)} × ${storage}`,
+      family: 'PCA',
+      variants: [storage],
+      train: (data) =>
+        trainIn(python, data, { name: 'PCA', size: widthOf(data.training) }, components, storage),
+    },
+  ];
+}
+
+export interface Schooling {
+  seconds: number;
+  storage?: Storage;
+  gpu?: Gpu | undefined;
+  /** Sets a run of another length apart. */
+  remark?: string;
+}
+
+export function networks(
+  { python }: Rival,
+  { seconds, storage = '8-bit', gpu, remark = '' }: Schooling,
+): Method[] {
+  if (!python) return [];
+  return ['MLP', 'CNN'].map((kind) => {
+    const family = `${kind}${gpu ? ' on the GPU' : ''}${remark}`;
+    return {
+      name: `${family}, ${storage}`,
+      family,
+      variants: [storage],
+      async train(data) {
+        const size = widthOf(data.training) / NETWORK_SHRINK;
+        const test = await python.store(`${data.name} test`, data.test);
+        const training = { name: family, size, kind, seconds, device: gpu?.device ?? 'cpu', test };
+        return trainIn(python, data, training, size, storage);
+      },
+    };
+  });
+}

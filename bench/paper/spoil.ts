@@ -1,0 +1,48 @@
+/** Seeded damage to codes. */
+import { type Matrix, rowCount, widthOf } from '../../src/data/matrix.js';
+import { seededRandom } from '../../src/data/shapes.js';
+import { shuffled } from '../quality/splits.js';
+
+const chosen = (entries: number, share: number, seed: number): number[] =>
+  shuffled([...Array(entries).keys()], seed).slice(0, Math.round(share * entries));
+
+const copyOf = ({ data, shape }: Matrix): Matrix => ({ data: data.slice(), shape });
+const lostIn = ({ data }: Matrix): number => 256 ** data.BYTES_PER_ELEMENT - 1;
+
+/** Each row loses entries of its own, so that the error does not hang on one draw. */
+export function loseEntries(codes: Matrix, entriesOf: readonly (readonly number[])[]): Matrix {
+  const spoilt = copyOf(codes);
+  const width = widthOf(codes);
+  for (const [row, entries] of entriesOf.entries()) {
+    for (const entry of entries) spoilt.data[row * width + entry] = lostIn(codes);
+  }
+  return spoilt;
+}
+
+const MOST_DRAWS = 200;
+
+/** For each row, that share of its entries. Draws repeat, since shuffling for every row is slow. */
+export function drawEntries(codes: Matrix, share: number, seed: number): number[][] {
+  const draws = Array.from({ length: Math.min(MOST_DRAWS, rowCount(codes)) }, (_, draw) =>
+    chosen(widthOf(codes), share, seed * MOST_DRAWS + draw),
+  );
+  return Array.from({ length: rowCount(codes) }, (_, row) => draws[row % draws.length]!);
+}
+
+/** Puts another leaf of the same tree in each of the entries. */
+export function falsifyEntries(
+  codes: Matrix,
+  entriesOf: readonly (readonly number[])[],
+  leaves: readonly number[],
+): Matrix {
+  const spoilt = copyOf(codes);
+  const random = seededRandom(1);
+  for (const [row, trees] of entriesOf.entries()) {
+    for (const tree of trees) {
+      const at = row * leaves.length + tree;
+      const shift = 1 + Math.floor(random() * (leaves[tree]! - 1));
+      spoilt.data[at] = (Number(codes.data[at]) + shift) % leaves[tree]!;
+    }
+  }
+  return spoilt;
+}

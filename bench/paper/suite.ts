@@ -1,0 +1,39 @@
+/** The experiments of "AutoEncoder by Forest" (Feng and Zhou, 2018), with PCA and networks on the same cores. */
+import { drawShapes } from '../../src/data/shapes.js';
+import { train } from '../../src/index.js';
+import { unheard } from '../quality/splits.js';
+import type { Suite } from '../suite.js';
+import { accuracy } from './accuracy.js';
+import { damage } from './damage.js';
+import { efficiency } from './efficiency.js';
+import { Lab } from './lab.js';
+import { reuse } from './reuse.js';
+import { text } from './text.js';
+
+/** Raise this with any change that makes earlier reports' figures mean something else. */
+const VERSION = 1;
+
+export const paper = (folder: string): Suite => ({
+  name: 'paper',
+  minutes: 16,
+  quickMinutes: 0.5,
+  async open(settings) {
+    const lab = new Lab(folder, settings);
+    // Starts the workers, so that the first forest does not pay for that.
+    await train(drawShapes(1000, 0), { trees: 4 * settings.workers, pool: lab.pool, ...unheard });
+    return {
+      workload: {
+        id: `v${VERSION}-${settings.quick ? 'quick' : 'full'}`,
+        description: 'MNIST, CIFAR-10, Omniglot and IMDb',
+      },
+      cases: {
+        accuracy: () => accuracy(lab),
+        efficiency: () => efficiency(lab),
+        damage: () => damage(lab),
+        reuse: () => reuse(lab),
+        text: () => text(lab),
+      },
+      close: () => lab.close(),
+    };
+  },
+});
