@@ -95,7 +95,7 @@ export async function accuracy(lab: Lab): Promise<Section> {
       `The error is the mean squared error of pixels from 0 to 255. ${parts.map(({ note }) => note).join(' ')}`,
       'A classic forest has that many trees for each colour channel, and its training time includes what ' +
         `"refined" has to learn. A network's code has one number for ${NETWORK_SHRINK} columns.`,
-      ...(await lab.notes()),
+      await lab.note(),
     ],
     tables: parts.flatMap(({ tables }) => tables),
     plots: parts.map(({ plot }) => plot),

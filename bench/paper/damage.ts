@@ -63,7 +63,7 @@ export async function damage(lab: Lab): Promise<Section> {
         "were not trained to expect losses. A classic forest's code is the largest, so it has the most to spare.",
       'A wrong entry is another leaf of the same tree, drawn at random. Wrong entries and the damaged file are ' +
         'decoded with "mean", and the codes for the file were made before the damage.',
-      ...(await lab.notes()),
+      await lab.note(),
     ],
     tables: [...losses.map(({ table }) => table), wrong.table, await damagedFile(mnist, forest, lab.pool)],
     plots: losses.map(({ plot }) => plot),

@@ -10,7 +10,6 @@ import type { Cell, Table } from '../report/report.js';
 import type { DataSet } from './data.js';
 
 const BLOCK_BYTES = 4096;
-const BLOCKS = 100;
 
 async function zeroBlocks(path: string, offsets: readonly number[]): Promise<void> {
   const file = await open(path, 'r+');
@@ -21,10 +20,10 @@ async function zeroBlocks(path: string, offsets: readonly number[]): Promise<voi
   }
 }
 
-function scattered(bytes: number): number[] {
+function scattered(blocks: number, bytes: number): number[] {
   const random = seededRandom(1);
   return Array.from(
-    { length: BLOCKS },
+    { length: blocks },
     () => BLOCK_BYTES * Math.floor(random() * Math.floor(bytes / BLOCK_BYTES)),
   );
 }
@@ -32,7 +31,8 @@ function scattered(bytes: number): number[] {
 const DAMAGES: Record<string, (path: string, bytes: number) => Promise<void>> = {
   none: async () => {},
   'the first 4 KiB zeroed': (path) => zeroBlocks(path, [0]),
-  [`${BLOCKS} random blocks of 4 KiB zeroed`]: (path, bytes) => zeroBlocks(path, scattered(bytes)),
+  '10 random blocks of 4 KiB zeroed': (path, bytes) => zeroBlocks(path, scattered(10, bytes)),
+  '100 random blocks of 4 KiB zeroed': (path, bytes) => zeroBlocks(path, scattered(100, bytes)),
   'the second half cut off': (path, bytes) => truncate(path, Math.floor(bytes / 2)),
 };
 

@@ -1,12 +1,12 @@
 /** The time to train, encode and decode, and how far the networks get in a forest's time. */
 import { rowCount } from '../../src/data/matrix.js';
 import { counted, grouped } from '../../src/errors.js';
-import type { Scatter, Section, Table } from '../report/report.js';
+import type { Cell, Scatter, Section, Table } from '../report/report.js';
 import { numberText } from '../report/tables.js';
 import type { DataSet } from './data.js';
 import { classic, PAPER } from './forests.js';
 import type { Lab, Trial } from './lab.js';
-import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR } from './views.js';
+import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR, variantName } from './views.js';
 
 const isForest = ({ method }: Trial): boolean => method.family.endsWith('forest');
 
@@ -28,9 +28,10 @@ function timesTable(data: DataSet, trials: readonly Trial[]): Table {
 }
 
 /** The first check that is no earlier, which favours the network. */
-function errorAt({ learning }: Trial, seconds: number): number {
+function errorAt({ learning }: Trial, seconds: number): Cell {
   const { curve } = learning!;
-  return (curve.find((check) => check.seconds >= seconds) ?? curve.at(-1)!).error;
+  if (curve[0]!.seconds > Math.SQRT2 * seconds) return 'still starting';
+  return { value: (curve.find((check) => check.seconds >= seconds) ?? curve.at(-1)!).error };
 }
 
 const raceTable = (data: DataSet, forests: readonly Trial[], networks: readonly Trial[]): Table => ({
@@ -45,7 +46,7 @@ const raceTable = (data: DataSet, forests: readonly Trial[], networks: readonly 
     labelOf(forest),
     ...costCells(forest),
     { value: forest.error },
-    ...networks.map((network) => ({ value: errorAt(network, forest.trainSeconds) })),
+    ...networks.map((network) => errorAt(network, forest.trainSeconds)),
   ]),
 });
 
@@ -56,10 +57,8 @@ const racePlot = (data: DataSet, trials: readonly Trial[]): Scatter => ({
   y: { title: SQUARED_ERROR, log: true },
   points: trials.flatMap(({ method, variant, learning, trainSeconds, error }) =>
     (learning?.curve ?? [{ seconds: trainSeconds, error }]).map((check) => ({
-      series:
-        method.family.endsWith('forest') && variant !== 'auto'
-          ? `${method.family}, ${variant}`
-          : method.family,
+      series: method.family,
+      variant: variantName(variant),
       x: check.seconds,
       y: check.error,
     })),
@@ -111,9 +110,9 @@ export async function efficiency(lab: Lab): Promise<Section> {
           ? `The GPU here is ${gpu.name}.`
           : 'That was not measured, since no GPU was available to PyTorch.'),
       'A network is checked on a sample of the test rows as it trains, off the clock. The error that it had ' +
-        'reached is that of its first check after the forest was done, or of its last.',
-      ...parts.flatMap(({ notes }) => notes),
-      ...(await lab.notes()),
+        'reached is that of its first check after the forest was done, or of its last. Its start from principal ' +
+        'components counts as training, and can by itself outlast a forest.',
+      [...parts.flatMap(({ notes }) => notes), await lab.note()].join(' '),
     ],
     tables: parts.flatMap(({ tables }) => tables),
     plots: parts.map(({ plot }) => plot),

@@ -90,8 +90,9 @@ export class Lab {
     ];
   }
 
-  async notes(): Promise<string[]> {
-    return [(await this.linear()).note, (await this.torch()).note];
+  /** The rivals' versions, or why they are skipped. */
+  async note(): Promise<string> {
+    return `${(await this.torch()).note} ${(await this.linear()).note}`;
   }
 
   /** Only the line-up's forests are held on to. Any other is garbage once its caller is done. */

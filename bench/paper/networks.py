@@ -11,8 +11,8 @@ from layers import cnn, mlp
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-# The network, its rows in a batch on a CPU, and its peak learning rates by the count of channels.
-KINDS = {"MLP": (mlp, 128, {1: 3e-3, 3: 2e-4}), "CNN": (cnn, 32, {1: 5e-3, 3: 2e-3})}
+# The network, its rows in a batch on a CPU, and its peak learning rates on drawings and on photographs.
+KINDS = {"MLP": (mlp, 128, (3e-3, 2e-4)), "CNN": (cnn, 32, (5e-3, 2e-3))}
 # A GPU would idle on batches so small.
 GPU_BATCH_FACTOR = 4
 WARM_UP_SHARE = 0.05
@@ -46,13 +46,13 @@ def rate_at(share: float) -> float:
 
 class Autoencoder:
     def __init__(self, kind: str, images: Tensor, size: int, device: str) -> None:
-        build, self.batch, rates = KINDS[kind]
-        self.rate = rates[images.shape[1]]
+        build, self.batch, (on_drawings, on_photographs) = KINDS[kind]
         if device != "cpu":
             self.batch *= GPU_BATCH_FACTOR
         self.device = device
         sample = images[:SAMPLE_ROWS] / 255
         self.centre = sample.mean().item()
+        self.rate = on_drawings if sample.median() == 0 else on_photographs
         start = time.perf_counter()
         self.encoder, self.decoder = build(sample - self.centre, size)
         self.build_seconds = time.perf_counter() - start
@@ -97,7 +97,7 @@ def train(rows: NDArray[Any], size: int, kind: str, seconds: float, device: str,
     network.step(next(stream), 0)
     built = network.build_seconds
     # However short the time, descent gets some of it.
-    seconds = max(seconds, 2 * built)
+    seconds = max(seconds, 1.2 * built)
     spent, seen, due, curve = built, 0, FIRST_CHECK_SECONDS, []
     while spent < seconds:
         start = time.perf_counter()

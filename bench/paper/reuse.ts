@@ -48,7 +48,7 @@ export async function reuse(lab: Lab): Promise<Section> {
     title: 'Reuse',
     notes: [
       "No model is trained again or adapted. Grey CIFAR-10 is cropped to the size of MNIST's images.",
-      ...(await lab.notes()),
+      await lab.note(),
     ],
     tables: parts.map(({ table }) => table),
     grids: parts.map(({ grid }) => grid),

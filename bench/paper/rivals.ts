@@ -37,7 +37,7 @@ export async function startRival(
     return { python, gpu, note: `${what} ran in ${version}.` };
   } catch (error) {
     if (!(error instanceof Skipped)) throw error;
-    return { note: `Skipped: ${what.replace(/^The/, 'the')}. ${error.message}` };
+    return { note: `Skipped: ${what.replace(/^The/, 'the')}. ${error.message}.` };
   }
 }
 
