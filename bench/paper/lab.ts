@@ -32,7 +32,7 @@ const SIZES = {
 } as const;
 
 /** Of the suite's minutes, for each of the four networks that most cases use. */
-const NETWORK_SHARE = 0.1;
+const NETWORK_SHARE = 0.08;
 const WARM_UP_ROWS = 64;
 
 export const bytesOfCode = (code: Code): number =>
