@@ -20,7 +20,7 @@ export interface Forests extends Model {
   forests: Forest[];
 }
 
-/** The clock runs only in `work`, so that parting and joining channels is not timed. */
+/** Parting and joining channels stay outside, so that they are not timed. */
 async function inTurn<Item, Result>(
   items: readonly Item[],
   work: (item: Item, place: number) => Promise<Result>,

@@ -16,7 +16,7 @@ KINDS = {"MLP": (mlp, 128, (3e-3, 2e-4)), "CNN": (cnn, 32, (5e-3, 2e-3))}
 # A GPU would idle on batches so small.
 GPU_BATCH_FACTOR = 4
 WARM_UP_SHARE = 0.05
-FIRST_CHECK_SECONDS = 0.5
+FIRST_CHECK_SECONDS = 0.1
 CHECK_ROWS = 1000
 SAMPLE_ROWS = 5000
 ROWS_AT_ONCE = 250

@@ -55,7 +55,7 @@ export async function wrongEntries(
       percent(repairs.filter(({ beyondRepair }) => beyondRepair).length, count),
       { value: (1000 * seconds) / count },
     ]);
-    shown.push({ label: `${100 * share}% wrong, repaired`, sample: result, error });
+    shown.push({ label: `${100 * share}% wrong, with repair`, sample: result, error });
   }
   const columns = [
     { title: 'wrong' },
