@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/adviser.h"
 #include "core/binning.h"
@@ -64,6 +65,14 @@ struct Group {
   uint32_t minLeaf = 1;
   // For each tree and row.
   uint8_t* leafOfRow = nullptr;
+
+  std::vector<uint32_t> featuresIn(const Features& features) const {
+    std::vector<uint32_t> own;
+    for (const uint32_t c : columns) {
+      for (uint32_t f = features.start[c]; f < features.start[c + 1]; f++) own.push_back(f);
+    }
+    return own;
+  }
 };
 
 }  // namespace eforest

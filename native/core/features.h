@@ -2,6 +2,7 @@
 // one feature. Each label, and being missing, is a feature that is 1 or 0. All are standardised.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -43,6 +44,9 @@ constexpr size_t kPanelWidth = 16;
 constexpr size_t panelsFor(size_t features) {
   return (features + kPanelWidth - 1) / kPanelWidth;
 }
+
+// One row of a panel. In memory of ours it never straddles two cache lines.
+struct alignas(64) Slice : std::array<float, kPanelWidth> {};
 
 // The features of many rows, 16 at a time: all rows of one panel lie together.
 struct Panels {

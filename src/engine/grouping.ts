@@ -12,7 +12,14 @@ export type Grouping = Correlations &
 
 type Group = number[];
 
-const SMOOTHING_ROUNDS = 20;
+interface Relative {
+  column: number;
+  affinity: number;
+}
+
+const RELATIVES = 40;
+/** A column's affinity with itself, which keeps the walk from swinging to and fro. */
+const STAYING = 0.2;
 /** A tree of 255 leaves makes about this many cuts on a path. */
 const CUTS = 8;
 /** The share of a number's variance that one cut removes, on skewed real data. A cut settles a label entirely. */
@@ -21,15 +28,42 @@ const RIVAL_GROUPS = 3;
 
 const sum = (terms: Iterable<number>): number => [...terms].reduce((total, term) => total + term, 0);
 
+const byAffinity = (a: Relative, b: Relative): number => b.affinity - a.affinity;
+
 class Columns {
   readonly count: number;
   /** Multiplications so far. */
   spent = 0;
+  /** For each column, those that are most correlated with it, closest first. */
+  readonly relatives: Relative[][];
   readonly #call: Grouping;
 
   constructor(call: Grouping) {
     this.#call = call;
     this.count = call.featureStart.length - 1;
+    const columnOf = new Uint32Array(call.importance.length);
+    for (let c = 0; c < this.count; c++) columnOf.fill(c, call.featureStart[c], call.featureStart[c + 1]);
+    this.relatives = Array.from({ length: this.count }, (_, c) => this.#relativesOf(c, columnOf));
+  }
+
+  #relativesOf(column: number, columnOf: Uint32Array): Relative[] {
+    const { correlations, blockSize } = this.#call;
+    const closest: Relative[] = [];
+    let least = 0;
+    for (const f of this.featuresOf([column])) {
+      const first = f - (f % blockSize);
+      for (let place = 0; place < blockSize; place++) {
+        const correlation = correlations[f * blockSize + place]!;
+        // It falls steeply, so that a few close relatives outweigh many distant ones.
+        const affinity = correlation * correlation * correlation * correlation;
+        if (affinity <= least || columnOf[first + place] === column) continue;
+        closest.push({ column: columnOf[first + place]!, affinity });
+        if (closest.length < 2 * RELATIVES) continue;
+        closest.sort(byAffinity).length = RELATIVES;
+        least = closest[RELATIVES - 1]!.affinity;
+      }
+    }
+    return closest.sort(byAffinity).slice(0, RELATIVES);
   }
 
   featuresOf(group: Group): number[] {
@@ -43,17 +77,6 @@ class Columns {
     const { correlations, blockSize } = this.#call;
     const place = other - (f - (f % blockSize));
     return place >= 0 && place < blockSize ? correlations[f * blockSize + place]! : 0;
-  }
-
-  /** Falls steeply, so that a column's few close relatives outweigh its many distant ones. */
-  affinity(a: number, b: number): number {
-    const { featureStart } = this.#call;
-    let most = 0;
-    for (let f = featureStart[a]!; f < featureStart[a + 1]!; f++) {
-      for (let g = featureStart[b]!; g < featureStart[b + 1]!; g++)
-        most = Math.max(most, Math.abs(this.correlation(f, g)));
-    }
-    return most * most * most * most;
   }
 
   /** How large a part of a tree the column deserves. */
@@ -91,42 +114,45 @@ class Columns {
       }
       error -= most;
     }
-    this.spent += 2 * CUTS * size * size + 500;
+    this.spent += 2 * CUTS * size * size + 2000;
     return error;
   }
 }
 
 /** An order that puts related columns close together: the slowest mode of a walk among them. */
 function inSpectralOrder(columns: Columns, group: Group): Group {
-  const size = group.length;
-  const affinities = new Float32Array(size * size);
-  for (let i = 0; i < size; i++) {
-    for (let k = 0; k < i; k++)
-      affinities[i * size + k] = affinities[k * size + i] = columns.affinity(group[i]!, group[k]!);
+  const placeOf = new Map(group.map((c, place) => [c, place]));
+  const [ends, weights]: [number[], number[]] = [[], []];
+  const degrees = new Float64Array(group.length).fill(STAYING);
+  for (const [a, c] of group.entries()) {
+    for (const { column, affinity } of columns.relatives[c]!) {
+      const b = placeOf.get(column);
+      if (b === undefined) continue;
+      ends.push(a, b);
+      weights.push(affinity);
+      degrees[a]! += affinity;
+      degrees[b]! += affinity;
+    }
   }
-  const spread = (places: Float64Array): Float64Array =>
-    places.map((_, i) => {
-      let total = 0;
-      for (let k = 0; k < size; k++) total += affinities[i * size + k]! * places[k]!;
-      return total;
-    });
-  const degrees = spread(new Float64Array(size).fill(1)).map((degree) => degree + 0.1);
-  const hub = degrees.indexOf(degrees.reduce((a, b) => Math.max(a, b)));
-  let places = Float64Array.from(affinities.subarray(hub * size, (hub + 1) * size));
-  for (let round = 0; round < SMOOTHING_ROUNDS; round++) {
-    const last = places;
-    const next = spread(last).map((total, i) => (total + 0.1 * last[i]!) / degrees[i]!);
-    const mean = sum(next.map((place, i) => place * degrees[i]!)) / sum(degrees);
-    const reach = next.reduce((most, place) => Math.max(most, Math.abs(place - mean)), 1e-300);
-    places = next.map((place) => (place - mean) / reach);
+  const places = new Float64Array(group.length);
+  const total = sum(degrees);
+  places[degrees.indexOf(degrees.reduce((a, b) => Math.max(a, b)))] = 1;
+  for (let round = Math.min(20 + group.length / 16, 100); round > 0; round--) {
+    const next = places.map((place) => STAYING * place);
+    for (let link = 0; link < weights.length; link++) {
+      next[ends[2 * link]!]! += weights[link]! * places[ends[2 * link + 1]!]!;
+      next[ends[2 * link + 1]!]! += weights[link]! * places[ends[2 * link]!]!;
+    }
+    const mean = next.reduce((a, b) => a + b) / total;
+    for (let i = 0; i < next.length; i++) places[i] = next[i]! / degrees[i]! - mean;
   }
   return [...group.keys()].sort((a, b) => places[a]! - places[b]! || a - b).map((i) => group[i]!);
 }
 
 /** Halves the trees again and again, and gives each half its share of the demand. */
-function bisect(columns: Columns, group: Group, trees: number, mostOrdered: number): Group[] {
+function bisect(columns: Columns, group: Group, trees: number): Group[] {
   if (trees === 1) return [group];
-  const ordered = group.length <= mostOrdered ? inSpectralOrder(columns, group) : group;
+  const ordered = inSpectralOrder(columns, group);
   const demands = ordered.map((c) => columns.demand(c));
   const first = Math.floor(trees / 2);
   let border = 0;
@@ -134,13 +160,13 @@ function bisect(columns: Columns, group: Group, trees: number, mostOrdered: numb
     room -= demands[border]!;
   border = Math.min(Math.max(border, first), group.length - (trees - first));
   return [
-    ...bisect(columns, ordered.slice(0, border), first, mostOrdered),
-    ...bisect(columns, ordered.slice(border), trees - first, mostOrdered),
+    ...bisect(columns, ordered.slice(0, border), first),
+    ...bisect(columns, ordered.slice(border), trees - first),
   ];
 }
 
 /** Moves single columns to related groups while that lowers the error, and the effort lasts. */
-function improve(columns: Columns, groups: Group[], { effort, blockSize }: Grouping): void {
+function improve(columns: Columns, groups: Group[], effort: number): void {
   const sizes = groups.map((group) => columns.featuresOf(group).length);
   if (groups.length === 1 || sum(sizes.map((size) => 20 * CUTS * size * size)) > effort) return;
   const errors = groups.map((group) => columns.error(group));
@@ -148,17 +174,9 @@ function improve(columns: Columns, groups: Group[], { effort, blockSize }: Group
   for (const [place, group] of groups.entries()) for (const c of group) groupOf[c] = place;
 
   const rivalsOf = (c: number): number[] => {
-    const closest = new Map<number, number>();
-    const end = Math.min(c + blockSize, columns.count);
-    for (let other = Math.max(c - blockSize, 0); other < end; other++) {
-      closest.set(groupOf[other]!, Math.max(closest.get(groupOf[other]!) ?? 0, columns.affinity(c, other)));
-    }
-    columns.spent += 20 * Math.min(2 * blockSize, columns.count);
-    closest.delete(groupOf[c]!);
-    return [...closest]
-      .sort((a, b) => b[1] - a[1])
-      .slice(0, RIVAL_GROUPS)
-      .map(([place]) => place);
+    const rivals = new Set(columns.relatives[c]!.map(({ column }) => groupOf[column]!));
+    rivals.delete(groupOf[c]!);
+    return [...rivals].slice(0, RIVAL_GROUPS);
   };
   const tryMoving = (c: number): boolean => {
     const from = groupOf[c]!;
@@ -179,37 +197,33 @@ function improve(columns: Columns, groups: Group[], { effort, blockSize }: Group
 }
 
 /** The features outside a group that bear most on it. */
-function contextOf(columns: Columns, own: readonly number[], call: Grouping): number[] {
-  const { importance, blockSize } = call;
-  const bearing = new Map<number, number>();
-  for (const block of new Set(own.map((f) => f - (f % blockSize)))) {
-    const members = own.filter((f) => f >= block && f < block + blockSize);
-    for (let other = block; other < Math.min(block + blockSize, importance.length); other++) {
-      let total = 0;
-      for (const f of members) {
-        const square = columns.correlation(f, other) * columns.correlation(f, other);
-        total += importance[f]! * importance[f]! * square * square * square * square;
-      }
-      bearing.set(other, total);
-    }
-  }
-  for (const f of own) bearing.delete(f);
-  return [...bearing]
-    .sort((a, b) => b[1] - a[1])
+function contextOf(columns: Columns, group: Group, { importance }: Grouping): number[] {
+  const own = columns.featuresOf(group);
+  const outside = new Set(group.flatMap((c) => columns.relatives[c]!.map(({ column }) => column)));
+  for (const c of group) outside.delete(c);
+  const bearingOf = (other: number): number =>
+    own.reduce((total, f) => {
+      const square = columns.correlation(f, other) * columns.correlation(f, other);
+      return total + importance[f]! * importance[f]! * square * square * square * square;
+    }, 0);
+  return columns
+    .featuresOf([...outside])
+    .map((f) => ({ f, bearing: bearingOf(f) }))
+    .sort((a, b) => b.bearing - a.bearing)
     .slice(0, CONTEXT_SIZE)
-    .map(([f]) => f);
+    .map(({ f }) => f);
 }
 
 /** Gives each tree's columns, and writes each feature's tree and each tree's context. */
 export function groupColumns(call: Grouping): Group[] {
   const columns = new Columns(call);
-  const groups = bisect(columns, [...Array(columns.count).keys()], call.trees, call.blockSize);
-  improve(columns, groups, call);
+  const groups = bisect(columns, [...Array(columns.count).keys()], call.trees);
+  improve(columns, groups, call.effort);
   call.context.fill(NO_FEATURE);
   for (const [tree, group] of groups.entries()) {
     const own = columns.featuresOf(group.sort((a, b) => a - b));
     for (const f of own) call.treeOfFeature[f] = tree;
-    call.context.set(contextOf(columns, own, call), tree * CONTEXT_SIZE);
+    call.context.set(contextOf(columns, group, call), tree * CONTEXT_SIZE);
   }
   return groups;
 }

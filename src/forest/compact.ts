@@ -11,7 +11,7 @@ import { binRows } from './training-bins.js';
 
 /** A tree has few leaves, so more rows than this would not change it much. */
 const SAMPLE = { rows: 2 ** 18, cells: 2 ** 26, leastRows: 1024 };
-const GROUPING_EFFORT = { perRow: 20_000, least: 1e7, most: 2e9 };
+const GROUPING_EFFORT = { perRow: 4000, least: 1e7, most: 4e8 };
 
 function closeUp(slots: DataView[], counts: readonly number[]): Trees {
   const leaves = share(Uint32Array.from(counts));

@@ -12,18 +12,14 @@ class ContextLearner {
         codebook_(codebook),
         rows_(group.panels.rows),
         leaves_(group.leafOfRow + group.tree * rows_),
-        memory_((kContext + kPanelWidth) * rows_),
-        panels_{memory_.data(), rows_} {
+        slices_((kContextPanels + 1) * rows_),
+        panels_{slices_[0].data(), rows_} {
     for (size_t row = 0; row < rows_; row++) rowsOfLeaf_[leaves_[row]]++;
   }
 
   void learn() {
     readContext();
-    std::vector<uint32_t> features;
-    for (const uint32_t c : group_.columns) {
-      const Range own = codebook_.features.of(c);
-      for (size_t f = own.begin; f < own.end; f++) features.push_back(f);
-    }
+    const std::vector<uint32_t> features = group_.featuresIn(codebook_.features);
     Regression blank(kContext, kPanelWidth);
     for (size_t first = 0; first < kContext; first += kPanelWidth) multiply(first, blank);
     const double freeRows = std::max<double>(1, rows_ - leafCount());
@@ -38,34 +34,47 @@ class ContextLearner {
 
  private:
   static constexpr size_t kContext = Codebook::kContext;
+  static constexpr size_t kContextPanels = kContext / kPanelWidth;
   static constexpr size_t kLeaves = Codebook::kLeaves;
   // A leaf's slope leans towards 1, as if it had this many more rows of the usual kind.
   static constexpr double kPriorRows = 8;
-
-  template <class T>
-  using ByLeaf = std::array<T, kLeaves>;
 
   size_t leafCount() const {
     return kLeaves - std::count(rowsOfLeaf_.begin(), rowsOfLeaf_.end(), 0);
   }
 
-  // Line k of the panels becomes each row's distance from its leaf's mean of that line.
-  ByLeaf<double> centre(size_t k) {
-    ByLeaf<double> means{};
-    for (size_t row = 0; row < rows_; row++) means[leaves_[row]] += panels_.at(row, k);
-    for (size_t leaf = 0; leaf < kLeaves; leaf++) means[leaf] /= std::max(rowsOfLeaf_[leaf], 1U);
-    for (size_t row = 0; row < rows_; row++) panels_.at(row, k) -= means[leaves_[row]];
+  // Fills a panel with `read(row, k)`, less its mean in the row's leaf. Returns those means.
+  template <class Read>
+  std::vector<Slice> fillPanel(size_t panel, size_t count, Read read) {
+    Slice* slices = &slices_[panel * rows_];
+    for (size_t row = 0; row < rows_; row++) {
+      for (size_t k = 0; k < count; k++) slices[row][k] = read(row, k);
+    }
+    std::vector<Slice> means(kLeaves);
+    for (size_t row = 0; row < rows_; row++) addTo(means[leaves_[row]], slices[row]);
+    for (size_t leaf = 0; leaf < kLeaves; leaf++) {
+      for (float& sum : means[leaf]) sum /= static_cast<float>(std::max(rowsOfLeaf_[leaf], 1U));
+    }
+    for (size_t row = 0; row < rows_; row++) {
+      const Slice mean = means[leaves_[row]];
+      for (size_t k = 0; k < kPanelWidth; k++) slices[row][k] -= mean[k];
+    }
     return means;
   }
 
   void readContext() {
-    for (size_t k = 0; k < kContext; k++) {
-      const size_t f = codebook_.context[group_.tree * kContext + k];
-      if (f == Codebook::kNoFeature) continue;
-      const uint8_t* theirs = group_.leafOfRow + codebook_.treeOfFeature[f] * rows_;
-      for (size_t row = 0; row < rows_; row++)
-        panels_.at(row, k) = codebook_.leafMean[f * kLeaves + theirs[row]];
-      contextMeans_[k] = centre(k);
+    for (size_t panel = 0; panel < kContextPanels; panel++) {
+      const uint32_t* context = codebook_.context + group_.tree * kContext + panel * kPanelWidth;
+      const size_t count =
+          std::find(context, context + kPanelWidth, Codebook::kNoFeature) - context;
+      std::array<const uint8_t*, kPanelWidth> leaves{};
+      std::array<const float*, kPanelWidth> means{};
+      for (size_t k = 0; k < count; k++) {
+        leaves[k] = group_.leafOfRow + codebook_.treeOfFeature[context[k]] * rows_;
+        means[k] = codebook_.leafMean + context[k] * kLeaves;
+      }
+      contextMeans_[panel] =
+          fillPanel(panel, count, [&](size_t row, size_t k) { return means[k][leaves[k][row]]; });
     }
   }
 
@@ -81,11 +90,8 @@ class ContextLearner {
   }
 
   void learnPanel(std::span<const uint32_t> features, Regression regression, double freeRows) {
-    for (size_t i = 0; i < features.size(); i++) {
-      for (size_t row = 0; row < rows_; row++)
-        panels_.at(row, kContext + i) = group_.panels.at(row, features[i]);
-      centre(kContext + i);
-    }
+    fillPanel(kContextPanels, features.size(),
+              [&](size_t row, size_t k) { return group_.panels.at(row, features[k]); });
     multiply(kContext, regression);
     for (size_t k = 0; k < kContext; k++) regression.takeIn(k);
 
@@ -104,9 +110,9 @@ class ContextLearner {
 
   // One leaf's sums of products of the weighted context and of what its means miss.
   struct Fit {
-    std::array<float, kPanelWidth> context{};
-    std::array<float, kPanelWidth> both{};
-    std::array<float, kPanelWidth> miss{};
+    Slice context;
+    Slice both;
+    Slice miss;
   };
 
   std::vector<Fit> fitLeaves(const float* weights) const {
@@ -145,7 +151,8 @@ class ContextLearner {
           trust * std::max(0.0, (fits[leaf].both[i] + prior) / (fits[leaf].context[i] + prior));
       double usual = 0;
       for (size_t k = 0; k < kContext; k++)
-        usual += codebook_.contextWeight[f * kContext + k] * contextMeans_[k][leaf];
+        usual += codebook_.contextWeight[f * kContext + k] *
+                 contextMeans_[k / kPanelWidth][leaf][k % kPanelWidth];
       codebook_.leafSlope[f * kLeaves + leaf] = slope;
       codebook_.leafOffset[f * kLeaves + leaf] =
           codebook_.leafMean[f * kLeaves + leaf] - slope * usual;
@@ -156,11 +163,11 @@ class ContextLearner {
   const Codebook& codebook_;
   size_t rows_;
   const uint8_t* leaves_;
-  ByLeaf<uint32_t> rowsOfLeaf_{};
-  std::vector<float> memory_;
+  std::array<uint32_t, kLeaves> rowsOfLeaf_{};
   // The context, and after it one panel of the group's own features.
+  std::vector<Slice> slices_;
   Panels panels_;
-  std::vector<ByLeaf<double>> contextMeans_ = std::vector<ByLeaf<double>>(kContext);
+  std::array<std::vector<Slice>, kContextPanels> contextMeans_;
 };
 
 inline void learnContext(const Group& group, const Codebook& codebook) {

@@ -10,14 +10,15 @@ template <class Bin>
 class CompactGrower {
  public:
   CompactGrower(const Group& group, const Codebook& codebook)
-      : group_(group), codebook_(codebook), rows_(group.bins.rows) {
-    for (const uint32_t c : group.columns) {
-      const Range own = codebook.features.of(c);
-      for (size_t f = own.begin; f < own.end; f++) features_.push_back(f);
-    }
-    width_ = std::clamp(panelsFor(features_.size()) * kPanelWidth, kPanelWidth, kMostWidth);
+      : group_(group),
+        codebook_(codebook),
+        features_(group.featuresIn(codebook.features)),
+        slices_(std::clamp<size_t>(panelsFor(features_.size()), 1, kMostSlices)),
+        rows_(group.bins.rows),
+        targets_(slices_ * rows_.size()),
+        sums_(slices_ * kColumnsAtOnce * kBuckets),
+        bucketOfRow_(kColumnsAtOnce * rows_.size()) {
     std::iota(rows_.begin(), rows_.end(), 0);
-    sums_.resize(kColumnsAtOnce * kBuckets * width_);
     copyTargets();
   }
 
@@ -37,19 +38,17 @@ class CompactGrower {
         branch.leaves = branches_[branch.left].leaves + branches_[branch.left + 1].leaves;
     }
     placeBranches(nodes);
-    for (const uint32_t f : features_) writeMeans(f);
+    writeMeans();
     return branches_[0].leaves;
   }
 
  private:
-  // More features than this are folded together with random signs, which keeps distances.
-  static constexpr size_t kMostWidth = 64;
+  // Features past so many slices are folded together with random signs, which keeps distances.
+  static constexpr size_t kMostSlices = 4;
   static constexpr size_t kBuckets = 64;
   static constexpr size_t kColumnsAtOnce = 8;
   // A leaf of few rows leans on the branches above it, as if they held this many more.
   static constexpr double kPriorRows = 3;
-
-  using Sums = std::array<float, kMostWidth>;
 
   struct Branch {
     Range rows;
@@ -67,7 +66,6 @@ class CompactGrower {
 
   // A column's bins in one branch. The lowest has a bucket to itself: it may stand for missing.
   struct Buckets {
-    const Bin* line = nullptr;
     uint32_t column = 0;
     uint32_t lowest = 0;
     uint32_t shift = 0;
@@ -77,30 +75,35 @@ class CompactGrower {
   };
 
   void copyTargets() {
-    targets_.resize(rows_.size() * width_);
-    for (size_t i = 0; i < features_.size(); i++) {
-      const uint32_t f = features_[i];
-      const float weight = (hash(f, 0) & 1) == 0 ? group_.importance[f] : -group_.importance[f];
+    for (size_t first = 0; first < features_.size(); first += kPanelWidth) {
+      const size_t count = std::min(kPanelWidth, features_.size() - first);
+      Slice weights{};
+      for (size_t k = 0; k < count; k++) {
+        const uint32_t f = features_[first + k];
+        weights[k] = (hash(f, 0) & 1) == 0 ? group_.importance[f] : -group_.importance[f];
+      }
+      Slice* targets = targetsIn(first / kPanelWidth % slices_);
       for (size_t row = 0; row < rows_.size(); row++) {
-        targets_[row * width_ + i % width_] += group_.panels.at(row, f) * weight;
+        for (size_t k = 0; k < count; k++)
+          targets[row][k] += group_.panels.at(row, features_[first + k]) * weights[k];
       }
     }
+  }
+
+  Slice* targetsIn(size_t slice) { return &targets_[slice * rows_.size()]; }
+  Slice* sumsIn(size_t slice, size_t column) {
+    return &sums_[(slice * kColumnsAtOnce + column) * kBuckets];
   }
 
   std::span<uint32_t> rowsOf(const Branch& branch) {
     return std::span(rows_).subspan(branch.rows.begin, branch.rows.size());
   }
 
-  void addTo(float* sums, const float* terms) const {
-    for (size_t k = 0; k < width_; k += kLanes)
-      store(sums + k, load<Floats>(sums + k) + load<Floats>(terms + k));
-  }
-
   // In one order, whatever the width of a vector.
-  float squaredLength(const Sums& sums) const {
-    std::array<float, kPanelWidth> squares{};
-    for (size_t first = 0; first < width_; first += kPanelWidth) {
-      for (size_t k = 0; k < kPanelWidth; k++) squares[k] += sums[first + k] * sums[first + k];
+  static float squaredLength(std::span<const Slice> sums) {
+    Slice squares{};
+    for (const Slice& slice : sums) {
+      for (size_t k = 0; k < kPanelWidth; k++) squares[k] += slice[k] * slice[k];
     }
     for (size_t k = 0; k < 4; k++)
       squares[k] += squares[k + 4] + (squares[k + 8] + squares[k + 12]);
@@ -109,10 +112,13 @@ class CompactGrower {
 
   // Takes their mean off the rows' targets, so that a side's sum alone tells a cut's gain.
   void centre(std::span<const uint32_t> rows) {
-    Sums mean{};
-    for (const uint32_t row : rows) addTo(mean.data(), &targets_[row * width_]);
-    for (float& sum : mean) sum /= -static_cast<float>(rows.size());
-    for (const uint32_t row : rows) addTo(&targets_[row * width_], mean.data());
+    for (size_t slice = 0; slice < slices_; slice++) {
+      Slice* targets = targetsIn(slice);
+      Slice mean{};
+      for (const uint32_t row : rows) addTo(mean, targets[row]);
+      for (float& sum : mean) sum /= -static_cast<float>(rows.size());
+      for (const uint32_t row : rows) addTo(targets[row], mean);
+    }
   }
 
   void addBranch(Range rows, uint32_t depth) {
@@ -127,43 +133,60 @@ class CompactGrower {
     branches_.push_back(branch);
   }
 
+  // False if the column does not vary in these rows.
+  static bool sort(const Bin* line, std::span<const uint32_t> rows, Buckets& buckets,
+                   Bin* __restrict found) {
+    const size_t count = rows.size();
+    gather(found, line, rows.data(), count);
+    Bin lowest = found[0];
+    Bin highest = found[0];
+    for (size_t i = 0; i < count; i++) {
+      lowest = std::min(lowest, found[i]);
+      highest = std::max(highest, found[i]);
+    }
+    if (lowest == highest) return false;
+    buckets.lowest = lowest;
+    while (buckets.of(highest) >= kBuckets) buckets.shift++;
+    const Buckets rule = buckets;
+    for (size_t i = 0; i < count; i++) found[i] = rule.of(found[i]);
+    for (size_t i = 0; i < count; i++) buckets.rows[found[i]]++;
+    return true;
+  }
+
   void tryColumns(Branch& branch, std::span<const uint32_t> columns) {
     const std::span<const uint32_t> rows = rowsOf(branch);
     std::array<Buckets, kColumnsAtOnce> all;
     size_t count = 0;
+    Bin* const found = bucketOfRow_.data();
     for (const uint32_t column : columns) {
-      Buckets buckets{
-          .line = group_.bins.line<Bin>(column), .column = column, .lowest = UINT32_MAX};
-      uint32_t highest = 0;
-      for (const uint32_t row : rows) {
-        buckets.lowest = std::min<uint32_t>(buckets.lowest, buckets.line[row]);
-        highest = std::max<uint32_t>(highest, buckets.line[row]);
-      }
-      while (buckets.of(highest) >= kBuckets) buckets.shift++;
-      if (buckets.lowest < highest) all[count++] = buckets;
+      all[count] = {.column = column};
+      if (sort(group_.bins.line<Bin>(column), rows, all[count], found + count * rows.size()))
+        count++;
     }
-    for (const uint32_t row : rows) {
-      for (size_t i = 0; i < count; i++) {
-        const uint32_t bucket = all[i].of(all[i].line[row]);
-        all[i].rows[bucket]++;
-        addTo(&sums_[(i * kBuckets + bucket) * width_], &targets_[row * width_]);
+    for (size_t slice = 0; slice < slices_; slice++) {
+      const Slice* targets = targetsIn(slice);
+      Slice* sums = sumsIn(slice, 0);
+      for (size_t i = 0; i < rows.size(); i++) {
+        const Slice target = targets[rows[i]];
+        for (size_t k = 0; k < count; k++)
+          addTo(sums[k * kBuckets + found[k * rows.size() + i]], target);
       }
     }
-    for (size_t i = 0; i < count; i++) tryCuts(branch, all[i], &sums_[i * kBuckets * width_]);
+    for (size_t k = 0; k < count; k++) tryCuts(branch, all[k], k);
   }
 
   // Leaves the sums at zero.
-  void tryCuts(Branch& branch, const Buckets& buckets, float* sums) {
+  void tryCuts(Branch& branch, const Buckets& buckets, size_t place) {
     const size_t all = branch.rows.size();
-    Sums left{};
+    std::array<Slice, kMostSlices> left{};
     size_t leftRows = 0;
-    for (uint32_t bucket = 0; bucket < kBuckets; bucket++, sums += width_) {
+    for (uint32_t bucket = 0; bucket < kBuckets; bucket++) {
       if (buckets.rows[bucket] == 0) continue;
       leftRows += buckets.rows[bucket];
-      addTo(left.data(), sums);
-      std::fill_n(sums, width_, 0.0F);
+      for (size_t slice = 0; slice < slices_; slice++)
+        addTo(left[slice], std::exchange(sumsIn(slice, place)[bucket], {}));
       if (leftRows < group_.minLeaf || all - leftRows < group_.minLeaf) continue;
-      const float gain = squaredLength(left) * static_cast<float>(all) /
+      const float gain = squaredLength({left.data(), slices_}) * static_cast<float>(all) /
                          static_cast<float>(leftRows * (all - leftRows));
       if (gain <= branch.gain) continue;
       branch.gain = gain;
@@ -211,11 +234,21 @@ class CompactGrower {
 
   uint8_t* leafOfRow() const { return group_.leafOfRow + group_.tree * rows_.size(); }
 
-  void writeMeans(uint32_t f) {
-    std::array<double, Codebook::kLeaves + 1> sumBefore{};
+  using Totals = std::array<double, Codebook::kLeaves + 1>;
+
+  void writeMeans() {
     const uint8_t* leaves = leafOfRow();
-    for (size_t row = 0; row < rows_.size(); row++)
-      sumBefore[leaves[row] + 1] += group_.panels.at(row, f);
+    for (size_t first = 0; first < features_.size(); first += kPanelWidth) {
+      std::vector<Totals> sums(std::min(kPanelWidth, features_.size() - first));
+      for (size_t row = 0; row < rows_.size(); row++) {
+        for (size_t k = 0; k < sums.size(); k++)
+          sums[k][leaves[row] + 1] += group_.panels.at(row, features_[first + k]);
+      }
+      for (size_t k = 0; k < sums.size(); k++) writeMeans(features_[first + k], sums[k]);
+    }
+  }
+
+  void writeMeans(uint32_t f, Totals& sumBefore) {
     std::partial_sum(sumBefore.begin(), sumBefore.end(), sumBefore.begin());
     const auto meanOf = [&](const Branch& branch) {
       return (sumBefore[branch.firstLeaf + branch.leaves] - sumBefore[branch.firstLeaf]) /
@@ -239,10 +272,11 @@ class CompactGrower {
   const Group& group_;
   const Codebook& codebook_;
   std::vector<uint32_t> features_;
-  size_t width_ = 0;
+  size_t slices_;
   std::vector<uint32_t> rows_;
-  std::vector<float> targets_;
-  std::vector<float> sums_;
+  std::vector<Slice> targets_;
+  std::vector<Slice> sums_;
+  std::vector<Bin> bucketOfRow_;
   std::vector<Branch> branches_;
 };
 

@@ -21,8 +21,9 @@ class Refiner {
         adviser_(refinement.adviser),
         boxes_(boxes),
         runRows_(std::clamp<size_t>((kRunCells / (features_.count() + 1)) & ~15U, 16, 256)),
-        sites_(kSiteFields * features_.count() * std::min(runRows_, boxes.rows + kLanes)),
-        work_(kWorkFields * features_.count() * kLanes) {}
+        sites_(kSiteFields * features_.count() *
+               (std::min(runRows_, boxes.rows + kLanes - 1) / kLanes)),
+        work_(kWorkFields * features_.count()) {}
 
   // Moves the values that `mean` picked.
   void refine(const Matrix& values) {
@@ -55,7 +56,8 @@ class Refiner {
             const auto c = std::upper_bound(weightUpTo.begin(), weightUpTo.end(), drawn);
             Lesson& lesson = lessons.drawn[row * lessons.perRow + i] = {};
             if (c == weightUpTo.end()) continue;
-            lesson = lessonOf(lessons.originals, {row, size_t(c - weightUpTo.begin())}, row - firstRow);
+            lesson =
+                lessonOf(lessons.originals, {row, size_t(c - weightUpTo.begin())}, row - firstRow);
             lesson.stake = static_cast<float>(weightUpTo.back());
           }
         }
@@ -75,16 +77,16 @@ class Refiner {
   // kPredicted and kMiss are what the neighbours' means say, and how far that is from the mean.
   enum WorkField : uint8_t { kLikeliest, kOffset, kGain, kPredicted, kMiss, kWorkFields };
 
+  struct alignas(kLanes * sizeof(float)) Lanes : std::array<float, kLanes> {};
+
   struct Clues {
     Floats each[kClues];  // NOLINT(*-avoid-c-arrays): std::array drops attributes
   };
 
   float* site(size_t f, SiteField field) {
-    return &sites_[((block_ * features_.count() + f) * kSiteFields + field) * kLanes];
+    return sites_[(block_ * features_.count() + f) * kSiteFields + field].data();
   }
-  float* work(size_t f, WorkField field) {
-    return &work_[(field * features_.count() + f) * kLanes];
-  }
+  float* work(size_t f, WorkField field) { return work_[field * features_.count() + f].data(); }
   Floats get(size_t f, SiteField field) { return load<Floats>(site(f, field)); }
   Floats get(size_t f, WorkField field) { return load<Floats>(work(f, field)); }
   Floats widthOf(size_t f) { return get(f, kGreatest) - get(f, kLeast); }
@@ -261,8 +263,8 @@ class Refiner {
   const Bins& boxes_;
   size_t runRows_;
   size_t block_ = 0;
-  std::vector<float> sites_;
-  std::vector<float> work_;
+  std::vector<Lanes> sites_;
+  std::vector<Lanes> work_;
   std::vector<uint32_t> scratch_;
 };
 

@@ -28,6 +28,12 @@ Vector larger(Vector a, Vector b) {
   return a > b ? a : b;
 }
 
+inline void addTo(Slice& sums, const Slice& terms) {
+  for (size_t k = 0; k < kPanelWidth; k += kLanes) {
+    store(&sums[k], load<Floats>(&sums[k]) + load<Floats>(&terms[k]));
+  }
+}
+
 inline Floats toFloats(Ints values) {
   return __builtin_convertvector(values, Floats);
 }
