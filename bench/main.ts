@@ -15,6 +15,8 @@ import { quality } from './quality/suite.js';
 import { runSuite } from './run.js';
 import { scaling } from './scaling/suite.js';
 
+const FASHION_MNIST = '/usr/share/datasets/fashion-mnist';
+
 const program = new Command('npm run bench --').description('measure eforest on this machine');
 
 const addSuite = (name: string, description: string): Command =>
@@ -35,13 +37,14 @@ for (const [suite, description] of [
 }
 
 addSuite('peers', 'one worker against one thread of scikit-learn')
-  .option('--fashion-mnist <folder>', 'where its four files are', '/usr/share/datasets/fashion-mnist')
+  .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
   .option('--mnist <folder>', 'where its four files are', resolve(ROOT, '../shared/data/mnist'))
   .action((flags) => runSuite(peers(flags), flags));
 
-addSuite('quality', 'distortion and anomaly scores on public tables')
-  .option('--folder <folder>', 'where anomaly/ and tabular/ are', resolve(ROOT, '../shared/data'))
-  .action((flags) => runSuite(quality(flags.folder), flags));
+addSuite('quality', 'errors, anomaly scores and repair on public data')
+  .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
+  .option('--folder <folder>', 'where anomaly/, cifar10/ and tabular/ are', resolve(ROOT, '../shared/data'))
+  .action((flags) => runSuite(quality(flags), flags));
 
 addSuite('paper', "the paper's experiments, beside PCA and neural networks")
   .option(

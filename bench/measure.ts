@@ -33,6 +33,12 @@ const SCHEDULER_FIGURES = '/proc/self/schedstat';
 
 export const now = (): number => performance.now() / 1000;
 
+export async function secondsOf<Result>(work: () => Promise<Result>): Promise<[number, Result]> {
+  const start = now();
+  const result = await work();
+  return [now() - start, result];
+}
+
 export function timed<Result>({ units, work, check, warmUp }: Job<Result>): Contender {
   return {
     warmUp,

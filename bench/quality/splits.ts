@@ -14,7 +14,7 @@ export interface Setup {
   splits: number;
 }
 
-function existing(path: string): string {
+export function existing(path: string): string {
   if (existsSync(path)) return path;
   throw new Skipped(`${path} does not exist. Name the folder of the data sets with --folder.`);
 }

@@ -11,6 +11,7 @@ export type Grouping = Correlations &
   };
 
 type Group = number[];
+type Links = { ends: Uint32Array; weights: Float64Array };
 
 interface Relative {
   column: number;
@@ -18,6 +19,7 @@ interface Relative {
 }
 
 const RELATIVES = 40;
+const CLOSE_RELATIVES = 12;
 /** A column's affinity with itself, which keeps the walk from swinging to and fro. */
 const STAYING = 0.2;
 /** A tree of 255 leaves makes about this many cuts on a path. */
@@ -119,13 +121,26 @@ class Columns {
   }
 }
 
+/** Moves each column to the mean place of its relatives, and takes off the mean of all. */
+function step(places: Float64Array, { ends, weights }: Links, degrees: Float64Array, total: number): void {
+  const next = places.map((place) => STAYING * place);
+  for (let link = 0; link < weights.length; link++) {
+    const a = ends[2 * link]!;
+    const b = ends[2 * link + 1]!;
+    next[a]! += weights[link]! * places[b]!;
+    next[b]! += weights[link]! * places[a]!;
+  }
+  const mean = next.reduce((a, b) => a + b) / total;
+  for (let i = 0; i < next.length; i++) places[i] = next[i]! / degrees[i]! - mean;
+}
+
 /** An order that puts related columns close together: the slowest mode of a walk among them. */
 function inSpectralOrder(columns: Columns, group: Group): Group {
   const placeOf = new Map(group.map((c, place) => [c, place]));
   const [ends, weights]: [number[], number[]] = [[], []];
   const degrees = new Float64Array(group.length).fill(STAYING);
   for (const [a, c] of group.entries()) {
-    for (const { column, affinity } of columns.relatives[c]!) {
+    for (const { column, affinity } of columns.relatives[c]!.slice(0, CLOSE_RELATIVES)) {
       const b = placeOf.get(column);
       if (b === undefined) continue;
       ends.push(a, b);
@@ -134,17 +149,12 @@ function inSpectralOrder(columns: Columns, group: Group): Group {
       degrees[b]! += affinity;
     }
   }
+  const links = { ends: Uint32Array.from(ends), weights: Float64Array.from(weights) };
   const places = new Float64Array(group.length);
   const total = sum(degrees);
   places[degrees.indexOf(degrees.reduce((a, b) => Math.max(a, b)))] = 1;
   for (let round = Math.min(20 + group.length / 16, 100); round > 0; round--) {
-    const next = places.map((place) => STAYING * place);
-    for (let link = 0; link < weights.length; link++) {
-      next[ends[2 * link]!]! += weights[link]! * places[ends[2 * link + 1]!]!;
-      next[ends[2 * link + 1]!]! += weights[link]! * places[ends[2 * link]!]!;
-    }
-    const mean = next.reduce((a, b) => a + b) / total;
-    for (let i = 0; i < next.length; i++) places[i] = next[i]! / degrees[i]! - mean;
+    step(places, links, degrees, total);
   }
   return [...group.keys()].sort((a, b) => places[a]! - places[b]! || a - b).map((i) => group[i]!);
 }
