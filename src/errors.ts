@@ -8,7 +8,9 @@ export const ERRORS = {
   CONTRADICTION: 422,
   WRONG_MODEL: 409,
   UNKNOWN_FORMAT: 415,
+  UNAUTHORIZED: 401,
   NOT_FOUND: 404,
+  TIMEOUT: 408,
   LIMIT: 413,
   OUT_OF_MEMORY: 413,
   STRICT: 422,
@@ -21,6 +23,7 @@ export const ERRORS = {
   LISTEN: 500,
   NO_ADDON: 500,
   POOL_CLOSED: 503,
+  BUSY: 503,
   INTERNAL: 500,
 } as const;
 
@@ -51,6 +54,7 @@ export type WarningCode =
   | 'NUMBERS_AS_TEXT'
   | 'BEYOND_REPAIR'
   | 'REPAIRED'
+  | 'NO_TOKEN'
   | 'STOPPED_EARLY'
   | 'LABELS_LEFT_OUT';
 

@@ -16,7 +16,7 @@ export function withServer<Result>(
   return withFolder(async (folder) => {
     const model = join(folder, 'bench.eforest');
     await forest.save(model);
-    const flags = ['--host', '127.0.0.1', '--port', '0', '--workers', `${workers}`];
+    const flags = ['--host', '127.0.0.1', '--port', '0', '--log-level', 'warn', '--workers', `${workers}`];
     const child = spawn(process.execPath, [COMMAND, 'serve', model, ...flags], {
       stdio: ['ignore', 'pipe', 'inherit'],
     });

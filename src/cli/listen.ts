@@ -1,21 +1,32 @@
 /** Starts the HTTP service, for `serve` and `demo`. */
+import { readFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
 import { type Command, Option } from 'commander';
+import { naming } from '../data/files.js';
+import { createPool } from '../engine/pool.js';
 import { EforestError, messageOf } from '../errors.js';
+import type { Context } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
+import type { Service } from '../server/app.js';
 import { wholeNumber } from './options.js';
 import { print } from './terminal.js';
 
 export interface ListenFlags {
   host: string;
   port: number;
+  tokenFile?: string;
   maxBody: number;
   maxReply: number;
+  maxQueue: number;
+  timeout: number;
+  logLevel: string;
 }
 
 const MIB = 2 ** 20;
+/** Lines are dropped past this, so that a log that nobody reads cannot stop the server. */
+const LOG_BUFFER_BYTES = 16 * MIB;
 
-export function addListenOptions(command: Command): void {
+export function addListenOptions(command: Command, logLevel = 'info'): void {
   command
     .option('--host <address>', 'where to listen', '127.0.0.1')
     .addOption(
@@ -24,23 +35,85 @@ export function addListenOptions(command: Command): void {
         .default(8080)
         .env('PORT'),
     )
+    .option(
+      '--token-file <file>',
+      'a bearer token that requests must have (default: EFOREST_TOKEN, else none)',
+    )
     .option('--max-body <MiB>', 'the largest request', wholeNumber(1, 500), 64)
-    .option('--max-reply <MiB>', 'the largest reply', wholeNumber(1, 500), 256);
+    .option('--max-reply <MiB>', 'the largest reply', wholeNumber(1, 500), 256)
+    .option(
+      '--max-queue <MiB>',
+      'memory for requests under way, past which they get 503',
+      wholeNumber(1, 2 ** 30),
+      256,
+    )
+    .option(
+      '--timeout <seconds>',
+      'for a client to send a request, and to take its reply',
+      wholeNumber(1, 86_400),
+      60,
+    )
+    .addOption(
+      new Option('--log-level <level>', 'of the JSON lines on standard error')
+        .choices(['debug', 'info', 'warn', 'error', 'silent'])
+        .default(logLevel),
+    );
 }
 
-/** Returns the service's URL. */
-export async function listen(forests: ReadonlyMap<string, Forest>, flags: ListenFlags): Promise<string> {
+async function readToken(path: string | undefined): Promise<string | undefined> {
+  const text =
+    path === undefined
+      ? process.env.EFOREST_TOKEN
+      : await readFile(path, 'utf8').catch((error) => {
+          throw naming(path, error);
+        });
+  const token = text?.trim();
+  if (token === undefined || /^[!-~]+$/.test(token)) return token;
+  // An empty one is more likely a secret that failed to arrive than a wish for no guard.
+  throw new EforestError(
+    'BAD_OPTION',
+    `${path ?? 'EFOREST_TOKEN'} must hold one token of printable ASCII, without spaces.`,
+  );
+}
+
+export async function listen(
+  forests: ReadonlyMap<string, Forest>,
+  flags: ListenFlags,
+  work: Context,
+): Promise<{ service: Service; url: string }> {
+  const token = await readToken(flags.tokenFile);
   // Imported here, so that other commands start without loading Fastify.
-  const { buildApp } = await import('../server/app.js');
-  const app = buildApp(forests, { maxBodyBytes: flags.maxBody * MIB, maxReplyBytes: flags.maxReply * MIB });
-  await app.listen({ host: flags.host, port: flags.port }).catch((error) => {
+  const [{ buildService }, { default: pino }] = await Promise.all([
+    import('../server/app.js'),
+    import('pino'),
+  ]);
+  const { workers } = work.pool;
+  const service = buildService(forests, {
+    maxBodyBytes: flags.maxBody * MIB,
+    maxReplyBytes: flags.maxReply * MIB,
+    maxQueueBytes: flags.maxQueue * MIB,
+    timeoutMs: flags.timeout * 1000,
+    workers,
+    expressPool: createPool({ workers: Math.ceil(workers / 2) }),
+    token,
+    log: pino(
+      { level: flags.logLevel },
+      pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES }),
+    ),
+  });
+  await service.app.listen({ host: flags.host, port: flags.port }).catch((error) => {
     throw new EforestError('LISTEN', `Cannot listen: ${messageOf(error)}. Choose another --port or --host.`);
   });
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.removeAllListeners(signal).once(signal, () => app.close().then(() => process.exit(0)));
+    process.removeAllListeners(signal).once(signal, () => service.stop().then(() => process.exit(0)));
   }
-  const { address, family, port } = app.server.address() as AddressInfo;
-  const url = `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
-  print(`Serving ${[...forests.keys()].join(', ')} at ${url}`);
-  return url;
+  const { address, family, port } = service.app.server.address() as AddressInfo;
+  if (token === undefined && !/^(::1$|(::ffff:)?127\.)/.test(address)) {
+    const message = `Anyone who can reach ${address} can use the models, since there is no token. Set EFOREST_TOKEN or --token-file.`;
+    work.onWarning({ code: 'NO_TOKEN', message });
+  }
+  return { service, url: `http://${family === 'IPv6' ? `[${address}]` : address}:${port}` };
 }
+
+export const announce = (names: Iterable<string>, url: string): void =>
+  print(`Serving ${[...names].join(', ')} at ${url}`);

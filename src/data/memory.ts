@@ -1,4 +1,6 @@
 /** Shared memory, which every worker sees without a copy. */
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { EforestError, grouped, inBytes } from '../errors.js';
 import { type ArrayOf, bytesPer, type Dtype, dtypeOf, type TypedArray, viewAs } from './dtype.js';
 
@@ -8,11 +10,28 @@ const PIECE_BYTES = 2 ** 26;
 // V8 does not count shared memory when it decides to collect garbage, so dead batches would pile
 // up by the gigabyte. Each one therefore holds a plain buffer too, which V8 does count.
 // Nothing touches that buffer, so it takes no real memory.
-const counterweights = new WeakMap<SharedArrayBuffer, Buffer>();
+const counterweights = new WeakMap<ArrayBufferLike, Buffer>();
 
 // A collection costs the main thread milliseconds, so a large buffer counts only in part.
 const counterweightBytes = (bytes: number): number =>
   Math.ceil(Math.min(bytes, 2 ** 23) + Math.min(bytes / 16, PIECE_BYTES));
+
+/** Shared memory that another thread made needs this too. */
+export function countTowardsCollection(buffer: ArrayBufferLike): void {
+  if (buffer.byteLength < 2 ** 14 || counterweights.has(buffer)) return;
+  counterweights.set(buffer, Buffer.allocUnsafeSlow(counterweightBytes(buffer.byteLength)));
+}
+
+let collect: (() => void) | undefined;
+
+/** For a thread that holds large shared buffers, and allocates too little for V8 to collect by itself. */
+export function collectGarbage(): void {
+  if (collect === undefined) {
+    setFlagsFromString('--expose-gc');
+    collect = runInNewContext('gc') as () => void;
+  }
+  collect();
+}
 
 export function checkMemory(bytes: number, what: string, advice = ''): void {
   if (bytes < PIECE_BYTES || bytes <= process.availableMemory()) return;
@@ -26,7 +45,7 @@ export function checkMemory(bytes: number, what: string, advice = ''): void {
 /** Zeroed bytes, as a DataView because that can be longer than any typed array. */
 export function allocateBytes(bytes: number): DataView {
   const buffer = new SharedArrayBuffer(bytes);
-  if (bytes >= 2 ** 14) counterweights.set(buffer, Buffer.allocUnsafeSlow(counterweightBytes(bytes)));
+  countTowardsCollection(buffer);
   return new DataView(buffer);
 }
 

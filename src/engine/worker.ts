@@ -1,13 +1,10 @@
 /** The entry of a pool's worker. */
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { collectGarbage } from '../data/memory.js';
 import { type Message, unwrap } from './message.js';
 import { runTask } from './tasks.js';
 
 // A worker allocates too little for V8 ever to collect, yet each shared buffer that it has seen
 // stays alive until it does. So the pool says when.
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc') as () => void;
 let lastEpoch = 0;
 
 export default function work({ shard, epoch }: Message): unknown {

@@ -28,7 +28,7 @@ export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, fir
     return new EforestError(
       'CONTRADICTION',
       `Row ${row}: the code's leaves contradict each other about column ${columnName(model.schema, fault.column)}. ` +
-        "The codes may be another model's, or damaged.",
+        "The codes may be another model's, or damaged. --repair sets wrong entries aside.",
     );
   }
   const expected = model.general

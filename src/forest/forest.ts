@@ -71,6 +71,11 @@ export class Forest {
     this.#pool = pool;
   }
 
+  /** @internal */
+  static modelOf(forest: Forest): Model {
+    return forest.#prepared.model;
+  }
+
   get schema(): Schema {
     return this.info.schema;
   }

@@ -1,84 +1,64 @@
 /** The HTTP service, built apart from listening. */
+import { randomBytes } from 'node:crypto';
+import { createRequire } from 'node:module';
 import accepts from '@fastify/accepts';
+import bearerAuth from '@fastify/bearer-auth';
+import swagger from '@fastify/swagger';
 import Fastify, {
+  type FastifyBaseLogger,
   type FastifyError,
   type FastifyInstance,
   type FastifyReply,
   type FastifyRequest,
 } from 'fastify';
-import { checkChoice, EforestError, ERRORS, grouped, inBytes, shown, type Warning } from '../errors.js';
+import { EforestError, ERRORS, shown } from '../errors.js';
+import type { WorkOptions } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
-import {
-  CSV_TYPE,
-  JSON_TYPE,
-  MEDIA_TYPES,
-  type MediaType,
-  MSGPACK_TYPE,
-  NPY_TYPE,
-  readBody,
-  writeBody,
-} from './bodies.js';
-import { OPERATIONS, type Operation, type Options } from './operations.js';
+import { Admission } from './admission.js';
+import { JSON_TYPE, MEDIA_TYPES } from './bodies.js';
+import type { Limits } from './chores.js';
+import { Desk } from './desk.js';
+import { createMetrics, type Visit } from './metrics.js';
+import { servePage } from './page.js';
+import { addModelRoutes } from './routes.js';
+import { Status } from './schemas.js';
 
-export interface Limits {
-  maxBodyBytes: number;
-  maxReplyBytes: number;
+declare module 'fastify' {
+  interface FastifyRequest {
+    visit: Visit;
+  }
 }
 
-/** In a query these are the text `true` or `false`. */
-const FLAGS = ['paths', 'header', 'repair'];
-const CSV_OPTIONS = ['delimiter', 'header', 'encoding'];
-/** Proxies refuse long headers. The warnings that do not fit are counted in the last one. */
-const HEADER_WARNINGS = 10;
-
-type ModelRequest = FastifyRequest<{
-  Params: { name: string };
-  Querystring: Record<string, string>;
-  Body: { type: MediaType; bytes: Buffer } | undefined;
-}>;
-
-/** A header holds ASCII only, and JSON's escapes keep any other text intact. */
-const asHeader = (value: unknown): string =>
-  JSON.stringify(value).replace(
-    /[^ -~]/g,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-
-/** Options may come in the query or the body. A null is one that was left out. */
-function checkOptions(given: Record<string, unknown>, known: readonly string[]): Options {
-  const entries = Object.entries(given).filter(([name, value]) => value !== null && name !== 'warnings');
-  return Object.fromEntries(
-    entries.map(([name, value]) => {
-      if (!known.includes(name)) {
-        throw new EforestError(
-          'BAD_OPTION',
-          `There is no option ${shown(name)} here, only ${known.join(', ')}.`,
-        );
-      }
-      if (FLAGS.includes(name))
-        return [
-          name,
-          checkChoice(name, typeof value === 'boolean' ? `${value}` : value, ['true', 'false']) === 'true',
-        ];
-      if ([value].flat().every((item) => typeof item === 'string')) return [name, value];
-      throw new EforestError('BAD_OPTION', `Expected text for ${name}, but got ${shown(value)}.`);
-    }),
-  );
+export interface Settings extends Limits {
+  maxQueueBytes: number;
+  /** For a request to arrive, and for its reply to be taken. */
+  timeoutMs: number;
+  /** Those of the forests' pool. */
+  workers: number;
+  /** A second pool, for small requests that would otherwise wait behind a large one's shards. */
+  expressPool?: WorkOptions['pool'];
+  token?: string | undefined;
+  log?: FastifyBaseLogger | undefined;
 }
 
-function warningsHeader(warnings: readonly Warning[]): string {
-  const next = warnings[HEADER_WARNINGS];
-  const rest = next
-    ? [{ code: next.code, message: `There are ${warnings.length - HEADER_WARNINGS} more warnings.` }]
-    : [];
-  return asHeader([...warnings.slice(0, HEADER_WARNINGS), ...rest]);
+export interface Service {
+  app: FastifyInstance;
+  /** Requests that are under way finish with the forest that they began with. */
+  reload(name: string, load: () => Promise<Forest>): Promise<void>;
+  /** Finishes what was accepted. */
+  stop(): Promise<void>;
 }
 
-function asEforestError(error: FastifyError, limits: Limits): EforestError {
+/** nginx's status for a client that left before its reply. */
+const CLIENT_LEFT = 499;
+
+function asEforestError(error: FastifyError, { statusCode }: FastifyReply): EforestError {
   if (error instanceof EforestError) return error;
-  if (error.statusCode === 413) {
-    const limit = grouped(limits.maxBodyBytes);
-    return new EforestError('LIMIT', `A body may have at most ${limit} bytes. Send fewer rows at a time.`);
+  if (statusCode === 401) {
+    return new EforestError(
+      'UNAUTHORIZED',
+      'This server wants its token, in the header "Authorization: Bearer TOKEN".',
+    );
   }
   if (error.statusCode === 415) {
     return new EforestError('UNKNOWN_FORMAT', `The Content-Type must be one of ${MEDIA_TYPES.join(', ')}.`);
@@ -88,93 +68,128 @@ function asEforestError(error: FastifyError, limits: Limits): EforestError {
   return new EforestError('INTERNAL', 'The server failed. Its log has the cause.');
 }
 
-export function buildApp(forests: ReadonlyMap<string, Forest>, limits: Limits): FastifyInstance {
-  const app = Fastify({ bodyLimit: limits.maxBodyBytes, logger: { level: 'error', stream: process.stderr } });
-  app.register(accepts);
+/** Messages quote the request, so only their code is logged. */
+function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply {
+  const { code, message } = asEforestError(error, reply);
+  if (request.visit) request.visit.error = code;
+  if (code === 'INTERNAL' && error.name !== 'AbortError') request.log.error({ err: error }, 'failed');
+  if (ERRORS[code] === 503) reply.header('Retry-After', 1);
+  if (code === 'UNAUTHORIZED') reply.header('WWW-Authenticate', 'Bearer');
+  if (code === 'TIMEOUT') reply.header('Connection', 'close');
+  return reply.status(ERRORS[code]).type(JSON_TYPE).send({ code, message });
+}
 
-  // Fastify's own parsing and validation would turn null into 0, a lost entry into a leaf.
-  app.removeAllContentTypeParsers();
-  for (const type of MEDIA_TYPES) {
-    app.addContentTypeParser(type, { parseAs: 'buffer' }, (_request, bytes, done) =>
-      done(null, { type, bytes }),
-    );
-  }
-
-  app.setErrorHandler((error: FastifyError, request, reply) => {
-    const { code, message } = asEforestError(error, limits);
-    if (code === 'INTERNAL') request.log.error(error);
-    return reply.status(ERRORS[code]).type(JSON_TYPE).send({ code, message });
+function createApp({ timeoutMs, log }: Settings): FastifyInstance {
+  const prefix = randomBytes(4).toString('hex');
+  let requests = 0;
+  const app = Fastify({
+    loggerInstance: log,
+    disableRequestLogging: true,
+    genReqId: ({ headers }) =>
+      /^[\w.:-]{1,128}$/.exec(`${headers['x-request-id'] ?? ''}`)?.[0] ?? `${prefix}-${++requests}`,
+    frameworkErrors: sendError,
+    return503OnClosing: false,
+    // This ends the reading of a body that was refused. The routes time those that they take.
+    requestTimeout: 2 * timeoutMs,
+    http: {
+      headersTimeout: timeoutMs,
+      requestTimeout: 2 * timeoutMs,
+      connectionsCheckingInterval: timeoutMs / 4,
+    },
+    routerOptions: { maxParamLength: 1024 },
   });
+  // Requests are checked where their bodies are read, which may be another thread.
+  app.setValidatorCompiler(() => () => true);
+  app.setSerializerCompiler(() => JSON.stringify);
+  app.setErrorHandler(sendError);
   app.setNotFoundHandler((request) => {
     throw new EforestError('NOT_FOUND', `There is no route ${request.method} ${shown(request.url)}.`);
   });
-
-  function forestNamed(name: string): Forest {
-    const forest = forests.get(name);
-    if (forest !== undefined) return forest;
-    throw new EforestError(
-      'NOT_FOUND',
-      `There is no model ${shown(name)}, only ${[...forests.keys()].join(', ')}.`,
-    );
-  }
-
-  function describe(name: string): object {
-    const { info } = forestNamed(name);
-    const envelopeBytes = 1024;
-    const room = Math.min(limits.maxBodyBytes, limits.maxReplyBytes) - envelopeBytes;
-    return {
-      name,
-      ...info,
-      maxRows: Math.max(0, Math.floor(room / Math.max(info.rowBytes, info.codeBytes))),
-    };
-  }
-
-  function checkReplySize(rows: number, rowBytes: number): void {
-    if (rows * rowBytes <= limits.maxReplyBytes) return;
-    throw new EforestError(
-      'LIMIT',
-      `The reply could take ${inBytes(rows * rowBytes)}, but the limit is ${grouped(limits.maxReplyBytes)} ` +
-        `bytes. Send at most ${grouped(Math.floor(limits.maxReplyBytes / rowBytes))} rows at a time.`,
-    );
-  }
-
-  async function answer(operation: Operation, request: ModelRequest, reply: FastifyReply): Promise<Buffer> {
-    const forest = forestNamed(request.params.name);
-    const { info } = forest;
-    if (request.body === undefined) throw new EforestError('BAD_REQUEST', 'The request has no body.');
-    const { type: sent, bytes } = request.body;
-    const warnings: Warning[] = [];
-    const onWarning = (warning: Warning): void => void warnings.push(warning);
-
-    const query = checkOptions(request.query, [
-      ...operation.options,
-      ...(sent === CSV_TYPE ? CSV_OPTIONS : []),
-    ]);
-    const content = operation.takes === 'rows' ? { schema: info.schema } : { codes: true };
-    const batch = await readBody(sent, bytes, operation.takes, { ...query, ...content, onWarning });
-    const options = { ...query, ...checkOptions(batch.options, operation.options), onWarning };
-
-    const offered = operation.replyTypes(info);
-    const usual = offered.includes(sent) ? sent : JSON_TYPE;
-    const type = (request.accepts().type([usual, ...offered]) || usual) as MediaType;
-    const asBytes = type === NPY_TYPE || (type === MSGPACK_TYPE && batch.packed);
-    checkReplySize(batch.count, operation.replyBytes(info, asBytes, options));
-
-    const result = await operation.run(forest, batch.rows, options);
-    const body = await writeBody(type, result, batch.packed, { fingerprint: info.fingerprint, warnings });
-    reply.type(type === CSV_TYPE ? `${type}; charset=utf-8` : type);
-    reply
-      .header('Eforest-Fingerprint', info.fingerprint)
-      .header('Eforest-Warnings', warningsHeader(warnings));
-    return body;
-  }
-
-  app.get('/healthz', () => ({ status: 'ok' }));
-  app.get('/readyz', () => ({ status: 'ready' }));
-  app.get('/v1/models', () => ({ models: [...forests.keys()].map(describe) }));
-  app.get('/v1/models/:name', (request: ModelRequest) => describe(request.params.name));
-  for (const [name, operation] of Object.entries(OPERATIONS)) {
-    app.post(`/v1/models/:name/${name}`, (request: ModelRequest, reply) => answer(operation, request, reply));
-  }
   return app;
+}
+
+function describeApi(app: FastifyInstance, isGuarded: boolean): void {
+  const { version, description } = createRequire(import.meta.url)('eforest/package.json');
+  app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'eforest', version, description },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      security: isGuarded ? [{ token: [] }] : [],
+    },
+  });
+}
+
+export function buildService(models: ReadonlyMap<string, Forest>, settings: Settings): Service {
+  const { maxBodyBytes, maxReplyBytes, timeoutMs, token } = settings;
+  const forests = new Map(models);
+  const admission = new Admission(settings.maxQueueBytes);
+  const desk = new Desk(settings.workers, settings.expressPool);
+  const metrics = createMetrics(admission);
+  const app = createApp(settings);
+
+  app.decorateRequest('visit');
+  app.addHook('onRequest', (request, reply, done) => {
+    const visit: Visit = { route: request.routeOptions.url ?? '', status: CLIENT_LEFT };
+    request.visit = visit;
+    reply.header('X-Request-Id', request.id);
+    reply.raw.once('close', () => {
+      if (reply.raw.writableEnded) visit.status = reply.statusCode;
+      metrics.record(visit);
+      request.log[request.method === 'GET' && visit.status < 400 ? 'debug' : 'info'](visit, 'request');
+    });
+    done();
+  });
+  app.register(accepts);
+  describeApi(app, token !== undefined);
+  app.register(servePage);
+  app.register(async (open) => {
+    const schema = (summary: string) => ({ schema: { summary, security: [], response: { 200: Status } } });
+    open.get('/healthz', schema('Says that the process answers'), () => ({ status: 'ok' }));
+    open.get('/readyz', schema('Says that it takes requests'), () => {
+      if (admission.isClosed) throw new EforestError('BUSY', 'The server is stopping.');
+      return { status: 'ready' };
+    });
+  });
+  app.register(async (guarded) => {
+    if (token !== undefined) {
+      await guarded.register(bearerAuth, {
+        keys: [token],
+        addHook: false,
+        specCompliance: 'rfc6749',
+        verifyErrorLogLevel: 'debug',
+      });
+      guarded.addHook('onRequest', guarded.verifyBearerAuth!);
+    }
+    guarded.get(
+      '/metrics',
+      { schema: { summary: "Figures in Prometheus's text format" } },
+      (_request, reply) => {
+        reply.type(metrics.registry.contentType);
+        return metrics.registry.metrics();
+      },
+    );
+    guarded.get('/openapi.json', { schema: { summary: 'This document' } }, () => app.swagger());
+    addModelRoutes(guarded, { forests, limits: { maxBodyBytes, maxReplyBytes }, timeoutMs, admission, desk });
+  });
+
+  return {
+    app,
+    async reload(model, load) {
+      try {
+        forests.set(model, await load());
+        metrics.reloads.inc({ model, outcome: 'loaded' });
+        app.log.info({ model, fingerprint: forests.get(model)!.info.fingerprint }, 'reloaded');
+      } catch (error) {
+        metrics.reloads.inc({ model, outcome: 'failed' });
+        app.log.error({ model, reason: (error as Error).message }, 'reload failed; the old model stays');
+      }
+    },
+    async stop() {
+      const closed = app.close();
+      await admission.close();
+      app.server.closeAllConnections();
+      await Promise.all([closed, desk.helpers.retire()]);
+    },
+  };
 }

@@ -8,6 +8,7 @@ import { Table } from '../data/table.js';
 import { writeToBuffer } from '../data/write.js';
 import { counted, EforestError, messageOf, shown } from '../errors.js';
 import { isPacked, packMatrix, unpackMatrix } from './packed.js';
+import { censusOfJson, censusOfMsgpack, checkCensus } from './swelling.js';
 
 export const JSON_TYPE = 'application/json';
 export const MSGPACK_TYPE = 'application/msgpack';
@@ -31,14 +32,19 @@ export interface Batch {
 // Records are msgpackr's own extension, which other languages cannot read.
 const msgpack = new Packr({ useRecords: false, encodeUndefinedAsNil: true });
 
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
-function parseDocument(type: MediaType, body: Buffer): unknown {
+/** JSON shorter than this cannot swell to much. */
+const HARMLESS_BYTES = 2 ** 14;
+
+function parseDocument(type: MediaType, body: Buffer, maxBodyBytes: number): unknown {
+  if (type === MSGPACK_TYPE) checkCensus(censusOfMsgpack(body), maxBodyBytes);
+  else if (body.length > HARMLESS_BYTES) checkCensus(censusOfJson(body), maxBodyBytes);
   try {
-    return type === JSON_TYPE
-      ? JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(body))
-      : msgpack.unpack(body);
+    return type === JSON_TYPE ? JSON.parse(utf8.decode(body)) : msgpack.unpack(body);
   } catch (error) {
     throw new EforestError('BAD_FORMAT', `The body is not valid ${type}: ${messageOf(error).slice(0, 200)}.`);
   }
@@ -68,13 +74,14 @@ export async function readBody(
   body: Buffer,
   field: 'rows' | 'codes',
   reading: ReadOptions,
+  maxBodyBytes: number,
 ): Promise<Batch> {
   const format = BARE_FORMATS[type];
   if (format !== undefined) {
     const rows = await readSource(sourceOf(body), format, reading);
     return { rows, count: rowCount(rows), packed: type === NPY_TYPE, options: {} };
   }
-  const document = parseDocument(type, body);
+  const document = parseDocument(type, body, maxBodyBytes);
   const { [field]: given, ...options } = isObject(document) ? document : {};
   const packed = type === MSGPACK_TYPE && isPacked(given);
   if (!packed && !Array.isArray(given)) {

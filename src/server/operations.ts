@@ -1,11 +1,14 @@
-/** What each POST route does, and how large its reply can be. */
+/** What each POST route takes and does, and how large its reply can be. */
+import Type, { type TProperties } from 'typebox';
 import { bytesPer, type Dtype, isFloat } from '../data/dtype.js';
-import type { MatrixInput } from '../data/matrix.js';
-import type { RowsInput } from '../data/rows.js';
+import type { Matrix } from '../data/matrix.js';
 import type { Column } from '../data/table.js';
+import { counted } from '../errors.js';
 import type { RowsOptions } from '../forest/context.js';
-import type { DecodeOptions, Forest, RulesOptions } from '../forest/forest.js';
+import type { Decoded, DecodeOptions, Forest, RulesOptions } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
+import type { Rule } from '../forest/rules.js';
+import type { Scores } from '../forest/score.js';
 import { scoreTable } from '../forest/score-table.js';
 import {
   type Answer,
@@ -18,21 +21,37 @@ import {
   MSGPACK_TYPE,
   matrixFields,
 } from './bodies.js';
+import {
+  DECODE_OPTIONS,
+  Ids,
+  Packed,
+  Repairs,
+  ROWS_OPTIONS,
+  Rows,
+  RULES_OPTIONS,
+  Rules,
+  SCORES,
+} from './schemas.js';
 
 export type Options = RowsOptions & DecodeOptions & RulesOptions;
 
-export interface Operation {
+export interface Operation<Result = unknown> {
+  summary: string;
   takes: 'rows' | 'codes';
-  options: readonly string[];
-  /** The media types that can carry its reply. */
-  replyTypes(info: Info): readonly MediaType[];
+  options: TProperties;
+  gives: TProperties;
+  /** Its result is many small objects, which cost as much to move between threads as to write. */
+  isWordy: boolean;
+  /** The media types that can carry its reply, for some model or for this one. */
+  replyTypes(info?: Info): readonly MediaType[];
   /** About the most that one row adds to the reply. */
   replyBytes(info: Info, asBytes: boolean, options: Options): number;
-  run(forest: Forest, input: RowsInput, options: Options): Promise<Answer>;
+  run(forest: Forest, input: Matrix, options: Options): Promise<Result>;
+  answer(result: Result): Answer;
 }
 
 const DOCUMENTS = [JSON_TYPE, MSGPACK_TYPE] as const;
-const ROWS_OPTIONS = ['id', 'ignore', 'badCells', 'dateOrder', 'decimal'];
+const AnyMatrix = Type.Union([Rows, Packed]);
 
 const NUMBER_BYTES = 25;
 /** A condition says its column's name twice, and its bounds as numbers and in words. */
@@ -52,61 +71,79 @@ function recordBytes(columns: readonly Column[]): number {
   return columns.reduce((bytes, column) => bytes + column.name.length + longest(column) + 6, 0);
 }
 
-export const OPERATIONS: Record<string, Operation> = {
-  encode: {
-    takes: 'rows',
-    options: ROWS_OPTIONS,
-    replyTypes: () => MEDIA_TYPES,
-    replyBytes: ({ trees, codeType }, asBytes) => trees * valueBytes(codeType, asBytes),
-    async run(forest, rows, options) {
-      const codes = await forest.encode(rows, options);
-      return {
-        fields: (packed) => matrixFields('codes', codes, packed),
-        bare: () => ({ rows: codes, codes: true }),
-      };
-    },
-  },
-
-  decode: {
-    takes: 'codes',
-    options: ['value', 'repair', 'fingerprint'],
-    replyTypes: ({ schema }) =>
-      schema.kind === 'matrix' || isNumeric(schema.columns) ? MEDIA_TYPES : [...DOCUMENTS, CSV_TYPE],
-    replyBytes: ({ schema, columns }, asBytes) =>
-      schema.kind === 'table' ? recordBytes(schema.columns) : columns * valueBytes(schema.dtype, asBytes),
-    async run(forest, codes, options) {
-      const rows = await forest.decode(codes as MatrixInput, options);
-      return {
-        fields: (packed) => ({
-          ...matrixFields('rows', rows, packed),
-          ...(rows.repairs && { repairs: rows.repairs }),
-        }),
-        bare: () => ({ rows }),
-      };
-    },
-  },
-
-  rules: {
-    takes: 'codes',
-    options: ['paths', 'fingerprint'],
-    replyTypes: () => DOCUMENTS,
-    replyBytes: ({ columns, trees }, _asBytes, { paths }) =>
-      CONDITION_BYTES * (columns + (paths ? trees * TYPICAL_DEPTH : 0)),
-    async run(forest, codes, options) {
-      const rules = await forest.rules(codes as MatrixInput, options);
-      return { fields: () => ({ rules }) };
-    },
-  },
-
-  score: {
-    takes: 'rows',
-    options: ROWS_OPTIONS,
-    replyTypes: () => [...DOCUMENTS, CSV_TYPE],
-    replyBytes: () => 2 * CONDITION_BYTES,
-    async run(forest, rows, options) {
-      const result = await forest.score(rows, options);
-      const { ids, ...lists } = result;
-      return { fields: () => ({ ...lists, ...idsField(ids) }), bare: () => ({ rows: scoreTable(result) }) };
-    },
-  },
+const encode: Operation<Matrix> = {
+  summary: "Gives each row's leaf in every tree",
+  takes: 'rows',
+  options: ROWS_OPTIONS,
+  gives: { codes: AnyMatrix, ids: Type.Optional(Ids) },
+  isWordy: false,
+  replyTypes: () => MEDIA_TYPES,
+  replyBytes: ({ trees, codeType }, asBytes) => trees * valueBytes(codeType, asBytes),
+  run: (forest, rows, options) => forest.encode(rows, options),
+  answer: (codes) => ({
+    fields: (packed) => matrixFields('codes', codes, packed),
+    bare: () => ({ rows: codes, codes: true }),
+  }),
 };
+
+const decode: Operation<Decoded> = {
+  summary: 'Turns codes back into rows',
+  takes: 'codes',
+  options: DECODE_OPTIONS,
+  gives: { rows: AnyMatrix, ids: Type.Optional(Ids), repairs: Type.Optional(Repairs) },
+  isWordy: false,
+  replyTypes: (info) =>
+    info?.schema.kind === 'table' && !isNumeric(info.schema.columns) ? [...DOCUMENTS, CSV_TYPE] : MEDIA_TYPES,
+  replyBytes: ({ schema, columns, trees }, asBytes, { repair }) =>
+    (schema.kind === 'table' && !(asBytes && isNumeric(schema.columns))
+      ? recordBytes(schema.columns)
+      : columns * valueBytes(schema.kind === 'table' ? 'float64' : schema.dtype, asBytes)) +
+    (repair ? 6 * trees : 0),
+  async run(forest, codes, options) {
+    const rows = await forest.decode(codes, options);
+    const [first] = rows.repairs ?? [];
+    if (first !== undefined) {
+      const message = `Set entries aside in ${counted(rows.repairs!.length, 'code')}, such as ${counted(first.trees.length, 'entry', 'entries')} of row ${first.row}.`;
+      options.onWarning?.({ code: 'REPAIRED', message });
+    }
+    return rows;
+  },
+  answer: (rows) => ({
+    fields: (packed) => ({
+      ...matrixFields('rows', rows, packed),
+      ...(rows.repairs && { repairs: rows.repairs }),
+    }),
+    bare: () => ({ rows }),
+  }),
+};
+
+const rules: Operation<Rule[]> = {
+  summary: 'Says what each code tells about its row',
+  takes: 'codes',
+  options: RULES_OPTIONS,
+  gives: { rules: Rules },
+  isWordy: true,
+  replyTypes: () => DOCUMENTS,
+  replyBytes: ({ columns, trees }, _asBytes, { paths }) =>
+    CONDITION_BYTES * (columns + (paths ? trees * TYPICAL_DEPTH : 0)),
+  run: (forest, codes, options) => forest.rules(codes, options),
+  answer: (found) => ({ fields: () => ({ rules: found }) }),
+};
+
+const score: Operation<Scores> = {
+  summary: 'Tells how unusual each row is, and why',
+  takes: 'rows',
+  options: ROWS_OPTIONS,
+  gives: { ...SCORES, ids: Type.Optional(Ids) },
+  isWordy: true,
+  replyTypes: () => [...DOCUMENTS, CSV_TYPE],
+  replyBytes: () => 2 * CONDITION_BYTES,
+  run: (forest, rows, options) => forest.score(rows, options),
+  answer: ({ ids, ...lists }) => ({
+    fields: () => ({ ...lists, ...idsField(ids) }),
+    bare: () => ({ rows: scoreTable({ ...lists, ids }) }),
+  }),
+};
+
+export type OperationName = 'encode' | 'decode' | 'rules' | 'score';
+export const OPERATIONS: Record<OperationName, Operation> = { encode, decode, rules, score };

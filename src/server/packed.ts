@@ -11,7 +11,7 @@ export interface PackedMatrix {
   data: Uint8Array;
 }
 
-const STORED_DTYPES = [...Object.keys(DTYPES), 'float16'] as StoredDtype[];
+export const STORED_DTYPES = [...Object.keys(DTYPES), 'float16'] as StoredDtype[];
 
 export const isPacked = (value: unknown): value is PackedMatrix =>
   typeof value === 'object' && value !== null && 'dtype' in value;

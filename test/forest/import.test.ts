@@ -119,6 +119,27 @@ describe('random forests with every kind of split', () => {
     },
   );
 
+  test('are repaired to rows that reach the leaves that were kept', async () => {
+    for (let seed = 0; seed < 30; seed++) {
+      const { trees, rows, text } = randomCase(seed);
+      const forest = await imported(text);
+      const codes = rowsOf(await forest.encode(rows.slice(0, 30)));
+      expect((await forest.decode(codes, { repair: true })).repairs).toEqual([]);
+      const mixed = codes.map((code, row) =>
+        code.map((leaf, tree) => (tree % 9 === 4 ? codes.at(row - 1)[tree] : leaf)),
+      );
+      const mended = await forest.decode(mixed, { repair: true });
+      for (const [row, values] of rowsOf(mended).entries()) {
+        const differing = [...trees.keys()].filter(
+          (tree) => naiveLeaf(trees[tree], values) !== mixed[row][tree],
+        );
+        expect(mended.repairs.find((repair) => repair.row === row)?.trees ?? []).toEqual(
+          expect.arrayContaining(differing),
+        );
+      }
+    }
+  });
+
   test('have rules that their rows fit', async () => {
     const fits = (
       given,

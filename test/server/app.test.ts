@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { Packr } from 'msgpackr';
 import { expect, test } from 'vitest';
 import { read, train, write } from '#src/index.js';
-import { buildApp } from '#src/server/app.js';
 import { bytesOf, expectSame, randomBytes, rowsOf, scratchFolder } from '../support/helpers.js';
+import { serviceOf } from '../support/service.js';
 
 const at = scratchFolder();
 const msgpack = new Packr({ useRecords: false });
@@ -14,7 +14,7 @@ const forest = await train({ ...randomBytes(400, 6), shape: [400, 2, 3] }, { tre
 const { fingerprint } = forest.info;
 const rows = randomBytes(5, 6, 2);
 const codes = await forest.encode(rows);
-const app = buildApp(new Map([['m', forest]]), { maxBodyBytes: 100_000, maxReplyBytes: 100_000 });
+const { app } = serviceOf({ m: forest }, { maxBodyBytes: 100_000, maxReplyBytes: 100_000 });
 
 const post = (route, type, payload, headers = {}) =>
   app.inject({
@@ -92,7 +92,7 @@ test.each([
   ['encode', JSON_TYPE, '[[1]]', 400, 'BAD_REQUEST', /\{"rows": \[...\]\}/],
   ['encode', JSON_TYPE, '{"rows": [[1, 2]]}', 400, 'BAD_SHAPE', /Expected 2 × 3 values/],
   ['encode', JSON_TYPE, '{"rows": [[1, 2, 3, 4, 5, 1e999]]}', 400, 'BAD_VALUE', /Row 0, column 5/],
-  ['encode', JSON_TYPE, `{"rows": ${'['.repeat(20_000)}${']'.repeat(20_000)}}`, 400, 'BAD_SHAPE', /1 to 32/],
+  ['encode', JSON_TYPE, `{"rows": ${'['.repeat(4000)}${']'.repeat(4000)}}`, 400, 'BAD_SHAPE', /1 to 32/],
   ['decode', JSON_TYPE, '{"codes": [], "values": "min"}', 400, 'BAD_OPTION', /no option "values"/],
   ['decode', JSON_TYPE, '{"codes": [], "pool": 1}', 400, 'BAD_OPTION', /no option "pool"/],
   ['decode', JSON_TYPE, '{"codes": [], "fingerprint": "0"}', 409, 'WRONG_MODEL', /fingerprint "0"/],

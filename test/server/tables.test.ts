@@ -1,16 +1,19 @@
 import { expect, test } from 'vitest';
 import { train } from '#src/index.js';
-import { buildApp } from '#src/server/app.js';
+import { serviceOf } from '../support/service.js';
 
 const rows = Array.from({ length: 120 }, (_, i) => ({
   key: `0${i}`,
   size: i % 10,
   städt: ['Köln', '=SUM(A1)', null][i % 3],
 }));
-const app = buildApp(new Map([['t', await train(rows, { id: 'key', trees: 200 })]]), {
-  maxBodyBytes: 1e6,
-  maxReplyBytes: 1e6,
-});
+const { app } = serviceOf(
+  { t: await train(rows, { id: 'key', trees: 200 }) },
+  {
+    maxBodyBytes: 1e6,
+    maxReplyBytes: 1e6,
+  },
+);
 
 const post = (route, payload, type = 'application/json', headers = {}) =>
   app.inject({

@@ -80,7 +80,7 @@ export const eforest = (args, options) => run(process.execPath, [COMMAND, ...arg
 
 /** Starts `eforest serve` or `demo` on a free port of loopback, and waits until it prints `ready`. */
 export async function startServer(args, ready = /Serving .*\n/) {
-  const child = spawn(process.execPath, [COMMAND, ...args, '--port', '0'], {
+  const child = spawn(process.execPath, [COMMAND, ...args, '--port', '0', '--log-level', 'warn'], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

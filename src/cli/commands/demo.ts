@@ -7,7 +7,7 @@ import { sliceRows, toNested } from '../../data/matrix.js';
 import { drawShapes } from '../../data/shapes.js';
 import { grouped } from '../../errors.js';
 import { train } from '../../forest/forest.js';
-import { addListenOptions, type ListenFlags, listen } from '../listen.js';
+import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type CommonFlags, workOptions } from '../options.js';
 import { print } from '../terminal.js';
 
@@ -18,7 +18,7 @@ const quoted = (word: string): string =>
 
 async function run(flags: CommonFlags & ListenFlags): Promise<void> {
   const work = workOptions(flags);
-  const forest = await train(drawShapes(TRAINING_IMAGES, 0), work);
+  const forest = await train(drawShapes(TRAINING_IMAGES, 0), { ...work, refine: true });
   const unseen = drawShapes(500, 1);
   const { mse, codeBytes } = await forest.evaluate(unseen, work);
   print(
@@ -31,16 +31,18 @@ async function run(flags: CommonFlags & ListenFlags): Promise<void> {
   const sample = join(folder, 'drawing.json');
   await writeFile(sample, JSON.stringify({ rows: toNested(sliceRows(unseen, 0, 1)) }));
 
-  const url = await listen(new Map([['shapes', forest]]), flags);
+  const { url } = await listen(new Map([['shapes', forest]]), flags, work);
+  announce(['shapes'], url);
   const post = (route: string, body: string): string =>
     `curl -s ${quoted(`${url}/v1/models/shapes/${route}`)} -H 'Content-Type: application/json' -d @${body}`;
   print(
-    `\nEncode a drawing, and decode its code:\n\n  ${post('encode', quoted(sample))} |\n  ${post('decode', '-')}\n`,
+    `\nOpen that address in a browser. Or encode a drawing, and decode its code:\n\n  ${post('encode', quoted(sample))} |\n  ${post('decode', '-')}\n`,
   );
 }
 
 export function addDemo(program: Command): void {
   addListenOptions(
     program.command('demo').description('train on built-in drawings, and serve the model').action(run),
+    'warn',
   );
 }

@@ -1,26 +1,58 @@
 import { parse } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { collectGarbage } from '../../data/memory.js';
 import { EforestError } from '../../errors.js';
 import { type Forest, load } from '../../forest/forest.js';
-import { addListenOptions, type ListenFlags, listen } from '../listen.js';
+import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type ModelFlags, salvageOption, workOptions } from '../options.js';
+
+/** Most requests that still use an old model are done by then. */
+const COLLECT_AFTER_MS = 1000;
+
+function byName(paths: readonly string[]): Map<string, string> {
+  const files = new Map<string, string>();
+  for (const path of paths) {
+    const { name } = parse(path);
+    if (files.has(name))
+      throw new EforestError('BAD_OPTION', `Two models would be named ${name}. Rename one file.`);
+    files.set(name, path);
+  }
+  return files;
+}
+
+/** Signals that come during a reload cause one more. */
+function onHangUp(reload: () => Promise<void>): void {
+  let [latest, isWaiting] = [Promise.resolve(), false];
+  process.on('SIGHUP', () => {
+    if (isWaiting) return;
+    isWaiting = true;
+    latest = latest.then(() => {
+      isWaiting = false;
+      return reload();
+    });
+  });
+}
 
 async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<void> {
   const work = workOptions(flags);
+  const files = byName(paths);
+  const open = (path: string): Promise<Forest> => load(path, { ...work, salvage: flags.salvage });
   const forests = new Map<string, Forest>();
-  for (const path of paths) {
-    const { name } = parse(path);
-    if (forests.has(name))
-      throw new EforestError('BAD_OPTION', `Two models would be named ${name}. Rename one file.`);
-    forests.set(name, await load(path, { ...work, salvage: flags.salvage }));
-  }
-  await listen(forests, flags);
+  for (const [name, path] of files) forests.set(name, await open(path));
+  const { service, url } = await listen(forests, flags, work);
+  forests.clear();
+  onHangUp(async () => {
+    for (const [name, path] of files) await service.reload(name, () => open(path));
+    sleep(COLLECT_AFTER_MS).then(collectGarbage);
+  });
+  announce(files.keys(), url);
 }
 
 export function addServe(program: Command): void {
   const command = program
     .command('serve')
-    .description('encode and decode batches over HTTP')
+    .description('encode and decode batches over HTTP; SIGHUP reloads the models')
     .argument('<model...>', "each is served under its file's name, without the extension")
     .addOption(salvageOption())
     .action(run);

@@ -1,0 +1,21 @@
+/** A forest on its way to another thread, which works with it in place and on its own. */
+import type { Executor } from '../engine/executor.js';
+import { createPool } from '../engine/pool.js';
+import type { Model } from '../model/model.js';
+import { Forest } from './forest.js';
+
+/** The nodes travel as their bounds, because structured cloning cuts a view's length modulo 2^32. */
+export type Handover = Omit<Model, 'nodes'> & {
+  nodes: [buffer: ArrayBufferLike, offset: number, bytes: number];
+};
+
+export function handOver(forest: Forest): Handover {
+  const model = Forest.modelOf(forest);
+  return { ...model, nodes: [model.nodes.buffer, model.nodes.byteOffset, model.nodes.byteLength] };
+}
+
+export function takeOver({ nodes, ...model }: Handover): Forest {
+  const pool = createPool({ workers: 1 });
+  const thisThread: Executor = { workers: 1, run: (task, shards) => pool.run(task, shards, { brief: true }) };
+  return new Forest({ ...model, nodes: new DataView(...nodes) }, thisThread);
+}

@@ -1,0 +1,167 @@
+/** The routes of the models, which a token guards. */
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import Type from 'typebox';
+import { EforestError, shown, type Warning } from '../errors.js';
+import type { Forest } from '../forest/forest.js';
+import type { Admission, Ticket } from './admission.js';
+import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from './bodies.js';
+import type { Limits } from './chores.js';
+import type { Desk } from './desk.js';
+import { ModelName, schemaOf } from './openapi.js';
+import { OPERATIONS, type OperationName } from './operations.js';
+import { receive, tooLong } from './receive.js';
+import { Description, Failure } from './schemas.js';
+
+export interface Parts {
+  /** A reload replaces its entries. A request keeps the forest that it found. */
+  forests: ReadonlyMap<string, Forest>;
+  limits: Limits;
+  timeoutMs: number;
+  admission: Admission;
+  desk: Desk;
+}
+
+type ModelRequest = FastifyRequest<{
+  Params: { name: string };
+  Querystring: Record<string, string>;
+  Body: { type: MediaType; stream: FastifyRequest['raw'] } | undefined;
+}>;
+
+/** Proxies refuse long headers. The warnings that do not fit are counted in the last one. */
+const HEADER_WARNINGS = 10;
+const ENVELOPE_BYTES = 1024;
+
+/** A header holds ASCII only, and JSON's escapes keep any other text intact. */
+const asHeader = (value: unknown): string =>
+  JSON.stringify(value).replace(
+    /[^ -~]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+function warningsHeader(warnings: readonly Warning[]): string {
+  const next = warnings[HEADER_WARNINGS];
+  const rest = next
+    ? [{ code: next.code, message: `There are ${warnings.length - HEADER_WARNINGS} more warnings.` }]
+    : [];
+  return asHeader([...warnings.slice(0, HEADER_WARNINGS), ...rest]);
+}
+
+const declaredBytes = ({ headers }: ModelRequest): number => Number(headers['content-length'] ?? 0);
+
+export function addModelRoutes(
+  app: FastifyInstance,
+  { forests, limits, timeoutMs, admission, desk }: Parts,
+): void {
+  // A route reads its own body, once it has room for it. Fastify's validation would turn null into 0.
+  app.removeAllContentTypeParsers();
+  for (const type of MEDIA_TYPES)
+    app.addContentTypeParser(type, (_request, stream, done) => done(null, { type, stream }));
+
+  function forestNamed(name: string): Forest {
+    const forest = forests.get(name);
+    if (forest !== undefined) return forest;
+    throw new EforestError(
+      'NOT_FOUND',
+      `There is no model ${shown(name)}, only ${[...forests.keys()].join(', ')}.`,
+    );
+  }
+
+  function describe(name: string): object {
+    const { info } = forestNamed(name);
+    const room = Math.min(limits.maxBodyBytes, limits.maxReplyBytes) - ENVELOPE_BYTES;
+    return {
+      name,
+      ...info,
+      maxRows: Math.max(0, Math.floor(room / Math.max(info.rowBytes, info.codeBytes))),
+    };
+  }
+
+  async function answer(
+    operation: OperationName,
+    request: ModelRequest,
+    reply: FastifyReply,
+    ticket: Ticket,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { type: sent, stream } = request.body!;
+    const body = await receive(stream, {
+      ...limits,
+      declaredBytes: declaredBytes(request),
+      timeoutMs,
+      ticket,
+    });
+    const forest = forestNamed(request.params.name);
+    const { info } = forest;
+    const offered = OPERATIONS[operation].replyTypes(info);
+    const usual = offered.includes(sent) ? sent : JSON_TYPE;
+    const wanted = ((request.headers.accept && request.accepts().type([usual, ...offered])) ||
+      usual) as MediaType;
+    const asked = { operation, info, limits, query: { ...request.query }, sent, wanted, body };
+    const written = await desk.answer(forest, asked, { ticket, signal, visit: request.visit });
+    reply
+      .type(wanted === CSV_TYPE ? `${wanted}; charset=utf-8` : wanted)
+      .header('Eforest-Fingerprint', info.fingerprint)
+      .header('Eforest-Warnings', warningsHeader(written.warnings))
+      .send(Buffer.from(written.body.buffer, written.body.byteOffset, written.body.length));
+  }
+
+  /** The ticket is held until the work has stopped and the reply has left. */
+  async function admit(
+    operation: OperationName,
+    request: ModelRequest,
+    reply: FastifyReply,
+  ): Promise<FastifyReply> {
+    forestNamed(request.params.name);
+    request.visit.model = request.params.name;
+    if (request.body === undefined) throw new EforestError('BAD_REQUEST', 'The request has no body.');
+    if (declaredBytes(request) > limits.maxBodyBytes) throw tooLong(limits.maxBodyBytes);
+    const ticket = admission.admit(declaredBytes(request));
+    const work = new AbortController();
+    let slowReader: NodeJS.Timeout | undefined;
+    const closed = new Promise<void>((resolve) =>
+      reply.raw.once('close', () => {
+        if (!reply.raw.writableEnded) work.abort();
+        resolve();
+      }),
+    );
+    try {
+      await answer(operation, request, reply, ticket, work.signal);
+      slowReader = setTimeout(() => reply.raw.destroy(), timeoutMs);
+      return reply;
+    } finally {
+      closed.then(() => {
+        clearTimeout(slowReader);
+        ticket.release();
+      });
+    }
+  }
+
+  app.get(
+    '/v1/models',
+    {
+      schema: {
+        summary: 'Lists the models',
+        response: { 200: Type.Object({ models: Type.Array(Description) }) },
+      },
+    },
+    () => ({ models: [...forests.keys()].map(describe) }),
+  );
+  app.get(
+    '/v1/models/:name',
+    {
+      schema: {
+        summary: 'Describes a model',
+        params: ModelName,
+        response: { 200: Description, default: Failure },
+      },
+    },
+    (request: ModelRequest) => describe(request.params.name),
+  );
+  for (const name of Object.keys(OPERATIONS) as OperationName[]) {
+    app.post(
+      `/v1/models/:name/${name}`,
+      { schema: schemaOf(name, OPERATIONS[name]) },
+      (request: ModelRequest, reply) => admit(name, request, reply),
+    );
+  }
+}
