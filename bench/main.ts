@@ -7,6 +7,7 @@ import { inputFormatOption, wholeNumber } from '../src/cli/options.js';
 import { say } from '../src/cli/terminal.js';
 import { MAX_WORKERS } from '../src/engine/pool.js';
 import { EforestError } from '../src/index.js';
+import { cluster } from './cluster/suite.js';
 import { http } from './http/suite.js';
 import { paper } from './paper/suite.js';
 import { peers } from './peers/suite.js';
@@ -16,6 +17,8 @@ import { runSuite } from './run.js';
 import { scaling } from './scaling/suite.js';
 
 const FASHION_MNIST = '/usr/share/datasets/fashion-mnist';
+
+const MNIST = resolve(ROOT, '../shared/data/mnist');
 
 const program = new Command('npm run bench --').description('measure eforest on this machine');
 
@@ -38,7 +41,7 @@ for (const [suite, description] of [
 
 addSuite('peers', 'one worker against one thread of scikit-learn')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
-  .option('--mnist <folder>', 'where its four files are', resolve(ROOT, '../shared/data/mnist'))
+  .option('--mnist <folder>', 'where its four files are', MNIST)
   .action((flags) => runSuite(peers(flags), flags));
 
 addSuite('quality', 'errors, anomaly scores and repair on public data')
@@ -53,6 +56,10 @@ addSuite('paper', "the paper's experiments, beside PCA and neural networks")
     resolve(ROOT, '../shared/data'),
   )
   .action((flags) => runSuite(paper(flags.folder), flags));
+
+addSuite('cluster', 'training through Redis, on one worker and on two')
+  .option('--mnist <folder>', 'where its four files are', MNIST)
+  .action((flags) => runSuite(cluster(flags.mnist), flags));
 
 // Leaving through process.exit stops child processes and removes scratch files.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {

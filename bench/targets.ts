@@ -46,6 +46,7 @@ const GOALS = {
   http: atLeast('%', 80, 95),
   bytesPerLeaf: atMost('bytes', 8.5),
   workerScratch: atMost('%', 100),
+  twoMachines: atLeast('×', 1.6),
   nLogN: atMost('×', 1),
   avx2: atMost('×', 2),
 };

@@ -11,6 +11,7 @@ import { addRules } from './commands/rules.js';
 import { addScore } from './commands/score.js';
 import { addServe } from './commands/serve.js';
 import { addTrain } from './commands/train.js';
+import { addWorker } from './commands/worker.js';
 import { addCommonOptions } from './options.js';
 
 export function buildProgram(): Command {
@@ -26,6 +27,7 @@ export function buildProgram(): Command {
     addScore,
     addInfo,
     addServe,
+    addWorker,
     addBench,
     addDemo,
   ])

@@ -33,9 +33,13 @@ export class Feed {
     this.#flags = flags;
   }
 
-  static async open(model: string, paths: readonly string[], flags: Flags): Promise<Feed> {
+  static async open(
+    model: string,
+    paths: readonly string[],
+    flags: Flags,
+    work = workOptions(flags),
+  ): Promise<Feed> {
     await refuseToOverwrite(flags.output ?? STANDARD_STREAM, [model, ...paths]);
-    const work = workOptions(flags);
     return new Feed(await load(model, { ...work, salvage: flags.salvage }), work, paths, flags);
   }
 

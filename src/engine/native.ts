@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { TypedArray } from '../data/dtype.js';
+import { allocateBytes } from '../data/memory.js';
 import { checkChoice, EforestError, messageOf } from '../errors.js';
 import type { Binning, RunningTotals, Tallies } from '../model/binning.js';
 import type { Codebook, Features, Refinement } from '../model/estimates.js';
@@ -167,6 +168,13 @@ export function native(): Addon {
       { cause: error },
     );
   }
+}
+
+/** Memory for nodes or bins, which the kernels read all over. */
+export function allocateLarge(bytes: number): DataView {
+  const memory = allocateBytes(bytes);
+  native().adviseHugePages({ memory });
+  return memory;
 }
 
 /** The instruction sets that this processor runs, fastest first. */

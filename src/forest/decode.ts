@@ -81,7 +81,7 @@ export async function decodeBatch(
   const rows = rowCount(batch);
   const { dtype, shape } = storageOf(model.schema);
   const decoded = { data: allocate(dtype, rows * columns), shape: [rows, ...shape] };
-  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool.workers);
+  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool);
   const codes = { data: brief ? batch.data : share(batch.data), shape: batch.shape };
   const parts = rowRanges.map((range) => ({
     layout: layoutOf(sizeOf(range), columns, binBytes),

@@ -21,7 +21,7 @@ export async function encodeBatch(
   const { pool, signal } = context;
   const rows = rowCount(batch);
   const codes: Codes = { data: allocate(model.codeType, rows * trees), shape: [rows, trees] };
-  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool.workers);
+  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool);
   const values = { data: brief ? batch.data : share(batch.data), shape: batch.shape };
   const parts = rowRanges.map((range) => ({
     firstRow: range.begin,

@@ -1,6 +1,6 @@
 /** Grows a forest's trees on the pool, and gathers them in one buffer. */
-import { allocate, allocateBytes, checkMemory, sliceBytes } from '../data/memory.js';
-import { type Growth, native } from '../engine/native.js';
+import { allocate, checkMemory, sliceBytes } from '../data/memory.js';
+import { allocateLarge, type Growth } from '../engine/native.js';
 import { sizeOf, splitTapering } from '../engine/ranges.js';
 import { type Trees, treeBytes, treeOffsets } from '../model/model.js';
 import { type Context, tracking } from './context.js';
@@ -13,13 +13,6 @@ const SHARD_ROWS = { random: 4_000_000, supervised: 400_000, least: 10_000 };
 
 /** On tall data a shard's scratch memory costs as much as a tree, so it should serve several. */
 const SCRATCH_TREES = 10;
-
-/** Memory for nodes or bins, which the kernels read all over. */
-export function allocateLarge(bytes: number): DataView {
-  const memory = allocateBytes(bytes);
-  native().adviseHugePages({ memory });
-  return memory;
-}
 
 export interface TreeSize {
   mostLeaves: number;

@@ -1,7 +1,7 @@
 /** Opens a model file, checks every tree, and salvages what it can when asked to. */
 import { naming } from '../data/files.js';
 import { copyBytes, sliceBytes } from '../data/memory.js';
-import { native } from '../engine/native.js';
+import { allocateLarge, native } from '../engine/native.js';
 import { splitEvenly } from '../engine/ranges.js';
 import { TREE_STATE } from '../engine/tasks.js';
 import { counted, EforestError, grouped, type Warning } from '../errors.js';
@@ -10,7 +10,6 @@ import { readModelFile } from '../model/file.js';
 import { eachTree, type Model, treeOffsets } from '../model/model.js';
 import { treesOf } from '../model/scorer.js';
 import type { Context, WorkOptions } from './context.js';
-import { allocateLarge } from './grow.js';
 
 export interface LoadOptions extends WorkOptions {
   /** Opens a damaged file without the trees that the damage touched. */

@@ -1,6 +1,7 @@
 /** What encoding and decoding derive from a model, once. */
 import { sliceBytes } from '../data/memory.js';
 import type { Column } from '../data/table.js';
+import type { Executor } from '../engine/executor.js';
 import type { GeneralRun, TreeRun } from '../engine/native.js';
 import { type Plan, planBatch } from '../engine/plan.js';
 import type { Range } from '../engine/ranges.js';
@@ -9,6 +10,9 @@ import { binBytesOf, type RunningTotals, runningTotals } from '../model/binning.
 import { ranksOf, sideStarts } from '../model/general.js';
 import { eachTree, LOST, type Model, NODE_BYTES, treeOffsets } from '../model/model.js';
 import { columnsOf } from './columns.js';
+
+/** A shard that is sent away should take long enough to repay the journey. */
+const REMOTE_TRIPS = 2 ** 20;
 
 export class Prepared {
   readonly model: Model;
@@ -51,7 +55,7 @@ export class Prepared {
     return { ranks: this.#ranks, sideStart: this.#sideStart };
   }
 
-  plan(rows: number, workers: number): Plan {
+  plan(rows: number, { workers, isRemote = false }: Executor): Plan {
     const { trees, columns, boxBytes } = this;
     const meanLeaves = this.model.nodes.byteLength / NODE_BYTES / trees + 1;
     return planBatch({
@@ -59,9 +63,9 @@ export class Prepared {
       trees,
       columns,
       boxBytes,
-      treesPart: !this.model.general && !this.model.codebook,
+      treesPart: !this.model.general && !this.model.codebook && !isRemote,
       meanLeaves,
-      workers,
+      workers: isRemote ? Math.min(workers, Math.ceil((rows * trees) / REMOTE_TRIPS)) : workers,
     });
   }
 

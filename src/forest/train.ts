@@ -148,7 +148,7 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   if (isCompact) checkBytes(trees, widthOf(given));
   const training: Grown = { method: isCompact ? 'compact' : (labels?.task ?? 'random'), rows, ...limits };
   checkMemory(
-    estimateBytes(training, trees, widthOf(given), context.pool.workers),
+    estimateBytes(training, trees, widthOf(given), context.pool.isRemote ? 0 : context.pool.workers),
     'Training',
     SHRINK_ADVICE,
   );

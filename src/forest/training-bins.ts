@@ -2,11 +2,10 @@
 import { type Matrix, rowCount, sliceRows, widthOf } from '../data/matrix.js';
 import { allocate, sliceBytes } from '../data/memory.js';
 import { binsBytes, layoutOf } from '../engine/layout.js';
-import type { GrowthRows, Layout } from '../engine/native.js';
+import { allocateLarge, type GrowthRows, type Layout } from '../engine/native.js';
 import { sizeOf, splitEvenly } from '../engine/ranges.js';
 import { type Binning, binBytesOf } from '../model/binning.js';
 import type { Context } from './context.js';
-import { allocateLarge } from './grow.js';
 import type { ReadLabels } from './labels.js';
 
 const SHARD_CELLS = 2 ** 25;

@@ -6,7 +6,7 @@ import { cpuQuota } from '#src/engine/cores.js';
 import { native } from '#src/engine/native.js';
 import { planBatch } from '#src/engine/plan.js';
 import { createPool, train } from '#src/index.js';
-import { expectError, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
+import { expectError, expectSame, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();
 
@@ -46,6 +46,19 @@ test('a view that lies past 4 GiB reaches a worker whole', async () => {
   from.setFloat64(0, 1.5);
   await createPool({ workers: 1 }).run('copy', [{ from, to }]);
   expect(to.getFloat64(0)).toBe(1.5);
+});
+
+test('a worker that dies is replaced', async () => {
+  const threads = [];
+  process.on('worker', (thread) => threads.push(thread));
+  const pool = createPool({ workers: 2 });
+  const rows = randomBytes(2000, 8);
+  const forest = await train(rows, { trees: 50, pool });
+  const codes = await forest.encode(rows);
+  await Promise.all(threads.splice(0).map((thread) => thread.terminate()));
+  expectSame(await forest.encode(rows), codes);
+  expect(threads.length).toBeGreaterThan(0);
+  await pool.close();
 });
 
 test('the addon checks the type and length of its arrays', () => {

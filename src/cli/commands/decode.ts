@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { write } from '../../data/io.js';
+import type { Context } from '../../forest/context.js';
 import type { Value } from '../../forest/decode.js';
 import type { Decoded } from '../../forest/forest.js';
+import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import {
   formatOption,
   type ModelFlags,
@@ -13,6 +15,8 @@ import {
 import { Feed, fingerprintBeside } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
 import { say } from '../terminal.js';
+
+type Flags = ModelFlags & TextFlags & OutputFlags & ClusterFlags & { value: Value; repair?: boolean };
 
 async function* reportRepairs(batches: AsyncIterable<Decoded>): AsyncGenerator<Decoded> {
   for await (const batch of batches) {
@@ -26,14 +30,10 @@ async function* reportRepairs(batches: AsyncIterable<Decoded>): AsyncGenerator<D
   }
 }
 
-async function run(
-  model: string,
-  path: string,
-  flags: ModelFlags & TextFlags & OutputFlags & { value: Value; repair?: boolean },
-): Promise<void> {
-  const feed = await Feed.open(model, [path], flags);
+async function run(model: string, path: string, flags: Flags, work: Context): Promise<void> {
+  const feed = await Feed.open(model, [path], flags, work);
   const options = {
-    ...feed.work,
+    ...work,
     value: flags.value,
     repair: flags.repair,
     fingerprint: await fingerprintBeside(path),
@@ -55,5 +55,7 @@ export function addDecode(program: Command): void {
     .addOption(valueOption())
     .option('--repair', 'set aside the entries of a code that contradict the rest, and list them')
     .addOption(salvageOption());
-  addTextOptions(command).action(run);
+  addClusterOptions(addTextOptions(command)).action((model: string, path: string, flags: Flags) =>
+    withWork(flags, ['decode', model, path], (work) => run(model, path, flags, work)),
+  );
 }

@@ -2,17 +2,17 @@ import type { Command } from 'commander';
 import { STANDARD_STREAM } from '../../data/files.js';
 import { write } from '../../data/io.js';
 import { counted } from '../../errors.js';
+import type { Context } from '../../forest/context.js';
+import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
 import { Feed, writeSidecar } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
-async function run(
-  model: string,
-  paths: string[],
-  flags: ModelFlags & RowsFlags & OutputFlags,
-): Promise<void> {
-  const feed = await Feed.open(model, paths, flags);
-  const { forest, work } = feed;
+type Flags = ModelFlags & RowsFlags & OutputFlags & ClusterFlags;
+
+async function run(model: string, paths: string[], flags: Flags, work: Context): Promise<void> {
+  const feed = await Feed.open(model, paths, flags, work);
+  const { forest } = feed;
   await write(flags.output, forest.encodeBatches(feed.rows(), work), { format: flags.format, codes: true });
   if (flags.output !== STANDARD_STREAM) await writeSidecar(flags.output, forest.info);
   feed.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
@@ -27,5 +27,7 @@ export function addEncode(program: Command): void {
     .addOption(outputOption())
     .addOption(formatOption())
     .addOption(salvageOption());
-  addRowsOptions(command).action(run);
+  addClusterOptions(addRowsOptions(command)).action((model: string, paths: string[], flags: Flags) =>
+    withWork(flags, ['encode', model, paths], (work) => run(model, paths, flags, work)),
+  );
 }

@@ -3,17 +3,20 @@ import { read } from '../../data/io.js';
 import { readLabelsFile } from '../../data/read.js';
 import { COLUMN_KINDS, type ColumnKind } from '../../data/table.js';
 import { counted, grouped } from '../../errors.js';
+import type { Context } from '../../forest/context.js';
 import { train } from '../../forest/forest.js';
 import { TASKS } from '../../forest/labels.js';
 import { DEFAULT_TREES, type TrainOptions } from '../../forest/train.js';
 import { MAX_LEAVES, MAX_TREES } from '../../model/model.js';
+import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
-import { type CommonFlags, wholeNumber, workOptions } from '../options.js';
+import { type CommonFlags, wholeNumber } from '../options.js';
 import { checkModelPath } from '../streams.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 import { duration, Meter, say } from '../terminal.js';
 
 type Flags = CommonFlags &
+  ClusterFlags &
   RowsFlags &
   Pick<
     TrainOptions,
@@ -25,9 +28,8 @@ type Flags = CommonFlags &
     type?: Record<string, ColumnKind>;
   };
 
-async function run(paths: string[], flags: Flags): Promise<void> {
+async function run(paths: string[], flags: Flags, work: Context): Promise<void> {
   await checkModelPath(flags.output, [...paths, flags.labels ?? []].flat());
-  const work = workOptions(flags);
   const columns = {
     ...readOptions(flags),
     types: flags.type,
@@ -86,11 +88,12 @@ export function addTrain(program: Command): void {
     .option('--labels <file>', 'grow a random forest on these labels, one for each row')
     .addOption(new Option('--target <column>', 'the same, on a column of the data').conflicts('labels'))
     .addOption(new Option('--task <task>', 'what the labels are (default: guessed)').choices(TASKS));
-  addRowsOptions(command)
-    .option(
-      '--type <column=kind>',
-      `one of ${COLUMN_KINDS.join(', ')} (default: guessed); may be repeated`,
-      columnKind,
-    )
-    .action(run);
+  addRowsOptions(command).option(
+    '--type <column=kind>',
+    `one of ${COLUMN_KINDS.join(', ')} (default: guessed); may be repeated`,
+    columnKind,
+  );
+  addClusterOptions(command).action((paths: string[], flags: Flags) =>
+    withWork(flags, ['train', paths], (work) => run(paths, flags, work)),
+  );
 }

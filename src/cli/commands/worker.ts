@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { counted } from '../../errors.js';
+import { redisOption, redisUrl, storeOption } from '../cluster.js';
+import { type CommonFlags, workOptions } from '../options.js';
+import { print, say } from '../terminal.js';
+
+async function run(flags: CommonFlags & { redis?: string; store: string }): Promise<void> {
+  const { pool } = workOptions(flags);
+  const { startWorker } = await import('../../cluster/worker.js');
+  const { host, stop } = await startWorker({ url: redisUrl(flags), store: flags.store, pool, onNote: say });
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.removeAllListeners(signal).once(signal, () => stop().then(() => process.exit(0)));
+  }
+  print(`Working on ${counted(pool.workers, 'thread')} for Redis at ${host}.`);
+}
+
+export function addWorker(program: Command): void {
+  program
+    .command('worker')
+    .description('run the shards that train, encode and decode send with --redis')
+    .addOption(redisOption())
+    .addOption(storeOption().makeOptionMandatory())
+    .action(run);
+}

@@ -1,0 +1,121 @@
+/** Takes orders from the queue, and runs them on this machine's pool. */
+import { hostname } from 'node:os';
+import { serialize } from 'node:v8';
+import { UnrecoverableError, Worker } from 'bullmq';
+import { bytesPer, type Dtype, viewAs } from '../data/dtype.js';
+import { allocateBytes, collectGarbage, sliceBytes } from '../data/memory.js';
+import type { Executor } from '../engine/executor.js';
+import { allocateLarge } from '../engine/native.js';
+import { messageOf, shown } from '../errors.js';
+import { treeOffsets } from '../model/model.js';
+import type { Sections } from '../model/sections.js';
+import { isRemote, type Order, type Part, QUEUE, VERSION } from './order.js';
+import { connect } from './redis.js';
+import { checkStore, JobFolder } from './store.js';
+
+/** The shard of a worker that died goes to another within about the sum of the first two. */
+const QUEUE_OPTIONS = { lockDuration: 5000, stalledInterval: 2000, maxStalledCount: 3, runRetryDelay: 500 };
+/** A part that served several shards is likely a model or a data set, and will serve more. */
+const KEEP_MS = { once: 2000, often: 60_000 };
+
+/** The parts that this machine has read, so that all its shards share one copy. */
+class PartCache {
+  readonly #entries = new Map<string, { view: Promise<DataView>; uses: number; usedAt: number }>();
+
+  get(folder: JobFolder, part: Part): Promise<DataView> {
+    const entry = this.#entries.get(part.id) ?? {
+      view: folder.readPart(part, allocateLarge),
+      uses: 0,
+      usedAt: 0,
+    };
+    this.#entries.set(part.id, Object.assign(entry, { uses: entry.uses + 1, usedAt: performance.now() }));
+    entry.view.catch(() => this.#entries.delete(part.id));
+    return entry.view;
+  }
+
+  sweep(): void {
+    const before = this.#entries.size;
+    for (const [id, { uses, usedAt }] of this.#entries) {
+      if (performance.now() - usedAt > KEEP_MS[uses > 1 ? 'often' : 'once']) this.#entries.delete(id);
+    }
+    if (before > 0 && this.#entries.size === 0) collectGarbage();
+  }
+}
+
+const typed = (view: DataView, dtype: Dtype | null): ArrayBufferView =>
+  dtype === null ? view : viewAs(dtype, view.buffer, 0, view.byteLength / bytesPer(dtype));
+
+async function fulfil(
+  id: string,
+  order: Order,
+  store: string,
+  cache: PartCache,
+  pool: Executor,
+): Promise<void> {
+  if (order.version !== VERSION) {
+    throw new UnrecoverableError(
+      `it is eforest ${VERSION}, but the job comes from ${shown(order.version)}. Use one version everywhere.`,
+    );
+  }
+  if (!isRemote(order.task)) throw new UnrecoverableError(`it has no task ${shown(order.task)}.`);
+  const folder = new JobFolder(store, order.job);
+  if (!(await folder.exists())) {
+    throw new UnrecoverableError(
+      `it cannot see ${folder.path}. Its --store must be the same folder as the command's.`,
+    );
+  }
+  const inputs = await Promise.all(
+    order.inputs.map(async (part) => [part.name, typed(await cache.get(folder, part), part.dtype)]),
+  );
+  const outputs: Sections = new Map(
+    order.outputs.map(({ name, dtype, bytes }) => [name, typed(allocateBytes(bytes), dtype)]),
+  );
+  const shard = { ...order.fields, ...Object.fromEntries([...inputs, ...outputs]) };
+  const [result] = await pool.run(order.task, [shard]);
+  // Trees get room for the worst case.
+  if (order.task === 'grow') outputs.set('nodes', sliceBytes(shard.nodes, 0, treeOffsets(shard).at(-1)));
+  await folder.writeResult(id, outputs.set('result', serialize(result)));
+}
+
+export interface WorkerOptions {
+  url: string;
+  store: string;
+  pool: Executor;
+  onNote(note: string): void;
+}
+
+/** `stop` finishes the shards that it has taken. */
+export async function startWorker({
+  url,
+  store,
+  pool,
+  onNote,
+}: WorkerOptions): Promise<{ host: string; stop(): Promise<void> }> {
+  await checkStore(store);
+  const { redis, host } = await connect(url);
+  const cache = new PartCache();
+  setInterval(() => cache.sweep(), KEEP_MS.once).unref();
+  const worker = new Worker<Order>(
+    QUEUE,
+    ({ id, data }) =>
+      fulfil(id!, data, store, cache, pool).catch((error) => {
+        const message = `the worker on ${hostname()} says: ${messageOf(error)}`;
+        onNote(`A shard failed: ${messageOf(error)}`);
+        throw error instanceof UnrecoverableError ? new UnrecoverableError(message) : new Error(message);
+      }),
+    // One more than its threads, so that reading and writing parts leaves none idle.
+    { ...QUEUE_OPTIONS, connection: redis, concurrency: pool.workers + 1 },
+  );
+  let isConnected = true;
+  const onChange = (connected: boolean): void => {
+    if (connected !== isConnected)
+      onNote(connected ? `Found Redis at ${host} again.` : `Lost Redis at ${host}, and trying again.`);
+    isConnected = connected;
+  };
+  redis.on('ready', () => onChange(true)).on('reconnecting', () => onChange(false));
+  worker.on('error', (error) => {
+    if (redis.status === 'ready') onNote(`Redis at ${host}: ${error.message}`);
+  });
+  await worker.waitUntilReady();
+  return { host, stop: () => worker.close(!isConnected) };
+}

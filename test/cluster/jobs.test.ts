@@ -1,0 +1,168 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { JobFolder } from '#src/cluster/store.js';
+import { drawShapes } from '#src/data/shapes.js';
+import { write } from '#src/index.js';
+import { freePort, hasRedis, PASSWORD, startRedis, startWorker } from '../support/cluster.js';
+import { COMMAND, eforest, ROOT, scratchFolder } from '../support/helpers.js';
+import { launch, until } from '../support/processes.js';
+
+const at = scratchFolder();
+const port = await freePort();
+const url = `redis://:${PASSWORD}@127.0.0.1:${port}`;
+const store = at('store');
+const TRAIN = 'train rows.npy --labels labels.npy --trees 100';
+
+const run = (line, env = {}) => eforest(line.split(' '), { cwd: at(), env: { ...process.env, ...env } });
+const remotely = (line) => `${line} --redis ${url} --store ${store}`;
+const submit = (line) => launch(process.execPath, [COMMAND, ...remotely(line).split(' ')], { cwd: at() });
+const filesEndingIn = (end) => readdirSync(store, { recursive: true }).filter((name) => name.endsWith(end));
+const areSame = (a, b) => readFileSync(at(a)).equals(readFileSync(at(b)));
+
+test('Redis is there, or these tests are skipped', ({ skip }) => {
+  if (!hasRedis && !process.env.CI) skip('redis-server is not on the PATH');
+  expect(hasRedis).toBe(true);
+});
+
+test('no name from Redis leads out of the store', async () => {
+  expect(() => new JobFolder(store, '../other')).toThrow(/no name of a part/);
+  await expect(new JobFolder(store, '0'.repeat(32)).readPart({ id: '../../rows.npy' })).rejects.toThrow(
+    /no name of a part/,
+  );
+});
+
+test('BullMQ is loaded only for a job that uses it', async () => {
+  writeFileSync(at('few.csv'), 'a,b\n1,2\n3,4\n');
+  const { status, err } = await run('train few.csv -o few.eforest', {
+    NODE_DEBUG: 'module',
+    EFOREST_REDIS_URL: url,
+  });
+  expect([status, err.includes('commander'), /bullmq|ioredis/.test(err)]).toEqual([0, true, false]);
+});
+
+describe.skipIf(!hasRedis)('jobs on a queue', () => {
+  const running = [];
+  const state = {};
+  const worker = async (...where) =>
+    running[running.push(await startWorker(url, ...(where.length ? where : [store]))) - 1];
+
+  beforeAll(async () => {
+    mkdirSync(store);
+    state.redis = await startRedis(at('redis'), port);
+    await write(at('rows.npy'), drawShapes(3000, 0));
+    await write(
+      at('labels.npy'),
+      Array.from({ length: 3000 }, (_, i) => i % 7),
+    );
+    await run(`${TRAIN} -o local.eforest`);
+  });
+  afterEach(async () => {
+    for (const each of running.splice(0)) {
+      await each.kill();
+      expect(each.output).not.toContain(PASSWORD);
+    }
+  });
+  afterAll(() => state.redis.kill());
+
+  async function expectSameModel(job, name) {
+    expect([await job.exited, job.output]).toEqual([0, expect.not.stringContaining(PASSWORD)]);
+    expect(areSame(name, 'local.eforest')).toBe(true);
+    expect(readdirSync(store)).toEqual([]);
+  }
+
+  test('give the bytes of a local run, and leave the store empty', async () => {
+    const [first] = await Promise.all([worker(), worker()]);
+    await expectSameModel(submit(`${TRAIN} -o remote.eforest`), 'remote.eforest');
+    const commands = {
+      'model.eforest': 'train rows.npy --trees 400 --refine',
+      'codes.npy': 'encode here-model.eforest rows.npy',
+      'rows.npy': 'decode here-model.eforest here-codes.npy',
+    };
+    for (const [name, line] of Object.entries(commands)) {
+      await run(`${line} -o here-${name}`);
+      expect(
+        (await run(`${line} -o there-${name} --store ${store}`, { EFOREST_REDIS_URL: url })).status,
+      ).toBe(0);
+      expect(areSame(`here-${name}`, `there-${name}`)).toBe(true);
+    }
+    expect([readdirSync(store), await first.kill('SIGTERM')]).toEqual([[], 0]);
+  });
+
+  test('outlast a worker that is killed in a shard, and a restart of Redis', async () => {
+    const first = await worker();
+    const job = submit(`${TRAIN} -o tough.eforest`);
+    await until(() => filesEndingIn('.result').length >= 2);
+    await first.kill();
+    const done = filesEndingIn('.result').length;
+    await worker();
+    await until(() => filesEndingIn('.result').length >= done + 2);
+    await state.redis.kill();
+    state.redis = await startRedis(at('redis'), port);
+    await expectSameModel(job, 'tough.eforest');
+  });
+
+  test('are taken up again after the command is killed', async () => {
+    await worker();
+    const killed = submit(`${TRAIN} -o again.eforest`);
+    await until(() => filesEndingIn('.result').length >= 3);
+    await killed.kill();
+    const job = submit(`${TRAIN} -o again.eforest`);
+    await expectSameModel(job, 'again.eforest');
+    expect(Number(/Reused (\d+) finished/.exec(job.output)[1])).toBeGreaterThanOrEqual(3);
+  });
+
+  const expectFailure = async (line, message) => {
+    const { status, err } = await run(line);
+    expect([status, err]).toEqual([1, expect.stringMatching(message)]);
+    expect(err).not.toContain(PASSWORD);
+  };
+  const FEW = 'train rows.npy --trees 3 -o never.eforest';
+
+  test('say so when there is no Redis, or the password is wrong', async () => {
+    await expectFailure(
+      remotely(FEW).replace(port, await freePort()),
+      /Cannot use Redis at 127.0.0.1:\d+: .*ECONNREFUSED/,
+    );
+    await expectFailure(remotely(FEW).replace(PASSWORD, `${PASSWORD}2`), /Cannot use Redis.*WRONGPASS/);
+    expect(await run(remotely(FEW).replace('redis://', 'redis//'))).toMatchObject({
+      status: 2,
+      err: expect.not.stringContaining(PASSWORD),
+    });
+  });
+
+  test('say so when there is no worker, or Redis stays away', async () => {
+    await expectFailure(remotely(`${FEW} --patience 3`), /No worker is connected.*eforest worker/);
+    const job = submit(`${FEW} --patience 4`);
+    await until(() => filesEndingIn('.part').length > 0);
+    await state.redis.kill();
+    expect([await job.exited, job.output]).toEqual([
+      1,
+      expect.stringMatching(/does not answer\. Start it again/),
+    ]);
+    state.redis = await startRedis(at('fresh'), port);
+  });
+
+  test('say so when a worker cannot see the store', async () => {
+    mkdirSync(at('elsewhere'));
+    await worker(at('elsewhere'));
+    await expectFailure(remotely(FEW), /cannot see .*elsewhere.*--store must be the same/);
+  });
+
+  test('say so when a worker is of another version', async () => {
+    cpSync(join(ROOT, 'dist'), at('other/dist'), { recursive: true });
+    for (const name of ['node_modules', 'build']) symlinkSync(join(ROOT, name), at(`other/${name}`));
+    const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    writeFileSync(at('other/package.json'), JSON.stringify({ ...manifest, version: '99.0.0' }));
+    await worker(store, COMMAND.replace(ROOT, at('other')));
+    await expectFailure(remotely(FEW), /eforest 99.0.0, but the job comes from/);
+  });
+
+  test('say so when a shard keeps failing', async () => {
+    const job = submit(FEW);
+    await until(() => filesEndingIn('.part').length >= 4);
+    for (const name of filesEndingIn('.part')) writeFileSync(join(store, name), 'spoilt');
+    await worker();
+    expect([await job.exited, job.output]).toEqual([1, expect.stringMatching(/failed for good.*is damaged/)]);
+  });
+});

@@ -1,0 +1,296 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { Packr } from 'msgpackr';
+import { describe, expect, test } from 'vitest';
+import { seededRandom } from '#src/data/shapes.js';
+import { writeToBuffer } from '#src/data/write.js';
+import { createPool, train } from '#src/index.js';
+import { bytesOf, quiet, randomBytes, rowsOf } from '../support/helpers.js';
+import { until } from '../support/processes.js';
+import { serviceOf } from '../support/service.js';
+
+const msgpack = new Packr({ useRecords: false });
+const [JSON_TYPE, MSGPACK, NPY, CSV] = [
+  'application/json',
+  'application/msgpack',
+  'application/x-npy',
+  'text/csv',
+];
+const records = Array.from({ length: 4000 }, (_, i) => ({
+  key: `k${i}`,
+  size: i % 97,
+  town: ['Köln', 'Oslo', null][i % 3],
+}));
+const pool = createPool({ workers: 2 });
+const forests = {
+  m: await train(randomBytes(400, 6), { trees: 20, pool }),
+  t: await train(records, { id: 'key', trees: 30, pool }),
+};
+
+const post = (app, route, type, payload, headers = {}) =>
+  app.inject({
+    method: 'POST',
+    url: `/v1/models/${route}`,
+    headers: { 'content-type': type, ...headers },
+    payload,
+  });
+const metric = async (app, name) =>
+  Number(
+    (await app.inject('/metrics')).body
+      .split('\n')
+      .find((line) => line.startsWith(name))
+      ?.split(' ')
+      .at(-1),
+  );
+
+/** A request of which only the head is sent. */
+async function begin(app, length) {
+  if (!app.server.listening) await app.listen({ host: '127.0.0.1', port: 0 });
+  const socket = connect(app.server.address().port, '127.0.0.1').on('error', () => {});
+  socket.write(
+    `POST /v1/models/m/encode HTTP/1.1\r\nHost: x\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${length}\r\n\r\n`,
+  );
+  return { socket, reply: once(socket, 'data').then(String, String) };
+}
+
+test('a token guards all but health and the page', async () => {
+  const { app } = serviceOf(forests, { token: 'secret' });
+  const statusOf = async (url, authorization) =>
+    (await app.inject({ url, headers: authorization && { authorization } })).statusCode;
+  for (const url of ['/v1/models', '/v1/models/m', '/metrics', '/openapi.json']) {
+    expect([
+      await statusOf(url),
+      await statusOf(url, 'Bearer secreT'),
+      await statusOf(url, 'bearer secret'),
+    ]).toEqual([401, 401, 200]);
+  }
+  expect([await statusOf('/healthz'), await statusOf('/readyz')]).toEqual([200, 200]);
+  const refused = await post(app, 'm/encode', JSON_TYPE, { rows: [] });
+  expect([refused.json().code, refused.headers['www-authenticate']]).toEqual(['UNAUTHORIZED', 'Bearer']);
+});
+
+describe('large bodies, which helper threads read and write', () => {
+  const { app } = serviceOf(forests);
+
+  test('give what the library gives', async () => {
+    const rows = randomBytes(20_000, 6, 3);
+    const codes = await forests.m.encode(rows, quiet);
+    expect(
+      JSON.stringify((await post(app, 'm/encode', JSON_TYPE, { rows: rowsOf(rows) })).json().codes),
+    ).toBe(JSON.stringify(rowsOf(codes)));
+    const decoded = await post(app, 'm/decode', NPY, await writeToBuffer('npy', codes));
+    expect(decoded.rawPayload.equals(await writeToBuffer('npy', await forests.m.decode(codes)))).toBe(true);
+  });
+
+  test('keep labels, identifiers and warnings', async () => {
+    const rows = [...records, { key: 'new', size: 1, town: 'Bern' }];
+    const encoded = await post(app, 't/encode', JSON_TYPE, { rows });
+    expect(encoded.json().warnings).toMatchObject([
+      { code: 'UNSEEN_CATEGORY', message: expect.stringContaining('Bern') },
+    ]);
+    expect((await post(app, 't/decode', JSON_TYPE, encoded.body)).json().rows.slice(0, -1)).toEqual(records);
+    const codes = await forests.t.encode(rows, quiet);
+    expect((await post(app, 't/rules', JSON_TYPE, encoded.body)).json().rules).toEqual(
+      await forests.t.rules(codes),
+    );
+    const scored = (await post(app, 't/score', JSON_TYPE, { rows })).json();
+    expect([scored.scores, scored.warnings.length]).toEqual([(await forests.t.score(rows, quiet)).scores, 1]);
+  });
+
+  test('keep their errors', async () => {
+    const reply = await post(app, 't/encode', JSON_TYPE, { rows: [...records, { size: 'big', town: null }] });
+    expect([reply.statusCode, reply.json().message]).toEqual([400, expect.stringContaining('"big"')]);
+  });
+});
+
+test('repair is an option, and its report is in the reply', async () => {
+  const { app } = serviceOf(forests);
+  const [code] = rowsOf(await forests.m.encode(randomBytes(1, 6)));
+  const reply = await post(app, 'm/decode', JSON_TYPE, { codes: [code.with(3, 9999)], repair: true });
+  expect(reply.json()).toMatchObject({ repairs: [{ row: 0, trees: [3] }], warnings: [{ code: 'REPAIRED' }] });
+});
+
+test.each([
+  ['empty maps', MSGPACK, msgpack.pack({ rows: new Array(500_000).fill({}) }), 413, /would swell/],
+  ['empty arrays', JSON_TYPE, JSON.stringify({ rows: new Array(500_000).fill([]) }), 413, /would swell/],
+  ['deep arrays', JSON_TYPE, `{"rows":${'['.repeat(99_000)}${']'.repeat(99_000)}}`, 413, /would swell/],
+  [
+    'an array that claims 2^32 items',
+    MSGPACK,
+    Buffer.from('81a4726f7773ddffffffff00', 'hex'),
+    400,
+    /claims more/,
+  ],
+  ["the parser's own records", MSGPACK, new Packr({ useRecords: true }).pack({ rows: [] }), 400, /extension/],
+])('%s are refused before they are parsed', async (_, type, payload, status, message) => {
+  const reply = await post(serviceOf(forests).app, 't/encode', type, payload);
+  expect([reply.statusCode, reply.json().message]).toEqual([status, expect.stringMatching(message)]);
+});
+
+test('a full queue refuses large requests at once, still serves small ones, and empties', async () => {
+  const { app, stop } = serviceOf(forests, { maxQueueBytes: 2 ** 21 });
+  const holder = await begin(app, 1_500_000);
+  await until(async () => (await metric(app, 'eforest_queue_bytes')) > 1_500_000);
+  const refused = await begin(app, 1_500_000);
+  expect(await refused.reply).toMatch(/^HTTP\/1.1 503.*retry-after: 1.*"BUSY"/s);
+  expect((await post(app, 'm/encode', JSON_TYPE, { rows: [[1, 2, 3, 4, 5, 6]] })).statusCode).toBe(200);
+  expect(await (await begin(app, 2 ** 26 + 1)).reply).toMatch(/^HTTP\/1.1 413/);
+  holder.socket.destroy();
+  await until(async () => (await metric(app, 'eforest_queue_bytes')) === 0);
+  await stop();
+});
+
+test('a slow client is timed out', async () => {
+  const { app, stop } = serviceOf(forests, { timeoutMs: 200 });
+  expect(await (await begin(app, 100)).reply).toMatch(/^HTTP\/1.1 408.*"TIMEOUT"/s);
+  const silent = connect(app.server.address().port, '127.0.0.1').resume();
+  await once(silent, 'close');
+  await stop();
+});
+
+test('a client that leaves cancels its work, and stopping finishes what was accepted', async () => {
+  const signals = [];
+  const gate = { isOpen: false };
+  const held = {
+    workers: 1,
+    async run(task, shards, options) {
+      if (task === 'encode') {
+        signals.push(options.signal);
+        await until(() => gate.isOpen);
+      }
+      return pool.run(task, shards, options);
+    },
+  };
+  const { app, stop } = serviceOf({ m: await train(randomBytes(50, 2), { trees: 5, pool: held }) });
+  const body = '{"rows":[[1,2]]}';
+  const [leaving, staying] = [await begin(app, body.length), await begin(app, body.length)];
+  leaving.socket.write(body);
+  await until(() => signals.length === 1);
+  staying.socket.write(body);
+  await until(() => signals.length === 2);
+  leaving.socket.destroy();
+  await until(() => signals[0].aborted);
+  const stopped = stop();
+  gate.isOpen = true;
+  expect([await staying.reply, signals[1].aborted]).toEqual([expect.stringMatching(/^HTTP\/1.1 200/), false]);
+  await stopped;
+});
+
+test('metrics count requests and rows, and the OpenAPI document has every route', async () => {
+  const { app } = serviceOf(forests);
+  const reply = await post(
+    app,
+    'm/encode',
+    JSON_TYPE,
+    { rows: rowsOf(randomBytes(7, 6)) },
+    { 'x-request-id': 'mine-1' },
+  );
+  expect(reply.headers['x-request-id']).toBe('mine-1');
+  await post(app, 'absent/encode', JSON_TYPE, {});
+  const labels = '{route="/v1/models/:name/encode",model="m"}';
+  await until(async () => (await metric(app, `eforest_rows_total${labels}`)) === 7);
+  expect([
+    await metric(app, `eforest_queued_seconds_count${labels}`),
+    await metric(app, `eforest_compute_seconds_count${labels}`),
+  ]).toEqual([1, 1]);
+  expect((await app.inject('/metrics')).body).not.toContain('absent');
+
+  const { paths } = (await app.inject('/openapi.json')).json();
+  const models = ['', '/{name}', '/{name}/encode', '/{name}/decode', '/{name}/rules', '/{name}/score'].map(
+    (end) => `/v1/models${end}`,
+  );
+  expect(Object.keys(paths).sort()).toEqual(
+    ['/healthz', '/metrics', '/openapi.json', '/readyz', ...models].sort(),
+  );
+  const { schema } = paths['/v1/models/{name}/decode'].post.requestBody.content[JSON_TYPE];
+  expect([schema.required, schema.properties.value.enum]).toEqual([
+    ['codes'],
+    expect.arrayContaining(['refined']),
+  ]);
+});
+
+test('malformed bodies in every format get an answer or a 4xx that says why', async () => {
+  const { app } = serviceOf(forests);
+  const random = seededRandom(11);
+  const below = (bound) => Math.floor(random() * bound);
+  const JUNK = [
+    null,
+    true,
+    -1,
+    1.5,
+    1e300,
+    '',
+    'x',
+    [],
+    [[]],
+    {},
+    { dtype: 1 },
+    [{}],
+    [null],
+    ['x'],
+    { toString: 1 },
+  ];
+  const spoilBytes = (bytes) => {
+    const at = below(bytes.length);
+    const pieces = [
+      [],
+      [Buffer.of(below(256)), bytes.subarray(at + 1)],
+      [bytes.subarray(below(bytes.length))],
+    ];
+    return Buffer.concat([bytes.subarray(0, at), ...pieces[below(3)]]);
+  };
+  const spoilValue = (value) => {
+    if (typeof value !== 'object' || value === null || Buffer.isBuffer(value) || random() < 0.2)
+      return JUNK[below(JUNK.length)];
+    const keys = Object.keys(value);
+    const key = keys[below(keys.length)];
+    return Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: spoilValue(value[key]) });
+  };
+  const cases = [];
+  for (const [name, rows] of [
+    ['m', randomBytes(3, 6)],
+    ['t', records.slice(0, 3)],
+  ]) {
+    const codes = await forests[name].encode(rows, quiet);
+    for (const [routes, field, given, options] of [
+      [['encode', 'score'], 'rows', rows, { id: [], badCells: 'error' }],
+      [['decode', 'rules'], 'codes', codes, { fingerprint: null, ids: { key: [1, 2, 3] } }],
+    ]) {
+      const document = { [field]: given.data ? rowsOf(given) : given, ...options };
+      const packed = given.data && {
+        [field]: {
+          dtype: field === 'rows' ? 'uint8' : 'uint16',
+          shape: given.shape,
+          data: bytesOf(given.data),
+        },
+      };
+      const bare = async (format) => writeToBuffer(format, given, { codes: field === 'codes' });
+      const [npy, csv] = [
+        given.data ? await bare('npy') : Buffer.from('\x93NUMPY', 'latin1'),
+        await bare('csv'),
+      ];
+      const makers = [
+        () => [JSON_TYPE, spoilBytes(Buffer.from(JSON.stringify(document)))],
+        () => [JSON_TYPE, JSON.stringify(spoilValue(document))],
+        () => [MSGPACK, spoilBytes(msgpack.pack(packed ?? document))],
+        () => [MSGPACK, msgpack.pack(spoilValue(packed ?? document))],
+        () => [NPY, spoilBytes(npy)],
+        () => [CSV, spoilBytes(csv)],
+      ];
+      for (let i = 0; i < 600; i++)
+        cases.push([`${name}/${routes[below(2)]}`, ...makers[i % makers.length]()]);
+    }
+  }
+  const failures = [];
+  let refused = 0;
+  for (const [route, type, payload] of cases) {
+    const reply = await post(app, route, type, payload);
+    if (reply.statusCode === 200) continue;
+    refused++;
+    const { message } = reply.json();
+    if (reply.statusCode >= 500 || message.length < 15 || /undefined|\[object/.test(message))
+      failures.push([route, type, `${payload}`, message]);
+  }
+  expect(failures.slice(0, 8)).toEqual([]);
+  expect(refused).toBeGreaterThan(cases.length / 2);
+});
