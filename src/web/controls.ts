@@ -1,0 +1,89 @@
+/** The slider that loses trees, the switch that picks values, and the figures beside them. */
+import { element, group, hint } from './dom.js';
+import type { Code, Model } from './model.js';
+import { seededRandom } from './random.js';
+import { counted, grouped } from './words.js';
+
+const VALUES: Record<string, string> = {
+  refined: 'A point of the box that also fits the related columns.',
+  mean: 'The mean of the training values inside the box.',
+  median: 'The median of the training values inside the box.',
+  midpoint: 'The middle of the box.',
+  min: 'The lowest corner of the box.',
+  max: 'The highest corner of the box.',
+};
+
+export interface Choice {
+  value: string;
+  kept: number;
+  damage(code: Code): Code;
+}
+
+/** Trees are lost in one shuffled order, so that each step of the slider only widens the box. */
+function losingTurns(trees: number): number[] {
+  const random = seededRandom(1);
+  const turns = Array.from({ length: trees }, (_, tree) => tree);
+  for (let tree = trees - 1; tree > 0; tree--) {
+    const other = Math.floor(random() * (tree + 1));
+    [turns[tree], turns[other]] = [turns[other]!, turns[tree]!];
+  }
+  return turns;
+}
+
+export function createControls({ trees, refined }: Model, onChange: () => void) {
+  const turns = losingTurns(trees);
+  const slider = element('input', { type: 'range', id: 'lost', min: '0', max: `${trees}`, value: '0' });
+  const [tally, meaning] = [element('span'), hint()];
+  const radios = Object.keys(VALUES)
+    .filter((value) => refined || value !== 'refined')
+    .map((value, place) => element('input', { type: 'radio', name: 'value', value, checked: place === 0 }));
+
+  function choice(): Choice {
+    const lost = slider.valueAsNumber;
+    return {
+      value: radios.find(({ checked }) => checked)!.value,
+      kept: trees - lost,
+      damage: (code) => code.map((leaf, tree) => (turns[tree]! < lost ? null : leaf)),
+    };
+  }
+
+  function describe(): void {
+    tally.textContent = `${grouped(slider.valueAsNumber)} of ${grouped(trees)}`;
+    meaning.textContent = VALUES[choice().value]!;
+  }
+
+  const controls = group(
+    'controls',
+    group(
+      'control',
+      group('title', element('label', { htmlFor: 'lost' }, 'Trees lost'), tally),
+      slider,
+      hint('Fewer trees leave a wider box, but the code still decodes.'),
+    ),
+    element(
+      'fieldset',
+      { className: 'control' },
+      element('legend', { className: 'title' }, 'Value to pick'),
+      group('switch', ...radios.map((radio) => element('label', {}, radio, radio.value))),
+      meaning,
+    ),
+  );
+  controls.oninput = () => {
+    describe();
+    onChange();
+  };
+  describe();
+  return { element: controls, choice };
+}
+
+export const stat = (name: string, value: string, remark: string) =>
+  group('stat', element('dt', {}, name), element('dd', {}, element('b', {}, value), hint(remark)));
+
+export function sizeStat({ codeBytes, rowBytes, trees }: Model, kept: number, row: string): HTMLElement {
+  const bytes = counted((codeBytes / trees) * kept, 'byte');
+  return stat(
+    kept < trees ? 'Code left' : 'Code size',
+    bytes,
+    `The ${row} takes ${counted(rowBytes, 'byte')}.`,
+  );
+}

@@ -1,0 +1,26 @@
+/** Elements are built, never parsed from text, so a name or a label cannot become markup. */
+export type Child = Node | string | false | undefined;
+
+export function fill(parent: Element, ...children: Child[]): void {
+  parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+}
+
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const made = Object.assign(document.createElement(tag), properties);
+  fill(made, ...children);
+  return made;
+}
+
+export const group = (className: string, ...children: Child[]) => element('div', { className }, ...children);
+
+export const hint = (...children: Child[]) => element('p', { className: 'hint' }, ...children);
+
+export const button = (label: string, onclick: () => void, className = '') =>
+  element('button', { type: 'button', className, onclick }, label);
+
+export const card = (title: string, ...children: Child[]) =>
+  element('section', { className: 'card', ariaLabel: title }, element('h2', {}, title), ...children);

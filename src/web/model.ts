@@ -1,0 +1,71 @@
+/** What the page reads of the server's replies. */
+export type Cell = number | boolean | string | null;
+
+export interface Column {
+  name: string;
+  kind: 'number' | 'integer' | 'boolean' | 'category' | 'date';
+  labels?: string[];
+  unit?: 'day' | 'second' | 'millisecond';
+}
+
+export interface MatrixSchema {
+  kind: 'matrix';
+  dtype: string;
+  shape: number[];
+}
+
+export interface TableSchema {
+  kind: 'table';
+  columns: Column[];
+  ids: string[];
+  target?: string;
+  origin: { names: string[]; missing?: string[] };
+}
+
+export interface Range {
+  lowest: Cell;
+  highest: Cell;
+}
+
+export interface Model {
+  name: string;
+  fingerprint: string;
+  schema: MatrixSchema | TableSchema;
+  columns: number;
+  trees: number;
+  leaves: number[];
+  codeType: 'uint8' | 'uint16' | 'uint32';
+  lost: number;
+  codeBytes: number;
+  rowBytes: number;
+  refined: boolean;
+  training: { rows: number; library?: string };
+  trained?: Range[];
+}
+
+/** A null entry is lost. */
+export type Code = (number | null)[];
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+export interface Rule {
+  conditions: { text: string }[];
+}
+
+export interface Scores {
+  scores: number[];
+  percentiles: number[];
+  blame: { column: string; seen: Cell; expected: Cell }[][];
+  ids?: Record<string, Cell[]>;
+}
+
+export const holdsFloats = ({ dtype }: MatrixSchema): boolean => dtype.startsWith('float');
+
+export function columnsOf({ schema, columns }: Model): Column[] {
+  if (schema.kind === 'table') return schema.columns;
+  const kind = holdsFloats(schema) ? 'number' : 'integer';
+  return Array.from({ length: columns }, (_, c) => ({ name: `column${c + 1}`, kind }));
+}
