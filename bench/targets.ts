@@ -44,6 +44,14 @@ const GOALS = {
   twoWorkers: atLeast('×', 1.8, 1.95),
   serialShare: atMost('%', 0.5, 0.05),
   http: atLeast('%', 80, 95),
+  health: atMost('ms', 50),
+  // Garbage is collected in waves, so two stretches of level memory still differ a little.
+  levelMemory: atMost('×', 1.05, 1),
+  oneRowRate: atLeast('%', 100 / 3),
+  oneRowWait: atMost('%', 25),
+  // A single model that was kept would make this 100%.
+  reloadGrowth: atMost('%', 50),
+  batchGrowth: atMost('MB', 50),
   bytesPerLeaf: atMost('bytes', 8.5),
   workerScratch: atMost('%', 100),
   nLogN: atMost('×', 1),

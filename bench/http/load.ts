@@ -2,19 +2,20 @@
 import autocannon from 'autocannon';
 import { rowCount } from '../../src/data/matrix.js';
 import type { Pool } from '../../src/index.js';
+import { bytesOf } from '../data.js';
 import { CODING_JOBS, type Coding, ensure, type RoundTrip } from '../jobs.js';
 import { type Contender, now, type Timing } from '../measure.js';
-import { FORMATS, type FormatName } from './formats.js';
+import { TIMEOUT_SECONDS } from './client.js';
+import type { Exchange } from './exchange.js';
 
 export interface Load {
-  coding: Coding;
   batch: RoundTrip;
   connections: number;
   /** About how long one run is to last. */
   seconds: number;
 }
 
-const TIMEOUT_SECONDS = 60;
+export const RUNS_PER_LOAD = 5;
 /** autocannon notices that it is done only when it takes a sample. */
 const SAMPLE_MS = 10;
 
@@ -34,8 +35,8 @@ function paced({ batch, connections, seconds }: Load, send: (calls: number) => P
   };
 }
 
-export function libraryLoad(load: Load, pool: Pool): Contender {
-  const job = CODING_JOBS[load.coding](load.batch, pool);
+export function libraryLoad(load: Load, coding: Coding, pool: Pool): Contender {
+  const job = CODING_JOBS[coding](load.batch, pool);
   return paced(load, async (calls) => {
     const caller = async () => {
       for (let call = 1; call < calls / load.connections; call++) await job.work();
@@ -54,20 +55,18 @@ function dropBodies(client: autocannon.Client): void {
   Object.assign(Reflect.get(client, 'pipelinedRequests'), { addBody() {} });
 }
 
-/** `latencies` gathers each timed request's milliseconds. */
-export function serverLoad(load: Load, model: string, name: FormatName): Contender & { latencies: number[] } {
-  const { coding, batch, connections } = load;
-  const { type, body, holds } = FORMATS[name];
-  const url = `${model}/${coding}`;
-  const request = {
-    method: 'POST' as const,
-    headers: { 'content-type': type },
-    body: coding === 'encode' ? body('rows', batch.rows) : body('codes', batch.codes),
-  };
+/** `prepare` checks one reply in full. `latencies` gathers each timed request's milliseconds. */
+export function serverLoad(
+  load: Load,
+  prepare: () => Promise<Exchange>,
+): Contender & { latencies: number[] } {
+  const { connections } = load;
   const latencies: number[] = [];
-  let replyBytes = 0;
+  let exchange: Exchange;
 
   const { run } = paced(load, async (amount) => {
+    const { url, headers, body, right } = exchange;
+    const request = { method: 'POST' as const, headers, body: bytesOf(body!) };
     let [first, last, whole] = [Number.POSITIVE_INFINITY, 0, 0];
     const setupClient = (client: autocannon.Client): void => {
       dropBodies(client);
@@ -75,23 +74,17 @@ export function serverLoad(load: Load, model: string, name: FormatName): Contend
         last = now();
         first = Math.min(first, last - milliseconds / 1000);
         latencies.push(milliseconds);
-        if (status === 200 && bytes >= replyBytes) whole++;
+        if (status === 200 && bytes >= right.length) whole++;
       });
     };
     const limits = { timeout: TIMEOUT_SECONDS, bailout: 1, sampleInt: SAMPLE_MS };
     await autocannon({ url, ...request, ...limits, connections, amount, setupClient });
-    ensure(whole === amount, `${amount} whole replies from ${coding} in ${name}, but got ${whole}`);
+    ensure(whole === amount, `${amount} whole replies from ${url}, but got ${whole}`);
     return last - first;
   });
 
   async function warmUp(): Promise<void> {
-    const response = await fetch(url, request);
-    const reply = Buffer.from(await response.arrayBuffer());
-    ensure(response.ok, `status 200 from ${coding} in ${name}, but got ${reply.subarray(0, 300)}`);
-    const right =
-      coding === 'encode' ? holds(reply, 'codes', batch.codes) : holds(reply, 'rows', batch.decoded);
-    ensure(right, `the library's result from ${coding} in ${name}`);
-    replyBytes = reply.length;
+    exchange = await prepare();
     await run();
     latencies.length = 0;
   }

@@ -1,5 +1,5 @@
-/** A real `eforest serve`, in a process of its own on loopback. */
-import { spawn } from 'node:child_process';
+/** Servers in processes of their own, on loopback. */
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -7,32 +7,62 @@ import { EforestError, type Forest } from '../../src/index.js';
 import { withFolder } from '../data.js';
 import { COMMAND } from '../places.js';
 
-/** Lends the URL of the served model. */
+export interface Server {
+  origin: string;
+  /** The URL of the served model. */
+  model: string;
+  file: string;
+  child: ChildProcess;
+}
+
+export interface Serving {
+  workers: number;
+  flags?: string[];
+  /** Logs every request, as by default, into the null device. */
+  logged?: boolean;
+}
+
+/** Runs a script that prints its URL once it listens. */
+async function withProcess<Result>(
+  args: string[],
+  log: 'ignore' | 'inherit',
+  use: (origin: string, child: ChildProcess) => Promise<Result>,
+): Promise<Result> {
+  const env = { ...process.env, EFOREST_TOKEN: undefined };
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', log], env });
+  const exited = once(child, 'exit');
+  const stop = (): boolean => child.kill();
+  process.once('exit', stop);
+  try {
+    for await (const line of createInterface(child.stdout)) {
+      const origin = /http:\S+/.exec(line)?.[0];
+      if (origin !== undefined) return await use(origin, child);
+    }
+    throw new EforestError('LISTEN', 'The server stopped before it listened.');
+  } finally {
+    process.off('exit', stop);
+    stop();
+    await exited;
+  }
+}
+
+/** Lends a real `eforest serve`. */
 export function withServer<Result>(
   forest: Forest,
-  workers: number,
-  use: (url: string) => Promise<Result>,
+  { workers, flags = [], logged = false }: Serving,
+  use: (server: Server) => Promise<Result>,
 ): Promise<Result> {
   return withFolder(async (folder) => {
-    const model = join(folder, 'bench.eforest');
-    await forest.save(model);
-    const flags = ['--host', '127.0.0.1', '--port', '0', '--log-level', 'warn', '--workers', `${workers}`];
-    const child = spawn(process.execPath, [COMMAND, 'serve', model, ...flags], {
-      stdio: ['ignore', 'pipe', 'inherit'],
-    });
-    const exited = once(child, 'exit');
-    const stop = (): boolean => child.kill();
-    process.once('exit', stop);
-    try {
-      for await (const line of createInterface(child.stdout)) {
-        const url = /http:\S+/.exec(line)?.[0];
-        if (url !== undefined) return await use(`${url}/v1/models/bench`);
-      }
-      throw new EforestError('LISTEN', 'The server stopped before it listened.');
-    } finally {
-      process.off('exit', stop);
-      stop();
-      await exited;
-    }
+    const file = join(folder, 'bench.eforest');
+    await forest.save(file);
+    const args = [COMMAND, 'serve', file, '--host', '127.0.0.1', '--port', '0', '--workers', `${workers}`];
+    return withProcess(
+      [...args, ...flags, ...(logged ? [] : ['--log-level', 'warn'])],
+      logged ? 'ignore' : 'inherit',
+      (origin, child) => use({ origin, model: `${origin}/v1/models/bench`, file, child }),
+    );
   });
 }
+
+export const withBareServer = <Result>(use: (origin: string) => Promise<Result>): Promise<Result> =>
+  withProcess([join(import.meta.dirname, 'bare-server.js')], 'inherit', use);

@@ -8,15 +8,18 @@ import { rateOf, ratioOf } from '../statistics.js';
 import { paceOf, type Suite } from '../suite.js';
 import { target } from '../targets.js';
 import { loadWorkload } from '../workload.js';
+import { exchangeOf } from './exchange.js';
 import { FORMATS, type FormatName } from './formats.js';
-import { libraryLoad, serverLoad } from './load.js';
+import { libraryLoad, RUNS_PER_LOAD, serverLoad } from './load.js';
+import { measureOverload } from './overload.js';
+import { measureReloads } from './reloads.js';
 import { withServer } from './server.js';
+import { measureSmall } from './small.js';
 
 const BATCH_ROWS = [1, 64, 1000];
 const COMPARED_ROWS = 1000;
 /** One request at work and one on its way, for each worker. */
 const CONNECTIONS_PER_WORKER = 2;
-const RUNS_PER_LOAD = 5;
 
 const loadText = (workers: number): string =>
   `${counted(workers, 'worker')} and ${counted(workers * CONNECTIONS_PER_WORKER, 'call')} at once`;
@@ -28,10 +31,11 @@ async function measureFormats(trip: RoundTrip, workers: number, pace: Pace): Pro
   );
   const connections = workers * CONNECTIONS_PER_WORKER;
   const seconds = pace.seconds / calls.length / RUNS_PER_LOAD;
-  const points = await withServer(trip.forest, workers, async (url) => {
-    const loads = calls.map(({ coding, format, rows }) =>
-      serverLoad({ coding, batch: resized(trip, rows), connections, seconds }, url, format),
-    );
+  const points = await withServer(trip.forest, { workers }, async ({ model }) => {
+    const loads = calls.map(({ coding, format, rows }) => {
+      const batch = resized(trip, rows);
+      return serverLoad({ batch, connections, seconds }, () => exchangeOf(model, coding, batch, format));
+    });
     const costs = await alternate(loads, pace);
     return calls.map((call, place) => ({
       ...call,
@@ -79,15 +83,17 @@ async function measureFormats(trip: RoundTrip, workers: number, pace: Pace): Pro
 }
 
 async function measureOverhead(trip: RoundTrip, workers: number, pace: Pace): Promise<Section> {
-  const shared = {
+  const load = {
     batch: resized(trip, COMPARED_ROWS),
     connections: workers * CONNECTIONS_PER_WORKER,
     seconds: pace.seconds / (2 * CODINGS.length) / RUNS_PER_LOAD,
   };
-  const costs = await withServer(trip.forest, workers, (url) =>
+  const costs = await withServer(trip.forest, { workers }, ({ model }) =>
     withPools([{ workers }], ([pool]) => {
-      const loads = CODINGS.map((coding) => ({ ...shared, coding }));
-      const pairs = loads.flatMap((load) => [libraryLoad(load, pool!), serverLoad(load, url, 'msgpack')]);
+      const pairs = CODINGS.flatMap((coding) => [
+        libraryLoad(load, coding, pool!),
+        serverLoad(load, () => exchangeOf(model, coding, load.batch, 'msgpack')),
+      ]);
       return alternate(pairs, pace);
     }),
   );
@@ -124,14 +130,18 @@ async function measureOverhead(trip: RoundTrip, workers: number, pace: Pace): Pr
 
 export const http: Suite = {
   name: 'http',
-  minutes: 1.5,
+  minutes: 5,
   async open(settings) {
-    const { identity, trip } = await loadWorkload(settings);
+    const workload = await loadWorkload(settings);
+    const { identity, trip } = workload;
     return {
       workload: identity,
       cases: {
-        formats: () => measureFormats(trip, settings.workers, paceOf(settings, 0.55)),
-        library: () => measureOverhead(trip, settings.workers, paceOf(settings, 0.3)),
+        formats: () => measureFormats(trip, settings.workers, paceOf(settings, 0.165)),
+        library: () => measureOverhead(trip, settings.workers, paceOf(settings, 0.09)),
+        overload: () => measureOverload(trip, settings, paceOf(settings, 0.2).seconds),
+        small: () => measureSmall(trip, settings, paceOf(settings, 0.13)),
+        reloads: () => measureReloads(workload, settings),
       },
     };
   },

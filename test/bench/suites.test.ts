@@ -56,11 +56,11 @@ test('a wrong result stops a measurement', async () => {
   await expectError(timed(encodeJob(trip)).run(), 'INTERNAL', /same codes/);
 });
 
-test('the http suite loads a server in every format', async () => {
+test('the http suite loads a server in every format, overloads it and reloads it', async () => {
   const result = await bench(['http', await smallFile('rows.npy'), ...TINY, '-o', path('http')]);
   expect(result).toMatchObject({ status: 0 });
   expect(result.out).toMatch(/json.*msgpack.*npy/s);
-  expect(targetsOf('http')).toHaveLength(2);
+  expect(targetsOf('http')).toHaveLength(11);
 });
 
 test('a missing peer is skipped, with the mend', async () => {
