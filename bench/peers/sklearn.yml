@@ -6,5 +6,6 @@ dependencies:
   - pyarrow
   - xgboost
   - lightgbm
+  - msgpack-python
   - ruff
   - mypy
