@@ -54,6 +54,7 @@ const GOALS = {
   batchGrowth: atMost('MB', 50),
   bytesPerLeaf: atMost('bytes', 8.5),
   workerScratch: atMost('%', 100),
+  twoMachines: atLeast('×', 1.6),
   nLogN: atMost('×', 1),
   avx2: atMost('×', 2),
 };
