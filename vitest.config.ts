@@ -6,6 +6,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     server: { deps: { external: [/\/dist\//] } },
+    // Many tests wait on processes and sockets, so even two cores gain from two files at once.
+    maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

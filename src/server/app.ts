@@ -10,6 +10,7 @@ import Fastify, {
   type FastifyInstance,
   type FastifyReply,
   type FastifyRequest,
+  LogController,
 } from 'fastify';
 import { EforestError, ERRORS, shown } from '../errors.js';
 import type { WorkOptions } from '../forest/context.js';
@@ -84,7 +85,7 @@ function createApp({ timeoutMs, log }: Settings): FastifyInstance {
   let requests = 0;
   const app = Fastify({
     loggerInstance: log,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     genReqId: ({ headers }) =>
       /^[\w.:-]{1,128}$/.exec(`${headers['x-request-id'] ?? ''}`)?.[0] ?? `${prefix}-${++requests}`,
     frameworkErrors: sendError,

@@ -16,7 +16,8 @@ test('a plan covers every row and tree once', () => {
     rows: upTo(1e6),
     trees: upTo(100_000),
     columns: upTo(262_144),
-    binBytes: upTo(2),
+    boxBytes: upTo(2 ** 20),
+    treesPart: fc.boolean(),
     meanLeaves: upTo(1e7),
     workers: upTo(256),
   });
@@ -36,7 +37,15 @@ test('a plan covers every row and tree once', () => {
 });
 
 test.each([64, 1000, 10_000, 60_000])('a batch of %i rows keeps many workers busy', (rows) => {
-  const plan = planBatch({ rows, trees: 500, columns: 784, binBytes: 1, meanLeaves: 60_000, workers: 128 });
+  const plan = planBatch({
+    rows,
+    trees: 500,
+    columns: 784,
+    boxBytes: 1568,
+    treesPart: true,
+    meanLeaves: 60_000,
+    workers: 128,
+  });
   expect(plan.rowRanges.length * plan.treeRanges.length).toBeGreaterThanOrEqual(Math.min(rows / 8, 120));
 });
 

@@ -126,7 +126,7 @@ describe('refined values', () => {
       shuffleColumns(drawShapes(200, 1)),
       100,
     ],
-    ['a table', relatedRecords(4000, 1), relatedRecords(1000, 2), 5],
+    ['a table whose boxes are wide', relatedRecords(4000, 1), relatedRecords(1000, 2), 3],
   ])('are the default, and sharper than mean on %s', async ([, seen, unseen, trees]) => {
     const forest = await train(seen, { trees, refine: true });
     const refined = await forest.evaluate(unseen, quiet);

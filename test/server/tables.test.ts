@@ -67,7 +67,7 @@ test.each([
   ['encode', { rows: [{ städt: 'Köln' }] }, 400, /"size"/],
   ['encode', { rows: [], id: 5 }, 400, /Expected text for id/],
   ['decode', { codes: [], ids: { key: [1] } }, 400, /ids of the form/],
-  ['rules', { codes: [], paths: 'yes' }, 400, /true, false for paths/],
+  ['rules', { codes: [], paths: 'yes' }, 400, /true or false for paths/],
   ['rules', { codes: [new Array(200).fill(null)], paths: true }, 413, /The reply could take/],
 ])('a bad request gets its error, case %#', async (route, body, status, message) => {
   const reply = await post(route, body);
