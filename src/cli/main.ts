@@ -10,7 +10,11 @@ const WRONG_CALL = 2;
 
 // Leaving through process.exit removes files that are half written. A server takes these over.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  process.once(signal, () => {
+    // Exiting would go on to wait for the workers' native calls, which the signal itself does not.
+    process.once('exit', () => process.kill(process.pid, signal));
+    process.exit(128 + constants.signals[signal]);
+  });
 }
 
 // A reader such as `head` may stop early, which is no failure.

@@ -1,6 +1,7 @@
 /** How commands work through files, a batch at a time. */
 import { access, constants, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { readAhead } from '../data/batches.js';
 import { naming, STANDARD_STREAM, writeWhole } from '../data/files.js';
 import { type ReadOptions, readBatches } from '../data/io.js';
 import { type Matrix, rowCount } from '../data/matrix.js';
@@ -71,7 +72,7 @@ export class Feed {
         share = done / total;
       },
     });
-    for await (const batch of batches) {
+    for await (const batch of readAhead(batches)) {
       yield batch;
       this.#rows += rowCount(batch);
       this.#meter.show(this.#rows, share);

@@ -3,12 +3,13 @@ import { deserialize } from 'node:v8';
 import pLimit from 'p-limit';
 import { dtypeOf, isTypedArray } from '../data/dtype.js';
 import { copyBytes } from '../data/memory.js';
+import { unlessAborted } from '../data/signals.js';
 import type { Executor, RunOptions } from '../engine/executor.js';
 import type { InputOf, ResultOf, TaskName } from '../engine/tasks.js';
 import { EforestError } from '../errors.js';
 import { asBuffer, type Sections } from '../model/sections.js';
 import { Dispatch, type Watching } from './dispatch.js';
-import { isRemote, type Order, OUTPUTS, type Part, type RemoteTask, VERSION } from './order.js';
+import { isRemoteTask, type Order, OUTPUTS, type Part, type RemoteTask, VERSION } from './order.js';
 import { connect } from './redis.js';
 import { checkStore, digestOf, JobFolder, partOf } from './store.js';
 
@@ -70,8 +71,8 @@ export class Cluster implements Executor {
     shards: readonly InputOf<Name>[],
     options: RunOptions = {},
   ): Promise<ResultOf<Name>[]> {
-    if (!isRemote(task)) return this.#local.run(task, shards, options);
-    return Promise.all(
+    if (!isRemoteTask(task)) return this.#local.run(task, shards, options);
+    const results = Promise.all(
       shards.map(async (shard, index) => {
         const result = await this.#runShard(task, shard as Record<string, unknown>);
         options.signal?.throwIfAborted();
@@ -79,6 +80,7 @@ export class Cluster implements Executor {
         return result as ResultOf<Name>;
       }),
     );
+    return unlessAborted(results, options.signal);
   }
 
   /** The folder stays only where a job that failed has something to take up. */

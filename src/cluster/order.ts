@@ -17,7 +17,7 @@ export const OUTPUTS = {
 } as const satisfies Partial<Record<TaskName, readonly string[]>>;
 
 export type RemoteTask = keyof typeof OUTPUTS;
-export const isRemote = (task: string): task is RemoteTask => Object.hasOwn(OUTPUTS, task);
+export const isRemoteTask = (task: string): task is RemoteTask => Object.hasOwn(OUTPUTS, task);
 
 export interface Part {
   /** A digest of its bytes. */

@@ -1,37 +1,49 @@
 /** The connection to Redis. Its URL may hold a password, so messages have only the host. */
 import { Redis } from 'ioredis';
+import { unlessAborted } from '../data/signals.js';
 import { EforestError, messageOf } from '../errors.js';
 
 const RECONNECT_MS = 250;
+const ANSWER_SECONDS = 5;
 
 export interface Connection {
   redis: Redis;
   host: string;
 }
 
+function clientFor(url: string): Redis {
+  try {
+    if (/^rediss?:\/\//.test(url) && new URL(url).hostname) {
+      return new Redis(url, {
+        lazyConnect: true,
+        maxRetriesPerRequest: null,
+        retryStrategy: () => RECONNECT_MS,
+      });
+    }
+  } catch {
+    // The parser's error would quote the URL.
+  }
+  throw new EforestError(
+    'BAD_OPTION',
+    'Expected a URL such as redis://HOST:6379 or rediss://:PASSWORD@HOST for Redis, with the password percent-encoded.',
+  );
+}
+
 /** The first attempt must succeed. After that, commands wait while it reconnects. */
 export async function connect(url: string): Promise<Connection> {
-  if (!URL.canParse(url) || !/^rediss?:$/.test(new URL(url).protocol) || !new URL(url).hostname) {
-    throw new EforestError(
-      'BAD_OPTION',
-      'Expected a URL such as redis://HOST:6379 or rediss://:PASSWORD@HOST for Redis.',
-    );
-  }
+  const redis = clientFor(url);
   const { host } = new URL(url);
-  const redis = new Redis(url, {
-    lazyConnect: true,
-    maxRetriesPerRequest: null,
-    retryStrategy: () => RECONNECT_MS,
-  });
+  const patience = AbortSignal.timeout(1000 * ANSWER_SECONDS);
   let cause: unknown;
   redis.on('error', (error) => {
     cause ??= error;
   });
   try {
-    await redis.connect();
+    await unlessAborted(redis.connect(), patience);
     return { redis, host };
   } catch (error) {
     redis.disconnect();
+    if (patience.aborted) cause ??= `it did not answer within ${ANSWER_SECONDS} s`;
     const reason = messageOf(cause ?? error) || (cause as NodeJS.ErrnoException).code;
     throw new EforestError('CLUSTER', `Cannot use Redis at ${host}: ${reason}.`.replace(/\.\.$/, '.'));
   }

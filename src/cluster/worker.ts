@@ -9,7 +9,7 @@ import { allocateLarge } from '../engine/native.js';
 import { messageOf, shown } from '../errors.js';
 import { treeOffsets } from '../model/model.js';
 import type { Sections } from '../model/sections.js';
-import { isRemote, type Order, type Part, QUEUE, VERSION } from './order.js';
+import { isRemoteTask, type Order, type Part, QUEUE, VERSION } from './order.js';
 import { connect } from './redis.js';
 import { checkStore, JobFolder } from './store.js';
 
@@ -57,7 +57,7 @@ async function fulfil(
       `it is eforest ${VERSION}, but the job comes from ${shown(order.version)}. Use one version everywhere.`,
     );
   }
-  if (!isRemote(order.task)) throw new UnrecoverableError(`it has no task ${shown(order.task)}.`);
+  if (!isRemoteTask(order.task)) throw new UnrecoverableError(`it has no task ${shown(order.task)}.`);
   const folder = new JobFolder(store, order.job);
   if (!(await folder.exists())) {
     throw new UnrecoverableError(

@@ -1,4 +1,5 @@
 /** Shared memory, which every worker sees without a copy. */
+import { freemem } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { EforestError, grouped, inBytes } from '../errors.js';
@@ -22,20 +23,26 @@ export function countTowardsCollection(buffer: ArrayBufferLike): void {
   counterweights.set(buffer, Buffer.allocUnsafeSlow(counterweightBytes(buffer.byteLength)));
 }
 
-let collect: (() => void) | undefined;
+let collect: (() => void) | undefined = globalThis.gc;
 
 /** For a thread that holds large shared buffers, and allocates too little for V8 to collect by itself. */
 export function collectGarbage(): void {
-  if (collect === undefined) {
+  // The flag is the whole process's, so it is taken back, and another thread may do that too soon.
+  while (collect === undefined) {
     setFlagsFromString('--expose-gc');
-    collect = runInNewContext('gc') as () => void;
+    collect = runInNewContext('globalThis.gc') as typeof collect;
+    setFlagsFromString('--no-expose-gc');
   }
   collect();
 }
 
+/** process.availableMemory() would count a container's cache of files as taken. */
+const freeMemory = (): number =>
+  Math.max(0, Math.min(freemem(), (process.constrainedMemory() || Infinity) - process.memoryUsage.rss()));
+
 export function checkMemory(bytes: number, what: string, advice = ''): void {
-  if (bytes < PIECE_BYTES || bytes <= process.availableMemory()) return;
-  const free = inBytes(process.availableMemory());
+  if (bytes < PIECE_BYTES || bytes <= freeMemory()) return;
+  const free = inBytes(freeMemory());
   throw new EforestError(
     'OUT_OF_MEMORY',
     `${what} needs about ${inBytes(bytes)} of memory, but only ${free} is free. ${advice}`.trim(),

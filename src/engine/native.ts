@@ -9,7 +9,7 @@ import type { Codebook, Features, Refinement } from '../model/estimates.js';
 import type { GeneralTests } from '../model/general.js';
 import type { Range } from './ranges.js';
 
-export interface Cell {
+export interface Place {
   row: number;
   column: number;
 }
@@ -80,13 +80,13 @@ export type Group = Isa &
 export type Survey = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
   cutCount: Uint32Array;
   tallyCount: Uint32Array;
-  refused: Cell | undefined;
+  refused: Place | undefined;
 };
 
 export interface BinReport {
   /** Four numbers each: the kind (0 missing, 1 out of range), the column, the first row, the rows. */
   surprises: Uint32Array;
-  refused: Cell | undefined;
+  refused: Place | undefined;
 }
 
 export interface Addon {
@@ -115,7 +115,7 @@ export interface Addon {
   grow(call: Isa & Growth & { firstTree: number; leaves: Uint32Array; nodes: DataView }): void;
   checkTree(call: { nodes: DataView; binCount: Uint32Array }): boolean;
   walk(call: Isa & Layout & TreeRun & { bins: DataView }): void;
-  intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Cell | undefined;
+  intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Place | undefined;
   merge(call: Isa & Layout & { boxes: DataView; others: DataView }): void;
   score(
     call: Layout &
@@ -129,7 +129,7 @@ export interface Addon {
         boxes?: DataView;
       },
   ): void;
-  pick(call: Boxed): Cell | undefined;
+  pick(call: Boxed): Place | undefined;
   repair(call: TreeRun & Binning & { rows: number; mended: TypedArray; setAside: Uint8Array }): void;
   standardise(call: OfColumns & Features & Panels & Range & { values: TypedArray }): void;
   /** The range is of panels. */
@@ -145,8 +145,8 @@ export interface Addon {
   /** Checks the first tree. */
   checkGeneralTree(call: Binning & GeneralTests & Pick<GeneralRun, 'leaves' | 'nodes' | 'numbers'>): boolean;
   walkGeneral(call: Isa & Layout & GeneralRun & { bins: DataView }): void;
-  intersectGeneral(call: GeneralRun & GeneralBoxes & { ranks: Uint32Array }): Cell | undefined;
-  pickGeneral(call: Isa & Picking & GeneralTests & GeneralBoxes): Cell | undefined;
+  intersectGeneral(call: GeneralRun & GeneralBoxes & { ranks: Uint32Array }): Place | undefined;
+  pickGeneral(call: Isa & Picking & GeneralTests & GeneralBoxes): Place | undefined;
 }
 
 export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';

@@ -1,4 +1,5 @@
 import { Piscina } from 'piscina';
+import { unlessAborted } from '../data/signals.js';
 import { checkWhole, EforestError } from '../errors.js';
 import { usableCores } from './cores.js';
 import type { Executor, RunOptions } from './executor.js';
@@ -22,16 +23,6 @@ function defaultWorkers(): number {
   const text = process.env.EFOREST_WORKERS?.trim();
   if (!text) return usableCores();
   return checkWhole('EFOREST_WORKERS', /^\d+$/.test(text) ? Number(text) : text, 1, MAX_WORKERS);
-}
-
-/** Rejects as soon as the signal aborts. Shards under way run to their end, unheard. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (signal === undefined) return work;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
 
 /** Worker threads. They start with the first real job, and never keep the process alive. */

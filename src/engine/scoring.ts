@@ -1,6 +1,6 @@
 /** The tasks that learn a scorer and that score rows. */
-import { dtypeOf, type TypedArray, viewAs } from '../data/dtype.js';
-import { allocate, copyBytes } from '../data/memory.js';
+import { type TypedArray, viewAs } from '../data/dtype.js';
+import { sampleOf } from '../data/sample.js';
 import { type Binning, binBytesOf, runningTotals, type Tallies, varyingColumns } from '../model/binning.js';
 import { LOST, NODE_BYTES, treeBytes, treeOffsets } from '../model/model.js';
 import { BLAMED_COLUMNS, type Scorer, scoreOf, treesOf } from '../model/scorer.js';
@@ -16,25 +16,9 @@ const LEAST_SPREAD = 0.1;
 
 const bytes = (length: number): DataView => new DataView(new ArrayBuffer(length));
 
-/** One row from each of equal stretches, at a place that falls in step with no period in the data. */
-function sampleRows(values: TypedArray, columns: number): TypedArray {
-  const total = values.length / columns;
-  const rows = Math.min(
-    total,
-    SAMPLE.mostRows,
-    Math.max(SAMPLE.leastRows, Math.floor(SAMPLE.cells / columns)),
-  );
-  if (rows === total) return values;
-  const sample = allocate(dtypeOf(values), rows * columns);
-  for (let i = 0; i < rows; i++) {
-    const row = Math.floor(((i + ((i * 0.618033988749895) % 1)) * total) / rows);
-    copyBytes(
-      values.subarray(row * columns, (row + 1) * columns),
-      sample,
-      i * columns * values.BYTES_PER_ELEMENT,
-    );
-  }
-  return sample;
+function sampleRows(data: TypedArray, columns: number): TypedArray {
+  const rows = Math.min(SAMPLE.mostRows, Math.max(SAMPLE.leastRows, Math.floor(SAMPLE.cells / columns)));
+  return sampleOf({ data, shape: [data.length / columns, columns] }, rows).data;
 }
 
 function binLocally<Call extends Isa & Binning & { values: TypedArray }>(call: Call) {

@@ -1,7 +1,7 @@
 /** Counts rows into steps whose cuts are already settled, as those of an imported forest are. */
 import type { TypedArray } from '../data/dtype.js';
 import { type Binning, countBelow, Domain, listedCuts } from '../model/binning.js';
-import type { Cell } from './native.js';
+import type { Place } from './native.js';
 import type { Range } from './ranges.js';
 
 /** Values above `markerAbove`, and at most `markerAtMost`, count as missing. */
@@ -54,7 +54,7 @@ function tallyColumn(ascending: Float64Array, cuts: Float64Array, isCategory: bo
 }
 
 /** Stops at an infinity, or an integer past ±2^53. */
-export function tally(call: Tallying): { columns: ColumnTallies[]; refused?: Cell } {
+export function tally(call: Tallying): { columns: ColumnTallies[]; refused?: Place } {
   const { values, domain, markerAbove, markerAtMost } = call;
   const rows = values.length / domain.length;
   const scratch = new Float64Array(rows);

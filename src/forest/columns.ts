@@ -1,4 +1,5 @@
 /** A model's columns in the user's terms, whether its rows are a table's or a matrix's. */
+import { numberedName } from '../data/columns/words.js';
 import { type Matrix, widthOf } from '../data/matrix.js';
 import type { Schema } from '../data/schema.js';
 import { type Cell, type Column, cellOf, Table } from '../data/table.js';
@@ -10,7 +11,7 @@ import type { Model } from '../model/model.js';
 export function columnsOf({ schema, binning }: Pick<Model, 'schema' | 'binning'>): readonly Column[] {
   if (schema.kind === 'table') return schema.columns;
   return Array.from(binning.domain, (domain, c) => ({
-    name: `column${c + 1}`,
+    name: numberedName(c),
     kind: domain === Domain.integer || domain === Domain.category ? 'integer' : 'number',
   }));
 }

@@ -1,12 +1,13 @@
 /** Grows a compact forest: one tree, and so one byte of the code, for each group of related columns. */
 import type { Matrix } from '../data/matrix.js';
 import { allocate, allocateBytes, copyBytes, share, sliceBytes } from '../data/memory.js';
+import { sampleOf } from '../data/sample.js';
 import { blankCodebook, type Codebook, MAX_COMPACT_LEAVES } from '../model/estimates.js';
 import { chooseFeatures } from '../model/features.js';
 import { eachTree, MAX_LEAVES, type Model, type Trees, treeBytes, treeOffsets } from '../model/model.js';
 import { checksum } from '../model/sections.js';
 import { type Context, tracking } from './context.js';
-import { correlate, sampleOf, standardise } from './correlate.js';
+import { correlate, standardise } from './correlate.js';
 import { binRows } from './training-bins.js';
 
 /** A tree has few leaves, so more rows than this would not change it much. */
@@ -50,7 +51,7 @@ export async function growCompact(
     Math.floor(SAMPLE.cells / Math.max(importance.length, binning.domain.length)),
   );
   const sample = sampleOf(matrix, Math.max(affordable, SAMPLE.leastRows));
-  const [[groups], bins, panels] = await Promise.all([
+  const [[groups], { whole: bins }, panels] = await Promise.all([
     pool.run('groupColumns', [grouping], { signal }),
     binRows(sample, binning, context),
     standardise(sample, described, context),

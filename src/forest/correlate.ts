@@ -1,7 +1,7 @@
 /** Measures how a model's features go together, at a cost that does not grow with the square of a wide row. */
-import { dtypeOf } from '../data/dtype.js';
-import { type Matrix, rowCount, sliceRows, widthOf } from '../data/matrix.js';
-import { allocate, copyBytes } from '../data/memory.js';
+import { type Matrix, rowCount } from '../data/matrix.js';
+import { allocate } from '../data/memory.js';
+import { sampleOf } from '../data/sample.js';
 import type { Correlations, Panels } from '../engine/native.js';
 import { splitEvenly } from '../engine/ranges.js';
 import type { Features } from '../model/estimates.js';
@@ -19,20 +19,6 @@ const SHARD_CELLS = 2 ** 22;
 export type Described = Features & { domain: Uint8Array };
 
 const wholePanels = (features: number): number => Math.ceil(features / PANEL_WIDTH) * PANEL_WIDTH;
-
-/** Rows from all over the matrix, in their order. */
-export function sampleOf(matrix: Matrix, count: number): Matrix {
-  const rows = rowCount(matrix);
-  if (count >= rows) return matrix;
-  const data = allocate(dtypeOf(matrix.data), count * widthOf(matrix));
-  for (let i = 0; i < count; i++) {
-    // A fixed stride could fall in step with rows that take turns.
-    const row = Math.floor(((i + ((i * 0.618033988749895) % 1)) * rows) / count);
-    const cells = sliceRows(matrix, row, row + 1).data;
-    copyBytes(cells, data, i * cells.byteLength);
-  }
-  return { data, shape: [count, widthOf(matrix)] };
-}
 
 export async function standardise(
   matrix: Matrix,

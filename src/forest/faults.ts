@@ -1,17 +1,17 @@
 /** Words for the cells that the kernels refuse. */
 import { dtypeOf, isFloat } from '../data/dtype.js';
 import { type Matrix, widthOf } from '../data/matrix.js';
-import type { Cell } from '../engine/native.js';
+import type { Place } from '../engine/native.js';
 import type { DecodeFault } from '../engine/tasks.js';
 import { EforestError, grouped } from '../errors.js';
 import { LOST, type Model } from '../model/model.js';
 import { columnName } from './columns.js';
 
-const rawCell = (matrix: Matrix, { row, column }: Cell): number | bigint =>
+const rawCell = (matrix: Matrix, { row, column }: Place): number | bigint =>
   matrix.data[row * widthOf(matrix) + column]!;
 
 /** `firstRow` counts the rows of the stream that came before this batch. */
-export function refusedValue(matrix: Matrix, cell: Cell, firstRow: number): EforestError {
+export function refusedValue(matrix: Matrix, cell: Place, firstRow: number): EforestError {
   const place = `Row ${firstRow + cell.row}, column ${columnName(matrix, cell.column)}`;
   const value = rawCell(matrix, cell);
   return isFloat(dtypeOf(matrix.data))

@@ -1,8 +1,9 @@
 /** The library's face: a forest, and the ways to get one. */
-import { type Batched, batchesOf, readAhead } from '../data/batches.js';
+import { type Batched, type Batches, batchesOf, readAhead, untilAborted } from '../data/batches.js';
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/matrix.js';
 import { conformRows, type RowsInput } from '../data/rows.js';
 import { checkRowShape, type Schema } from '../data/schema.js';
+import { unlessAborted } from '../data/signals.js';
 import type { Table } from '../data/table.js';
 import type { Executor } from '../engine/executor.js';
 import { defaultPool } from '../engine/pool.js';
@@ -48,6 +49,9 @@ export interface RulesOptions extends CodesOptions {
 type OnRows<Result> = (batch: Matrix, surprises: Surprises, context: Context) => Promise<Result>;
 type OnCodes<Result> = (batch: Matrix, firstRow: number, context: Context) => Promise<Result>;
 
+const streamOf = <Batch>(batches: Batches<Batch>, { signal }: WorkOptions): Batches<Batch> =>
+  signal ? untilAborted(batches, signal) : batches;
+
 /** The one result of a stream of one batch. */
 async function only<Result>(results: AsyncIterable<Result>): Promise<Result> {
   let last: Result | undefined;
@@ -85,8 +89,8 @@ export class Forest {
     return only(this.#overRows([rows], options, this.#encoder()));
   }
 
-  encodeBatches(batches: AsyncIterable<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
-    return readAhead(this.#overRows(readAhead(batchesOf(batches)), options, this.#encoder()));
+  encodeBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
+    return readAhead(this.#overRows(streamOf(batches, options), options, this.#encoder()));
   }
 
   /** Gives a point of each code's box: a table, or a matrix of the type and shape that was trained on. */
@@ -94,8 +98,8 @@ export class Forest {
     return only(this.#decode([codes], options));
   }
 
-  decodeBatches(batches: AsyncIterable<MatrixInput>, options: DecodeOptions = {}): AsyncGenerator<Decoded> {
-    return readAhead(this.#decode(readAhead(batchesOf(batches)), options));
+  decodeBatches(batches: Batches<MatrixInput>, options: DecodeOptions = {}): AsyncGenerator<Decoded> {
+    return readAhead(this.#decode(streamOf(batches, options), options));
   }
 
   /** Gives each code's box as a rule that people can read. */
@@ -103,8 +107,8 @@ export class Forest {
     return only(this.#overCodes([codes], options, this.#ruler(options)));
   }
 
-  rulesBatches(batches: AsyncIterable<MatrixInput>, options: RulesOptions = {}): AsyncGenerator<Rule[]> {
-    return this.#overCodes(batches, options, this.#ruler(options));
+  rulesBatches(batches: Batches<MatrixInput>, options: RulesOptions = {}): AsyncGenerator<Rule[]> {
+    return this.#overCodes(streamOf(batches, options), options, this.#ruler(options));
   }
 
   /** Tells how unusual each row is, and which columns make it so. */
@@ -112,14 +116,14 @@ export class Forest {
     return only(this.#overRows([rows], options, this.#scorer(options)));
   }
 
-  scoreBatches(batches: AsyncIterable<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
-    return readAhead(this.#overRows(readAhead(batchesOf(batches)), options, this.#scorer(options)));
+  async *scoreBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
+    yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#scorer(options)));
   }
 
   /** Encodes and decodes rows, or a stream of them, and measures the error. */
   async evaluate(rows: Batched<RowsInput>, options: EvaluateOptions & RowsOptions = {}): Promise<Evaluation> {
     return evaluateBatches(this.#prepared, options, (use) =>
-      this.#overRows(readAhead(batchesOf(rows)), options, use),
+      this.#overRows(streamOf(batchesOf(rows), options), options, use),
     );
   }
 
@@ -137,10 +141,7 @@ export class Forest {
     return (...call) => scoreBatch(this.#prepared, scorer, ...call);
   }
 
-  async *#decode(
-    batches: Iterable<MatrixInput> | AsyncIterable<MatrixInput>,
-    options: DecodeOptions,
-  ): AsyncGenerator<Decoded> {
+  async *#decode(batches: Batches<MatrixInput>, options: DecodeOptions): AsyncGenerator<Decoded> {
     const prepared = this.#prepared;
     const value = resolveValue(prepared.model, options.value);
     if (options.repair) checkRepairable(prepared);
@@ -166,7 +167,7 @@ export class Forest {
   }
 
   async *#overRows<Result>(
-    batches: Iterable<RowsInput> | AsyncIterable<RowsInput>,
+    batches: Batches<RowsInput>,
     options: RowsOptions,
     use: OnRows<Result>,
   ): AsyncGenerator<Result> {
@@ -184,7 +185,7 @@ export class Forest {
   }
 
   async *#overCodes<Result>(
-    batches: Iterable<MatrixInput> | AsyncIterable<MatrixInput>,
+    batches: Batches<MatrixInput>,
     options: CodesOptions,
     use: OnCodes<Result>,
   ): AsyncGenerator<Result> {
@@ -223,5 +224,5 @@ export async function importForest(path: string, options: ImportOptions = {}): P
 /** Opens a model file, and checks all of it. */
 export async function load(path: string, options: LoadOptions = {}): Promise<Forest> {
   const context = contextOf(options, defaultPool);
-  return new Forest(await loadModel(path, options, context), context.pool);
+  return new Forest(await unlessAborted(loadModel(path, options, context), options.signal), context.pool);
 }

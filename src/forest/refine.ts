@@ -1,13 +1,14 @@
 /** Learns what `refined` values need: each feature's neighbours, and then the adviser. */
 import { type Matrix, rowCount, sliceRows } from '../data/matrix.js';
 import { allocate } from '../data/memory.js';
+import { sampleOf } from '../data/sample.js';
 import { layoutOf } from '../engine/layout.js';
 import { sizeOf, splitEvenly } from '../engine/ranges.js';
 import { blankRefinement, CLUES, type Refinement } from '../model/estimates.js';
 import { chooseFeatures } from '../model/features.js';
 import { LOST, type Model } from '../model/model.js';
 import type { Context } from './context.js';
-import { correlate, sampleOf } from './correlate.js';
+import { correlate } from './correlate.js';
 import { pickingOf } from './decode.js';
 import { type Codes, encodeBatch } from './encode.js';
 import { Prepared } from './prepared.js';

@@ -8,7 +8,7 @@ import type { Model } from '../model/model.js';
 import { cellAt } from './columns.js';
 import { refusedValue } from './faults.js';
 
-interface Tally {
+interface Sighting {
   column: number;
   rows: number;
   firstRow: number;
@@ -22,8 +22,8 @@ export class Surprises {
   /** The rows of the batches that are done. */
   rows = 0;
   readonly #model: Model;
-  readonly #missing = new Map<number, Tally>();
-  readonly #outside = new Map<number, Tally>();
+  readonly #missing = new Map<number, Sighting>();
+  readonly #outside = new Map<number, Sighting>();
   #looksScaled = false;
 
   constructor(model: Model) {
@@ -65,38 +65,38 @@ export class Surprises {
   }
 
   /** An imported forest's range is a guess unless it was given rows, and leaves out what marks missing. */
-  #isMostOutside(tally: Tally): boolean {
+  #isMostOutside(sighting: Sighting): boolean {
     const { training } = this.#model;
-    return 2 * tally.rows > this.rows && training.rows > 0 && training.missing === undefined;
+    return 2 * sighting.rows > this.rows && training.rows > 0 && training.missing === undefined;
   }
 
   /** One warning for each column. */
   *#ofTable(columns: readonly Column[]): Generator<Warning> {
     const { lowest, highest } = this.#model.binning;
-    const opening = ({ column, rows }: Tally, things: string): string => {
+    const opening = ({ column, rows }: Sighting, things: string): string => {
       const count =
         rows === this.rows && rows > 1 ? `all ${grouped(rows)}` : `${grouped(rows)} of ${grouped(this.rows)}`;
       return `Column ${shown(columns[column]!.name)}: ${count} ${things}`;
     };
-    for (const tally of this.#missing.values()) {
-      const stands = columns[tally.column]!.kind === 'category' ? 'most frequent label' : 'lowest value';
-      const message = `${opening(tally, 'cells')} are missing, such as that of row ${tally.firstRow}. Training had none, so they encode as the ${stands}.`;
+    for (const sighting of this.#missing.values()) {
+      const stands = columns[sighting.column]!.kind === 'category' ? 'most frequent label' : 'lowest value';
+      const message = `${opening(sighting, 'cells')} are missing, such as that of row ${sighting.firstRow}. Training had none, so they encode as the ${stands}.`;
       yield { code: 'NEW_MISSING', message };
     }
-    for (const tally of this.#outside.values()) {
-      const column = columns[tally.column]!;
-      const example = `such as ${shown(tally.firstValue)} in row ${tally.firstRow}`;
+    for (const sighting of this.#outside.values()) {
+      const column = columns[sighting.column]!;
+      const example = `such as ${shown(sighting.firstValue)} in row ${sighting.firstRow}`;
       if (column.kind === 'category') {
         const known =
           column.labels.slice(0, 3).map(shown).join(', ') + (column.labels.length > 3 ? ' and others' : '');
         const fate = this.#model.general
           ? 'go where the trees send other labels'
           : 'encode as the rarest label';
-        const message = `${opening(tally, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
+        const message = `${opening(sighting, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
         yield { code: 'UNSEEN_CATEGORY', message };
-      } else if (this.#isMostOutside(tally)) {
-        const range = [lowest, highest].map((edge) => cellOf(column, edge[tally.column]!)).join(' to ');
-        const message = `${opening(tally, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;
+      } else if (this.#isMostOutside(sighting)) {
+        const range = [lowest, highest].map((edge) => cellOf(column, edge[sighting.column]!)).join(' to ');
+        const message = `${opening(sighting, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;
         yield { code: 'OUT_OF_RANGE', message };
       }
     }
@@ -107,7 +107,7 @@ export class Surprises {
     const { binning } = this.#model;
     const missing = [...this.#missing.values()];
     if (missing[0] !== undefined) {
-      const cells = missing.reduce((sum, tally) => sum + tally.rows, 0);
+      const cells = missing.reduce((sum, sighting) => sum + sighting.rows, 0);
       yield {
         code: 'NEW_MISSING',
         message:
@@ -117,7 +117,7 @@ export class Surprises {
       };
     }
     // A stray pixel past its own column's range is normal. Another scale or unit shows in many.
-    const outside = [...this.#outside.values()].filter((tally) => this.#isMostOutside(tally));
+    const outside = [...this.#outside.values()].filter((sighting) => this.#isMostOutside(sighting));
     if (outside[0] !== undefined && 10 * outside.length >= binning.domain.length) {
       const { column, firstRow, firstValue } = outside[0];
       yield {

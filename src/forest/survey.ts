@@ -1,7 +1,8 @@
 /** Learns each column's cuts and tallies from the training rows. */
 import { dtypeOf, isFloat } from '../data/dtype.js';
-import { type Matrix, widthOf } from '../data/matrix.js';
+import { type Matrix, rowCount, widthOf } from '../data/matrix.js';
 import { allocate, concatenate, share } from '../data/memory.js';
+import { scattered } from '../data/sample.js';
 import type { Schema } from '../data/schema.js';
 import type { Survey } from '../engine/native.js';
 import { splitEvenly } from '../engine/ranges.js';
@@ -10,6 +11,18 @@ import type { Context } from './context.js';
 import { refusedValue } from './faults.js';
 
 const SAMPLE_CELLS = 8192;
+const SHARD_CELLS = 2 ** 25;
+/** A key for each cell of a shard, in a list that grows by doubling, and room to sort one column. */
+const SORTING_BYTES = { cell: 12, row: 40 };
+
+/** The most memory that the survey takes. Bytes are counted without sorting. */
+export function surveyBytes(matrix: Matrix, workers: number): number {
+  if (matrix.data.BYTES_PER_ELEMENT === 1) return 0;
+  const cells = Math.min(matrix.data.length, workers * Math.max(SHARD_CELLS, rowCount(matrix)));
+  return (
+    cells * SORTING_BYTES.cell + Math.min(workers, widthOf(matrix)) * rowCount(matrix) * SORTING_BYTES.row
+  );
+}
 
 /** Nested arrays have no type of their own, so their columns of whole numbers count as integers. */
 export function domainsOf(matrix: Matrix, schema: Schema, isUntyped: boolean): Uint8Array {
@@ -31,8 +44,7 @@ function isQuantised({ data }: Matrix): boolean {
   if (!isFloat(dtypeOf(data)) || data.length < SAMPLE_CELLS) return false;
   const seen = new Set<number | bigint>();
   for (let i = 0; i < SAMPLE_CELLS && seen.size <= 256; i++) {
-    // Steps of the golden ratio spread evenly, and fall in step with no row's width.
-    seen.add(data[Math.floor(((i * 0.618033988749895) % 1) * data.length)]!);
+    seen.add(data[Math.floor(scattered(i) * data.length)]!);
   }
   return seen.size <= 256;
 }
@@ -43,7 +55,7 @@ export async function surveyColumns(
   { pool, signal }: Context,
 ): Promise<{ binning: Binning; tallies: Tallies }> {
   const quantised = isQuantised(matrix);
-  const ranges = splitEvenly(domain.length, Math.max(pool.workers * 2, matrix.data.length / 2 ** 25));
+  const ranges = splitEvenly(domain.length, Math.max(pool.workers * 2, matrix.data.length / SHARD_CELLS));
   const shards = ranges.map((range) => ({ ...range, values: matrix.data, domain, quantised }));
   const surveys = await pool.run('survey', shards, { signal });
   const refused = surveys.find((survey) => survey.refused)?.refused;

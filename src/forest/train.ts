@@ -1,6 +1,7 @@
 import { type Matrix, rowCount, widthOf } from '../data/matrix.js';
 import { checkMemory, share } from '../data/memory.js';
 import { type ColumnOptions, toTrainingRows } from '../data/rows.js';
+import type { Executor } from '../engine/executor.js';
 import { checkWhole, counted, EforestError, grouped } from '../errors.js';
 import { varyingColumns } from '../model/binning.js';
 import {
@@ -19,7 +20,7 @@ import type { Context, WorkOptions } from './context.js';
 import { growTrees, SHRINK_ADVICE } from './grow.js';
 import { type Labels, type ReadLabels, readLabels, type Task } from './labels.js';
 import { learnRefinement } from './refine.js';
-import { domainsOf, surveyColumns } from './survey.js';
+import { domainsOf, surveyBytes, surveyColumns } from './survey.js';
 import { binWithLabels, binWithoutLabels } from './training-bins.js';
 
 export interface TrainOptions extends WorkOptions, ColumnOptions {
@@ -49,7 +50,7 @@ const NOT_FOR_COMPACT = ['trees', 'labels', 'target', 'task', 'rowsPerTree'] as 
 
 type Limits = Omit<Training, 'method' | 'rows'>;
 
-export function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
+function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
   const { trees = DEFAULT_TREES, bytes, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
   const clash = NOT_FOR_COMPACT.find((name) => bytes !== undefined && options[name] !== undefined);
   if (clash)
@@ -76,13 +77,16 @@ const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15, compact: 0 };
 
 type Grown = Training & { method: keyof typeof LEAVES_PER_ROW };
 
-function estimateBytes(training: Grown, trees: number, columns: number, workers: number): number {
+function estimateBytes(training: Grown, trees: number, matrix: Matrix, pool: Executor): number {
   const { rows, method } = training;
+  const workers = pool.isRemote ? 1 : pool.workers;
+  const copy = matrix.data.buffer instanceof SharedArrayBuffer ? 0 : matrix.data.byteLength;
   const forest = trees * treeBytes(mostLeaves(training, Math.ceil(rows * LEAVES_PER_ROW[method])));
-  const bins = rows * columns * (method === 'random' ? 2 : 4);
+  const bins = matrix.data.length * (method === 'random' ? 2 : 4);
   const scratch =
     Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
-  return forest * (growsFully(training) ? 1 : 2) + bins + scratch;
+  const growing = forest * (growsFully(training) ? 1 : 2) + bins + scratch;
+  return copy + Math.max(surveyBytes(matrix, workers), growing);
 }
 
 function checkRowCount(rows: number): void {
@@ -147,11 +151,7 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   const isCompact = options.bytes !== undefined;
   if (isCompact) checkBytes(trees, widthOf(given));
   const training: Grown = { method: isCompact ? 'compact' : (labels?.task ?? 'random'), rows, ...limits };
-  checkMemory(
-    estimateBytes(training, trees, widthOf(given), context.pool.isRemote ? 0 : context.pool.workers),
-    'Training',
-    SHRINK_ADVICE,
-  );
+  checkMemory(estimateBytes(training, trees, given, context.pool), 'Training', SHRINK_ADVICE);
 
   const matrix = { data: share(given.data), shape: given.shape };
   const { binning, tallies } = await surveyColumns(

@@ -1,9 +1,10 @@
 /** Bins the training rows, and makes what each kind of tree needs beside the bins. */
+import type { TypedArray } from '../data/dtype.js';
 import { type Matrix, rowCount, sliceRows, widthOf } from '../data/matrix.js';
 import { allocate, sliceBytes } from '../data/memory.js';
 import { binsBytes, layoutOf } from '../engine/layout.js';
 import { allocateLarge, type GrowthRows, type Layout } from '../engine/native.js';
-import { sizeOf, splitEvenly } from '../engine/ranges.js';
+import { type Range, sizeOf, splitEvenly } from '../engine/ranges.js';
 import { type Binning, binBytesOf } from '../model/binning.js';
 import type { Context } from './context.js';
 import type { ReadLabels } from './labels.js';
@@ -17,8 +18,13 @@ interface TrainingBins {
   distinct: number;
 }
 
-/** Empty bins, and runs of rows that each know their part of them. */
-function layOut(matrix: Matrix, binning: Binning, workers: number) {
+/** All the bins, and runs of rows that each know their part of them. */
+interface Binned {
+  whole: Layout & { bins: DataView };
+  parts: (Range & Layout & { values: TypedArray; bins: DataView })[];
+}
+
+function layOut(matrix: Matrix, binning: Binning, workers: number): Binned {
   const layout = layoutOf(rowCount(matrix), widthOf(matrix), binBytesOf(binning));
   const bins = allocateLarge(binsBytes(layout));
   const shards = Math.max(workers, matrix.data.length / SHARD_CELLS);
@@ -32,18 +38,14 @@ function layOut(matrix: Matrix, binning: Binning, workers: number) {
   return { whole: { ...layout, bins }, parts };
 }
 
-export async function binRows(
-  matrix: Matrix,
-  binning: Binning,
-  { pool, signal }: Context,
-): Promise<Layout & { bins: DataView }> {
+export async function binRows(matrix: Matrix, binning: Binning, { pool, signal }: Context): Promise<Binned> {
   const { whole, parts } = layOut(matrix, binning, pool.workers);
   await pool.run(
     'bin',
     parts.map((part) => ({ ...binning, ...part })),
     { signal },
   );
-  return whole;
+  return { whole, parts };
 }
 
 export async function binWithoutLabels(
@@ -89,15 +91,10 @@ export async function binWithLabels(
   matrix: Matrix,
   binning: Binning,
   { task, values }: ReadLabels,
-  { pool, signal }: Context,
+  context: Context,
 ): Promise<TrainingBins> {
-  const { whole, parts } = layOut(matrix, binning, pool.workers);
-  await pool.run(
-    'bin',
-    parts.map((part) => ({ ...binning, ...part })),
-    { signal },
-  );
-
+  const { pool, signal } = context;
+  const { whole, parts } = await binRows(matrix, binning, context);
   const byClass = task === 'classify' ? sortByClass(values) : undefined;
   if (byClass) {
     const shards = splitEvenly(whole.columns, parts.length).map((range) => ({

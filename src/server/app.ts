@@ -80,6 +80,14 @@ function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyR
   return reply.status(ERRORS[code]).type(JSON_TYPE).send({ code, message });
 }
 
+/** Node does not tell a reply that waits behind another when their connection closes. */
+function closeWithConnection({ raw: { socket } }: FastifyRequest, { raw: reply }: FastifyReply): void {
+  if (reply.socket) return;
+  const close = (): void => void reply.emit('close');
+  socket.setMaxListeners(0).once('close', close);
+  reply.once('socket', () => socket.off('close', close));
+}
+
 function createApp({ timeoutMs, log }: Settings): FastifyInstance {
   const prefix = randomBytes(4).toString('hex');
   let requests = 0;
@@ -134,6 +142,7 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     const visit: Visit = { route: request.routeOptions.url ?? '', status: CLIENT_LEFT };
     request.visit = visit;
     reply.header('X-Request-Id', request.id);
+    closeWithConnection(request, reply);
     reply.raw.once('close', () => {
       if (reply.raw.writableEnded) visit.status = reply.statusCode;
       metrics.record(visit);

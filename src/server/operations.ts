@@ -147,3 +147,9 @@ const score: Operation<Scores> = {
 
 export type OperationName = 'encode' | 'decode' | 'rules' | 'score';
 export const OPERATIONS: Record<OperationName, Operation> = { encode, decode, rules, score };
+
+/** What a row or its code takes in the tightest format that can carry the model's rows. */
+export function leastRowBytes(info: Info): number {
+  const isPacked = decode.replyTypes(info) === MEDIA_TYPES;
+  return Math.max(encode.replyBytes(info, isPacked, {}), decode.replyBytes(info, isPacked, {}));
+}

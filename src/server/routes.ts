@@ -1,14 +1,14 @@
 /** The routes of the models, which a token guards. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import Type from 'typebox';
-import { EforestError, shown, type Warning } from '../errors.js';
+import { counted, EforestError, shown, type Warning } from '../errors.js';
 import type { Forest } from '../forest/forest.js';
 import type { Admission, Ticket } from './admission.js';
 import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from './bodies.js';
 import type { Limits } from './chores.js';
 import type { Desk } from './desk.js';
 import { ModelName, schemaOf } from './openapi.js';
-import { OPERATIONS, type OperationName } from './operations.js';
+import { leastRowBytes, OPERATIONS, type OperationName } from './operations.js';
 import { receive, tooLong } from './receive.js';
 import { Description, Failure } from './schemas.js';
 
@@ -28,7 +28,7 @@ type ModelRequest = FastifyRequest<{
 }>;
 
 /** Proxies refuse long headers. The warnings that do not fit are counted in the last one. */
-const HEADER_WARNINGS = 10;
+const HEADER_BYTES = 2000;
 const ENVELOPE_BYTES = 1024;
 
 /** A header holds ASCII only, and JSON's escapes keep any other text intact. */
@@ -39,11 +39,14 @@ const asHeader = (value: unknown): string =>
   );
 
 function warningsHeader(warnings: readonly Warning[]): string {
-  const next = warnings[HEADER_WARNINGS];
-  const rest = next
-    ? [{ code: next.code, message: `There are ${warnings.length - HEADER_WARNINGS} more warnings.` }]
-    : [];
-  return asHeader([...warnings.slice(0, HEADER_WARNINGS), ...rest]);
+  let bytes = 0;
+  const cut = warnings.findIndex((warning) => {
+    bytes += asHeader(warning).length + 1;
+    return bytes > HEADER_BYTES;
+  });
+  if (cut < 0) return asHeader(warnings);
+  const message = `${counted(warnings.length - cut, 'more warning')} did not fit in the header.`;
+  return asHeader([...warnings.slice(0, cut), { code: warnings[cut]!.code, message }]);
 }
 
 const declaredBytes = ({ headers }: ModelRequest): number => Number(headers['content-length'] ?? 0);
@@ -72,7 +75,7 @@ export function addModelRoutes(
     return {
       name,
       ...info,
-      maxRows: Math.max(0, Math.floor(room / Math.max(info.rowBytes, info.codeBytes))),
+      maxRows: Math.max(0, Math.floor(room / leastRowBytes(info))),
     };
   }
 

@@ -1,11 +1,14 @@
+import { once } from 'node:events';
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { connect } from '#src/cluster/redis.js';
 import { JobFolder } from '#src/cluster/store.js';
 import { drawShapes } from '#src/data/shapes.js';
 import { write } from '#src/index.js';
 import { freePort, hasRedis, PASSWORD, startRedis, startWorker } from '../support/cluster.js';
-import { COMMAND, eforest, ROOT, scratchFolder } from '../support/helpers.js';
+import { COMMAND, eforest, expectError, ROOT, scratchFolder } from '../support/helpers.js';
 import { launch, until } from '../support/processes.js';
 
 const at = scratchFolder();
@@ -30,6 +33,19 @@ test('no name from Redis leads out of the store', async () => {
   await expect(new JobFolder(store, '0'.repeat(32)).readPart({ id: '../../rows.npy' })).rejects.toThrow(
     /no name of a part/,
   );
+});
+
+test('a URL that cannot be read is refused without being quoted', async () => {
+  for (const wrong of [`redis//:${PASSWORD}@127.0.0.1`, `redis://:${PASSWORD}%@127.0.0.1`]) {
+    await expectError(connect(wrong), 'BAD_OPTION', /^Expected a URL such as .* percent-encoded\.$/);
+  }
+});
+
+test('a port that takes the call and says nothing is given up', async ({ onTestFinished }) => {
+  const silent = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void silent.close());
+  await once(silent, 'listening');
+  await expectError(connect(`redis://127.0.0.1:${silent.address().port}`), 'CLUSTER', /did not answer/);
 });
 
 test('BullMQ is loaded only for a job that uses it', async () => {
@@ -125,10 +141,6 @@ describe.skipIf(!hasRedis)('jobs on a queue', () => {
       /Cannot use Redis at 127.0.0.1:\d+: .*ECONNREFUSED/,
     );
     await expectFailure(remotely(FEW).replace(PASSWORD, `${PASSWORD}2`), /Cannot use Redis.*WRONGPASS/);
-    expect(await run(remotely(FEW).replace('redis://', 'redis//'))).toMatchObject({
-      status: 2,
-      err: expect.not.stringContaining(PASSWORD),
-    });
   });
 
   test('say so when there is no worker, or Redis stays away', async () => {

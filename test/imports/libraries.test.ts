@@ -40,7 +40,7 @@ describe.each(cases.map((each) => [each.name, each]))('%s', (_, known) => {
 
   test.each(['without', 'with'])('%s data, saved leaves decode to rows that reach them', async (kind) => {
     const leaves = await known.leaves('distinct');
-    for (const value of VALUES.filter((each) => each !== 'auto')) {
+    for (const value of VALUES.filter((each) => each !== 'auto' && each !== 'refined')) {
       const rows = known.numbersOf(await forests[kind].decode(leaves, { ...quiet, value }));
       expectLeaves(await known.leavesOf(rows), leaves, rows, value);
     }

@@ -43,13 +43,14 @@ const metric = async (app, name) =>
       .at(-1),
   );
 
+const headOf = (length) =>
+  `POST /v1/models/m/encode HTTP/1.1\r\nHost: x\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${length}\r\n\r\n`;
+
 /** A request of which only the head is sent. */
 async function begin(app, length) {
   if (!app.server.listening) await app.listen({ host: '127.0.0.1', port: 0 });
   const socket = connect(app.server.address().port, '127.0.0.1').on('error', () => {});
-  socket.write(
-    `POST /v1/models/m/encode HTTP/1.1\r\nHost: x\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${length}\r\n\r\n`,
-  );
+  socket.write(headOf(length));
   return { socket, reply: once(socket, 'data').then(String, String) };
 }
 
@@ -137,6 +138,17 @@ test('a full queue refuses large requests at once, still serves small ones, and 
   expect(await (await begin(app, 2 ** 26 + 1)).reply).toMatch(/^HTTP\/1.1 413/);
   holder.socket.destroy();
   await until(async () => (await metric(app, 'eforest_queue_bytes')) === 0);
+  await stop();
+});
+
+test('requests that wait behind another on a connection free their room when it closes', async () => {
+  const { app, stop } = serviceOf(forests);
+  const body = JSON.stringify({ rows: rowsOf(randomBytes(9000, 6)) });
+  const { socket } = await begin(app, body.length);
+  socket.end(body + `${headOf(body.length)}${body}`.repeat(2), () => socket.destroy());
+  const labels = '{route="/v1/models/:name/encode",model="m",status="499"}';
+  await until(async () => (await metric(app, `eforest_requests_total${labels}`)) === 3);
+  await until(async () => (await metric(app, 'eforest_queue_requests')) === 0);
   await stop();
 });
 

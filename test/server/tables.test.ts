@@ -62,6 +62,24 @@ test('score gives lists or a table, and warnings fit a header', async () => {
   );
 });
 
+test('warnings that would make a header too long for a proxy are counted there', async () => {
+  const recordOf = (label) => Object.fromEntries([...'abcdefghijkl'].map((name) => [name, label]));
+  const wide = serviceOf({ w: await train(['x', 'y'].map(recordOf), { trees: 2 }) });
+  const payload = { rows: [recordOf('я'.repeat(50))] };
+  const reply = await wide.app.inject({ method: 'POST', url: '/v1/models/w/encode', payload });
+  const header = reply.headers['eforest-warnings'];
+  const listed = JSON.parse(header);
+  expect(header.length).toBeLessThan(2200);
+  expect(reply.json().warnings).toHaveLength(12);
+  expect(listed.at(-1).message).toMatch(new RegExp(`^${13 - listed.length} more warnings`));
+});
+
+test('as many records as maxRows go there and back', async () => {
+  const { maxRows } = (await app.inject('/v1/models/t')).json();
+  const encoded = await post('encode', { rows: new Array(maxRows).fill({ size: 1, städt: 'Köln' }) });
+  expect((await post('decode', encoded.body)).json().rows).toHaveLength(maxRows);
+});
+
 test.each([
   ['encode', { rows: [{ size: 'big', städt: 'Köln' }] }, 400, /"size".*"big"/s],
   ['encode', { rows: [{ städt: 'Köln' }] }, 400, /"size"/],
