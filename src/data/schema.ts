@@ -38,12 +38,21 @@ function isColumn(value: unknown): value is Column {
 }
 
 function isOrigin(value: unknown): boolean {
-  const { names, hasHeader, delimiter = '', decimal, dateOrder, missing = [] } = Object(value) as Fields;
+  const {
+    names,
+    hasHeader,
+    delimiter = '',
+    decimal,
+    dateOrder,
+    missing = [],
+    symbols = [],
+  } = Object(value) as Fields;
   return (
     isTexts(names) &&
     typeof hasHeader === 'boolean' &&
     isText(delimiter) &&
     isTexts(missing) &&
+    isTexts(symbols) &&
     isOneOf([undefined, ...DECIMAL_MARKS], decimal) &&
     isOneOf([undefined, ...DATE_ORDERS], dateOrder)
   );

@@ -21,6 +21,8 @@ export interface Origin {
   decimal?: DecimalMark | undefined;
   dateOrder?: DateOrder | undefined;
   missing?: string[] | undefined;
+  /** For each of `names`, the currency or percent symbol that its numbers had, or ''. */
+  symbols?: string[] | undefined;
   /** Whether true and false count as 1 and 0, as they did for the library that a forest came from. */
   truthIsNumber?: boolean | undefined;
 }
