@@ -1,4 +1,5 @@
 /** A model, in words. */
+import { symbolsOf } from '../data/columns/amounts.js';
 import { shownShape } from '../data/matrix.js';
 import type { TableSchema } from '../data/schema.js';
 import { counted, grouped, inBytes, shown } from '../errors.js';
@@ -16,10 +17,12 @@ const METHODS = {
 const SHOWN_COLUMNS = 60;
 const SHOWN_LABELS = 4;
 
-function describeColumns({ columns, ids }: TableSchema, { trained }: Info): string {
+function describeColumns({ columns, ids, origin }: TableSchema, { trained }: Info): string {
+  const symbols = symbolsOf(origin);
   const lines = columns.slice(0, SHOWN_COLUMNS).map((column, c) => {
     const { lowest, highest, missingRows } = trained![c]!;
-    let values = lowest === null ? '' : `${lowest} to ${highest}`;
+    const symbol = symbols.get(column.name);
+    let values = lowest === null ? '' : `${lowest} to ${highest}${symbol ? `, in ${symbol}` : ''}`;
     if (column.kind === 'category') {
       const more = column.labels.length - SHOWN_LABELS;
       values =

@@ -1,6 +1,7 @@
 /** Turns one cell into the number that its column holds. */
 import { isDate } from 'node:util/types';
 import { type Cell, type Column, DATE_UNITS } from '../table.js';
+import { withoutSymbol } from './amounts.js';
 import { dateText, parseDate } from './dates.js';
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
@@ -17,6 +18,8 @@ export interface CellContext {
   /** Whether a fraction is a bad cell. A column that was only guessed to be whole takes one. */
   wholeOnly: boolean;
   truthIsNumber?: boolean | undefined;
+  /** The currency or percent symbol that a number may have. */
+  symbol?: string | undefined;
 }
 
 const isAbsent = (cell: unknown): boolean => cell === null || cell === undefined || Number.isNaN(cell);
@@ -43,13 +46,14 @@ export function labelReader(labels: Labels, markers: ReadonlySet<string>): CellR
 
 export function valueReader(
   column: Column,
-  { place, notation, markers, wholeOnly, truthIsNumber }: CellContext,
+  { place, notation, markers, wholeOnly, truthIsNumber, symbol }: CellContext,
 ): CellReader {
   const fromText = (text: string, row: number): number => {
     if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);
     if (column.kind === 'date')
       return notation.time(parseDate(text), text, row, place) / DATE_UNITS[column.unit];
-    return column.kind === 'integer' && isHugeInteger(text) ? Number.NaN : notation.number(text, row, place);
+    const bare = withoutSymbol(text, symbol);
+    return column.kind === 'integer' && isHugeInteger(bare) ? Number.NaN : notation.number(bare, row, place);
   };
   const fromValue = (cell: unknown): number => {
     if (column.kind === 'date') return isDate(cell) ? cell.getTime() / DATE_UNITS[column.unit] : Number.NaN;

@@ -3,6 +3,7 @@ import { counted, EforestError, shown } from '../../errors.js';
 import { allocate, copyBytes } from '../memory.js';
 import type { TableSchema } from '../schema.js';
 import { type Cell, Table } from '../table.js';
+import { symbolsOf } from './amounts.js';
 import { type CellReader, explainBadCell, labelReader, plainCell, valueReader } from './cells.js';
 import { Labels } from './labels.js';
 import { lackOf, type Match, matchColumns } from './match.js';
@@ -121,12 +122,20 @@ export class Converter {
     const labelMarkers = this.#guessed && !raw.delimiter ? missingMarkers(missing ?? []) : markers;
     const notation = new Notation(columns, origin, this.#options);
     const types = this.#guessed ? typesByKey(this.#options) : undefined;
+    const symbols = symbolsOf(origin);
     const readers = columns.map((column, place) => {
       const labels = this.#labels[place];
       const wholeOnly = types?.get(keyOf(column.name)) === 'integer';
       return labels
         ? labelReader(labels, labelMarkers)
-        : valueReader(column, { place, notation, markers, wholeOnly, truthIsNumber: origin.truthIsNumber });
+        : valueReader(column, {
+            place,
+            notation,
+            markers,
+            wholeOnly,
+            truthIsNumber: origin.truthIsNumber,
+            symbol: symbols.get(column.name),
+          });
     });
     const quick = columns.map(
       ({ kind }) => missing === undefined && (kind === 'number' || kind === 'integer'),

@@ -65,6 +65,8 @@ export class Survey {
     );
     const talliesOf = (...kinds: ColumnKind[]): Tally[] =>
       kept.filter((_, c) => kinds.includes(columns[c]!.kind)).map(({ tally }) => tally);
+    const numeric = new Set(talliesOf('number', 'integer'));
+    const symbols = fields.map(({ tally }) => (numeric.has(tally) && tally.symbol) || '');
     return {
       kind: 'table',
       columns,
@@ -73,9 +75,10 @@ export class Survey {
         names,
         hasHeader: this.#first?.names !== undefined,
         delimiter: this.#first?.delimiter,
-        decimal: options.decimal ?? agreed(talliesOf('number', 'integer').map(({ marks }) => leading(marks))),
+        decimal: options.decimal ?? agreed([...numeric].map(({ marks }) => leading(marks))),
         dateOrder: options.dateOrder ?? agreed(talliesOf('date').map(({ orders }) => leading(orders))),
         missing: this.#missing,
+        ...(symbols.some(Boolean) && { symbols }),
       },
     };
   }

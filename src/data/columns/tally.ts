@@ -1,6 +1,7 @@
 /** Counts what one column's cells look like, in constant memory. */
 import { isDate } from 'node:util/types';
 import { type ColumnKind, DATE_UNITS, type DateOrder, type DecimalMark } from '../table.js';
+import { groupsByComma, splitAmount } from './amounts.js';
 import { parseDate, possibleOrders } from './dates.js';
 import { isHugeInteger, isZeroPadded, parseNumber, plainWhole } from './numbers.js';
 import { isFailedNumber, isTrueOrFalse } from './words.js';
@@ -25,6 +26,8 @@ export class Tally {
   #hasFractions = false;
   #hasPadded = false;
   #hasHuge = false;
+  /** Of the numbers, those with each currency or percent symbol. */
+  readonly #symbols = new Map<string, number>();
   readonly #markers: ReadonlySet<string>;
 
   constructor(markers: ReadonlySet<string>) {
@@ -33,6 +36,12 @@ export class Tally {
 
   get present(): number {
     return this.numbers + this.dates + this.booleans + this.words;
+  }
+
+  /** The most frequent one. Beside plain numbers, 5% could mean 5 or 0.05, so there it does not count. */
+  get symbol(): string | undefined {
+    const [symbol, count] = [...this.#symbols].sort(([, a], [, b]) => b - a)[0] ?? [];
+    return symbol === '%' && count !== this.numbers ? undefined : symbol;
   }
 
   add(cell: unknown): void {
@@ -45,9 +54,12 @@ export class Tally {
 
   kind(): ColumnKind {
     if (this.present === 0) return 'number';
-    const most = Math.max(this.numbers, this.dates, this.booleans);
+    const { symbol } = this;
+    let { numbers } = this;
+    for (const [other, count] of this.#symbols) if (other !== symbol) numbers -= count;
+    const most = Math.max(numbers, this.dates, this.booleans);
     if (this.present - most > mostStrays(this.present)) return 'category';
-    if (most !== this.numbers) return most === this.dates ? 'date' : 'boolean';
+    if (most !== numbers) return most === this.dates ? 'date' : 'boolean';
     if (this.#hasPadded || (this.#hasHuge && !this.#hasFractions)) return 'category';
     return this.#hasFractions ? 'number' : 'integer';
   }
@@ -72,7 +84,7 @@ export class Tally {
     } else if (isHugeInteger(text)) {
       this.numbers++;
       this.#hasHuge = true;
-    } else if (!this.#addNumberText(text) && !this.#addDateText(text)) {
+    } else if (!this.#addNumberText(text) && !this.#addDateText(text) && !this.#addAmount(text)) {
       if (isTrueOrFalse(text)) this.booleans++;
       else if (!isFailedNumber(text)) this.words++;
     }
@@ -88,6 +100,14 @@ export class Tally {
     this.#addNumber(
       Number.isNaN(withPoint) || Math.abs(withComma) < Math.abs(withPoint) ? withComma : withPoint,
     );
+    return true;
+  }
+
+  #addAmount(text: string): boolean {
+    const amount = splitAmount(text);
+    if (amount === undefined || !this.#addNumberText(amount.number)) return false;
+    this.#symbols.set(amount.symbol, (this.#symbols.get(amount.symbol) ?? 0) + 1);
+    if (groupsByComma(text)) this.marks['.']++;
     return true;
   }
 
