@@ -5,11 +5,18 @@ import { BLAMED_COLUMNS } from '../model/scorer.js';
 import type { Scores } from './score.js';
 
 const PARTS = ['column', 'seen', 'expected'] as const;
+/** Not column1, which is the name of a first column without one, and so often an identifier's. */
+const NAMES = { column: 'blame', seen: 'seen', expected: 'expected' };
 
 /** The blamed columns differ in kind from row to row, so their values are text. */
 export function scoreTable({ scores, percentiles, blame, ids }: Scores): Table {
   const texts = Array.from({ length: BLAMED_COLUMNS }, (_, place) =>
-    PARTS.map((part) => ({ name: `${part}${place + 1}`, place, part, labels: new Map<string, number>() })),
+    PARTS.map((part) => ({
+      name: `${NAMES[part]}${place + 1}`,
+      place,
+      part,
+      labels: new Map<string, number>(),
+    })),
   ).flat();
   const data = allocate('float64', scores.length * (2 + texts.length));
   for (let row = 0, at = 0; row < scores.length; row++) {

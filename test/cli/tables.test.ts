@@ -43,7 +43,7 @@ test('rules reads codes from a pipe, and prints words or JSON', async () => {
 test('score writes a table with the reasons', async () => {
   const { out } = await command('score m.eforest -', { input: `${HEADER}x,-9000,Dream,2024-03-12\n` });
   expect(out).toMatch(
-    /^key,score,percentile,column1,seen1,expected1,column2,.*\nx,[\d.]+,100,length,-9000,[34]\d/,
+    /^key,score,percentile,blame1,seen1,expected1,blame2,.*\nx,[\d.]+,100,length,-9000,[34]\d/,
   );
 });
 
