@@ -9,6 +9,14 @@ import { parquet } from './parquet.js';
 
 const FORMATS: readonly Format[] = [npy, idx, csv, tsv, json, jsonl, parquet];
 
+/** For names that no flag can help. */
+function adviceOn(use: 'read' | 'write', path: string): string {
+  if (/\.(?:xls[xmb]?|ods|numbers)$/i.test(path)) return ' Spreadsheets are not supported: use CSV.';
+  if (/\.npz$/i.test(path))
+    return " NumPy's archives are not supported: use one array, as np.save writes it.";
+  return use === 'write' && !path.includes('.') ? ' For a folder of images, end the name with a slash.' : '';
+}
+
 /** The format that `named` asks for, else the one that the path's extension implies. */
 export function chooseFormat(
   use: 'read' | 'write',
@@ -24,7 +32,7 @@ export function chooseFormat(
   throw new EforestError(
     'UNKNOWN_FORMAT',
     named === undefined
-      ? `Cannot tell from its name how to ${use} ${path}. Give ${option} one of ${names}.`
+      ? `Cannot tell from its name how to ${use} ${path}. Give ${option} one of ${names}.${adviceOn(use, path)}`
       : `Expected one of ${names} for ${option}, with .gz after it or not, but got ${shown(named)}.`,
   );
 }
