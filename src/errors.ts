@@ -49,6 +49,7 @@ export type WarningCode =
   | 'UNSEEN_CATEGORY'
   | 'WEAK_SCORE'
   | 'EXTRA_COLUMNS'
+  | 'SKIPPED_IMAGES'
   | 'BAD_CELLS'
   | 'TOTAL_ROW'
   | 'LOOKS_LIKE_ID'
