@@ -14,9 +14,21 @@ import { addTrain } from './commands/train.js';
 import { addWorker } from './commands/worker.js';
 import { addCommonOptions } from './options.js';
 
+const EXAMPLES = `
+Examples:
+  eforest train rows.csv -o model.eforest
+  eforest encode model.eforest rows.csv -o codes.csv
+  eforest decode model.eforest codes.csv -o back.csv
+  eforest train --help`;
+
 export function buildProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('eforest/package.json');
-  const program = new Command('eforest').description(description).version(version).exitOverride();
+  const program = new Command('eforest')
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'eforest:')) })
+    .addHelpText('after', EXAMPLES);
   for (const add of [
     addTrain,
     addImport,

@@ -37,8 +37,8 @@ export function addTextOptions(command: Command, missing = missingOption()): Com
   return command
     .optionsGroup('Reading:')
     .addOption(inputFormatOption())
-    .option('--encoding <name>', 'that of text files, such as windows-1252 or utf-16le (default: utf-8)')
-    .option('--delimiter <char>', 'what parts the cells of a line (default: guessed)')
+    .option('--encoding <name>', 'the text encoding, such as windows-1252 or utf-16le (default: utf-8)')
+    .option('--delimiter <char>', 'the character between cells, or tab (default: guessed)')
     .option('--skip-lines <n>', 'lines above the table (default: guessed)', wholeNumber(0, 2 ** 32))
     .addOption(missing)
     .option('--header', 'the first line names the columns (default: guessed)')
@@ -50,14 +50,24 @@ export function addRowsOptions(command: Command, missing?: Option): Command {
     .option('--id <column>', 'carry a column to every output, outside the model; may be repeated', repeated)
     .option('--ignore <column>', 'leave a column out; may be repeated', repeated)
     .addOption(new Option('--decimal <mark>', 'the decimal mark, where it is ambiguous').choices(['.', ',']))
-    .addOption(new Option('--date-order <order>', 'where it is ambiguous').choices(['dmy', 'mdy', 'ymd']))
     .addOption(
-      new Option('--bad-cells <what>', 'what a cell that does not fit its column is').choices([
-        'error',
-        'missing',
+      new Option('--date-order <order>', 'how to read a date such as 03/04/2024').choices([
+        'dmy',
+        'mdy',
+        'ymd',
       ]),
     )
-    .option('--resize [WxH]', "stretch images to this size, or to the model's", size);
+    .addOption(
+      new Option(
+        '--bad-cells <what>',
+        "how to treat a cell that does not fit its column's kind (default: error)",
+      ).choices(['error', 'missing']),
+    )
+    .option(
+      '--resize [WxH]',
+      "stretch images to this size, such as 64x48; without one, to the model's",
+      size,
+    );
 }
 
 export function readOptions(flags: RowsFlags): ReadOptions {

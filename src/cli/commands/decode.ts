@@ -48,7 +48,7 @@ export function addDecode(program: Command): void {
   const command = program
     .command('decode')
     .description('turn codes back into rows; -o FOLDER/ writes images')
-    .argument('<model>')
+    .argument('<model>', 'a file that train or import wrote')
     .argument('<codes>', 'a file that encode wrote, or - for standard input')
     .addOption(outputOption())
     .addOption(formatOption())

@@ -22,7 +22,7 @@ export function addEncode(program: Command): void {
   const command = program
     .command('encode')
     .description("write each row's code: its leaf in every tree")
-    .argument('<model>')
+    .argument('<model>', 'a file that train or import wrote')
     .argument('<data...>', 'files of rows, folders of images, or - for standard input')
     .addOption(outputOption())
     .addOption(formatOption())

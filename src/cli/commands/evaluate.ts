@@ -4,6 +4,7 @@ import { frameOf } from '../../data/images/frame.js';
 import { DIFFERENCE_GAIN, drawComparison, PICTURE_ROWS } from '../../data/images/picture.js';
 import { encodeImage } from '../../data/images/write.js';
 import { type Matrix, rowCount, sliceRows } from '../../data/matrix.js';
+import type { Schema } from '../../data/schema.js';
 import { counted, EforestError, grouped } from '../../errors.js';
 import type { Value } from '../../forest/decode.js';
 import type { Evaluation } from '../../forest/evaluate.js';
@@ -27,7 +28,13 @@ function pngFile(text: string): string {
   throw new InvalidArgumentError('Expected a name that ends in .png.');
 }
 
-function inWords(result: Evaluation): string {
+/** The error of a date counts days or finer units, which a bare number would not tell. */
+function unitOf(schema: Schema, c: number): string {
+  const column = schema.kind === 'table' ? schema.columns[c] : undefined;
+  return column?.kind === 'date' ? ` ${column.unit}s` : '';
+}
+
+function inWords(result: Evaluation, schema: Schema): string {
   const summary = tabulate([
     ['rows', grouped(result.rows)],
     ['trees', grouped(result.trees)],
@@ -37,11 +44,11 @@ function inWords(result: Evaluation): string {
     ['distortion', figure(result.distortion)],
   ]);
   if (result.columns === undefined) return summary;
-  const columns = result.columns.map(({ name, kind, fit, rmse, exact }) => [
+  const columns = result.columns.map(({ name, kind, fit, rmse, exact }, c) => [
     name,
     kind,
     figure(fit),
-    figure(rmse),
+    figure(rmse, 1, unitOf(schema, c)),
     figure(exact, 100, '%'),
   ]);
   return `${summary}\n\n${tabulate([['column', 'kind', 'R² or accuracy', 'RMS error', 'exact'], ...columns])}`;
@@ -75,18 +82,22 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
     );
   }
   if (flags.json) printJson(result);
-  else print(inWords(result));
+  else print(inWords(result, forest.schema));
 }
 
 export function addEvaluate(program: Command): void {
   const command = program
     .command('evaluate')
     .description('encode and decode rows, and measure the error')
-    .argument('<model>')
+    .argument('<model>', 'a file that train or import wrote')
     .argument('<data...>', 'files of rows, folders of images, or - for standard input')
     .addOption(valueOption())
-    .option('--keep <share>', 'decode with only this share of the trees', share)
-    .option('--picture <file.png>', 'draw originals, reconstructions and their difference', pngFile)
+    .option('--keep <share>', 'decode with only this share of the trees, such as 0.75', share)
+    .option(
+      '--picture <file.png>',
+      'for images: draw originals, reconstructions and their difference',
+      pngFile,
+    )
     .addOption(jsonOption())
     .addOption(salvageOption());
   addRowsOptions(command).action(run);

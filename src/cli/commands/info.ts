@@ -14,7 +14,7 @@ export function addInfo(program: Command): void {
   program
     .command('info')
     .description('check a model, and describe it')
-    .argument('<model>')
+    .argument('<model>', 'a file that train or import wrote')
     .addOption(jsonOption())
     .addOption(salvageOption())
     .action(run);

@@ -53,7 +53,7 @@ export function addRules(program: Command): void {
   const command = program
     .command('rules')
     .description('say what each code tells about its row')
-    .argument('<model>')
+    .argument('<model>', 'a file that train or import wrote')
     .argument('<codes>', 'a file that encode wrote, or - for standard input')
     .option('--paths', "also give each tree's own path")
     .addOption(jsonOption())

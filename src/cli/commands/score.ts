@@ -26,7 +26,7 @@ export function addScore(program: Command): void {
   const command = program
     .command('score')
     .description('tell how unusual each row is, and which columns make it so')
-    .argument('<model>')
+    .argument('<model>', 'a file that train or import wrote')
     .argument('<data...>', 'files of rows, folders of images, or - for standard input')
     .addOption(outputOption())
     .addOption(formatOption())

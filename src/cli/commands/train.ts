@@ -2,12 +2,12 @@ import { type Command, Option } from 'commander';
 import { read } from '../../data/io.js';
 import { readLabelsFile } from '../../data/read.js';
 import { COLUMN_KINDS, type ColumnKind } from '../../data/table.js';
-import { counted, grouped } from '../../errors.js';
 import type { Context } from '../../forest/context.js';
 import { train } from '../../forest/forest.js';
 import { TASKS } from '../../forest/labels.js';
 import { DEFAULT_TREES, type TrainOptions } from '../../forest/train.js';
 import { MAX_LEAVES, MAX_TREES } from '../../model/model.js';
+import { adviceOn } from '../advice.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
 import { type CommonFlags, wholeNumber } from '../options.js';
@@ -50,12 +50,7 @@ async function run(paths: string[], flags: Flags, work: Context): Promise<void> 
   const { seconds } = meter;
   await forest.save(flags.output);
   say(`${describeModel(forest.info)}\nTrained in ${duration(seconds)}, and saved as ${flags.output}.`);
-  const { codeBytes, rowBytes, training } = forest.info;
-  if (codeBytes > rowBytes && training.method !== 'compact') {
-    say(
-      `The code, at ${counted(codeBytes, 'byte')}, is larger than the row, at ${grouped(rowBytes)}. To compress, use --bytes N.`,
-    );
-  }
+  for (const advice of adviceOn(forest.info)) say(advice);
 }
 
 export function addTrain(program: Command): void {
@@ -86,11 +81,16 @@ export function addTrain(program: Command): void {
     .option('--min-leaf <n>', 'the fewest distinct rows in a leaf', count, 1)
     .option('--rows-per-tree <n>', 'rows that each tree is grown on (default: all)', count)
     .option('--labels <file>', 'grow a random forest on these labels, one for each row')
-    .addOption(new Option('--target <column>', 'the same, on a column of the data').conflicts('labels'))
+    .addOption(
+      new Option(
+        '--target <column>',
+        'take those labels from a column, which is then no part of the code',
+      ).conflicts('labels'),
+    )
     .addOption(new Option('--task <task>', 'what the labels are (default: guessed)').choices(TASKS));
   addRowsOptions(command).option(
     '--type <column=kind>',
-    `one of ${COLUMN_KINDS.join(', ')} (default: guessed); may be repeated`,
+    `a column's kind: one of ${COLUMN_KINDS.join(', ')} (default: guessed); may be repeated`,
     columnKind,
   );
   addClusterOptions(command).action((paths: string[], flags: Flags) =>

@@ -6,6 +6,7 @@ import { dateText, parseDate } from './dates.js';
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
 import { isHugeInteger, isNumberText } from './numbers.js';
+import { asArgument } from './options.js';
 import { isTrueOrFalse, parseBoolean } from './words.js';
 
 /** Gives NaN for a missing cell, and undefined for one that does not fit. */
@@ -89,8 +90,8 @@ export function explainBadCell(
   const text = typeof cell === 'string' ? cell.trim() : '';
   const remedies = ['--bad-cells missing to read such cells as missing'];
   if (plainCell(cell) === undefined) {
-    if (canRetype) remedies.push(`--ignore ${name}`);
-  } else if (canRetype) remedies.push(`--type ${name}=category`);
+    if (canRetype) remedies.push(`--ignore ${asArgument(name)}`);
+  } else if (canRetype) remedies.push(`--type ${asArgument(name)}=category`);
   if (kind === 'date' && typeof parseDate(text) === 'object') {
     return { expected: 'a date in the order of the others', remedies: ['--date-order', ...remedies] };
   }

@@ -1,7 +1,7 @@
 /** Points out training columns that are probably not meant as they were read. */
 import { grouped, shown } from '../../errors.js';
 import type { Table } from '../table.js';
-import { type ColumnOptions, typesByKey, warn } from './options.js';
+import { asArgument, type ColumnOptions, typesByKey, warn } from './options.js';
 import { keyOf } from './words.js';
 
 /** With fewer rows, distinct values are no surprise. */
@@ -27,6 +27,12 @@ function isSerial({ data, shape: [rows, width] }: Table, column: number, name: s
   return values.sort().every((value, row) => row === 0 || value > values[row - 1]!);
 }
 
+function countPresent({ data, shape: [, width] }: Table, column: number): number {
+  let count = 0;
+  for (let at = column; at < data.length; at += width) if (!Number.isNaN(data[at])) count++;
+  return count;
+}
+
 export function giveHints(table: Table, options: ColumnOptions): void {
   const [rows] = table.shape;
   const types = typesByKey(options);
@@ -34,19 +40,21 @@ export function giveHints(table: Table, options: ColumnOptions): void {
     const { name } = column;
     if (types.has(keyOf(name))) continue;
     const labels = column.kind === 'category' ? column.labels : [];
+    // Notes are left blank in most rows.
+    const cells = labels.length >= DISTINCT_SHARE * LEAST_ROWS ? countPresent(table, c) : rows;
     const amounts = labels.filter((label) => AMOUNT.test(label));
     if (labels.length > 4 && amounts.length > labels.length / 4) {
       const message =
         `Column ${shown(name)} is read as a category, because of cells such as ${shown(amounts[0])}. ` +
-        `Write them as plain numbers, or give --type ${name}=category.`;
+        `Write them as plain numbers in one unit, or give --type ${asArgument(name)}=category to keep them as labels.`;
       warn(options, { code: 'NUMBERS_AS_TEXT', message });
     } else if (
-      rows >= LEAST_ROWS &&
-      (column.kind === 'integer' ? isSerial(table, c, name) : labels.length >= DISTINCT_SHARE * rows)
+      cells >= LEAST_ROWS &&
+      (column.kind === 'integer' ? isSerial(table, c, name) : labels.length >= DISTINCT_SHARE * cells)
     ) {
       const message =
-        `Column ${shown(name)} looks like an identifier: it has ${grouped(labels.length || rows)} different values in ` +
-        `${grouped(rows)} rows. Give --id ${name} to carry it along outside the model, or --ignore ${name}.`;
+        `Column ${shown(name)} looks like an identifier${labels.length > 0 ? ' or free text' : ''}: it has ${grouped(labels.length || rows)} different values in ` +
+        `${grouped(cells)} cells. Give --id ${asArgument(name)} to carry it along outside the model, or --ignore ${asArgument(name)}.`;
       warn(options, { code: 'LOOKS_LIKE_ID', message });
     }
   }

@@ -36,6 +36,10 @@ export function numbersSchema(raw: RawRows, width: number, options: ColumnOption
 export function codesSchema(raw: RawRows): TableSchema {
   const names = namesOf(raw);
   if (names.every((name, c) => name === numberedName(c))) return schemaOf(raw, names, names, []);
+  // pandas numbers its columns from 0, after an index that has no name.
+  const index = raw.names?.[0] === '' ? names.slice(0, 1) : [];
+  const rest = names.slice(index.length);
+  if (rest.every((name, tree) => name === String(tree))) return schemaOf(raw, names, rest, index);
   const trees = names.filter(isTreeName).map((_, tree) => treeName(tree));
   if (trees.length > 0)
     return schemaOf(

@@ -42,6 +42,10 @@ export function shownNames(names: readonly string[]): string {
   return names.slice(0, 8).map(shown).join(', ') + more;
 }
 
+/** A name as it must be typed in a shell, for advice that can be pasted. */
+export const asArgument = (text: string): string =>
+  /^[\p{L}\d_.=-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
 /** Each column that the options name, with the flag that names it. */
 export function namedColumns({ id, ignore, target, types }: ColumnOptions): [flag: string, name: string][] {
   const flags = { '--id': id, '--ignore': ignore, '--target': target, '--type': Object.keys(types ?? {}) };
@@ -78,9 +82,15 @@ export function checkColumnsExist(options: ColumnOptions, names: readonly string
   const keys = new Set(names.map(keyOf));
   for (const [flag, name] of namedColumns(options)) {
     if (keys.has(keyOf(name))) continue;
+    const near = names.find((other) => keyOf(other).includes(keyOf(name)));
+    const advice = name.includes(',')
+      ? ' Give the flag once for each column.'
+      : near === undefined
+        ? ''
+        : ` Did you mean ${shown(near)}?`;
     throw new EforestError(
       'BAD_OPTION',
-      `${flag} names ${shown(name)}, but the columns are ${shownNames(names)}.`,
+      `${flag} names ${shown(name)}, but the columns are ${shownNames(names)}.${advice}`,
     );
   }
 }

@@ -2,7 +2,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { basename, join, sep } from 'node:path';
-import { checkWhole, EforestError, messageOf } from '../../errors.js';
+import { checkWhole, counted, EforestError, messageOf, type OnWarning } from '../../errors.js';
+import { shownNames, warn } from '../columns/options.js';
 import { naming } from '../files.js';
 import type { BatchSize } from '../formats/format.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../matrix.js';
@@ -14,12 +15,16 @@ export interface ImageOptions {
   /** Stretches every image to this size. `true` stands for the size in the schema. */
   resize?: { width: number; height: number } | boolean | undefined;
   schema?: Schema | undefined;
+  onWarning?: OnWarning | undefined;
 }
 
 interface ImageFile {
   path: string;
   name: string;
 }
+
+/** Other files, such as notes and thumbnail caches, are passed over without a word. */
+const OTHER_IMAGE = /\.(?:gif|bmp|tiff?|hei[cf]|avif|jxl|jfif|svg|p[bgp]m|dng|dcm)$/i;
 
 const byName = new Intl.Collator('en', { numeric: true });
 
@@ -33,11 +38,17 @@ const isImageName = (path: string): boolean => path.includes('.') && imageFormat
 export const holdsImages = async (path: string): Promise<boolean> => isImageName(path) || isFolder(path);
 
 /** Hidden files are left out: macOS puts a "._" file, which is no image, beside each image. */
-async function listImages(path: string): Promise<ImageFile[]> {
+async function listImages(path: string, options: ImageOptions): Promise<ImageFile[]> {
   if (!(await isFolder(path))) return [{ path, name: basename(path) }];
-  const names = (await readdir(path, { recursive: true }))
-    .filter((name) => isImageName(name) && !name.split(sep).some((part) => part.startsWith('.')))
+  const visible = (await readdir(path, { recursive: true }))
+    .filter((name) => !name.split(sep).some((part) => part.startsWith('.')))
     .sort((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
+  const names = visible.filter(isImageName);
+  const others = visible.filter((name) => OTHER_IMAGE.test(name));
+  if (others.length > 0) {
+    const message = `${path}: Left out ${counted(others.length, 'image')}, since only PNG, JPEG and WebP are read: ${shownNames(others)}.`;
+    warn(options, { code: 'SKIPPED_IMAGES', message });
+  }
   if (names.length > 0) return names.map((name) => ({ path: join(path, name), name }));
   throw naming(path, new EforestError('BAD_FORMAT', 'The folder holds no PNG, JPEG or WebP files.'));
 }
@@ -88,15 +99,15 @@ async function chooseFrame(files: readonly ImageFile[], { resize, schema }: Imag
   );
 }
 
-async function readPixels(path: string, frame: Frame, resizes: boolean): Promise<Buffer> {
+async function readPixels(path: string, frame: Frame, { resize, schema }: ImageOptions): Promise<Buffer> {
   const image = (await loadSharp())(path, { autoOrient: true });
   const { width, height } = (await image.metadata()).autoOrient;
-  if (resizes) {
+  if (resize) {
     image.resize(frame.width, frame.height, { fit: 'fill' });
   } else if (width !== frame.width || height !== frame.height) {
     throw new EforestError(
       'BAD_SHAPE',
-      `Expected ${frame.width} × ${frame.height} pixels, but it has ${width} × ${height}. --resize makes all images one size.`,
+      `Expected ${frame.width} × ${frame.height} pixels, but it has ${width} × ${height}. ${schema ? "--resize stretches images to the model's size" : '--resize WIDTHxHEIGHT makes all images one size'}.`,
     );
   }
   return image
@@ -112,7 +123,7 @@ export async function* readImages(
   size: BatchSize,
   onProgress?: (progress: { done: number; total: number }) => void,
 ): AsyncGenerator<Matrix> {
-  const files = (await Promise.all(paths.map(listImages))).flat();
+  const files = (await Promise.all(paths.map((path) => listImages(path, options)))).flat();
   const frame = await chooseFrame(files, options);
   const rowBytes = product(shapeOf(frame));
   const batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / rowBytes), files.length));
@@ -121,7 +132,7 @@ export async function* readImages(
     const shape = checkShape([batch.length, ...shapeOf(frame)]);
     const data = allocate('uint8', product(shape));
     await eachImage(batch, async (path, row) =>
-      copyBytes(await readPixels(path, frame, Boolean(options.resize)), data, row * rowBytes),
+      copyBytes(await readPixels(path, frame, options), data, row * rowBytes),
     );
     onProgress?.({ done: first + batch.length, total: files.length });
     yield { data, shape, ids: [{ name: FILE_ID, values: batch.map(({ name }) => name) }] };

@@ -1,0 +1,24 @@
+/** What may disappoint about a model that was just trained, and the flags that help. */
+import { counted, grouped } from '../errors.js';
+import type { Info } from '../forest/info.js';
+
+/** With fewer cuts than this, most sides of a box stay open. */
+const LEAST_CUTS_PER_COLUMN = 2;
+
+export function* adviceOn({
+  codeBytes,
+  rowBytes,
+  columns,
+  leaves,
+  refined,
+  training,
+}: Info): Generator<string> {
+  if (training.method === 'compact') return;
+  if (codeBytes > rowBytes) {
+    yield `The code, at ${counted(codeBytes, 'byte')}, is larger than the row, at ${grouped(rowBytes)}. To compress, use --bytes N.`;
+  }
+  const cuts = Math.round(leaves.reduce((sum, count) => sum + Math.log2(count), 0));
+  if (!refined && cuts < LEAST_CUTS_PER_COLUMN * columns) {
+    yield `A code holds about ${counted(cuts, 'cut')} for ${counted(columns, 'column')}, so rows will decode roughly. For sharper ones, use --bytes N, --refine or more --trees.`;
+  }
+}
