@@ -1,0 +1,61 @@
+/** Tiny stand-ins for the files that the examples name. Each function takes a maker of paths. */
+import { mkdirSync, writeFileSync } from 'node:fs';
+import sharp from 'sharp';
+import { drawShapes, seededRandom } from '#src/data/shapes.js';
+import { write } from '#src/index.js';
+import { randomBytes, rowsOf } from '../support/helpers.js';
+
+function writeLines(path, count, cellsOf, header = []) {
+  const random = seededRandom(count);
+  const below = (limit) => Math.floor(random() * limit);
+  const lines = Array.from({ length: count }, (_, row) => cellsOf(below, row).join(','));
+  writeFileSync(path, `${[...header, ...lines].join('\n')}\n`);
+}
+
+export function customers(at) {
+  const customer = (below, row) => [
+    `C${row}`,
+    `2024-03-${10 + below(20)}`,
+    ['Basic', 'Pro', 'Team'][below(3)],
+    `$${below(900)}.50`,
+    below(10) > 0 ? 18 + below(60) : '',
+    below(30),
+    below(3) > 0 ? '' : `"called, case ${row}"`,
+    below(2),
+  ];
+  const header = ['customer,joined,plan,balance,age,visits,notes,left'];
+  writeLines(at('customers.csv'), 120, customer, header);
+  writeLines(at('new-customers.csv'), 10, customer, header);
+}
+
+export async function mnist(at) {
+  await write(at('train-images-idx3-ubyte.gz'), drawShapes(20, 0));
+  await write(at('t10k-images-idx3-ubyte.gz'), drawShapes(5, 1));
+}
+
+export async function photos(at) {
+  for (const folder of ['photos', 'new-photos']) {
+    mkdirSync(at(folder));
+    for (let i = 0; i < 6; i++) {
+      const create = { width: 20 + i, height: 30 - i, channels: 3, background: { r: 40 * i, g: 90, b: 0 } };
+      await sharp({ create }).toFile(at(`${folder}/${i}.${i % 2 ? 'jpg' : 'png'}`));
+    }
+  }
+}
+
+/** The label is the exclusive or of two columns, which no linear model of the columns can learn. */
+export async function labelled(at) {
+  for (const [seed, name] of ['train', 'test'].entries()) {
+    const rows = randomBytes(400, 2, seed + 1);
+    const data = Uint8Array.from(rowsOf(rows), ([x, y]) => (x ^ y) >> 7);
+    await write(at(`${name}.npy`), rows);
+    await write(at(`${name}-labels.npy`), { data, shape: [data.length] });
+  }
+}
+
+export function adult(at) {
+  writeLines(at('adult.data'), 200, (below) => [
+    ...[...'nwnwnwwwwwnnnw'].map((kind) => (kind === 'n' ? below(90) : ` ${'ABC?'[below(4)]}`)),
+    below(2) ? ' >50K' : ' <=50K',
+  ]);
+}
