@@ -1,7 +1,7 @@
 /** Runs the manual's examples as they stand, each page in a folder of its own. */
-import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { pythonOf } from '#bench/peers/peer.js';
 import { COMMAND, ROOT, run, scratchFolder } from '../support/helpers.js';
 import { NO_PYTHON, skipsPython } from '../support/python.js';
@@ -9,22 +9,22 @@ import { examplesOf, withoutFigures } from './blocks.js';
 import { adult, customers, labelled, mnist, photos } from './files.js';
 
 const root = scratchFolder();
+vi.setConfig({ maxConcurrency: 2 });
 
-/** The README goes on from what the first example of importing saved. */
-function booster(at) {
-  for (const name of skipsPython ? [] : ['booster.ubj', 'leaves.npy'])
-    copyFileSync(root(`docs/importing.md/${name}`), at(name));
+/** The README goes on from what the first example of importing saves. */
+async function booster(at) {
+  if (!skipsPython) await runIn(at(), examplesOf('docs/importing.md')[0]);
 }
 
 const PAGES = {
+  'README.md': [mnist, customers, booster],
+  'docs/importing.md': [customers, adult],
   'docs/method.md': [],
   'docs/command.md': [customers, photos],
   'docs/library.md': [customers],
   'docs/data-files.md': [],
   'docs/errors.md': [],
   'docs/features.md': [labelled],
-  'docs/importing.md': [customers, adult],
-  'README.md': [mnist, customers, booster],
 };
 
 const PROGRAMS = {
@@ -56,10 +56,17 @@ const env = {
   FORCE_COLOR: undefined,
 };
 
+async function runIn(cwd, { language, code }) {
+  const { status, out, err } = await run(...PROGRAMS[language](code), { cwd, env });
+  expect(status, err).toBe(0);
+  return out;
+}
+
 const needsPython = ({ language, code }) => language === 'python' || /booster\.ubj|income\.txt/.test(code);
 const headingOf = (anchor) => new RegExp(`^#+ ${anchor.replaceAll('-', '[ -]')}$`, 'im');
 
-describe.each(Object.entries(PAGES))('%s', (page, makers) => {
+// Pages run side by side, and the examples of each in their order.
+describe.concurrent.each(Object.entries(PAGES))('%s', (page, makers) => {
   const at = (name = '') => root(join(page, name));
   const examples = examplesOf(page);
 
@@ -73,14 +80,19 @@ describe.each(Object.entries(PAGES))('%s', (page, makers) => {
     expect(examples).not.toEqual([]);
   });
 
-  test.for(examples)('the $language example at line $line runs', async (example, { skip }) => {
-    skip(skipsPython && needsPython(example), NO_PYTHON);
-    const { status, out, err } = await run(...PROGRAMS[example.language](example.code), { cwd: at(), env });
-    expect(status, err).toBe(0);
-    const compared = example.isMeasured ? withoutFigures : String;
-    if (example.output) expect(compared(out)).toBe(compared(example.output));
-    if (page === 'docs/features.md' && example.output) expect(Number(/[\d.]+/.exec(out))).toBeGreaterThan(85);
-  });
+  test.for(examples)(
+    'the $language example at line $line runs',
+    { concurrent: false },
+    async (example, { skip }) => {
+      skip(skipsPython && needsPython(example), NO_PYTHON);
+      const out = await runIn(at(), example);
+      const compared = example.isMeasured ? withoutFigures : String;
+      if (example.output) expect(compared(out)).toBe(compared(example.output));
+      // Chance, and any linear model of the stand-in's own columns, get about 50%.
+      if (page === 'docs/features.md' && example.output)
+        expect(Number(/[\d.]+/.exec(out))).toBeGreaterThan(85);
+    },
+  );
 
   test('links to pages and headings that exist', () => {
     const links = readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g);
