@@ -6,7 +6,7 @@ const TRUE = /^(true|yes|y|t|1)$/i;
 const FALSE = /^(false|no|n|f|0)$/i;
 
 function isSameNumber(text: string, value: number): boolean {
-  const plain = text.replace(/\s/g, '');
+  const plain = text.replace(/[\s\p{Sc}%]/gu, '').replace(/^\((.*)\)$/, '-$1');
   const withPoint = Number(plain.replace(/,(?=\d{3}(\D|$))/g, ''));
   const withComma = Number(plain.replace(/\.(?=\d{3}(\D|$))/g, '').replace(',', '.'));
   // A model of float32 holds the nearest one.

@@ -24,6 +24,8 @@ test.each([
 test.each([
   ['number', '1,234.50', 1234.5, 1234],
   ['number', '1 234,5', 1234.5, 12345],
+  ['number', '($1,234.50)', -1234.5, 1234.5],
+  ['number', '12,5 %', 12.5, 0.125],
   ['number', '0.1', Math.fround(0.1), 0.11],
   ['number', '', null, 0],
   ['boolean', 'Yes', true, false],
