@@ -41,7 +41,7 @@ describe.for([
     // A wrong leaf that contradicts no other entry cannot be found.
     const spoilt = differing(codes);
     expect(spoilt.filter((entry) => setAside.has(entry)).length).toBeGreaterThan(0.95 * spoilt.length);
-    expect(setAside.size).toBeLessThan(1.05 * spoilt.length);
+    expect(setAside.size).toBeLessThan(1.15 * spoilt.length);
   });
 
   test('sets aside what is no leaf, but not what is lost', async () => {

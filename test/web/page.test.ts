@@ -112,13 +112,13 @@ inChromium('the page', () => {
     expect(await page.locator('main img, main script').count()).toBe(0);
     expect(await overflow(page)).toBe(0);
 
-    await page.getByLabel('Rows as CSV').fill(`__proto__;size;${MARKUP}\n1,5;4;=SUM(A1)\n\n1;900;=SUM(A1)\n`);
+    await page.getByLabel('Rows as CSV').fill(`__proto__;size;${MARKUP};note\n1,5;4;=SUM(A1);a\n\n1;900;=SUM(A1);b\n`);
     await page.getByText('was 900').waitFor();
     expect(await stat(page, 'Cells changed')).toBe(`${await page.locator('mark').count()} of 6`);
     expect(await page.locator('tbody tr').first().locator('mark').count()).toBe(0);
     expect(await page.locator('.conditions').textContent()).toContain('size is 4');
     expect(await page.locator('.unusual > li').first().textContent()).toMatch(/^Row 2.*size is 900, where/);
-    expect(await page.locator('.notice').allTextContents()).toEqual([expect.stringContaining('size')]);
+    expect(await page.locator('.notice').allTextContents()).toEqual([expect.stringContaining('note')]);
     await press(page, 'Row 2');
     await page.getByText('The rule of row 2').waitFor();
     expect(`${await download(page, 'Download rows')}`).toContain(`${HEADER}\n4,'=SUM(A1),1.5\n`);
