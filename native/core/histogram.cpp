@@ -25,18 +25,20 @@ double valueOf(uint64_t key) {
   return std::bit_cast<double>(key < kSignBit ? -key : key ^ kSignBit);
 }
 
-// Several times faster than std::sort on a tall column. A digit that all keys share is skipped,
-// which spares float32 a third of the passes.
-void radixSort(std::vector<uint64_t>& keys) {
-  constexpr size_t kDigitBits = 11;
+// Several times faster than std::sort on a tall column. Bits that all keys share are skipped,
+// which spares float32 half of the passes.
+void radixSort(std::vector<uint64_t>& keys, std::vector<uint64_t>& sorted) {
+  constexpr size_t kDigitBits = 12;
   constexpr size_t kDigits = size_t{1} << kDigitBits;
   if (keys.size() < kDigits) return std::sort(keys.begin(), keys.end());
-  std::vector<uint64_t> sorted(keys.size());
-  for (size_t shift = 0; shift < 64; shift += kDigitBits) {
+  sorted.resize(keys.size());
+  uint64_t varying = 0;
+  for (const uint64_t key : keys) varying |= key ^ keys[0];
+  for (size_t shift = std::countr_zero(varying); shift < 64; shift += kDigitBits) {
     const auto digitOf = [shift](uint64_t key) { return (key >> shift) % kDigits; };
+    if (digitOf(varying) == 0) continue;
     std::array<uint32_t, kDigits> next{};
     for (const uint64_t key : keys) next[digitOf(key)]++;
-    if (next[digitOf(keys[0])] == keys.size()) continue;
     std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
     for (const uint64_t key : keys) sorted[next[digitOf(key)]++] = key;
     keys.swap(sorted);
@@ -57,10 +59,12 @@ class Counter {
     slots_[at].rows++;
   }
 
-  Histogram finish() && {
-    std::vector<ValueCount> values;
+  void finish(Histogram& histogram, std::vector<uint64_t>& spare) {
+    histogram.missingRows = missingRows_;
+    std::vector<ValueCount>& values = histogram.values;
+    values.clear();
     values.reserve(overflow_.size() + used_);
-    radixSort(overflow_);
+    radixSort(overflow_, spare);
     for (const uint64_t key : overflow_) {
       const double value = valueOf(key);
       if (values.empty() || values.back().value != value) values.push_back({value, 0});
@@ -73,7 +77,6 @@ class Counter {
     const auto ascending = [](ValueCount a, ValueCount b) { return a.value < b.value; };
     std::sort(values.begin() + sorted, values.end(), ascending);
     std::inplace_merge(values.begin(), values.begin() + sorted, values.end(), ascending);
-    return {std::move(values), missingRows_};
   }
 
  private:
@@ -97,7 +100,7 @@ class Counter {
   uint32_t missingRows_ = 0;
 };
 
-std::vector<Histogram> countBytes(const Matrix& matrix, Range columns) {
+void countBytes(const Matrix& matrix, Range columns, const OnHistogram& use) {
   // The spare entries keep different columns' counts of one value in different cache sets.
   std::vector<std::array<uint32_t, 256 + 16>> counts(columns.size());
   const auto* cells = static_cast<const uint8_t*>(matrix.data) + columns.begin;
@@ -105,19 +108,19 @@ std::vector<Histogram> countBytes(const Matrix& matrix, Range columns) {
     if (row + 16 < matrix.rows) __builtin_prefetch(cells + 16 * matrix.columns + counts.size() - 1);
     for (size_t c = 0; c < counts.size(); c++) counts[c][cells[c]]++;
   }
-  std::vector<Histogram> histograms(columns.size());
-  for (size_t c = 0; c < counts.size(); c++) {
+  for (const auto& rowsOfValue : counts) {
+    Histogram histogram;
     for (uint32_t value = 0; value < 256; value++) {
-      if (counts[c][value] > 0) histograms[c].values.push_back({1.0 * value, counts[c][value]});
+      if (rowsOfValue[value] > 0) histogram.values.push_back({1.0 * value, rowsOfValue[value]});
     }
+    use(histogram);
   }
-  return histograms;
 }
 
 }  // namespace
 
-std::vector<Histogram> countValues(const Matrix& matrix, Range columns) {
-  if (matrix.dtype == Dtype::kUint8) return countBytes(matrix, columns);
+void countValues(const Matrix& matrix, Range columns, const OnHistogram& use) {
+  if (matrix.dtype == Dtype::kUint8) return countBytes(matrix, columns, use);
   std::vector<Counter> counters(columns.size());
   std::array<double, kBlockRows> values{};
   for (size_t first = 0; first < matrix.rows; first += kBlockRows) {
@@ -127,10 +130,13 @@ std::vector<Histogram> countValues(const Matrix& matrix, Range columns) {
       for (size_t i = 0; i < rows.size(); i++) counters[c].add(values[i]);
     }
   }
-  std::vector<Histogram> histograms;
-  histograms.reserve(counters.size());
-  for (Counter& counter : counters) histograms.push_back(std::move(counter).finish());
-  return histograms;
+  // A tall column's memory takes as long to get from the system as to fill, so it serves them all.
+  Histogram histogram;
+  std::vector<uint64_t> spare;
+  for (Counter& counter : counters) {
+    counter.finish(histogram, spare);
+    use(histogram);
+  }
 }
 
 }  // namespace eforest

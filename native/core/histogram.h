@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/matrix.h"
@@ -18,7 +19,9 @@ struct Histogram {
   uint32_t missingRows = 0;
 };
 
-// Reads neighbouring columns together, since they share cache lines.
-std::vector<Histogram> countValues(const Matrix& matrix, Range columns);
+using OnHistogram = std::function<void(const Histogram&)>;
+
+// Reads neighbouring columns together, since they share cache lines, and hands them over in order.
+void countValues(const Matrix& matrix, Range columns, const OnHistogram& use);
 
 }  // namespace eforest

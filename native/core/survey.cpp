@@ -144,15 +144,13 @@ Cell findInfinity(const Matrix& matrix, size_t column) {
 Survey surveyColumns(const Matrix& matrix, Range columns, std::span<const Domain> domains,
                      bool quantised) {
   Surveyor surveyor(matrix.columns, quantised);
-  for (size_t column = columns.begin; column < columns.end;) {
+  std::optional<Cell>& refused = surveyor.survey.refused;
+  for (size_t column = columns.begin; column < columns.end && !refused;) {
     const Range group{column, std::min(column + kColumnsAtOnce, columns.end)};
-    for (const Histogram& histogram : countValues(matrix, group)) {
-      if (hasInfinity(histogram.values)) {
-        surveyor.survey.refused = findInfinity(matrix, column);
-        return std::move(surveyor.survey);
-      }
-      surveyor.add(histogram, domains[column++]);
-    }
+    countValues(matrix, group, [&](const Histogram& histogram) {
+      if (!refused && hasInfinity(histogram.values)) refused = findInfinity(matrix, column);
+      if (!refused) surveyor.add(histogram, domains[column++]);
+    });
   }
   return std::move(surveyor.survey);
 }

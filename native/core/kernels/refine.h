@@ -203,10 +203,6 @@ class Refiner {
          share(average([this](size_t other) { return widthOf(other); }))}};
   }
 
-  float trustIn(size_t f) const {
-    return 1 - relations_.unexplained[f];
-  }
-
   Floats advise(size_t f) {
     const Clues clues = cluesOf(f);
     Floats advice{};
