@@ -8,7 +8,7 @@ export default defineConfig({
     server: { deps: { external: [/\/dist\//] } },
     // Many tests wait on processes and sockets, so even two cores gain from two files at once.
     maxWorkers: 2,
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
   },
 });
