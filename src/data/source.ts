@@ -23,6 +23,7 @@ export interface Source {
   close(): Promise<void>;
 }
 
+/** @internal Left out of the declarations, which must compile without Node's types. */
 export async function readAt(file: FileHandle, target: ArrayBufferView, position: number): Promise<number> {
   let done = 0;
   for (let piece of pieces(target)) {

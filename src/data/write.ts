@@ -113,7 +113,10 @@ export async function write(
   );
 }
 
-/** The bytes that `write` would put in a file of this format. */
+/**
+ * The bytes that `write` would put in a file of this format.
+ * @internal Left out of the declarations, which must compile without Node's types.
+ */
 export async function writeToBuffer(
   format: string,
   rows: Batched<RowsInput>,
