@@ -1,0 +1,36 @@
+/** `node contents.js FOLDER`: an installed package holds what it uses, and nothing else. */
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+process.chdir(process.argv[2]);
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const files = readdirSync('.', { recursive: true }).filter(
+  (path) => !/^(build|node_modules)\//.test(path) && statSync(path).isFile(),
+);
+
+const scripts = new Set(['dist/src/index.js', 'dist/src/web/main.js', manifest.bin.eforest]);
+const libraries = new Set(['node-addon-api']);
+for (const script of scripts) {
+  const text = readFileSync(script, 'utf8');
+  // Any quoted script counts, since workers are started by name and not imported.
+  for (const [, path] of text.matchAll(/'([\w./-]+\.js)'/g)) scripts.add(join(dirname(script), path));
+  for (const [, name] of text.matchAll(/(?:from |import\()'((?:@[\w-]+\/)?[\w-]+)[/']/g)) libraries.add(name);
+}
+assert.deepEqual(Object.keys(manifest.dependencies).sort(), [...libraries].sort());
+
+const isSource = (path) => /^native\/(addon|core)\/.*\.(cpp|h)$/.test(path);
+const isDeclaration = (path) => scripts.has(path.replace(/^(dist\/src\/.*)\.d\.ts$/, '$1.js'));
+assert.deepEqual(
+  files.filter((path) => !scripts.has(path) && !isSource(path) && !isDeclaration(path)).sort(),
+  [
+    'LICENSE',
+    'README.md',
+    'binding.gyp',
+    'dist/src/web/index.html',
+    'dist/src/web/style.css',
+    'native/sources.txt',
+    'package.json',
+    'python/eforest_export.py',
+  ],
+);
