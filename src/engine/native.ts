@@ -157,16 +157,18 @@ export function native(): Addon {
   if (addon !== undefined) return addon;
   const require = createRequire(import.meta.url);
   const root = dirname(require.resolve('eforest/package.json'));
+  const chosen = process.env.EFOREST_ADDON;
   try {
-    addon = require(process.env.EFOREST_ADDON || join(root, 'build/Release/eforest.node')) as Addon;
+    addon = require(chosen || join(root, 'build/Release/eforest.node')) as Addon;
     return addon;
   } catch (error) {
-    throw new EforestError(
-      'NO_ADDON',
-      `The native addon did not load: ${messageOf(error).split('\n')[0]}. Build it with "npm run install" in ` +
-        `${root}, which needs a C++20 compiler, make and Python.`,
-      { cause: error },
-    );
+    // Make would take a build from another system for up to date, so the folder has to go.
+    const mend = chosen
+      ? 'EFOREST_ADDON names it: correct that, or unset it.'
+      : `To build it, go to ${root}, remove the folder "build" if there is one, and run "npm run install". ` +
+        'That needs a C++20 compiler, make and Python.';
+    const reason = messageOf(error).split('\n')[0];
+    throw new EforestError('NO_ADDON', `The native addon did not load: ${reason}. ${mend}`, { cause: error });
   }
 }
 
