@@ -21,8 +21,6 @@ interface ImageFile {
   name: string;
 }
 
-const byName = new Intl.Collator('en', { numeric: true });
-
 const isFolder = (path: string): Promise<boolean> =>
   stat(path).then(
     (stats) => stats.isDirectory(),
@@ -35,6 +33,7 @@ export const holdsImages = async (path: string): Promise<boolean> => isImageName
 /** Hidden files are left out: macOS puts a "._" file, which is no image, beside each image. */
 async function listImages(path: string): Promise<ImageFile[]> {
   if (!(await isFolder(path))) return [{ path, name: basename(path) }];
+  const byName = new Intl.Collator('en', { numeric: true });
   const names = (await readdir(path, { recursive: true }))
     .filter((name) => isImageName(name) && !name.split(sep).some((part) => part.startsWith('.')))
     .sort((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
