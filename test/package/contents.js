@@ -20,9 +20,13 @@ for (const script of scripts) {
 assert.deepEqual(Object.keys(manifest.dependencies).sort(), [...libraries].sort());
 
 const isSource = (path) => /^native\/(addon|core)\/.*\.(cpp|h)$/.test(path);
-const isDeclaration = (path) => scripts.has(path.replace(/^(dist\/src\/.*)\.d\.ts$/, '$1.js'));
+const isDeclaration = (path) => /^dist\/src\/.*\.d\.ts$/.test(path);
+/** A module of types alone compiles to an empty script. */
+const isEmpty = (path) => readFileSync(path, 'utf8').trim() === 'export {};';
 assert.deepEqual(
-  files.filter((path) => !scripts.has(path) && !isSource(path) && !isDeclaration(path)).sort(),
+  files
+    .filter((path) => !scripts.has(path) && !isSource(path) && !isDeclaration(path) && !isEmpty(path))
+    .sort(),
   [
     'LICENSE',
     'README.md',
