@@ -1,10 +1,7 @@
 # Redis, workers and the server on one machine. docs/cluster.md shows how to use them.
 x-eforest: &eforest
   build: .
-  image: eforest
   user: ${USER_IDS:-1000:1000}
-  environment:
-    EFOREST_REDIS_URL: redis://redis:6379
   volumes:
     - ./models:/models
 
@@ -23,6 +20,8 @@ services:
   worker:
     <<: *eforest
     command: [eforest, worker, --store, /models/store]
+    environment:
+      EFOREST_REDIS_URL: redis://redis:6379
     depends_on:
       redis:
         condition: service_healthy
