@@ -26,8 +26,6 @@ interface ImageFile {
 /** Other files, such as notes and thumbnail caches, are passed over without a word. */
 const OTHER_IMAGE = /\.(?:gif|bmp|tiff?|hei[cf]|avif|jxl|jfif|svg|p[bgp]m|dng|dcm)$/i;
 
-const byName = new Intl.Collator('en', { numeric: true });
-
 const isFolder = (path: string): Promise<boolean> =>
   stat(path).then(
     (stats) => stats.isDirectory(),
@@ -40,6 +38,7 @@ export const holdsImages = async (path: string): Promise<boolean> => isImageName
 /** Hidden files are left out: macOS puts a "._" file, which is no image, beside each image. */
 async function listImages(path: string, options: ImageOptions): Promise<ImageFile[]> {
   if (!(await isFolder(path))) return [{ path, name: basename(path) }];
+  const byName = new Intl.Collator('en', { numeric: true });
   const visible = (await readdir(path, { recursive: true }))
     .filter((name) => !name.split(sep).some((part) => part.startsWith('.')))
     .sort((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
