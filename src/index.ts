@@ -1,8 +1,8 @@
 export type { Dtype, TypedArray } from './data/dtype.js';
 export { type ReadBatchesOptions, type ReadOptions, read, readBatches, write } from './data/io.js';
-export type { Matrix, MatrixInput } from './data/matrix.js';
+export type { Ids, Matrix, MatrixInput } from './data/matrix.js';
 export type { RowsInput } from './data/rows.js';
-export type { Schema } from './data/schema.js';
+export type { MatrixSchema, Schema, TableSchema } from './data/schema.js';
 export { type Cell, type Column, type ColumnKind, Table } from './data/table.js';
 export type { WriteOptions } from './data/write.js';
 export type { InstructionSet } from './engine/native.js';
@@ -25,6 +25,7 @@ export {
 } from './forest/forest.js';
 export type { ImportOptions } from './forest/import.js';
 export type { Info } from './forest/info.js';
+export type { Labels } from './forest/labels.js';
 export type { LoadOptions } from './forest/load.js';
 export type { ColumnEvaluation } from './forest/metrics.js';
 export type { Path, Rule } from './forest/rules.js';

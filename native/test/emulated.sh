@@ -3,15 +3,14 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-build() {
-  cmake -S . -B "build-$1" -DCMAKE_BUILD_TYPE=Release -DCMAKE_SYSTEM_NAME=Linux \
-    -DCMAKE_CXX_COMPILER="$1-linux-gnu-g++" -DCMAKE_EXE_LINKER_FLAGS=-static >/dev/null
-  cmake --build "build-$1" --parallel "$(nproc)" >/dev/null
-}
+cmake -S . -B build-arm -DCMAKE_BUILD_TYPE=Release -DCMAKE_SYSTEM_NAME=Linux \
+  -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_EXE_LINKER_FLAGS=-static >/dev/null
+cmake --build build-arm --parallel "$(nproc)" >/dev/null
+qemu-aarch64 build-arm/native_test
 
-build aarch64
-qemu-aarch64 build-aarch64/native_test
-build x86_64
+# The addon's own object files, so that this tests the code that users run.
+mapfile -t objects < <(sed 's|^|build/Release/obj.target/eforest/|; s|cpp$|o|' native/sources.txt)
+g++ -std=c++20 -O1 -ffp-contract=off -Inative native/test/kernels_test.cpp "${objects[@]}" -o build/native_test
 for processor in Haswell Nehalem; do
-  qemu-x86_64 -cpu "$processor,check=off" build-x86_64/native_test
+  qemu-x86_64 -cpu "$processor,check=off" build/native_test
 done

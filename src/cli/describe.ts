@@ -17,10 +17,10 @@ const METHODS = {
 const SHOWN_COLUMNS = 60;
 const SHOWN_LABELS = 4;
 
-function describeColumns({ columns, ids, origin }: TableSchema, { trained }: Info): string {
+function describeColumns({ columns, ids, origin }: TableSchema, { ranges }: Info): string {
   const symbols = symbolsOf(origin);
   const lines = columns.slice(0, SHOWN_COLUMNS).map((column, c) => {
-    const { lowest, highest, missingRows } = trained![c]!;
+    const { lowest, highest, missingRows } = ranges![c]!;
     const symbol = symbols.get(column.name);
     let values = lowest === null ? '' : `${lowest} to ${highest}${symbol ? `, in ${symbol}` : ''}`;
     if (column.kind === 'category') {

@@ -44,6 +44,7 @@ export class Pool implements Executor {
     this.#isaIndex = instructionSets().indexOf(this.isa);
   }
 
+  /** @internal */
   async run<Name extends TaskName>(
     task: Name,
     shards: readonly InputOf<Name>[],

@@ -22,7 +22,7 @@ export interface Info {
   /** Whether it can pick `refined` values. */
   refined: boolean;
   /** For a table: what training saw of each column. A category has no range. */
-  trained?: { lowest: Cell; highest: Cell; missingRows: number }[];
+  ranges?: { lowest: Cell; highest: Cell; missingRows: number }[];
 }
 
 function seenOf({ binning, tallies: { tallyStart } }: Model, column: Column, c: number) {
@@ -59,6 +59,6 @@ export function infoOf(model: Model): Info {
     modelBytes: arrays.reduce((bytes, array) => bytes + array.byteLength, 0),
     training: { ...training },
     refined: (model.refinement ?? model.codebook) !== undefined,
-    ...(schema.kind === 'table' && { trained: schema.columns.map((column, c) => seenOf(model, column, c)) }),
+    ...(schema.kind === 'table' && { ranges: schema.columns.map((column, c) => seenOf(model, column, c)) }),
   };
 }

@@ -40,7 +40,7 @@ export interface Model {
   rowBytes: number;
   refined: boolean;
   training: { rows: number; library?: string };
-  trained?: Range[];
+  ranges?: Range[];
 }
 
 /** A null entry is lost. */

@@ -42,7 +42,7 @@ export function sampleRows(model: Model, random: Random): string {
   const columns = columnsOf(model);
   const count = Math.min(ROWS, Math.ceil(MOST_CELLS / columns.length));
   const rows = Array.from({ length: count }, (_, row) =>
-    columns.map((column, c) => cellOf(column, model.trained?.[c], random, row === ODD_ROW)),
+    columns.map((column, c) => cellOf(column, model.ranges?.[c], random, row === ODD_ROW)),
   );
   if (model.schema.kind === 'table') rows.unshift(columns.map(({ name }) => csvText(name)));
   return `${rows.map((cells) => cells.join(',')).join('\n')}\n`;

@@ -112,7 +112,9 @@ inChromium('the page', () => {
     expect(await page.locator('main img, main script').count()).toBe(0);
     expect(await overflow(page)).toBe(0);
 
-    await page.getByLabel('Rows as CSV').fill(`__proto__;size;${MARKUP};note\n1,5;4;=SUM(A1);a\n\n1;900;=SUM(A1);b\n`);
+    await page
+      .getByLabel('Rows as CSV')
+      .fill(`__proto__;size;${MARKUP};note\n1,5;4;=SUM(A1);a\n\n1;900;=SUM(A1);b\n`);
     await page.getByText('was 900').waitFor();
     expect(await stat(page, 'Cells changed')).toBe(`${await page.locator('mark').count()} of 6`);
     expect(await page.locator('tbody tr').first().locator('mark').count()).toBe(0);
