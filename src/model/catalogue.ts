@@ -5,6 +5,7 @@ import { checkCatalogue, invalid } from './check.js';
 import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from './estimates.js';
 import { GENERAL_ARRAYS } from './general.js';
 import type { Model } from './model.js';
+import { narrowed, widened } from './narrow.js';
 import { SCORER_ARRAYS } from './scorer.js';
 import { asBuffer, type Sections } from './sections.js';
 
@@ -12,6 +13,7 @@ export type Catalogue = Omit<Model, 'nodes'>;
 
 const TREE_ARRAYS = { leaves: 'uint32', checksums: 'uint32' } as const;
 const NUMBER_ARRAYS = { numbers: 'uint32' } as const;
+const NARROWED = ['tallyStep', 'tallyRows', 'tallyMean'] as const;
 
 export function toSections(model: Catalogue): Sections {
   const { schema, training, codeType, fingerprint } = model;
@@ -25,6 +27,7 @@ export function toSections(model: Catalogue): Sections {
   };
   add(CUT_ARRAYS, model.binning);
   add(TALLY_ARRAYS, model.tallies);
+  for (const name of NARROWED) sections.set(name, narrowed(model.tallies[name]));
   add(TREE_ARRAYS, model);
   if (model.scorer) add(SCORER_ARRAYS, model.scorer);
   if (model.refinement) add(REFINEMENT_ARRAYS, model.refinement);
@@ -34,7 +37,8 @@ export function toSections(model: Catalogue): Sections {
   return sections;
 }
 
-export function fromSections(sections: Sections): Catalogue {
+export function fromSections(stored: Sections): Catalogue {
+  const sections = new Map(stored);
   const section = (name: string): ArrayBufferView => {
     const content = sections.get(name);
     if (content === undefined) throw invalid(`it has no section "${name}"`);
@@ -49,6 +53,8 @@ export function fromSections(sections: Sections): Catalogue {
     });
     return Object.fromEntries(entries);
   };
+  const tallyCount = arrays({ tallyStart: TALLY_ARRAYS.tallyStart }).tallyStart.at(-1) ?? 0;
+  for (const name of NARROWED) sections.set(name, widened(section(name), TALLY_ARRAYS[name], tallyCount));
   const about = asBuffer(section('about'));
   let fields: Catalogue;
   try {
