@@ -3,6 +3,7 @@ import { dtypeOf, type TypedArray, viewAs } from '../data/dtype.js';
 import { allocate, copyBytes } from '../data/memory.js';
 import { type Binning, binBytesOf, runningTotals, type Tallies, varyingColumns } from '../model/binning.js';
 import { LOST, NODE_BYTES, treeBytes, treeOffsets } from '../model/model.js';
+import { pruned } from '../model/prune.js';
 import { BLAMED_COLUMNS, type Scorer, scoreOf, treesOf } from '../model/scorer.js';
 import { binsBytes, boxesBytes, layoutOf } from './layout.js';
 import { type BinReport, type Isa, native, type Picking } from './native.js';
@@ -78,9 +79,11 @@ export function learnScorer(call: Isa & Binning & Tallies & { values: TypedArray
   const variance = depth.reduce((sum, value) => sum + (value - mean) * (value - mean), 0) / rows;
   const depthScale = Float64Array.of(mean, Math.max(Math.sqrt(variance), LEAST_SPREAD));
   return {
-    scorerLeaves: trees.leaves,
-    scorerNodes: viewAs('uint64', trees.nodes.buffer, 0, treeOffsets(trees)[TREES]! / NODE_BYTES).slice(),
-    rowsBeforeLeaf,
+    ...pruned({
+      scorerLeaves: trees.leaves,
+      scorerNodes: viewAs('uint64', trees.nodes.buffer, 0, treeOffsets(trees)[TREES]! / NODE_BYTES),
+      rowsBeforeLeaf,
+    }),
     depthScale,
     sampleScores: depth.map((value, row) => scoreOf(depthScale, value, rarity[row]!)).sort(),
   };
