@@ -1,0 +1,43 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { toNested } from '#src/data/matrix.js';
+import { load, Table } from '#src/index.js';
+import { quiet, rowsOf, scratchFolder } from '../support/helpers.js';
+import { GOLDEN } from './golden.js';
+import { encodeRow, readModel, stepOf } from './reader.js';
+
+const at = scratchFolder();
+const plain = (rows) => (rows instanceof Table ? rows.records() : toNested(rows));
+
+describe.for(GOLDEN)('the $name model of format version 1', (golden) => {
+  const { name, bytes, info, rows, codes, decoded, scores } = golden;
+  writeFileSync(at(name), bytes);
+
+  test('opens, and gives the results that it always gave', async () => {
+    const forest = await load(at(name));
+    expect(forest.info).toMatchObject(info);
+    expect(rowsOf(await forest.encode(rows, quiet))).toEqual(codes);
+    for (const [value, expected] of Object.entries(decoded))
+      expect(plain(await forest.decode(codes, { value }))).toEqual(expected);
+    if (scores) expect(await forest.score(rows, quiet)).toMatchObject(scores);
+  });
+
+  test('is read as docs/model-file.md says, also once it is saved again', async () => {
+    await (await load(at(name))).save(at('again'));
+    for (const model of [bytes, readFileSync(at('again'))].map(readModel)) {
+      const { schema, training, codeType, fingerprint } = info;
+      expect(model.about).toEqual({ schema, training, codeType, fingerprint });
+      expect(rows.map((row) => encodeRow(model, row))).toEqual(codes);
+    }
+  });
+
+  test('has tallies that count its training rows, each in the step of its mean', () => {
+    for (const column of readModel(bytes).columns) {
+      const counted = column.tallies.reduce((sum, { rows }) => sum + rows, column.missingRows);
+      expect(counted).toBe(info.training.rows);
+      expect(column.tallies.map(({ mean }) => stepOf(column, mean))).toEqual(
+        column.tallies.map(({ step }) => step),
+      );
+    }
+  });
+});

@@ -1,0 +1,132 @@
+/** A reader that knows only what docs/model-file.md says. It shares no code with the product. */
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+
+const MILLISECONDS = { day: 86_400_000, second: 1000, millisecond: 1 };
+const FINGERPRINTED = {
+  own: ['domain', 'binCount', 'missingRows', 'lowest', 'highest', 'scale', 'cutStart', 'cuts'],
+  general: ['cutStart', 'cuts', 'sets', 'sentinelBin'],
+};
+
+function readMark(mark) {
+  assert.equal(mark.toString('latin1', 0, 8), '\x89eforest');
+  assert.equal(mark.readUInt32LE(16), 1);
+  assert.equal(mark.readUInt32LE(20), crc32(mark.subarray(0, 20)));
+  return Number(mark.readBigUInt64LE(8));
+}
+
+function readCatalogue(catalogue) {
+  const sections = {};
+  for (let at = 0; at < catalogue.length; ) {
+    const length = Number(catalogue.readBigUInt64LE(at + 24));
+    const end = at + 32 + 8 * Math.ceil(length / 8);
+    assert.equal(catalogue.readUInt32LE(at), crc32(catalogue.subarray(at + 4, end)));
+    const name = catalogue.toString('latin1', at + 4, at + 24).replace(/\0+$/, '');
+    sections[name] = catalogue.subarray(at + 32, at + 32 + length);
+    at = end;
+  }
+  return sections;
+}
+
+/** The sections, and all that lies where the trees do. */
+export function readParts(bytes) {
+  const head = 24 + readMark(bytes.subarray(0, 24));
+  assert(bytes.subarray(0, 24).equals(bytes.subarray(-24)));
+  assert(bytes.subarray(24, head).equals(bytes.subarray(-head, -24)));
+  assert(bytes.subarray(head, head + 4096).every((byte) => byte === 0));
+  return { sections: readCatalogue(bytes.subarray(24, head)), nodes: bytes.subarray(head + 4096, -head) };
+}
+
+const arrayOf = (Type, content) => [...new Type(Uint8Array.from(content).buffer)];
+
+function readColumns(sections) {
+  const [binCount, missingRows, cutStart, tallyStart] = [
+    'binCount',
+    'missingRows',
+    'cutStart',
+    'tallyStart',
+  ].map((name) => arrayOf(Uint32Array, sections[name]));
+  const [lowest, scale, cuts] = ['lowest', 'scale', 'cuts'].map((name) =>
+    arrayOf(Float64Array, sections[name]),
+  );
+  const [step, rows, mean] = ['tallyStep', 'tallyRows', 'tallyMean'].map((name) => {
+    const types = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
+    return arrayOf(types[sections[name].length / tallyStart.at(-1)] ?? Uint8Array, sections[name]);
+  });
+  const tallies = step.map((_, i) => ({ step: step[i], rows: rows[i], mean: mean[i] }));
+  return binCount.map((bins, c) => {
+    const steps = missingRows[c] > 0 ? bins - 1 : bins;
+    const gridCut = (_, k) => (Math.round(lowest[c] * scale[c]) + k + 0.5) / scale[c];
+    const own =
+      scale[c] > 0 ? Array.from({ length: steps - 1 }, gridCut) : cuts.slice(cutStart[c], cutStart[c + 1]);
+    assert.equal(own.length, steps - 1);
+    return {
+      cuts: own,
+      missingRows: missingRows[c],
+      tallies: tallies.slice(tallyStart[c], tallyStart[c + 1]),
+    };
+  });
+}
+
+export function readModel(bytes) {
+  const { sections, nodes } = readParts(bytes);
+  const about = JSON.parse(sections.about.toString('utf8'));
+  const isGeneral = about.training.method === 'imported';
+
+  const hash = createHash('sha256');
+  for (const name of [...FINGERPRINTED[isGeneral ? 'general' : 'own'], 'leaves', 'checksums'])
+    hash.update(sections[name]);
+  assert.equal(hash.digest().toString('hex', 0, 16), about.fingerprint);
+
+  let end = 0;
+  const trees = arrayOf(Uint32Array, sections.leaves).map((leaves, tree) => {
+    const start = end;
+    end += isGeneral ? 16 * leaves : 8 * (leaves - 1);
+    assert.equal(crc32(nodes.subarray(start, end)), sections.checksums.readUInt32LE(4 * tree));
+    return { leaves, records: nodes.subarray(start, end) };
+  });
+  assert.equal(end, nodes.length);
+  return { about, isGeneral, sections, columns: readColumns(sections), trees };
+}
+
+function valuesOf(schema, row) {
+  if (schema.kind === 'matrix') return row.flat(Infinity);
+  return schema.columns.map(({ name, kind, labels, unit }) => {
+    const cell = row[name];
+    if (cell === null) return null;
+    if (kind === 'category') return labels.includes(cell) ? labels.indexOf(cell) : labels.length;
+    return kind === 'date' ? Date.parse(cell) / MILLISECONDS[unit] : Number(cell);
+  });
+}
+
+export const stepOf = ({ cuts }, value) => cuts.filter((cut) => cut < value).length;
+
+function generalGoesRight({ sets, sentinelBin }, { cut: flags, column }, test, bin) {
+  if (bin === 0) return (flags & 1) !== 0;
+  if (bin === sentinelBin.readUInt32LE(4 * column)) return (flags & 2) !== 0;
+  if ((flags & 4) === 0) return bin > test;
+  return ((sets.readUInt32LE(4 * (test + Math.floor(bin / 32))) >>> (bin % 32)) & 1) === 1;
+}
+
+function walk({ isGeneral, sections }, { leaves, records }, bins) {
+  let [i, n, rank] = [0, leaves, 0];
+  while (n > 1) {
+    const bits = records.readBigUInt64LE((isGeneral ? 16 : 8) * i);
+    const node = { cut: Number(bits & 0xffffn), column: Number((bits >> 16n) & 0x3ffffn) };
+    const left = Number(bits >> 34n);
+    const goesRight = isGeneral
+      ? generalGoesRight(sections, node, records.readUInt32LE(16 * i + 8), bins[node.column])
+      : bins[node.column] > node.cut;
+    [i, n, rank] = goesRight ? [i + left, n - left, rank + left] : [i + 1, left, rank];
+  }
+  return isGeneral ? records.readUInt32LE(16 * rank + 12) : rank;
+}
+
+export function encodeRow(model, row) {
+  const bins = valuesOf(model.about.schema, row).map((value, c) => {
+    const column = model.columns[c];
+    return value === null ? 0 : stepOf(column, value) + (model.isGeneral || column.missingRows > 0 ? 1 : 0);
+  });
+  return model.trees.map((tree) => walk(model, tree, bins));
+}
