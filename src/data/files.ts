@@ -1,7 +1,8 @@
 /** Files that appear whole or not at all, and errors that name their file. */
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { chmod, type FileHandle, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { chmod, type FileHandle, mkdir, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { constants } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { EforestError } from '../errors.js';
@@ -14,6 +15,11 @@ process.on('exit', () => {
   for (const path of unfinished) rmSync(path, { force: true, recursive: true });
 });
 
+/** Node has no words for a full quota. */
+const reasonOf = (errno: number): string =>
+  getSystemErrorMap().get(errno)?.[1] ??
+  (errno === -constants.errno.EDQUOT ? 'disk quota exceeded' : `system error ${-errno}`);
+
 /** Puts the file's name into one of our errors, and words for the system's and zlib's. */
 export function naming(path: string, error: unknown): unknown {
   const name = path === STANDARD_STREAM ? 'standard input' : path;
@@ -25,12 +31,28 @@ export function naming(path: string, error: unknown): unknown {
   if (code === 'Z_DATA_ERROR') {
     return new EforestError('BAD_FORMAT', `${name}: It is damaged or not gzipped (${message}).`, cause);
   }
-  const reason = syscall && errno && getSystemErrorMap().get(errno)?.[1];
-  return reason ? new EforestError('FILE', `${name}: ${reason}.`, cause) : error;
+  return syscall && errno ? new EforestError('FILE', `${name}: ${reasonOf(errno)}.`, cause) : error;
 }
 
+const scratchPrefix = (neighbour: string): string => `.${basename(neighbour).slice(0, 60)}.`;
+
 const scratchPath = (neighbour: string): string =>
-  join(dirname(neighbour), `.${basename(neighbour).slice(0, 60)}.${randomBytes(4).toString('hex')}.tmp`);
+  join(dirname(neighbour), `${scratchPrefix(neighbour)}${randomBytes(4).toString('hex')}.tmp`);
+
+const ABANDONED_MS = 3_600_000;
+
+/** Removes the scratch files that killed writers of `path` left. A newer one may have a living writer. */
+export async function removeAbandoned(path: string): Promise<void> {
+  const target = await realpath(path).catch(() => path);
+  const prefix = scratchPrefix(target);
+  for (const name of await readdir(dirname(target)).catch(() => [])) {
+    if (!name.startsWith(prefix) || !/^[0-9a-f]{8}\.tmp$/.test(name.slice(prefix.length))) continue;
+    const scratch = join(dirname(target), name);
+    await stat(scratch)
+      .then(({ mtimeMs }) => (Date.now() - mtimeMs > ABANDONED_MS ? rm(scratch) : undefined))
+      .catch(() => {});
+  }
+}
 
 /** Lends an empty file beside `neighbour`, and removes it afterwards unless it was renamed. */
 export async function withScratchFile<T>(
@@ -43,8 +65,8 @@ export async function withScratchFile<T>(
   try {
     return await use(file, path);
   } finally {
-    await file.close();
-    await rm(path, { force: true });
+    // A network file system may report a full disk again on closing.
+    await file.close().finally(() => rm(path, { force: true }));
     unfinished.delete(path);
   }
 }

@@ -3,7 +3,7 @@
  * other, so one damaged block or a lost tail costs only trees. docs/model-file.md has the layout.
  */
 import { type FileHandle, open, writeFile } from 'node:fs/promises';
-import { writeWhole } from '../data/files.js';
+import { removeAbandoned, writeWhole } from '../data/files.js';
 import { allocateBytes, checkMemory, pieces } from '../data/memory.js';
 import { readAt } from '../data/source.js';
 import { EforestError } from '../errors.js';
@@ -30,6 +30,7 @@ export async function saveModel(path: string, model: Model): Promise<void> {
   const catalogue = packSections(toSections(model));
   const mark = writeMark(catalogue.byteLength);
   const parts = [mark, catalogue, new Uint8Array(SPACER_BYTES), model.nodes, catalogue, mark];
+  await removeAbandoned(path);
   await writeWhole(path, (file) =>
     writeFile(
       file,
