@@ -102,10 +102,10 @@ function fromNested(rows: readonly unknown[]): Matrix {
       }
       const value = toNumber(list[i]);
       if (value === undefined) {
-        throw new EforestError(
-          'BAD_VALUE',
-          `Row ${Math.floor(at / width)}, column ${at % width}: expected a number or null, but got ${shown(list[i])}.`,
-        );
+        const place = `Row ${Math.floor(at / width)}, column ${at % width}`;
+        throw typeof list[i] === 'bigint'
+          ? new EforestError('LIMIT', `${place}: integers must lie within ±2^53, but got ${list[i]}.`)
+          : new EforestError('BAD_VALUE', `${place}: expected a number or null, but got ${shown(list[i])}.`);
       }
       data[at++] = value;
     }
