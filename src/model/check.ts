@@ -35,6 +35,19 @@ const MAX_DATE = 8.64e15;
 
 const FINITE: [number, number] = [-Number.MAX_VALUE, Number.MAX_VALUE];
 
+/** Pruning leaves gaps among an imported tree's numbers, but decoding needs a table of them all. */
+const NUMBERS = { anyway: 2 ** 26, perLeaf: 64 };
+
+/** Fields that nothing reads are still copied and printed, which takes stack for each level. */
+const MAX_NESTING = 16;
+
+const total = (counts: Uint32Array): number => counts.reduce((sum, count) => sum + count, 0);
+
+const isShallow = (value: unknown, levels = MAX_NESTING): boolean =>
+  typeof value !== 'object' ||
+  value === null ||
+  (levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1)));
+
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 
 function checkSchema(schema: Schema): void {
@@ -93,7 +106,9 @@ function checkCuts(binning: Binning, dtype: Dtype): void {
     const hasRange = Number.isFinite(lowest) && Number.isFinite(highest) && lowest <= highest;
     const hasType = fits(dtype, domain, lowest) && fits(dtype, domain, highest);
     const hasSteps = steps >= 1 && binning.binCount[column]! <= MAX_BINS;
-    const isGrid = scale >= 1 && Math.round(highest * scale) - Math.round(lowest * scale) === steps - 1;
+    // JavaScript and C++ round a tie differently.
+    const hasOrigin = scale >= 1 && Math.abs((lowest * scale) % 1) !== 0.5;
+    const isGrid = hasOrigin && Math.round(highest * scale) - Math.round(lowest * scale) === steps - 1;
     const isListed = scale === 0 && cuts.length === steps - 1 && isAscending(cuts, lowest, highest);
     ensure(hasRange && hasType && hasSteps, `column ${column} has an impossible range`);
     ensure(isGrid || (isListed && cuts.at(-1) !== highest), `column ${column} has impossible cuts`);
@@ -130,7 +145,7 @@ function checkTallies(tallies: Tallies, binning: Binning, areInRange: boolean): 
       isAscending(stepsIn(column), 0, stepsOf(binning, column) - 1) &&
         isAscending(meansIn(column), least, most) &&
         !rowsIn(column).includes(0) &&
-        rowsIn(column).reduce((sum, rows) => sum + rows, 0) <= MAX_LEAVES,
+        total(rowsIn(column)) <= MAX_LEAVES,
       `column ${column} has impossible tallies`,
     );
   }
@@ -149,7 +164,7 @@ function checkImported(model: Omit<Model, 'nodes'>, { sentinel, sentinelBin }: G
       numbers.every(
         (count, tree) => count <= LOST[codeType] && leaves[tree]! <= Math.min(count, MAX_GENERAL_LEAVES),
       ) &&
-      numbers.reduce((sum, count) => sum + count, 0) <= LOST.uint32,
+      total(numbers) <= Math.min(NUMBERS.anyway + NUMBERS.perLeaf * total(leaves), LOST.uint32),
     'its leaves have impossible numbers',
   );
   const cutsOf = runsOf(binning.cutStart, binning.cuts);
@@ -232,10 +247,15 @@ function checkScorer({ scorerLeaves, scorerNodes, rowsBeforeLeaf, depthScale, sa
     depthScale.length === 2 && depthScale.every(Number.isFinite) && depthScale[1]! > 0,
     'its scorer has no scale',
   );
+  ensure(
+    sampleScores.every((score, i) => score >= (sampleScores[i - 1] ?? FINITE[0])),
+    "its scorer's scores are out of order",
+  );
 }
 
 export function checkCatalogue(model: Omit<Model, 'nodes'>): void {
   const { schema, binning, tallies, leaves, codeType } = model;
+  ensure(isShallow([schema, model.training]), 'its section "about" is nested too deeply');
   checkSchema(schema);
   checkTraining(model.training);
   ensure(

@@ -1,14 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { seededRandom } from '#src/data/shapes.js';
-import { EforestError, load, train } from '#src/index.js';
+import { load, train } from '#src/index.js';
 import {
   expectError,
   expectSame,
   quiet,
   randomMatrix,
-  rowsOf,
   scratchFolder,
   warningsOf,
 } from '../support/helpers.js';
@@ -25,7 +23,7 @@ const forest = await train(rows, { trees: TREES });
 const codes = await forest.encode(rows);
 await forest.save(at('whole.eforest'));
 const whole = readFileSync(at('whole.eforest'));
-const { sections, treesStart } = readSections(whole);
+const { treesStart } = readSections(whole);
 
 function saved(bytes) {
   writeFileSync(at('edited.eforest'), bytes);
@@ -94,46 +92,4 @@ test('loading refuses what is no model of this version', async () => {
   future.writeUInt32LE(2, 16);
   future.writeUInt32LE(crc32(future.subarray(0, 20)), 20);
   await expectError(load(saved(future)), 'BAD_MODEL', /format version 2.*Upgrade/);
-});
-
-test('a forged file with right checksums is refused or works, and never crashes', async () => {
-  const random = seededRandom(5);
-  const below = (bound) => Math.floor(random() * bound);
-  const targets = [
-    ...Object.values(sections),
-    ...new Array(4).fill({ start: treesStart, length: TREES * TREE_BYTES }),
-  ];
-  let refused = 0;
-  for (let round = 0; round < 400; round++) {
-    const bytes = Buffer.from(whole);
-    const { start, length } = targets[round % targets.length];
-    bytes[start + below(length)] ^= 1 << below(8);
-    for (let tree = 0; tree < TREES; tree++) {
-      const nodes = bytes.subarray(treesStart + tree * TREE_BYTES, treesStart + (tree + 1) * TREE_BYTES);
-      bytes.writeUInt32LE(crc32(nodes), sections.checksums.start + 4 * tree);
-    }
-    for (const section of Object.values(sections)) {
-      bytes.writeUInt32LE(
-        crc32(bytes.subarray(section.at + 4, section.start + Math.ceil(section.length / 8) * 8)),
-        section.at,
-      );
-    }
-    try {
-      const forged = await load(saved(bytes), quiet);
-      for (const value of ['mean', 'median', 'midpoint']) {
-        expect(rowsOf(await forged.decode(await forged.encode(rows, quiet), { value }))).toHaveLength(200);
-      }
-    } catch (error) {
-      expect(error).toBeInstanceOf(EforestError);
-      refused++;
-    }
-  }
-  expect(refused).toBeGreaterThan(150);
-});
-
-test('a failed save leaves nothing behind', async () => {
-  mkdirSync(at('folder/taken'), { recursive: true });
-  await expectError(forest.save(at('folder/taken')), 'FILE', /not a regular file/);
-  await expectError(forest.save(at('folder/absent/model')), 'FILE', /no such file/);
-  expect(readdirSync(at('folder'))).toEqual(['taken']);
 });

@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { seededRandom } from '#src/data/shapes.js';
-import { EforestError } from '#src/errors.js';
 import {
   float32OfDecimal,
   float64Before,
@@ -11,6 +10,19 @@ import {
 } from '#src/model/foreign/float32.js';
 import { readForeignForest } from '#src/model/foreign/read.js';
 import { expectError, scratchFolder } from '../support/helpers.js';
+import {
+  FILES,
+  join,
+  json,
+  LIGHTGBM,
+  lightgbmRoot,
+  long,
+  sized,
+  sklearn,
+  textLabels,
+  ubjson,
+  xgboost,
+} from './foreign-files.js';
 
 const scratch = scratchFolder();
 const after = (value) => -float64Before(-value);
@@ -25,127 +37,6 @@ const refused = (content, message, options = {}, code = 'BAD_FOREST') =>
   expectError(read(content, options), code, message);
 const labelsIn = ({ columns }) => columns.map(({ labels }) => labels);
 const codesIn = ({ warnings }) => warnings.map(({ code }) => code);
-
-const textLabels = (...labels) => ({
-  offsets: Int32Array.from([0, ...labels], (_, at) => Buffer.byteLength(labels.slice(0, at).join(''))),
-  values: Int8Array.from(Buffer.from(labels.join(''))),
-});
-
-/** Nodes 5 and 6 were pruned. */
-function xgboost({
-  tree = {},
-  model = {},
-  learner = {},
-  count = 1,
-  labels = textLabels('bb', 'NaN', 'é'),
-  version = [3, 4, 0],
-} = {}) {
-  const saved = {
-    left_children: Int32Array.of(1, 3, -1, -1, -1, -1, -1),
-    right_children: Int32Array.of(2, 4, 0, 1, 2, -1, -1),
-    split_indices: Int32Array.of(0, 1, 0, 0, 0, 2 ** 31 - 1, 2 ** 31 - 1),
-    split_conditions: Float32Array.of(0.1, 0, 7, 8, 9, 0, 0),
-    split_type: Uint8Array.of(0, 1, 0, 0, 0, 0, 0),
-    default_left: Uint8Array.of(1, 0, 1, 1, 1, 1, 1),
-    categories: [0, 2],
-    categories_nodes: [1],
-    categories_segments: [0],
-    categories_sizes: [2],
-    ...tree,
-  };
-  const cats = { enc: [{ offsets: [], values: [] }, labels] };
-  return {
-    learner: {
-      feature_names: ['size', 'kind'],
-      feature_types: ['float', 'c'],
-      gradient_booster: { name: 'gbtree', model: { cats, trees: Array(count).fill(saved), ...model } },
-      learner_model_param: { num_feature: '2', num_class: '3' },
-      ...learner,
-    },
-    version,
-  };
-}
-
-const json = (value) => JSON.stringify(value, (_, item) => (ArrayBuffer.isView(item) ? [...item] : item));
-
-const MARKERS = { Int8Array: 'i', Uint8Array: 'U', Int16Array: 'I', Int32Array: 'l', Float32Array: 'd' };
-const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
-const long = (value) => join('L', Buffer.from(BigInt64Array.of(BigInt(value)).buffer).reverse());
-const sized = (text) => join(long(Buffer.byteLength(text)), text);
-
-function ubjson(value) {
-  if (typeof value === 'number') return long(value);
-  if (typeof value === 'string') return join('S', sized(value));
-  if (Array.isArray(value)) return join('[#', long(value.length), ...value.map(ubjson));
-  if (ArrayBuffer.isView(value)) {
-    const bigEndian = Buffer.from(value.toReversed().buffer).reverse();
-    return join(`[$${MARKERS[value.constructor.name]}#`, long(value.length), bigEndian);
-  }
-  return join('{', ...Object.entries(value).flatMap(([key, item]) => [sized(key), ubjson(item)]), '}');
-}
-
-const LIGHTGBM = `tree
-version=v4
-max_feature_idx=2
-feature_names=size kind unused
-feature_infos=[-1.5:4] -1:1:0:2 none
-tree_sizes=200 100
-
-Tree=0
-num_leaves=3
-num_cat=1
-split_feature=0 1
-threshold=0.5 0
-decision_type=8 1
-left_child=1 -1
-right_child=-2 -3
-cat_boundaries=0 2
-cat_threshold=5 2147483648
-
-Tree=1
-num_leaves=1
-num_cat=0
-split_feature=
-threshold=
-
-end of trees
-
-parameters:
-[categorical_feature: 1,2]
-end of parameters
-
-pandas_categorical:[["a", " b", "é"], [10]]
-`;
-
-const lightgbmRoot = (threshold, decision) =>
-  LIGHTGBM.replace('threshold=0.5', `threshold=${threshold}`).replace('type=8', `type=${decision}`);
-
-function sklearn(header = {}, tree = {}) {
-  const saved = {
-    left: [1, 3, -1, -1, -1],
-    right: [2, 4, -1, -1, -1],
-    column: [1, 0, -2, -2, -2],
-    threshold: ['inf', 0.1, -2, -2, -2],
-    missing_left: [0, 1, 0, 0, 0],
-    ...tree,
-  };
-  const first = {
-    format: 'eforest-scikit-learn',
-    version: 1,
-    columns: 2,
-    names: ['a', 'b'],
-    trees: 2,
-    ...header,
-  };
-  return [first, saved, saved].map((line) => `${json(line)}\n`).join('');
-}
-
-const FILES = {
-  'XGBoost JSON': Buffer.from(json(xgboost({ count: 2 }))),
-  'XGBoost UBJSON': ubjson(xgboost({ count: 2 })),
-  LightGBM: Buffer.from(LIGHTGBM),
-  'scikit-learn': Buffer.from(sklearn()),
-};
 
 describe('thresholds', () => {
   const random = seededRandom(1);
@@ -338,35 +229,6 @@ describe.each(Object.entries(FILES))('%s', (format, file) => {
   test('is refused when cut off', async () => {
     for (const part of [0.3, 0.5, 0.7, 0.85, 0.99])
       await refused(file.subarray(0, file.length * part), /cut off/);
-  });
-
-  test('fails only with our errors, however it is changed', async () => {
-    const random = seededRandom(2);
-    const pick = (items) => items[Math.floor(random() * items.length)];
-    const words = [
-      '',
-      '-1',
-      '0',
-      '1.5',
-      '4294967296',
-      '1e999',
-      'null',
-      'NaN',
-      '"x"',
-      '[]',
-      '{}',
-      '[[]]',
-      'true',
-    ];
-    const text = file.toString('latin1');
-    const values = [...text.matchAll(/-?\d[\d.]*|"\w*"|\[[^[\]]*\]|\{[^{}]*\}/g)];
-    for (let round = 0; round < 300; round++) {
-      const { index, 0: old } =
-        round % 2 ? pick(values) : { index: Math.floor(random() * text.length), 0: ' ' };
-      const word = round % 2 ? pick(words) : String.fromCharCode(random() * 256);
-      const changed = text.slice(0, index) + word + text.slice(index + old.length);
-      await read(Buffer.from(changed, 'latin1')).catch((error) => expect(error).toBeInstanceOf(EforestError));
-    }
   });
 });
 

@@ -30,7 +30,12 @@ function trainUntil(signal, path) {
       return new Promise((done) => setTimeout(done, 60_000));
     };
     await file.close();`;
-  return run(process.execPath, ['--import', `data:text/javascript,${encodeURIComponent(hook)}`, ...TRAIN, path]);
+  return run(process.execPath, [
+    '--import',
+    `data:text/javascript,${encodeURIComponent(hook)}`,
+    ...TRAIN,
+    path,
+  ]);
 }
 
 test('a save that cannot start leaves nothing behind', async () => {
@@ -42,7 +47,14 @@ test('a save that cannot start leaves nothing behind', async () => {
 
 test('a limit on the size of files leaves the old model, and nothing else', async () => {
   const [folder, path] = folderWithOldModel('limited');
-  const { status, err } = await run('sh', ['-c', 'ulimit -f 64; exec "$@"', 'sh', process.execPath, ...TRAIN, path]);
+  const { status, err } = await run('sh', [
+    '-c',
+    'ulimit -f 64; exec "$@"',
+    'sh',
+    process.execPath,
+    ...TRAIN,
+    path,
+  ]);
   expect([status, err]).toEqual([1, `eforest: ${path}: file too large.\n`]);
   expect(contentsOf(folder)).toEqual(['old']);
 });
@@ -50,10 +62,15 @@ test('a limit on the size of files leaves the old model, and nothing else', asyn
 test.skipIf(!canMount)('a full disk leaves the old model, and nothing else', async () => {
   const [folder, path] = folderWithOldModel('full');
   // The disk exists only for this shell.
-  const script = 'mount -t tmpfs -o size=64k none "$0" && cd "$0" && echo old >model; "$@"; echo $?; ls -A; cat model';
-  const { out, err } = await run('unshare', ['-Urm', 'sh', '-c', script, folder, process.execPath, ...TRAIN, path], {
-    cwd: folder,
-  });
+  const script =
+    'mount -t tmpfs -o size=64k none "$0" && cd "$0" && echo old >model; "$@"; echo $?; ls -A; cat model';
+  const { out, err } = await run(
+    'unshare',
+    ['-Urm', 'sh', '-c', script, folder, process.execPath, ...TRAIN, path],
+    {
+      cwd: folder,
+    },
+  );
   expect([out, err]).toEqual(['1\nmodel\nold\n', `eforest: ${path}: no space left on device.\n`]);
 });
 

@@ -1,5 +1,6 @@
 /** Writes a foreign forest's trees as general trees, over the cuts of its axes. */
 import { allocate, allocateBytes, checkMemory, share } from '../../data/memory.js';
+import { counted, EforestError, inBytes } from '../../errors.js';
 import { countBelow } from '../binning.js';
 import { FLAGS, type GeneralTests, RECORD, RECORD_BYTES } from '../general.js';
 import { eachTree, type Trees, treeOffsets, writeNode } from '../model.js';
@@ -12,6 +13,32 @@ import type { Ordered } from './preorder.js';
 const binUpTo = ({ cuts }: Axis, cut: number): number =>
   cut === Number.NEGATIVE_INFINITY ? 0 : countBelow(cuts, cut) + 1;
 
+/** A set has a bit for each category of its column, so a small file can ask for gigabytes of them. */
+const MAX_SET_WORDS = 2 ** 26;
+
+const wordsOfSet = ({ cuts }: Axis): number => ((cuts.length + 1) >>> 5) + 1;
+
+function checkSets(ordered: readonly Ordered[], axes: readonly Axis[]): void {
+  const mostWords = axes.reduce((most, axis) => Math.max(most, wordsOfSet(axis)), 0);
+  if (mostWords * ordered.reduce((sets, { source }) => sets + source.sets.size, 0) <= MAX_SET_WORDS) return;
+  const seen = new Set<string>();
+  let words = 0;
+  for (const { source, inner } of ordered) {
+    for (const node of inner) {
+      const [set, column] = [source.sets.get(node), source.column[node]!];
+      if (set === undefined) continue;
+      const key = `${column} ${set.goesRight} ${set.members}`;
+      if (!seen.has(key)) words += wordsOfSet(axes[column]!);
+      seen.add(key);
+    }
+  }
+  if (words <= MAX_SET_WORDS) return;
+  throw new EforestError(
+    'LIMIT',
+    `A forest's sets of categories may take at most ${inBytes(4 * MAX_SET_WORDS)}, but its ${counted(seen.size, 'set')} need ${inBytes(4 * words)}. Import fewer --trees.`,
+  );
+}
+
 /** Trees repeat their sets, so each is stored once. */
 class Sets {
   readonly words: number[] = [];
@@ -23,7 +50,7 @@ class Sets {
   }
 
   add(axis: Axis, { members, goesRight }: CategorySet): number {
-    const bits = new Int32Array(((axis.cuts.length + 1) >>> 5) + 1);
+    const bits = new Int32Array(wordsOfSet(axis));
     for (const category of members) {
       const last = binUpTo(axis, this.#forest.belowCategory(category + 1));
       for (let bin = binUpTo(axis, this.#forest.belowCategory(category)) + 1; bin <= last; bin++) {
@@ -49,6 +76,7 @@ export function compileTrees(
   ordered: readonly Ordered[],
   axes: readonly Axis[],
 ): { trees: Trees; general: GeneralTests } {
+  checkSets(ordered, axes);
   const { sentinel } = forest;
   const sentinelBin = share(
     Uint32Array.from(axes, (axis) => (axis.hasSentinel ? binUpTo(axis, sentinel!.atMost) : 0)),

@@ -1,0 +1,83 @@
+/** Model files whose checksums are right whatever they say, so that changes reach the checks and the kernels. */
+import { crc32 } from 'node:zlib';
+import { DTYPES } from '#src/data/dtype.js';
+import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/binning.js';
+import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from '#src/model/estimates.js';
+import { GENERAL_ARRAYS } from '#src/model/general.js';
+import { METHODS } from '#src/model/model.js';
+import { SCORER_ARRAYS } from '#src/model/scorer.js';
+import { asBuffer, packSections } from '#src/model/sections.js';
+import { readParts } from '../formats/reader.js';
+
+const TYPES = {
+  ...CUT_ARRAYS,
+  ...TALLY_ARRAYS,
+  ...REFINEMENT_ARRAYS,
+  ...CODEBOOK_ARRAYS,
+  ...GENERAL_ARRAYS,
+  ...SCORER_ARRAYS,
+  // A node's cut, and the low bits of its column and count, each fill a half word.
+  scorerNodes: 'uint16',
+  nodes: 'uint16',
+};
+const KINDS = ['matrix', 'table', 'number', 'integer', 'boolean', 'category', 'date'];
+const WORDS = [...Object.keys(DTYPES), ...METHODS, ...KINDS, 'day', 'second', 'millisecond', 'XGBoost'];
+const SCORER_TREES = 3;
+
+/** `about`, and a typed array for each other section and for the `nodes`. Few of the scorer's trees are kept. */
+export function takeApart(bytes) {
+  const { sections, nodes } = readParts(bytes);
+  const { about, ...arrays } = { ...sections, nodes };
+  const parts = { about: JSON.parse(about.toString()) };
+  for (const [name, content] of Object.entries(arrays)) {
+    const width = /^tally(Step|Rows|Mean)/.test(name) && content.length / parts.tallyStart.at(-1);
+    const Type = DTYPES[TYPES[name] ?? 'uint32'];
+    const Stored = { 1: Uint8Array, 2: Uint16Array }[width] ?? Type;
+    parts[name] = Type.from(new Stored(Uint8Array.from(content).buffer));
+  }
+  if (parts.scorerLeaves) {
+    parts.scorerLeaves = parts.scorerLeaves.slice(0, SCORER_TREES);
+    const leaves = parts.scorerLeaves.reduce((sum, count) => sum + count);
+    parts.scorerNodes = parts.scorerNodes.slice(0, 4 * (leaves - SCORER_TREES));
+    parts.rowsBeforeLeaf = parts.rowsBeforeLeaf.slice(0, leaves + SCORER_TREES);
+  }
+  return parts;
+}
+
+export function forge({ about, nodes = Buffer.of(), ...arrays }) {
+  const trees = asBuffer(nodes);
+  let end = 0;
+  const checksums = arrays.checksums?.map((_, tree) => {
+    const [start, leaves] = [end, arrays.leaves?.[tree] ?? 0];
+    end += arrays.numbers ? 16 * leaves : 8 * Math.max(leaves - 1, 0);
+    return crc32(trees.subarray(start, end));
+  });
+  const text = Buffer.isBuffer(about) ? about : Buffer.from(JSON.stringify(about) ?? '');
+  const sections = Object.entries({ about: text, ...arrays, checksums });
+  const catalogue = asBuffer(packSections(new Map(sections.filter(([, content]) => content))));
+  const mark = Buffer.alloc(24);
+  mark.write('\x89eforest', 'latin1');
+  mark.writeUInt32LE(catalogue.length, 8);
+  mark.writeUInt32LE(1, 16);
+  mark.writeUInt32LE(crc32(mark.subarray(0, 20)), 20);
+  return Buffer.concat([mark, catalogue, Buffer.alloc(4096), trees, catalogue, mark]);
+}
+
+export const RESIZINGS = [
+  () => undefined,
+  (array) => array.slice(0, 0),
+  (array) => array.slice(0, -1),
+  (array) => array.constructor.from([...array, array.at(-1) ?? 0]),
+];
+
+/** `others` are models to take sections from. */
+export function changeParts(parts, mutator, others) {
+  const name = mutator.pick([...Object.keys(parts), 'nodes', 'nodes', 'nodes', 'about', 'about', 'about']);
+  if (name === 'about') return { ...parts, about: mutator.value(parts.about, WORDS) };
+  const array = parts[name]?.slice() ?? new Uint8Array(8);
+  if (mutator.random() < 0.05) return { ...parts, [name]: mutator.pick(RESIZINGS)(array) };
+  if (mutator.random() < 0.05) return { ...mutator.pick(others), ...parts };
+  if (mutator.random() < 0.7) mutator.element(array);
+  else asBuffer(array)[mutator.below(array.byteLength)] ^= 1 << mutator.below(8);
+  return { ...parts, [name]: array };
+}
