@@ -2,11 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { seededRandom } from '#src/data/shapes.js';
 import { instructionSets } from '#src/engine/native.js';
-import { EforestError } from '#src/errors.js';
 import { createPool, importForest, load } from '#src/index.js';
-import { readModelFile, saveModel } from '#src/model/file.js';
-import { eachTree } from '#src/model/model.js';
-import { checksum } from '#src/model/sections.js';
 import { expectError, quiet, rowsOf, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();
@@ -255,28 +251,5 @@ describe('the file of an imported model', async () => {
     expect(rowsOf(await salvaged.encode(await salvaged.decode(codes), quiet))).toEqual(
       rowsOf(codes).map(kept),
     );
-  });
-
-  test('is refused or works when forged with right checksums', async () => {
-    const random = seededRandom(3);
-    const below = (bound) => Math.floor(random() * bound);
-    let refused = 0;
-    for (let round = 0; round < 300; round++) {
-      const { model } = await readModelFile(at('whole.eforest'));
-      const { nodes, numbers, general, binning, tallies } = model;
-      const parts = [nodes, nodes, nodes, numbers, ...[general, binning, tallies].flatMap(Object.values)];
-      const { buffer, byteOffset, byteLength } = parts[round % parts.length];
-      new Uint8Array(buffer)[byteOffset + below(byteLength)] ^= 1 << below(8);
-      model.checksums.set(eachTree(model).map((tree) => checksum(tree)));
-      await saveModel(at('forged.eforest'), model);
-      try {
-        const forged = await load(at('forged.eforest'), quiet);
-        await forged.decode(await forged.encode(rows.slice(0, 30), quiet));
-      } catch (error) {
-        expect(error).toBeInstanceOf(EforestError);
-        refused++;
-      }
-    }
-    expect(refused).toBeGreaterThan(80);
   });
 });

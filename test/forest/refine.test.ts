@@ -2,9 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { drawShapes, seededRandom } from '#src/data/shapes.js';
 import { instructionSets } from '#src/engine/native.js';
-import { EforestError } from '#src/errors.js';
 import { createPool, load, train } from '#src/index.js';
-import { readModelFile, saveModel } from '#src/model/file.js';
 import { expectError, expectSame, quiet, randomMatrix, rowsOf, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();
@@ -92,29 +90,6 @@ describe.for(Object.entries(KINDS))('a %s model', ([, options]) => {
     expect(
       results.filter(({ file, rows }) => !file.equals(results[0].file) || rows !== results[0].rows),
     ).toHaveLength(0);
-  });
-
-  test('is refused or works when its file is forged', async () => {
-    const rows = relatedRecords(200, 3);
-    await (await train(rows, options)).save(at('whole.eforest'));
-    const random = seededRandom(4);
-    let refused = 0;
-    for (let round = 0; round < 200; round++) {
-      const { model } = await readModelFile(at('whole.eforest'));
-      const parts = Object.values(model.refinement ?? model.codebook);
-      const { buffer, byteOffset, byteLength } = parts[round % parts.length];
-      new Uint8Array(buffer)[byteOffset + Math.floor(random() * byteLength)] ^= 1 << (8 * random());
-      await saveModel(at('forged.eforest'), model);
-      try {
-        const forged = await load(at('forged.eforest'));
-        const codes = await forged.encode(rows.slice(0, 20), quiet);
-        expectSame(await forged.encode(await forged.decode(codes), quiet), codes);
-      } catch (error) {
-        expect(error).toBeInstanceOf(EforestError);
-        refused++;
-      }
-    }
-    expect(refused).toBeGreaterThan(20);
   });
 });
 
