@@ -207,12 +207,18 @@ function improve(columns: Columns, groups: Group[], effort: number): void {
 }
 
 /** The features outside a group that bear most on it. */
-function contextOf(columns: Columns, group: Group, { importance }: Grouping): number[] {
-  const own = columns.featuresOf(group);
+function contextOf(columns: Columns, group: Group, { importance, blockSize }: Grouping): number[] {
+  // Features of different blocks count as unrelated, and a wide row has too many such pairs to visit.
+  const ownInBlock: number[][] = [];
+  for (const f of columns.featuresOf(group)) {
+    const block = Math.floor(f / blockSize);
+    ownInBlock[block] ??= [];
+    ownInBlock[block].push(f);
+  }
   const outside = new Set(group.flatMap((c) => columns.relatives[c]!.map(({ column }) => column)));
   for (const c of group) outside.delete(c);
   const bearingOf = (other: number): number =>
-    own.reduce((total, f) => {
+    (ownInBlock[Math.floor(other / blockSize)] ?? []).reduce((total, f) => {
       const square = columns.correlation(f, other) * columns.correlation(f, other);
       return total + importance[f]! * importance[f]! * square * square * square * square;
     }, 0);
