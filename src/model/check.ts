@@ -7,7 +7,7 @@ import { MAX_COLUMNS, MAX_RANK, product } from '../data/matrix.js';
 import { isTableSchema, type Schema } from '../data/schema.js';
 import { type Column, DATE_UNITS } from '../data/table.js';
 import { EforestError } from '../errors.js';
-import { type Binning, Domain, domainOf, MAX_BINS, stepsOf, type Tallies } from './binning.js';
+import { type Binning, countBelow, Domain, domainOf, MAX_BINS, stepsOf, type Tallies } from './binning.js';
 import {
   type Codebook,
   type Features,
@@ -184,7 +184,7 @@ function checkImported(model: Omit<Model, 'nodes'>, { sentinel, sentinelBin }: G
       binning.scale[c] === 0 &&
         cutsOf(c).length === steps - 1 &&
         isAscending(cutsOf(c), ...FINITE) &&
-        sentinelBin[c]! <= steps,
+        (sentinelBin[c] === 0 || sentinelBin[c] === countBelow(cutsOf(c), sentinel[0]!) + 1),
       `column ${c} has impossible cuts`,
     );
   }

@@ -1,4 +1,4 @@
-/** Files that take several changes at once, which the fuzzer is unlikely to hit upon. */
+/** Faults that the fuzzer's few rounds would not find again. */
 import { writeFileSync } from 'node:fs';
 import { test } from 'vitest';
 import { importForest, load } from '#src/index.js';
@@ -40,6 +40,13 @@ test('a few leaves cannot claim numbers whose table takes gigabytes', () => {
   };
   return expectError(loadChanged('imported', claim), 'BAD_MODEL', /impossible numbers/);
 });
+
+test('a sentinel outside its bin is refused, since it would decode to outside its box', () =>
+  expectError(
+    loadChanged('imported', ({ sentinel }) => sentinel.fill(0.5)),
+    'BAD_MODEL',
+    /impossible cuts/,
+  ));
 
 test('sample scores out of order are refused', () =>
   expectError(

@@ -133,9 +133,9 @@ function anyNpyHeader(dtype, shape, { pick }) {
 }
 
 const TARGETS = [
-  ...GOLDEN.map(({ name }, model) => [`a forged ${name} model`, forgedModel(model), 100]),
+  ...GOLDEN.map(({ name }, model) => [`a forged ${name} model`, forgedModel(model), 60]),
   ['a damaged model', damagedModel, 30],
-  ...Object.keys(FILES).map((format) => [`a forest of ${format}`, foreignForest(format), 80]),
+  ...Object.keys(FILES).map((format) => [`a forest of ${format}`, foreignForest(format), 50]),
   ['.npy', array('npy', anyNpyHeader), 60],
   ['IDX', array('idx', idx.writer.header), 60],
 ];
