@@ -51,7 +51,7 @@ bool Strip::advance() {
 template <class Code>
 void Strip::writeBlock(Code* codes, Range rows) const {
   // Several trees' entries are first joined into words, in vectors, so that there are fewer stores.
-  constexpr size_t kPerWord = sizeof(uint64_t) / sizeof(Code);
+  constexpr size_t kPerWord = 8 / sizeof(Code);
   const size_t width = codes_.matrix.columns;
   const size_t count = rows.size();
   codes += rows.begin * width + codes_.firstTree + trees_.begin;

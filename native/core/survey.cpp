@@ -77,7 +77,7 @@ class Surveyor {
     survey.scale.push_back(column.scale);
     survey.cutCount.push_back(cuts.size());
     survey.cuts.insert(survey.cuts.end(), cuts.begin(), cuts.end());
-    tally(histogram.values, column);
+    tally(histogram.values, column, cuts);
   }
 
   Survey survey;
@@ -98,18 +98,17 @@ class Surveyor {
     }
     const size_t maxSteps = (keepToBytes ? kByteBins : listedBins_) - column.firstBin();
     cuts = listCuts(values, column.domain, std::min(maxSteps, kStepsPerValue * values.size()));
-    column.cuts = cuts.data();
     column.steps = cuts.size() + 1;
   }
 
-  void tally(Values values, const Column& column) {
+  void tally(Values values, const Column& column, std::span<const double> cuts) {
     const size_t before = survey.tallyStep.size();
     uint32_t step = 0;
     for (const auto [value, rows] : values) {
       if (column.isGrid()) {
         step = static_cast<uint32_t>(std::rint(value * column.scale) - column.origin);
       } else {
-        while (step + 1 < column.steps && value > column.cuts[step]) step++;
+        while (step < cuts.size() && value > cuts[step]) step++;
       }
       if (survey.tallyStep.size() > before && survey.tallyStep.back() == step) {
         const double share = 1.0 * rows / (survey.tallyRows.back() += rows);
