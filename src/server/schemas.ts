@@ -91,7 +91,7 @@ export const Description = Type.Object(
     codeType: Type.String(),
     codeBytes: Type.Integer(),
     lost: Type.Integer(),
-    maxRows: Type.Integer({ description: 'The most that a packed request can hold.' }),
+    maxRows: Type.Integer({ description: 'The most that a request can hold: packed, or else as records.' }),
   },
   { description: 'All that eforest info --json gives.' },
 );

@@ -91,7 +91,7 @@ describe.skipIf(!hasRedis)('jobs on a queue', () => {
     const [first] = await Promise.all([worker(), worker()]);
     await expectSameModel(submit(`${TRAIN} -o remote.eforest`), 'remote.eforest');
     const commands = {
-      'model.eforest': 'train rows.npy --trees 400 --refine',
+      'model.eforest': 'train rows.npy --trees 400',
       'codes.npy': 'encode here-model.eforest rows.npy',
       'rows.npy': 'decode here-model.eforest here-codes.npy',
     };

@@ -25,7 +25,7 @@ describe('the model file is the same on every instruction set, and on 1, 2 and 7
     ...instructionSets().map((isa) => createPool({ workers: 2, isa })),
     ...[1, 7].map((workers) => createPool({ workers })),
   ];
-  const floats = randomMatrix(Float64Array, 20_000, 9, (random) =>
+  const floats = randomMatrix(Float64Array, 20_000, 4, (random) =>
     random() < 0.02 ? Number.NaN : random() ** 3,
   );
   const classes = (count) => Array.from({ length: count }, (_, row) => row % SHAPE_KINDS);

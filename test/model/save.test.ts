@@ -81,7 +81,7 @@ test('a full quota is told in words', () => {
 
 test('SIGTERM during a save leaves the old model, and nothing else', async () => {
   const [folder, path] = folderWithOldModel('stopped');
-  expect((await trainUntil('SIGTERM', path)).status).toBe(143);
+  expect((await trainUntil('SIGTERM', path)).status).toBe('SIGTERM');
   expect(contentsOf(folder)).toEqual(['old']);
 });
 

@@ -70,7 +70,7 @@ export function run(program, args, { input = '', ...options } = {}) {
       args,
       { maxBuffer: 2 ** 28, encoding: 'buffer', ...options },
       (error, out, err) =>
-        done({ status: error?.code ?? 0, bytes: out, out: out.toString(), err: err.toString() }),
+        done({ status: error?.code ?? error?.signal ?? 0, bytes: out, out: out.toString(), err: err.toString() }),
     );
     child.stdin.on('error', () => {}).end(input);
   });
