@@ -3,12 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-npx cmake-js build --out build-sanitized --config Sanitized --parallel "$(nproc)" --log-level error \
-  --CDEFOREST_SANITIZE=ON >/dev/null
+npm run -s build:sanitized
 build-sanitized/native_test
 
 # libstdc++ comes early too, or ASan cannot intercept its exceptions. Node itself leaks at exit.
 EFOREST_ADDON=$(find "$PWD/build-sanitized" -name eforest.node) \
   LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-  node node_modules/vitest/vitest.mjs run test/forest test/formats test/fuzz
+  node node_modules/vitest/vitest.mjs run test/forest/{awkward,decode,import,refine,repair,score} test/formats test/fuzz

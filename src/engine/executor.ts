@@ -12,7 +12,7 @@ export interface RunOptions {
 export interface Executor {
   /** How many shards it runs at once. Work is cut up to suit, but no result depends on it. */
   readonly workers: number;
-  /** @internal Its workers share no memory, so no shard can build on another's. */
+  /** Its workers share no memory, so no shard can build on another's. */
   readonly isRemote?: boolean;
   /** @internal */
   run<Name extends TaskName>(

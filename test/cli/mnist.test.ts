@@ -18,7 +18,9 @@ test.for([
     if (!existsSync(folder)) skip(`${name} is not in ${folder}`);
     const labels = method === 'supervised' ? ['--labels', join(folder, 'train-labels-idx1-ubyte.gz')] : [];
     expect(
-      await eforest(['train', join(folder, 'train-images-idx3-ubyte.gz'), '-o', model, ...labels]),
+      await eforest(['train', join(folder, 'train-images-idx3-ubyte.gz'), '-o', model, ...labels], {
+        env: process.env,
+      }),
     ).toMatchObject({ status: 0 });
 
     const images = await read(join(folder, 't10k-images-idx3-ubyte.gz'));

@@ -17,7 +17,8 @@ const url = `redis://:${PASSWORD}@127.0.0.1:${port}`;
 const store = at('store');
 const TRAIN = 'train rows.npy --labels labels.npy --trees 100';
 
-const run = (line, env = {}) => eforest(line.split(' '), { cwd: at(), env: { ...process.env, ...env } });
+const run = (line, env = {}) =>
+  eforest(line.split(' '), { cwd: at(), env: { ...process.env, EFOREST_WORKERS: '1', ...env } });
 const remotely = (line) => `${line} --redis ${url} --store ${store}`;
 const submit = (line) => launch(process.execPath, [COMMAND, ...remotely(line).split(' ')], { cwd: at() });
 const filesEndingIn = (end) => readdirSync(store, { recursive: true }).filter((name) => name.endsWith(end));

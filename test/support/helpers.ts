@@ -70,13 +70,20 @@ export function run(program, args, { input = '', ...options } = {}) {
       args,
       { maxBuffer: 2 ** 28, encoding: 'buffer', ...options },
       (error, out, err) =>
-        done({ status: error?.code ?? error?.signal ?? 0, bytes: out, out: out.toString(), err: err.toString() }),
+        done({
+          status: error?.code ?? error?.signal ?? 0,
+          bytes: out,
+          out: out.toString(),
+          err: err.toString(),
+        }),
     );
     child.stdin.on('error', () => {}).end(input);
   });
 }
 
-export const eforest = (args, options) => run(process.execPath, [COMMAND, ...args], options);
+/** On one worker unless told otherwise, since a thread takes longer to start than these jobs take. */
+export const eforest = (args, options) =>
+  run(process.execPath, [COMMAND, ...args], { env: { ...process.env, EFOREST_WORKERS: '1' }, ...options });
 
 /** Starts `eforest serve` or `demo` on a free port of loopback, and waits until it prints `ready`. */
 export async function startServer(args, ready = /Serving .*\n/) {
