@@ -62,9 +62,9 @@ export const valueOption = (): Option =>
 
 export const jsonOption = (): Option => new Option('--json', 'print JSON');
 
-export function workOptions({ workers, strict }: CommonFlags): Context {
+export function workOptions({ workers, strict }: CommonFlags, givesWay = false): Context {
   return {
-    pool: createPool({ workers }),
+    pool: createPool({ workers, givesWay }),
     onWarning({ message }) {
       if (strict) throw new EforestError('STRICT', `${message} (--strict makes this warning an error.)`);
       say(`warning: ${message}`);

@@ -64,8 +64,9 @@ export function allocate<D extends Dtype>(dtype: D, length: number): ArrayOf<D> 
         'Work through the rows in batches, or train on fewer of them.',
     );
   }
-  checkMemory(length * bytesPer(dtype), `An array of ${grouped(length)} values`);
-  return viewAs(dtype, allocateBytes(length * bytesPer(dtype)).buffer, 0, length);
+  const bytes = length * bytesPer(dtype);
+  if (bytes >= PIECE_BYTES) checkMemory(bytes, `An array of ${grouped(length)} values`);
+  return viewAs(dtype, allocateBytes(bytes).buffer, 0, length);
 }
 
 export function sliceBytes(view: ArrayBufferView, begin: number, end = view.byteLength): DataView {

@@ -12,6 +12,8 @@ export interface PoolOptions {
   workers?: number | undefined;
   /** By default `EFOREST_ISA`, else the fastest that the processor has. */
   isa?: InstructionSet | undefined;
+  /** @internal Its threads run at a lower priority. */
+  givesWay?: boolean | undefined;
 }
 
 export const MAX_WORKERS = 4096;
@@ -30,6 +32,7 @@ export class Pool implements Executor {
   readonly workers: number;
   readonly isa: InstructionSet;
   readonly #isaIndex: number;
+  readonly #givesWay: boolean;
   readonly #seen = new WeakSet<ArrayBufferLike>();
   #threads: Piscina<Message> | undefined;
   #closed = false;
@@ -38,7 +41,8 @@ export class Pool implements Executor {
   #epochBytes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor({ workers, isa }: PoolOptions = {}) {
+  constructor({ workers, isa, givesWay = false }: PoolOptions = {}) {
+    this.#givesWay = givesWay;
     this.workers = workers === undefined ? defaultWorkers() : checkWhole('workers', workers, 1, MAX_WORKERS);
     this.isa = chooseInstructionSet(isa);
     this.#isaIndex = instructionSets().indexOf(this.isa);
@@ -118,6 +122,7 @@ export class Pool implements Executor {
       filename: new URL('worker.js', import.meta.url).href,
       minThreads: this.workers,
       maxThreads: this.workers,
+      workerData: { givesWay: this.#givesWay },
       recordTiming: false,
       // The caller's flags, such as --input-type or a loader, are not meant for these threads.
       execArgv: [],

@@ -1,7 +1,11 @@
 /** The entry of a pool's worker. */
+import { workerData } from 'piscina';
 import { collectGarbage } from '../data/memory.js';
+import { giveWay } from '../data/priority.js';
 import { type Message, unwrap } from './message.js';
 import { runTask } from './tasks.js';
+
+if (workerData.givesWay) giveWay();
 
 // A worker allocates too little for V8 ever to collect, yet each shared buffer that it has seen
 // stays alive until it does. So the pool says when.

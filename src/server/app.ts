@@ -188,6 +188,8 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     async reload(model, load) {
       try {
         forests.set(model, await load());
+        // Helpers that scored with the old forest would hold its memory until they end.
+        desk.helpers.retire().catch((error) => app.log.error({ err: error }, 'failed'));
         metrics.reloads.inc({ model, outcome: 'loaded' });
         app.log.info({ model, fingerprint: forests.get(model)!.info.fingerprint }, 'reloaded');
       } catch (error) {

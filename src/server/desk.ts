@@ -1,4 +1,5 @@
 /** Takes a request from its bytes to those of its reply, and decides where each step runs. */
+import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type Matrix, rowCount } from '../data/matrix.js';
 import { EforestError, grouped } from '../errors.js';
@@ -24,6 +25,7 @@ import { OPERATIONS } from './operations.js';
 const INLINE_BYTES = 2 ** 16;
 /** Trips of a row down a tree that take a worker about ten milliseconds. */
 const SMALL_TRIPS = 2 ** 17;
+const SMALL_AT_ONCE = 16;
 
 export interface Call {
   ticket: Ticket;
@@ -36,17 +38,19 @@ export class Desk {
   readonly #expressPool: WorkOptions['pool'];
   readonly #small: LimitFunction;
   readonly #large: LimitFunction;
+  #turn: Promise<void> | undefined;
 
   /** Small jobs run on `expressPool` while large ones hold the forests' own. */
   constructor(workers: number, expressPool: WorkOptions['pool']) {
     this.helpers = new Helpers(workers);
     this.#expressPool = expressPool;
     // Enough at once to keep every worker busy. More would only make each take longer.
-    this.#small = pLimit(2 * workers);
+    this.#small = pLimit(Math.max(2 * workers, SMALL_AT_ONCE));
     this.#large = pLimit(workers + 1);
   }
 
   async answer(forest: Forest, asked: Asked, call: Call): Promise<Written> {
+    await this.#nextTurn();
     const understood = await this.#understand(asked, call.signal);
     const { input, packed, replyBytes, warnings } = understood;
     const { operation, wanted: type, info, limits } = asked;
@@ -69,6 +73,17 @@ export class Desk {
       );
     }
     return written;
+  }
+
+  /**
+   * Requests that arrive together take each step together. A walk down the trees empties the cache,
+   * so one request after another would each fetch the server's own code anew.
+   */
+  #nextTurn(): Promise<void> {
+    this.#turn ??= setImmediate().then(() => {
+      this.#turn = undefined;
+    });
+    return this.#turn;
   }
 
   async #understand(asked: Asked, signal: AbortSignal): Promise<Understood> {

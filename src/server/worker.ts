@@ -2,6 +2,7 @@
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import type { Matrix } from '../data/matrix.js';
 import { share } from '../data/memory.js';
+import { giveWay } from '../data/priority.js';
 import { EforestError, type ErrorCode } from '../errors.js';
 import { type Handover, takeOver } from '../forest/handover.js';
 import {
@@ -33,6 +34,8 @@ export type Errand = {
 
 /** An error that is thrown across threads loses its class and its code. */
 export type Outcome<Value> = { value: Value } | { refusal: { code: ErrorCode; message: string } };
+
+giveWay();
 
 const chores: Chores = {
   async understand(asked) {

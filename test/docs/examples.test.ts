@@ -48,7 +48,6 @@ symlinkSync(ROOT, root('node_modules/eforest'));
 writeFileSync(root('eforest'), EFOREST, { mode: 0o755 });
 const env = {
   ...process.env,
-  EFOREST_WORKERS: '1',
   PATH: `${root()}${delimiter}${process.env.PATH}`,
   EFOREST_WORKERS: '1',
   // LightGBM sets its own count of threads, which spin on a busy machine.

@@ -35,7 +35,7 @@ function onHangUp(reload: () => Promise<void>): void {
 }
 
 async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<void> {
-  const work = workOptions(flags);
+  const work = workOptions(flags, true);
   const files = byName(paths);
   const open = (path: string): Promise<Forest> => load(path, { ...work, salvage: flags.salvage });
   const forests = new Map<string, Forest>();
