@@ -41,7 +41,8 @@ export class Pool implements Executor {
   #epochBytes = 0;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor({ workers, isa, givesWay = false }: PoolOptions = {}) {
+  constructor(options: PoolOptions = {}) {
+    const { workers, isa, givesWay = false } = options;
     this.#givesWay = givesWay;
     this.workers = workers === undefined ? defaultWorkers() : checkWhole('workers', workers, 1, MAX_WORKERS);
     this.isa = chooseInstructionSet(isa);
