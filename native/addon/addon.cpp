@@ -159,10 +159,12 @@ void grow(Info info) {
   if (call.has("labels")) {
     growth.labels = call.array<double>("labels", bins.rows).data();
     growth.regress = call.flag("regress");
-    growth.binsByRow =
-        call.memory("binsByRow", bins.rows * columns * bins.binBytes, bins.binBytes).data();
   } else {
     growth.repeatOf = call.array<uint32_t>("repeatOf", bins.rows).data();
+  }
+  if (call.has("labels") || call.has("binsByRow")) {
+    growth.binsByRow =
+        call.memory("binsByRow", bins.rows * columns * bins.binBytes, bins.binBytes).data();
   }
   const std::span<std::byte> nodes = call.memory("nodes", 0, alignof(Node));
   Grove grove{.firstTree = call.count("firstTree"),

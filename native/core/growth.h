@@ -27,10 +27,12 @@ struct Growth {
   // Random trees: as findRepeats sets it.
   const uint32_t* repeatOf = nullptr;
 
-  // Supervised trees: a class number or a target for each row, and the bins again, row-major.
+  // Supervised trees: a class number or a target for each row.
   // Rows are sorted by class, so that a node reads only its own classes' part of each column.
   const double* labels = nullptr;
   bool regress = false;
+
+  // The bins again, row-major. Random trees can do without.
   const void* binsByRow = nullptr;
 
   uint64_t treeSeed(size_t tree) const { return hash(hash(seed, 0), tree); }

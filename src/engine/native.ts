@@ -37,7 +37,7 @@ export type GeneralRun = TreeRun & Binning & GeneralTests & { numbers: Uint32Arr
 export type GeneralBoxes = { rows: number; sideStart: Uint32Array; boxes: DataView };
 
 export type GrowthRows = Layout & { bins: DataView } & (
-    | { repeatOf: Uint32Array }
+    | { repeatOf: Uint32Array; binsByRow?: DataView }
     | { labels: Float64Array; regress: boolean; binsByRow: DataView }
   );
 

@@ -21,7 +21,7 @@ import { growTrees, SHRINK_ADVICE } from './grow.js';
 import { type Labels, type ReadLabels, readLabels, type Task } from './labels.js';
 import { learnRefinement } from './refine.js';
 import { domainsOf, surveyBytes, surveyColumns } from './survey.js';
-import { binWithLabels, binWithoutLabels } from './training-bins.js';
+import { binWithLabels, binWithoutLabels, isTall } from './training-bins.js';
 
 export interface TrainOptions extends WorkOptions, ColumnOptions {
   /** 500 by default. */
@@ -82,7 +82,7 @@ function estimateBytes(training: Grown, trees: number, matrix: Matrix, pool: Exe
   const workers = pool.isRemote ? 1 : pool.workers;
   const copy = matrix.data.buffer instanceof SharedArrayBuffer ? 0 : matrix.data.byteLength;
   const forest = trees * treeBytes(mostLeaves(training, Math.ceil(rows * LEAVES_PER_ROW[method])));
-  const bins = matrix.data.length * (method === 'random' ? 2 : 4);
+  const bins = matrix.data.length * (method === 'random' && !isTall(rows, widthOf(matrix), 2) ? 2 : 4);
   const scratch =
     Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
   const growing = forest * (growsFully(training) ? 1 : 2) + bins + scratch;

@@ -48,11 +48,24 @@ export async function binRows(matrix: Matrix, binning: Binning, { pool, signal }
   return { whole, parts };
 }
 
+async function copyByRow({ whole, parts }: Binned, { pool, signal }: Context): Promise<DataView> {
+  const rowBytes = whole.columns * whole.binBytes;
+  const binsByRow = allocateLarge(whole.rows * rowBytes);
+  const copies = parts.map((part) => ({ ...part, binsByRow: sliceBytes(binsByRow, part.begin * rowBytes) }));
+  await pool.run('copyByRow', copies, { signal });
+  return binsByRow;
+}
+
+/** A column outgrows the cache, while a whole row takes a cache line or two. Random trees then read rows. */
+export const isTall = (rows: number, columns: number, binBytes: number): boolean =>
+  rows * binBytes > 2 ** 19 && columns * binBytes <= 128;
+
 export async function binWithoutLabels(
   matrix: Matrix,
   binning: Binning,
-  { pool, signal }: Context,
+  context: Context,
 ): Promise<TrainingBins> {
+  const { pool, signal } = context;
   const { whole, parts } = layOut(matrix, binning, pool.workers);
   const hashes = allocate('uint32', whole.rows);
   const binShards = parts.map((part) => ({
@@ -66,8 +79,11 @@ export async function binWithoutLabels(
   const length = Math.min(pool.workers, Math.ceil(whole.rows / SHARD_HASHES));
   const searches = Array.from({ length }, (_, part) => ({ ...whole, hashes, repeatOf, part, parts: length }));
   const repeats = await pool.run('repeats', searches, { signal });
+  const byRow = isTall(whole.rows, whole.columns, whole.binBytes) && {
+    binsByRow: await copyByRow({ whole, parts }, context),
+  };
   return {
-    rows: { ...whole, repeatOf },
+    rows: { ...whole, repeatOf, ...byRow },
     distinct: repeats.reduce((left, count) => left - count, whole.rows),
   };
 }
@@ -106,10 +122,7 @@ export async function binWithLabels(
     await pool.run('reorderRows', shards, { signal });
   }
 
-  const rowBytes = whole.columns * whole.binBytes;
-  const binsByRow = allocateLarge(whole.rows * rowBytes);
-  const copies = parts.map((part) => ({ ...part, binsByRow: sliceBytes(binsByRow, part.begin * rowBytes) }));
-  await pool.run('copyByRow', copies, { signal });
+  const binsByRow = await copyByRow({ whole, parts }, context);
   return {
     rows: { ...whole, labels: byClass?.sorted ?? values, regress: !byClass, binsByRow },
     distinct: whole.rows,

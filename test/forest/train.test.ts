@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { drawShapes, SHAPE_KINDS } from '#src/data/shapes.js';
 import { instructionSets } from '#src/engine/native.js';
+import { isTall } from '#src/forest/training-bins.js';
 import { createPool, train } from '#src/index.js';
 import {
   expectError,
@@ -87,6 +88,46 @@ describe('random trees', () => {
       rowsOf(await (await train(rows, options)).encode(rows)).map(([leaf]) => leaf);
     expect(await firstTree({ trees: 9 })).toEqual(await firstTree({ trees: 1 }));
     expect(await firstTree({ trees: 1, seed: 1 })).not.toEqual(await firstTree({ trees: 1 }));
+  });
+});
+
+describe('random trees on a tall table, whose small nodes are finished aside', () => {
+  const count = 270_000;
+  const rows = randomMatrix(Float32Array, count, 3, (random, column) =>
+    column === 2 && random() < 0.02 ? Number.NaN : random() ** 3,
+  );
+
+  async function leafSizes(options) {
+    const forest = await train(rows, { trees: 1, ...options });
+    const sizes = new Array(forest.info.leaves[0]).fill(0);
+    for (const leaf of (await forest.encode(rows)).data) sizes[leaf]++;
+    return sizes.sort((a, b) => a - b);
+  }
+
+  test('give each row a leaf', async () => {
+    expect(isTall(count, 3, 2)).toBe(true);
+    const sizes = await leafSizes({});
+    expect([sizes.length, sizes[0]]).toEqual([count, 1]);
+  });
+
+  test('keep their limits', async () => {
+    const sizes = await leafSizes({ minLeaf: 5 });
+    expect(sizes[0]).toBe(5);
+    expect(sizes.length).toBeGreaterThan(count / 10);
+    const shallow = await leafSizes({ maxDepth: 8 });
+    expect(shallow.length).toBeGreaterThan(2 ** 7);
+    expect(shallow.length).toBeLessThanOrEqual(2 ** 8);
+    expect(await leafSizes({ rowsPerTree: 1000 })).toHaveLength(1000);
+  });
+
+  test('are the same on every instruction set', async () => {
+    const fingerprints = new Set();
+    for (const isa of instructionSets()) {
+      const pool = createPool({ workers: 2, isa });
+      fingerprints.add((await train(rows, { trees: 3, pool })).info.fingerprint);
+      await pool.close();
+    }
+    expect(fingerprints.size).toBe(1);
   });
 });
 

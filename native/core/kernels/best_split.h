@@ -68,6 +68,9 @@ class SplitFinder {
   static constexpr size_t kMaxRowsByPairs = 80;
   static constexpr size_t kBuckets = 256;
   static constexpr size_t kRunsAtOnce = 16;
+  static constexpr size_t kCutsAtOnce = 4;
+  static constexpr size_t kRowsAhead = 24;
+  static_assert(kMaxRowsByPairs % kCutsAtOnce == 0);
   static constexpr bool kWide = sizeof(Bin) > 1;
 
   // Sums over runs of rows, at one cut.
@@ -125,17 +128,22 @@ class SplitFinder {
   template <class Use>
   void sweepPairs(std::span<const Range> runs, const int32_t* amounts, const int32_t* totals,
                   Use use) {
-    for (size_t index = 0; index < cutCount_; index++) {
-      const Ints cut = load(&pairBins_[index * kLanes]);
-      Sides sides{};
+    // The last few cuts may be left from another node. Their sides are never read.
+    for (size_t first = 0; first < cutCount_; first += kCutsAtOnce) {
+      const int32_t* cuts = &pairBins_[first * kLanes];
+      std::array<Sides, kCutsAtOnce> sides{};
       for (size_t run = 0; run < runs.size(); run++) {
-        Ints left{};
+        std::array<Ints, kCutsAtOnce> left{};
         for (size_t i = runs[run].begin; i < runs[run].end; i++) {
-          left = load(&pairBins_[i * kLanes]) <= cut ? left + amounts[i] : left;
+          const Ints bins = load(&pairBins_[i * kLanes]);
+          const Ints amount = splat(amounts[i]);
+          for (size_t k = 0; k < kCutsAtOnce; k++) {
+            left[k] = bins <= load(cuts + k * kLanes) ? left[k] + amount : left[k];
+          }
         }
-        sides.add(left, totals[run]);
+        for (size_t k = 0; k < kCutsAtOnce; k++) sides[k].add(left[k], totals[run]);
       }
-      use(index, sides);
+      for (size_t k = 0; k < kCutsAtOnce; k++) use(first + k, sides[k]);
     }
   }
 
@@ -160,19 +168,29 @@ class SplitFinder {
   // One spare bucket each keeps the runs' buckets for one cut out of a single cache set.
   int32_t* bucketsOf(size_t run) { return &buckets_[run * (kBuckets + 1) * kLanes]; }
 
-  // Four columns at a time: enough to hide the wait between two additions to one bucket.
+  // Asks once for each cache line that a later row needs. A node's stretches of a column are too
+  // short for the processor to find them by itself.
+  void fetchAhead(size_t i, size_t& fetchedLine) const {
+    const size_t offset =
+        node_.rows[std::min(i + kRowsAhead, node_.rows.size() - 1)] * node_.rowPitch;
+    const size_t line = offset * sizeof(Bin) / 64;
+    if (std::exchange(fetchedLine, line) == line) return;
+    for (const Bin* bins : lines_) __builtin_prefetch(bins + offset);
+  }
+
+  // All lanes of a row at once, which hides the wait between two additions to one bucket.
   void fillBuckets(Range run, const int32_t* amounts, int32_t* __restrict buckets) const {
-    const uint32_t* rows = node_.rows.data();
-    const size_t rowPitch = node_.rowPitch;
-    for (size_t first = 0; first < lanes_; first += 4, buckets += 4) {
-      for (size_t i = run.begin; i < run.end; i++) {
-        const size_t offset = rows[i] * rowPitch;
-        const int32_t amount = amounts[i];
-        for (size_t k = 0; k < 4; k++) {
-          size_t bucket = lines_[first + k][offset];
-          if (kWide) bucket = (bucket - lowest_[first + k]) >> shift_[first + k];
-          buckets[bucket * kLanes + k] += amount;
-        }
+    size_t fetchedLine = SIZE_MAX;
+    for (size_t i = run.begin; i < run.end; i++) {
+      fetchAhead(i, fetchedLine);
+      const size_t offset = node_.rows[i] * node_.rowPitch;
+      const int32_t amount = amounts[i];
+#pragma GCC unroll 16
+      for (size_t lane = 0; lane < kLanes; lane++) {
+        if (lane % 4 == 0 && lane >= lanes_) break;  // A spare lane repeats the last candidate.
+        size_t bucket = lines_[lane][offset];
+        if (kWide) bucket = (bucket - lowest_[lane]) >> shift_[lane];
+        buckets[bucket * kLanes + lane] += amount;
       }
     }
   }

@@ -1,202 +1,72 @@
-// Completely random trees, grown level by level. The rows of the nodes that are still open lie
-// back to back in one array, so a pass is a few flat loops whatever the tree's shape.
+// Completely random trees. Where one column of all rows outgrows the cache, each node that has
+// become small is taken aside, and finished on a copy of just its own rows.
 #pragma once
 
-#include "core/kernels/vectors.h"
+#include "core/kernels/levels.h"
 
 namespace eforest::EFOREST_ISA {
 
 template <class Bin>
 class RandomGrower {
  public:
-  explicit RandomGrower(const Growth& growth) : growth_(growth), sequences_(growth) {}
+  explicit RandomGrower(const Growth& growth)
+      : growth_(growth), sequences_(growth), whole_(growth), aside_(growth) {}
 
   std::span<const Node> grow(size_t tree) {
-    Random random(growth_.treeSeed(tree));
-    drawDistinctRows(growth_, random, rows_);
-    start();
-    // Distinct rows differ in some column, so each node is split sooner or later. With a least size
-    // for leaves that no longer holds, and nodes are checked from time to time.
-    const size_t patience = std::max<size_t>(growth_.varying.size(), 16);
-    for (size_t pass = 0; openCount_ > 0; pass++) {
-      if (growth_.minLeaf > 1 && pass % patience == patience - 1) closeUnsplittable();
-      const uint32_t column = sequences_.column(tree, pass);
-      gather(bins_.data(), growth_.bins.line<Bin>(column), rows_.data(), openRows_);
-      findRooms(sequences_.column(tree, pass + 1));
-      drawCuts(column, random.bits());
-      split(column);
+    tree_ = tree;
+    random_ = Random(growth_.treeSeed(tree));
+    drawDistinctRows(growth_, random_, whole_.rows());
+    const uint32_t rows = whole_.rows().size();
+    draft_.assign(rows - 1, Node{0});
+    whole_.start(growth_.bins, {0, rows, 0}, draft_.data());
+    for (size_t pass = 0; !whole_.isDone(); pass++) {
+      if (growth_.binsByRow != nullptr) finishSmallNodes(pass);
+      runPass(whole_, pass);
     }
     return draft_;
   }
 
  private:
-  struct Open {
-    uint32_t node;
-    uint32_t rows;
-    uint32_t depth;
-  };
+  static constexpr size_t kRowsAhead = 48;
 
-  // A cut in [low, high) leaves enough rows on both sides.
-  struct Room {
-    uint32_t low;
-    uint32_t high;
-  };
-
-  static constexpr uint32_t kNoCut = 0xffff;
-  static constexpr size_t kCachedBytes = size_t{1} << 19;
-
-  void start() {
-    const uint32_t rows = rows_.size();
-    draft_.assign(rows - 1, Node{0});
-    // Whole vectors are read and written past the last row, and one node past the last open one.
-    for (auto* array : {&rows_, &nextRows_, &bins_}) array->resize(rows + kLanes);
-    for (auto* array : {&open_, &nextOpen_}) array->resize(rows / 2 + 1);
-    cuts_.resize(open_.size());
-    open_[0] = {0, rows, 0};
-    openCount_ = growth_.maySplit(rows, 0) ? 1 : 0;
-    openRows_ = rows;
+  void runPass(Levels<Bin>& levels, size_t pass) {
+    levels.pass(sequences_.column(tree_, pass), sequences_.column(tree_, pass + 1), random_.bits());
   }
 
-  Room findRoom(const uint32_t* bins, uint32_t rows) {
-    if (growth_.minLeaf > 1) return findRoomByRank(bins, rows);
-    Ints low = laneNumbers() < splat(rows) ? load(bins) : splat(bins[0]);
-    Ints high = low;
-    for (size_t i = kLanes; i < rows; i += kLanes) {
-      const Ints lanes = load(bins + std::min(i, rows - kLanes));
-      low = lanes < low ? lanes : low;
-      high = lanes > high ? lanes : high;
+  void finishSmallNodes(size_t firstPass) {
+    whole_.closeIf([&](OpenNode open, const uint32_t* rows) {
+      if (open.rows * growth_.columns * sizeof(Bin) > kCachedBytes) return false;
+      aside_.start(copyRows({rows, open.rows}), open, draft_.data());
+      for (size_t pass = firstPass; !aside_.isDone(); pass++) runPass(aside_, pass);
+      return true;
+    });
+  }
+
+  // The copy is row-major: its columns start one bin apart, and have no length worth fetching.
+  Bins copyRows(std::span<const uint32_t> rows) {
+    const size_t columns = growth_.columns;
+    const auto* byRow = static_cast<const Bin*>(growth_.binsByRow);
+    copy_.resize(kCachedBytes / sizeof(Bin));
+    std::vector<uint32_t>& places = aside_.rows();
+    places.resize(rows.size());
+    for (size_t i = 0; i < rows.size(); i++) {
+      const Bin* ahead = byRow + rows[std::min(i + kRowsAhead, rows.size() - 1)] * columns;
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + columns - 1);
+      places[i] = i * columns;
+      std::copy_n(byRow + rows[i] * columns, columns, &copy_[i * columns]);
     }
-    return {static_cast<uint32_t>(least(low)), static_cast<uint32_t>(greatest(high))};
-  }
-
-  Room findRoomByRank(const uint32_t* bins, uint32_t rows) {
-    ranked_.assign(bins, bins + rows);
-    const auto low = ranked_.begin() + (growth_.minLeaf - 1);
-    const auto high = ranked_.end() - growth_.minLeaf;
-    std::nth_element(ranked_.begin(), low, ranked_.end());
-    std::nth_element(low + 1, high, ranked_.end());
-    return {*low, *high};
-  }
-
-  void findRooms(uint32_t nextColumn) {
-    // Meanwhile, fetch the next pass's column if it fits the cache and the rows touch most of it.
-    const size_t columnBytes = growth_.bins.rows * sizeof(Bin);
-    const auto* ahead = reinterpret_cast<const char*>(growth_.bins.line<Bin>(nextColumn));
-    const bool fetches = columnBytes <= std::min(openRows_ * 64, kCachedBytes);
-    const char* const aheadEnd = ahead + (fetches ? columnBytes : 0);
-    const uint32_t* bins = bins_.data();
-    uint32_t* rooms = cuts_.data();
-    for (const Open& open : std::span(open_.data(), openCount_)) {
-      const auto [low, high] = findRoom(bins, open.rows);
-      *rooms++ = low | (high << 16);
-      bins += open.rows;
-      if (ahead < aheadEnd) __builtin_prefetch(std::exchange(ahead, ahead + 64), 0, 2);
-    }
-    for (; ahead < aheadEnd; ahead += 64) __builtin_prefetch(ahead, 0, 2);
-  }
-
-  void drawCuts(uint32_t column, uint64_t seed) {
-    const bool hasMissing = growth_.missingRows[column] > 0;
-    uint32_t* cuts = cuts_.data();
-    for (uint32_t i = 0, count = openCount_; i < count; i++) {
-      const uint32_t low = cuts[i] & 0xffff;
-      const uint32_t high = cuts[i] >> 16;
-      // Missing rows are parted first: a uniform cut would rarely do it.
-      const uint32_t choices = hasMissing && low == 0 ? 1 : high - low;
-      const uint32_t cut = low + ((uint64_t{narrowHash(seed, i)} * choices) >> 32);
-      cuts[i] = low < high ? cut : kNoCut;
-    }
-  }
-
-  // Copies the rows on one side of the cut, and returns their count.
-  template <bool Right>
-  static uint32_t copySide(const uint32_t* rows, const uint32_t* bins, uint32_t count, uint32_t cut,
-                           uint32_t* to) {
-    uint32_t copied = 0;
-    const auto copyVector = [&](size_t i, unsigned present) {
-      const unsigned right = above(load(bins + i), splat(cut));
-      const unsigned side = (Right ? right : ~right) & present;
-      store(to + copied, compress(load(rows + i), side));
-      copied += countLanes(side);
-    };
-    size_t i = 0;
-    for (; i + kLanes < count; i += kLanes) copyVector(i, firstLanes(kLanes));
-    copyVector(i, (1U << (count - i)) - 1);
-    return copied;
-  }
-
-  // A node without a cut sends all its rows left, and stays open as it was.
-  void split(uint32_t column) {
-    const uint32_t leastRows = 2 * growth_.minLeaf;
-    const uint32_t maxDepth = growth_.maxDepth;
-    const uint32_t* rows = rows_.data();
-    const uint32_t* bins = bins_.data();
-    const uint32_t* cuts = cuts_.data();
-    uint32_t* nextRows = nextRows_.data();
-    Open* nextOpen = nextOpen_.data();
-    Node* draft = draft_.data();
-    for (const Open open : std::span(open_.data(), openCount_)) {
-      const uint32_t cut = *cuts++;
-      const uint32_t isSplit = cut != kNoCut;
-      const uint32_t depth = open.depth + isSplit;
-
-      const uint32_t left = copySide<false>(rows, bins, open.rows, cut, nextRows);
-      const uint32_t leftOpens = (left >= leastRows) & (depth < maxDepth);
-      *nextOpen = {open.node + isSplit, left, depth};
-      nextOpen += leftOpens;
-      nextRows += left & -leftOpens;
-
-      const uint32_t right = copySide<true>(rows, bins, open.rows, cut, nextRows);
-      const uint32_t rightOpens = (right >= leastRows) & (depth < maxDepth);
-      *nextOpen = {open.node + left, right, depth};
-      nextOpen += rightOpens;
-      nextRows += right & -rightOpens;
-
-      draft[open.node].bits = Node::make(column, cut, left).bits & -uint64_t{isSplit};
-      rows += open.rows;
-      bins += open.rows;
-    }
-    openCount_ = nextOpen - nextOpen_.data();
-    openRows_ = nextRows - nextRows_.data();
-    open_.swap(nextOpen_);
-    rows_.swap(nextRows_);
-  }
-
-  bool isSplittable(const uint32_t* rows, uint32_t count) {
-    for (const uint32_t column : growth_.varying) {
-      gather(bins_.data(), growth_.bins.line<Bin>(column), rows, count);
-      const auto [low, high] = findRoom(bins_.data(), count);
-      if (low < high) return true;
-    }
-    return false;
-  }
-
-  void closeUnsplittable() {
-    const uint32_t* rows = rows_.data();
-    const std::span<const Open> candidates(open_.data(), openCount_);
-    openCount_ = openRows_ = 0;
-    for (const Open open : candidates) {
-      if (isSplittable(rows, open.rows)) {
-        std::memmove(&rows_[openRows_], rows, open.rows * sizeof *rows);
-        open_[openCount_++] = open;
-        openRows_ += open.rows;
-      }
-      rows += open.rows;
-    }
+    return {.data = copy_.data(), .binBytes = sizeof(Bin), .rows = 0, .stride = 1};
   }
 
   const Growth& growth_;
   ColumnSequences sequences_;
+  size_t tree_ = 0;
+  Random random_{0};
   std::vector<Node> draft_;
-  std::vector<Open> open_;
-  std::vector<Open> nextOpen_;
-  std::vector<uint32_t> cuts_;  // Each open node's room, then its cut.
-  size_t openCount_ = 0;
-  std::vector<uint32_t> rows_;
-  std::vector<uint32_t> nextRows_;
-  std::vector<uint32_t> bins_;
-  size_t openRows_ = 0;
-  std::vector<uint32_t> ranked_;
+  Levels<Bin> whole_;
+  Levels<Bin> aside_;
+  std::vector<Bin> copy_;
 };
 
 }  // namespace eforest::EFOREST_ISA

@@ -67,14 +67,15 @@ class SupervisedGrower {
     node.weights = &weights_[run.begin];
     if (!(growth_.regress ? findTargets(node) : findClasses(node))) return std::nullopt;
 
-    // Read whichever copy of the bins touches fewer cache lines.
+    // Read whichever copy of the bins touches fewer cache lines. Those of rows count half, since
+    // the nodes below read them again.
     size_t spanned = 0;
     for (const Range rows : node.classes) {
       spanned += std::min<size_t>(
           (node.rows[rows.end - 1] - node.rows[rows.begin]) * sizeof(Bin) / 64 + 1, rows.size());
     }
     const size_t rowLines = std::min(candidates_, growth_.columns * sizeof(Bin) / 64 + 1);
-    const bool byRow = run.size() * rowLines < candidates_ * spanned;
+    const bool byRow = run.size() * rowLines < 2 * candidates_ * spanned;
     node.bins = static_cast<const Bin*>(byRow ? growth_.binsByRow : growth_.bins.data);
     node.rowPitch = byRow ? growth_.columns : 1;
     node.columnPitch = byRow ? 1 : growth_.bins.stride;
