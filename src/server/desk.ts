@@ -26,6 +26,8 @@ const INLINE_BYTES = 2 ** 16;
 /** Trips of a row down a tree that take a worker about ten milliseconds. */
 const SMALL_TRIPS = 2 ** 17;
 const SMALL_AT_ONCE = 16;
+/** For so long after a large job, another is expected. It would come between the steps of a small one. */
+const LULL_MS = 1000;
 
 export interface Call {
   ticket: Ticket;
@@ -39,6 +41,7 @@ export class Desk {
   readonly #small: LimitFunction;
   readonly #large: LimitFunction;
   #turn: Promise<void> | undefined;
+  #largeEnded = Number.NEGATIVE_INFINITY;
 
   /** Small jobs run on `expressPool` while large ones hold the forests' own. */
   constructor(workers: number, expressPool: WorkOptions['pool']) {
@@ -111,7 +114,8 @@ export class Desk {
       return this.#inTurn(isSmall, call, () => this.helpers.run('runAndWrite', errand, { bytes, signal }));
     }
     const result = await this.#inTurn(isSmall, call, () => {
-      const pool = isSmall && this.#large.activeCount > 0 ? this.#expressPool : undefined;
+      const isCrowded = this.#large.activeCount > 0 || performance.now() < this.#largeEnded + LULL_MS;
+      const pool = isSmall && isCrowded ? this.#expressPool : undefined;
       return run(forest, input, { ...options, pool, signal }, replying);
     });
     if (bytes <= INLINE_BYTES) return write(result, replying);
@@ -124,6 +128,7 @@ export class Desk {
       signal.throwIfAborted();
       const start = performance.now();
       const result = await work();
+      if (!isSmall) this.#largeEnded = performance.now();
       visit.queuedSeconds = (start - queued) / 1000;
       visit.computeSeconds = (performance.now() - start) / 1000;
       return result;
