@@ -13,9 +13,9 @@ const PIECE_BYTES = 2 ** 26;
 // Nothing touches that buffer, so it takes no real memory.
 const counterweights = new WeakMap<ArrayBufferLike, Buffer>();
 
-// A collection costs the main thread milliseconds, so a large buffer counts only in part.
+// A collection costs the main thread milliseconds, so a buffer counts only in part, and a large one less.
 const counterweightBytes = (bytes: number): number =>
-  Math.ceil(Math.min(bytes, 2 ** 23) + Math.min(bytes / 16, PIECE_BYTES));
+  Math.ceil(Math.min(bytes / 4, 2 ** 23) + Math.min(bytes / 16, PIECE_BYTES));
 
 /** Shared memory that another thread made needs this too. */
 export function countTowardsCollection(buffer: ArrayBufferLike): void {

@@ -10,6 +10,8 @@ const SMALL_SHARE = 1 / 8;
 interface Lane {
   held: number;
   readonly most: number;
+  /** Oldest first. */
+  readonly tickets: Set<Ticket>;
 }
 
 export interface Ticket {
@@ -19,22 +21,30 @@ export interface Ticket {
 }
 
 export class Admission {
-  requests = 0;
   isClosed = false;
+  /** What all finished requests have held. */
+  releasedBytes = 0;
   readonly #small: Lane;
   readonly #large: Lane;
   #onEmpty: (() => void) | undefined;
 
   constructor(maxBytes: number) {
-    this.#small = { held: 0, most: maxBytes * SMALL_SHARE };
-    this.#large = { held: 0, most: maxBytes * (1 - SMALL_SHARE) };
+    this.#small = { held: 0, most: maxBytes * SMALL_SHARE, tickets: new Set() };
+    this.#large = { held: 0, most: maxBytes * (1 - SMALL_SHARE), tickets: new Set() };
+  }
+
+  get requests(): number {
+    return this.#small.tickets.size + this.#large.tickets.size;
   }
 
   get bytes(): number {
     return this.#small.held + this.#large.held;
   }
 
-  /** A request that is alone in its lane always has room, or the largest could never be served. */
+  /**
+   * The oldest request of a lane always has room. Otherwise the largest could never be served, and two
+   * clients that retry would each be refused, once parsed, for the other's body.
+   */
   admit(firstBytes: number): Ticket {
     if (this.isClosed) throw new EforestError('BUSY', 'The server is stopping. Try again.');
     let [lane, held, isOpen] = [this.#small, 0, true];
@@ -43,22 +53,27 @@ export class Admission {
       const bytes = wanted + REQUEST_BYTES;
       const next = bytes <= SMALL_BYTES ? this.#small : this.#large;
       const others = next.held - (next === lane ? held : 0);
-      if (bytes > held && others > 0 && others + bytes > next.most) {
+      const [oldest = ticket] = next.tickets;
+      if (bytes > held && oldest !== ticket && others + bytes > next.most) {
         throw new EforestError('BUSY', "The server's queue is full. Try again shortly.");
       }
       lane.held -= held;
+      if (next !== lane) lane.tickets.delete(ticket);
       next.held += bytes;
+      next.tickets.add(ticket);
       [lane, held] = [next, bytes];
     };
-    hold(firstBytes);
-    this.requests++;
     const release = (): void => {
       if (!isOpen) return;
       isOpen = false;
       lane.held -= held;
-      if (--this.requests === 0) this.#onEmpty?.();
+      this.releasedBytes += held;
+      lane.tickets.delete(ticket);
+      if (this.requests === 0) this.#onEmpty?.();
     };
-    return { hold, release };
+    const ticket = { hold, release };
+    hold(firstBytes);
+    return ticket;
   }
 
   /** Admits no more, and waits for those that it has. */

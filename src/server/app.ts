@@ -12,6 +12,7 @@ import Fastify, {
   type FastifyRequest,
   LogController,
 } from 'fastify';
+import { collectGarbage } from '../data/memory.js';
 import { EforestError, ERRORS, shown } from '../errors.js';
 import type { WorkOptions } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
@@ -21,6 +22,7 @@ import type { Limits } from './chores.js';
 import { Desk } from './desk.js';
 import { createMetrics, type Visit } from './metrics.js';
 import { servePage } from './page.js';
+import { readInTurns } from './receive.js';
 import { addModelRoutes } from './routes.js';
 import { Status } from './schemas.js';
 
@@ -52,6 +54,8 @@ export interface Service {
 
 /** nginx's status for a client that left before its reply. */
 const CLIENT_LEFT = 499;
+const REST_MS = 500;
+const UNTIDY_BYTES = 2 ** 24;
 
 function asEforestError(error: FastifyError, { statusCode }: FastifyReply): EforestError {
   if (error instanceof EforestError) return error;
@@ -76,6 +80,8 @@ function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyR
   if (code === 'INTERNAL' && error.name !== 'AbortError') request.log.error({ err: error }, 'failed');
   if (ERRORS[code] === 503) reply.header('Retry-After', 1);
   if (code === 'UNAUTHORIZED') reply.header('WWW-Authenticate', 'Bearer');
+  // The rest of a refused body is read and dropped, so that its sender gets to hear why.
+  if (request.raw.readableFlowing === null) readInTurns(request.raw);
   if (code === 'TIMEOUT') reply.header('Connection', 'close');
   return reply.status(ERRORS[code]).type(JSON_TYPE).send({ code, message });
 }
@@ -86,6 +92,17 @@ function closeWithConnection({ raw: { socket } }: FastifyRequest, { raw: reply }
   const close = (): void => void reply.emit('close');
   socket.setMaxListeners(0).once('close', close);
   reply.once('socket', () => socket.off('close', close));
+}
+
+/** A server at rest allocates nothing, so V8 would keep the garbage of its last requests. */
+function tidier(admission: Admission): () => void {
+  let tidied = 0;
+  const timer = setTimeout(() => {
+    if (admission.requests > 0 || admission.releasedBytes < tidied + UNTIDY_BYTES) return;
+    tidied = admission.releasedBytes;
+    collectGarbage();
+  }, REST_MS).unref();
+  return () => timer.refresh();
 }
 
 function createApp({ timeoutMs, log }: Settings): FastifyInstance {
@@ -136,6 +153,7 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
   const desk = new Desk(settings.workers, settings.expressPool);
   const metrics = createMetrics(admission);
   const app = createApp(settings);
+  const tidyAtRest = tidier(admission);
 
   app.decorateRequest('visit');
   app.addHook('onRequest', (request, reply, done) => {
@@ -146,6 +164,7 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     reply.raw.once('close', () => {
       if (reply.raw.writableEnded) visit.status = reply.statusCode;
       metrics.record(visit);
+      tidyAtRest();
       request.log[request.method === 'GET' && visit.status < 400 ? 'debug' : 'info'](visit, 'request');
     });
     done();

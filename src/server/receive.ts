@@ -6,6 +6,20 @@ import type { Ticket } from './admission.js';
 export const tooLong = (limit: number): EforestError =>
   new EforestError('LIMIT', `A body may have at most ${grouped(limit)} bytes. Send fewer rows at a time.`);
 
+const TURN_BYTES = 2 ** 17;
+
+/** Reads the stream a little at a turn. Node would read 2 MB of each socket before it heard any other. */
+export function readInTurns(stream: Readable): void {
+  let bytes = 0;
+  stream.on('data', (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes < TURN_BYTES) return;
+    bytes = 0;
+    stream.pause();
+    setImmediate(() => stream.resume());
+  });
+}
+
 export interface Receiving {
   /** 0 where the request does not say. */
   declaredBytes: number;
@@ -24,7 +38,7 @@ export function receive(
     let length = 0;
     const refuse = (error: unknown): void => {
       clearTimeout(timer);
-      stream.off('data', add).resume();
+      stream.off('data', add);
       reject(error);
     };
     const timer = setTimeout(
@@ -47,7 +61,7 @@ export function receive(
         refuse(error);
       }
     };
-    stream.on('data', add);
+    readInTurns(stream.on('data', add));
     stream.on('error', () => refuse(new EforestError('BAD_REQUEST', 'The request broke off.')));
     stream.on('end', () => {
       clearTimeout(timer);

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { seededRandom } from '#src/data/shapes.js';
 import { writeToBuffer } from '#src/data/write.js';
 import { createPool, train } from '#src/index.js';
+import { Admission } from '#src/server/admission.js';
 import { bytesOf, quiet, randomBytes, rowsOf } from '../support/helpers.js';
 import { until } from '../support/processes.js';
 import { serviceOf } from '../support/service.js';
@@ -139,6 +140,18 @@ test('a full queue refuses large requests at once, still serves small ones, and 
   holder.socket.destroy();
   await until(async () => (await metric(app, 'eforest_queue_bytes')) === 0);
   await stop();
+});
+
+test('of two requests that outgrow the queue once they are read, the older is served', () => {
+  const admission = new Admission(2 ** 23);
+  const [older, newer] = [admission.admit(2 ** 21), admission.admit(2 ** 21)];
+  expect(() => newer.hold(2 ** 24)).toThrow('queue is full');
+  older.hold(2 ** 24);
+  expect(() => admission.admit(2 ** 21)).toThrow('queue is full');
+  older.release();
+  newer.hold(2 ** 24);
+  newer.release();
+  expect([admission.requests, admission.bytes]).toEqual([0, 0]);
 });
 
 test('requests that wait behind another on a connection free their room when it closes', async () => {
