@@ -1,14 +1,15 @@
 /** What refined values gain over `mean`, and what they cost. */
 import { join } from 'node:path';
-import { type Forest, type RowsInput, train } from '../../src/index.js';
+import { type Forest, type RowsInput, type TrainOptions, train } from '../../src/index.js';
 import { ensure } from '../jobs.js';
-import { alternate, secondsOf, timed } from '../measure.js';
+import { alternate, timed } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { ratioOf } from '../statistics.js';
 import { target } from '../targets.js';
 import type { ImageSet } from './images.js';
 import { holdOut, readRows, type Setup, tablesIn, unheard } from './splits.js';
 
+const PACE = { seconds: 0, leastRounds: 3 };
 const TABLE_TREES = [10, 30, 100, 500];
 const TABLE_ROWS = 12_000;
 
@@ -22,17 +23,19 @@ export async function refineImages(
   trees: number,
   goal: 'refinedFashion' | 'refinedCifar',
 ): Promise<Section> {
-  const [thousand] = await secondsOf(() => train(training, { trees: 1000 }));
-  const [without] = await secondsOf(() => train(training, { trees }));
-  const [including, forest] = await secondsOf(() => train(training, { trees, refine: true }));
+  const learning = (options: TrainOptions) =>
+    timed({ units: 1, work: () => train(training, options), check: () => {} });
+  const [thousand, without, including] = await alternate(
+    [learning({ trees: 1000 }), learning({ trees }), learning({ trees, refine: true })],
+    PACE,
+  );
+  const extra = including.map((seconds, round) => Math.max(seconds - without[round]!, 0));
+  const forest = await train(training, { trees, refine: true });
   const { plain, refined } = await errorsOf(forest, test);
   const codes = await forest.encode(test, unheard);
   const decoding = (value: 'mean' | 'refined') =>
     timed({ units: 1, work: () => forest.decode(codes, { value }), check: () => {} });
-  const [plainTimes, refinedTimes] = await alternate([decoding('mean'), decoding('refined')], {
-    seconds: 0,
-    leastRounds: 3,
-  });
+  const [plainTimes, refinedTimes] = await alternate([decoding('mean'), decoding('refined')], PACE);
   const again = await forest.encode(await forest.decode(codes), unheard);
   ensure(
     again.data.every((leaf, i) => leaf === codes.data[i]),
@@ -40,7 +43,7 @@ export async function refineImages(
   );
   return {
     title: `Refined values on ${name}`,
-    notes: [`${trees} random trees. Learning is what training takes more with it, timed once.`],
+    notes: [`${trees} random trees. Learning is what training takes more with it.`],
     tables: [
       {
         title: 'Mean squared error on the test images',
@@ -53,9 +56,7 @@ export async function refineImages(
     ],
     targets: [
       target(goal, `error against mean, ${name}`, { value: refined.mse! / plain.mse! }),
-      target('refineLearning', `learning against 1,000 trees, ${name}`, {
-        value: Math.max(including - without, 0) / thousand,
-      }),
+      target('refineLearning', `learning against 1,000 trees, ${name}`, ratioOf(extra, thousand)),
       target('refinedDecode', `decoding against mean, ${name}`, ratioOf(refinedTimes, plainTimes)),
     ],
   };

@@ -12,7 +12,7 @@ const PANEL_WIDTH = 16;
 const MOST_PAIRS = 2 ** 24;
 const LEAST_BLOCK = 64;
 /** Products for each training row, which cost less than growing a few hundred trees on it. */
-const PRODUCTS_PER_ROW = 2 ** 20;
+const PRODUCTS_PER_ROW = 2 ** 19;
 const SAMPLE_ROWS = { least: 256, most: 16_384 };
 const SHARD_CELLS = 2 ** 22;
 

@@ -15,7 +15,7 @@ import { Prepared } from './prepared.js';
 import { Surprises } from './surprises.js';
 
 /** The adviser learns from at most so many rows, cells, and trips of a row down a tree. */
-const PRACTICE = { rows: 4096, cells: 2 ** 21, trips: 2 ** 22, leastRows: 32 };
+const PRACTICE = { rows: 4096, cells: 2 ** 20, trips: 2 ** 22, leastRows: 32 };
 const MOST_LESSONS_PER_ROW = 48;
 const LESSON_FLOATS = CLUES + 3;
 const FEWEST_KEPT_TREES = 4;

@@ -26,7 +26,7 @@ class ColumnPicker {
         rowsBefore_(picking.tallies.rowsBefore + picking.tallies.start[c] + c),
         sumBefore_(picking.tallies.sumBefore + picking.tallies.start[c] + c),
         centre_(picking.tallies.centre[c] * Tallies::kSumScale) {
-    if (column_.steps > 8 * picks) return;
+    if (isDense() || column_.steps > 8 * picks) return;
     scratch.resize(column_.steps + 1);
     uint32_t step = 0;
     for (uint32_t tally = 0; tally <= tallies_; tally++) {
@@ -40,13 +40,13 @@ class ColumnPicker {
   template <class Bin>
   void pickAll(const Bin* lows, const Bin* flippedHighs, size_t count,
                double* __restrict values) const {
-    if (value_ == Value::kMean && index_ != nullptr && column_.missingRows == 0) {
+    if (value_ == Value::kMean && (isDense() || index_ != nullptr) && column_.missingRows == 0) {
       // What `pick` does in the usual case, without its choices.
       const uint32_t lastStep = column_.steps - 1;
       for (size_t i = 0; i < count; i++) {
         const uint32_t last = std::min<uint32_t>(static_cast<Bin>(~flippedHighs[i]), lastStep);
-        const uint32_t begin = index_[lows[i]];
-        const uint32_t end = index_[last + 1];
+        const uint32_t begin = index_ == nullptr ? lows[i] : index_[lows[i]];
+        const uint32_t end = index_ == nullptr ? last + 1 : index_[last + 1];
         values[i] = begin < end ? mean(begin, end) : fromCuts(lows[i], last);
       }
     } else {
@@ -101,8 +101,11 @@ class ColumnPicker {
     return pickPresent(first, last);
   }
 
+  // Every step holds a training value, so steps and tallies have the same numbers.
+  bool isDense() const { return tallies_ == column_.steps; }
+
   uint32_t talliesBelow(uint32_t step) const {
-    if (tallies_ == column_.steps) return step;
+    if (isDense()) return step;
     if (index_ != nullptr) return index_[step];
     return std::lower_bound(step_, step_ + tallies_, step) - step_;
   }

@@ -67,7 +67,8 @@ class Refiner {
 
  private:
   static constexpr size_t kNeighbours = Relations::kNeighbours;
-  static constexpr size_t kRunCells = size_t{1} << 17;
+  // Each run reads every column's tallies, so even wide rows need some hundred to share that cost.
+  static constexpr size_t kRunCells = size_t{1} << 19;
   static constexpr size_t kSweeps = 8;
   // A training row shapes a hull of so few rows, so lessons from it would not hold for new rows.
   static constexpr uint32_t kFewRows = 8;
