@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { median } from 'simple-statistics';
 import { Cluster } from '../../src/cluster/executor.js';
 import { rowCount } from '../../src/data/matrix.js';
+import { grouped } from '../../src/errors.js';
 import { createPool, type Pool, train } from '../../src/index.js';
 import { type Labelled, readImages, takeRows } from '../data.js';
 import { ensure } from '../jobs.js';
@@ -93,7 +94,7 @@ async function measure(data: Labelled, trees: number, rounds: number): Promise<S
   return {
     title: 'Training on a queue',
     notes: [
-      `${trees} supervised trees on MNIST, in ${shards} shards. Redis, the store and the submitting process share the machine with the workers.`,
+      `${grouped(trees)} supervised trees on MNIST, in ${shards} shards. Redis, the store and the submitting process share the machine with the workers.`,
       `The prediction is not measured. It takes a store that gives ${(8 * MANY.storeBytesPerSecond) / 1e9} Gbit/s in all, and cores like these.`,
     ],
     tables: [

@@ -61,7 +61,7 @@ export async function compressTables({ folder, splits }: Setup): Promise<Section
     tables: [
       {
         title: 'Held-out rows',
-        columns: [{ title: 'table' }, { title: 'code', unit: 'bytes' }, { title: 'distortion' }],
+        columns: [{ title: 'table' }, { title: 'code bytes' }, { title: 'distortion' }],
         rows: results.map(({ name, bytes, distortion }) => [name, { value: bytes }, { value: distortion }]),
       },
     ],

@@ -1,5 +1,6 @@
 /** What refined values gain over `mean`, and what they cost. */
 import { join } from 'node:path';
+import { grouped } from '../../src/errors.js';
 import { type Forest, type RowsInput, type TrainOptions, train } from '../../src/index.js';
 import { ensure } from '../jobs.js';
 import { alternate, timed } from '../measure.js';
@@ -43,7 +44,7 @@ export async function refineImages(
   );
   return {
     title: `Refined values on ${name}`,
-    notes: [`${trees} random trees. Learning is what training takes more with it.`],
+    notes: [`${grouped(trees)} random trees. Learning is what training takes more with it.`],
     tables: [
       {
         title: 'Mean squared error on the test images',
@@ -94,7 +95,7 @@ export async function refineTables({ folder, splits }: Setup): Promise<Section> 
   return {
     title: 'Refined values on tables',
     notes: [
-      `At most ${TABLE_ROWS} rows of each, a third held out, over ${splits} splits. The worse of squared error and distortion counts.`,
+      `At most ${grouped(TABLE_ROWS)} rows of each, a third held out, over ${splits} splits. The worse of squared error and distortion counts.`,
     ],
     tables: [
       {

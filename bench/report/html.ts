@@ -16,7 +16,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 caption, figure h2 { font-size: 1rem; font-weight: 600; text-align: left; margin: 0 0 .3rem; white-space: nowrap }
 th, td { text-align: left; padding: .2rem 1.4rem .2rem 0; border-bottom: 1px solid #e6ebe8 }
 th { font-size: .85rem; color: #5f6b65; vertical-align: bottom }
-.figure { white-space: nowrap }
+.figure, td:nth-child(n + 3) { white-space: nowrap }
 .plots { display: flex; flex-wrap: wrap; gap: 1rem 2rem }
 figure { margin: .5rem 0; max-width: 100% }
 .plots figure { width: min-content; min-width: min(500px, 100%); align-self: end }
