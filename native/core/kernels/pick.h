@@ -45,8 +45,8 @@ class ColumnPicker {
       const uint32_t lastStep = column_.steps - 1;
       for (size_t i = 0; i < count; i++) {
         const uint32_t last = std::min<uint32_t>(static_cast<Bin>(~flippedHighs[i]), lastStep);
-        const uint32_t begin = index_ == nullptr ? lows[i] : index_[lows[i]];
-        const uint32_t end = index_ == nullptr ? last + 1 : index_[last + 1];
+        const uint32_t begin = talliesBelow(lows[i]);
+        const uint32_t end = talliesBelow(last + 1);
         values[i] = begin < end ? mean(begin, end) : fromCuts(lows[i], last);
       }
     } else {
