@@ -70,9 +70,9 @@ export const resized = ({ forest, rows, codes, decoded }: RoundTrip, count: numb
 const fingerprints = new WeakMap<Matrix, Map<string, string>>();
 
 async function checkForest(forest: Forest, rows: Matrix): Promise<void> {
-  const { trees, training, fingerprint } = forest.info;
+  const { trees, training, refined, fingerprint } = forest.info;
   const known = fingerprints.get(rows) ?? new Map<string, string>();
-  const key = JSON.stringify([trees, training]);
+  const key = JSON.stringify([trees, training, refined]);
   if (!known.has(key)) {
     await roundTripOf(forest, takeRows(rows, CHECKED_ROWS));
     fingerprints.set(rows, known.set(key, fingerprint));

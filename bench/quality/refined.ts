@@ -1,16 +1,15 @@
 /** What refined values gain over `mean`, and what they cost. */
 import { join } from 'node:path';
 import { grouped } from '../../src/errors.js';
-import { type Forest, type RowsInput, type TrainOptions, train } from '../../src/index.js';
-import { ensure } from '../jobs.js';
-import { alternate, timed } from '../measure.js';
+import { type Forest, type RowsInput, train } from '../../src/index.js';
+import { ensure, trainJob, withPools } from '../jobs.js';
+import { alternate, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { ratioOf } from '../statistics.js';
 import { target } from '../targets.js';
 import type { ImageSet } from './images.js';
 import { holdOut, readRows, type Setup, tablesIn, unheard } from './splits.js';
 
-const PACE = { seconds: 0, leastRounds: 3 };
 const TABLE_TREES = [10, 30, 100, 500];
 const TABLE_ROWS = 12_000;
 
@@ -23,20 +22,22 @@ export async function refineImages(
   { name, training, test }: ImageSet,
   trees: number,
   goal: 'refinedFashion' | 'refinedCifar',
+  pace: Pace,
 ): Promise<Section> {
-  const learning = (options: TrainOptions) =>
-    timed({ units: 1, work: () => train(training, options), check: () => {} });
-  const [thousand, without, including] = await alternate(
-    [learning({ trees: 1000 }), learning({ trees }), learning({ trees, refine: true })],
-    PACE,
+  const ways = [{ trees: 1000 }, { trees }, { trees, refine: true }];
+  const [thousand, without, including] = await withPools([{}], ([pool]) =>
+    alternate(
+      ways.map((way) => timed({ ...trainJob(training, { ...way, pool: pool! }), units: 1 })),
+      pace,
+    ),
   );
-  const extra = including.map((seconds, round) => Math.max(seconds - without[round]!, 0));
+  const extra = including!.map((seconds, round) => Math.max(seconds - without![round]!, 0));
   const forest = await train(training, { trees, refine: true });
   const { plain, refined } = await errorsOf(forest, test);
   const codes = await forest.encode(test, unheard);
   const decoding = (value: 'mean' | 'refined') =>
     timed({ units: 1, work: () => forest.decode(codes, { value }), check: () => {} });
-  const [plainTimes, refinedTimes] = await alternate([decoding('mean'), decoding('refined')], PACE);
+  const [plainTimes, refinedTimes] = await alternate([decoding('mean'), decoding('refined')], pace);
   const again = await forest.encode(await forest.decode(codes), unheard);
   ensure(
     again.data.every((leaf, i) => leaf === codes.data[i]),
@@ -57,7 +58,7 @@ export async function refineImages(
     ],
     targets: [
       target(goal, `error against mean, ${name}`, { value: refined.mse! / plain.mse! }),
-      target('refineLearning', `learning against 1,000 trees, ${name}`, ratioOf(extra, thousand)),
+      target('refineLearning', `learning against 1,000 trees, ${name}`, ratioOf(extra, thousand!)),
       target('refinedDecode', `decoding against mean, ${name}`, ratioOf(refinedTimes, plainTimes)),
     ],
   };

@@ -1,5 +1,5 @@
 /** Accuracy on public tables and images. */
-import type { Suite } from '../suite.js';
+import { paceOf, type Suite } from '../suite.js';
 import { rankAnomalies } from './anomalies.js';
 import { compressImages, compressTables } from './compact.js';
 import { readCifar, readFashion } from './images.js';
@@ -11,7 +11,9 @@ import { roundTrips } from './round-trips.js';
 export const quality = ({ folder, fashionMnist }: { folder: string; fashionMnist: string }): Suite => ({
   name: 'quality',
   minutes: 5,
-  async open({ quick }) {
+  async open(settings) {
+    const { quick } = settings;
+    const fewestRounds = paceOf(settings, 0);
     const setup = { folder, splits: quick ? 1 : 5 };
     return {
       workload: { id: `v1-${setup.splits}`, description: 'public tables, split at random, and images' },
@@ -19,8 +21,10 @@ export const quality = ({ folder, fashionMnist }: { folder: string; fashionMnist
         tables: () => roundTrips(setup),
         anomalies: () => rankAnomalies(setup),
         planted: () => findPlanted(setup),
-        refined: async () => refineImages(await readFashion(fashionMnist, quick), 500, 'refinedFashion'),
-        'refined-colour': async () => refineImages(await readCifar(folder, quick), 1500, 'refinedCifar'),
+        refined: async () =>
+          refineImages(await readFashion(fashionMnist, quick), 500, 'refinedFashion', fewestRounds),
+        'refined-colour': async () =>
+          refineImages(await readCifar(folder, quick), 1500, 'refinedCifar', fewestRounds),
         'refined-tables': () => refineTables(setup),
         compact: async () => compressImages(await readFashion(fashionMnist, quick)),
         'compact-tables': () => compressTables(setup),
