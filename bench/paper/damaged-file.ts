@@ -5,7 +5,7 @@ import { seededRandom } from '../../src/data/shapes.js';
 import { grouped, inBytes } from '../../src/errors.js';
 import { EforestError, type Forest, load, type Pool } from '../../src/index.js';
 import { withFolder } from '../data.js';
-import { unheard } from '../quality/splits.js';
+import { quiet } from '../jobs.js';
 import type { Cell, Table } from '../report/report.js';
 import type { DataSet } from './data.js';
 
@@ -43,15 +43,15 @@ function refusal(error: unknown): undefined {
 export function damagedFile({ name, test, errorOf }: DataSet, forest: Forest, pool: Pool): Promise<Table> {
   return withFolder(async (folder) => {
     const path = join(folder, 'model.eforest');
-    const codes = await forest.encode(test, unheard);
+    const codes = await forest.encode(test, quiet);
     const rows: Cell[][] = [];
     let bytes = 0;
     for (const [damage, inflict] of Object.entries(DAMAGES)) {
       await forest.save(path);
       bytes = (await stat(path)).size;
       await inflict(path, bytes);
-      const plainly = (await load(path, { pool, ...unheard }).catch(refusal)) ? 'opens' : 'refused';
-      const salvaged = await load(path, { pool, salvage: true, ...unheard }).catch(refusal);
+      const plainly = (await load(path, { pool, ...quiet }).catch(refusal)) ? 'opens' : 'refused';
+      const salvaged = await load(path, { pool, salvage: true, ...quiet }).catch(refusal);
       const back = await salvaged?.decode(codes, { value: 'mean' });
       const left = salvaged?.info.leaves.filter((leaves) => leaves > 0).length ?? 0;
       rows.push([damage, plainly, { value: left }, back ? { value: errorOf(test, back) } : 'refused']);

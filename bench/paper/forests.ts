@@ -8,7 +8,7 @@ import {
   train,
   type Value,
 } from '../../src/index.js';
-import { unheard } from '../quality/splits.js';
+import { quiet } from '../jobs.js';
 import { once } from './data.js';
 import { leastOfColumns, lowerBounds } from './lower-bound.js';
 import { clocked, type Method, type Model, type Timed } from './method.js';
@@ -38,13 +38,13 @@ async function trainForests(
   options: TrainOptions,
 ): Promise<Forests> {
   const { result: forests, seconds } = await inTurn(split(training), (rows, seed) =>
-    train(rows, { ...options, seed, ...unheard }),
+    train(rows, { ...options, seed, ...quiet }),
   );
   const least = once(() => split(training).map(leastOfColumns));
   return {
     forests,
     trainSeconds: seconds,
-    encode: (rows) => inTurn(split(rows), (part, place) => forests[place]!.encode(part, unheard)),
+    encode: (rows) => inTurn(split(rows), (part, place) => forests[place]!.encode(part, quiet)),
     async decode(code, variant) {
       const value = (variant === PAPER ? 'min' : variant) as Value;
       const { result, seconds } = await inTurn(code, (part, place) =>

@@ -1,7 +1,7 @@
 /** The experiments of "AutoEncoder by Forest" (Feng and Zhou, 2018), with PCA and networks on the same cores. */
 import { drawShapes } from '../../src/data/shapes.js';
 import { train } from '../../src/index.js';
-import { unheard } from '../quality/splits.js';
+import { quiet } from '../jobs.js';
 import type { Suite } from '../suite.js';
 import { accuracy } from './accuracy.js';
 import { damage } from './damage.js';
@@ -20,7 +20,7 @@ export const paper = (folder: string): Suite => ({
   async open(settings) {
     const lab = new Lab(folder, settings);
     // Starts the workers, so that the first forest does not pay for that.
-    await train(drawShapes(1000, 0), { trees: 4 * settings.workers, pool: lab.pool, ...unheard });
+    await train(drawShapes(1000, 0), { trees: 4 * settings.workers, pool: lab.pool, ...quiet });
     return {
       workload: {
         id: `v${VERSION}-${settings.quick ? 'quick' : 'full'}`,

@@ -2,7 +2,7 @@
 import { rowCount, sliceRows } from '../../src/data/matrix.js';
 import { grouped } from '../../src/errors.js';
 import { EforestError, type Forest, type Matrix } from '../../src/index.js';
-import { unheard } from '../quality/splits.js';
+import { quiet } from '../jobs.js';
 import type { Cell, Grid, Table } from '../report/report.js';
 import { meanSquaredError } from './errors.js';
 import { clocked } from './method.js';
@@ -30,7 +30,7 @@ export async function wrongEntries(
   forest: Forest,
   rows: Matrix,
 ): Promise<{ table: Table; grid: Grid }> {
-  const codes = await forest.encode(rows, unheard);
+  const codes = await forest.encode(rows, quiet);
   const count = rowCount(rows);
   const lines: Cell[][] = [];
   const shown: Shown[] = [];
@@ -38,7 +38,7 @@ export async function wrongEntries(
     const wrong = drawEntries(codes, share, 0);
     const spoilt = falsifyEntries(codes, wrong, forest.info.leaves);
     const { result, seconds } = await clocked(() =>
-      forest.decode(spoilt, { value: 'mean', repair: true, ...unheard }),
+      forest.decode(spoilt, { value: 'mean', repair: true, ...quiet }),
     );
     const lost = await forest.decode(loseEntries(codes, wrong), { value: 'mean' });
     const repairs = result.repairs ?? [];

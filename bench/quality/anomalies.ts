@@ -5,11 +5,12 @@ import { promisify } from 'node:util';
 import { mean, wilcoxonRankSum } from 'simple-statistics';
 import { read, train, write } from '../../src/index.js';
 import { withFolder } from '../data.js';
+import { quiet } from '../jobs.js';
 import { installedPython } from '../peers/peer.js';
 import { ROOT } from '../places.js';
 import type { Section } from '../report/report.js';
 import { target } from '../targets.js';
-import { holdOut, readRows, type Setup, shuffled, tablesIn, unheard } from './splits.js';
+import { holdOut, readRows, type Setup, shuffled, tablesIn } from './splits.js';
 
 const MOST_ROWS = 12_000;
 
@@ -50,8 +51,8 @@ function compare(trials: Trial[]): Promise<[number, number]> {
     for (const [split, { seen, scored }] of trials.entries()) {
       const isAnomaly = scored.map((row) => row.isAnomaly);
       // Scores do not depend on the number of trees in the code.
-      const forest = await train(valuesOf(seen), { seed: split, trees: 1, ...unheard });
-      ours.push(areaUnderRoc((await forest.score(valuesOf(scored), unheard)).scores, isAnomaly));
+      const forest = await train(valuesOf(seen), { seed: split, trees: 1, ...quiet });
+      ours.push(areaUnderRoc((await forest.score(valuesOf(scored), quiet)).scores, isAnomaly));
       theirs.push(
         areaUnderRoc((await read(join(folder, `scores-${split}.npy`))).data as Float64Array, isAnomaly),
       );

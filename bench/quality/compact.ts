@@ -2,11 +2,12 @@
 import { join } from 'node:path';
 import { mean } from 'simple-statistics';
 import { train } from '../../src/index.js';
+import { quiet } from '../jobs.js';
 import { secondsOf } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { target } from '../targets.js';
 import type { ImageSet } from './images.js';
-import { holdOut, readRows, type Setup, tablesIn, unheard } from './splits.js';
+import { holdOut, readRows, type Setup, tablesIn } from './splits.js';
 
 const SIZES = [49, 98, 196] as const;
 
@@ -15,7 +16,7 @@ export async function compressImages({ name, training, test }: ImageSet): Promis
   const results = [];
   for (const bytes of SIZES) {
     const [seconds, forest] = await secondsOf(() => train(training, { bytes }));
-    results.push({ bytes, seconds, error: (await forest.evaluate(test, unheard)).mse! });
+    results.push({ bytes, seconds, error: (await forest.evaluate(test, quiet)).mse! });
   }
   return {
     title: `Compact forests on ${name}`,
@@ -50,8 +51,8 @@ export async function compressTables({ folder, splits }: Setup): Promise<Section
     const distortions: number[] = [];
     for (let seed = 0; seed < splits; seed++) {
       const { seen, unseen } = holdOut(rows, 1 / 3, seed);
-      const forest = await train(seen, { bytes, ...unheard });
-      distortions.push((await forest.evaluate(unseen, unheard)).distortion!);
+      const forest = await train(seen, { bytes, ...quiet });
+      distortions.push((await forest.evaluate(unseen, quiet)).distortion!);
     }
     results.push({ name, bytes, distortion: mean(distortions) });
   }

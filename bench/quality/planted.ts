@@ -2,9 +2,10 @@
 import { join } from 'node:path';
 import { extent, quantile } from 'simple-statistics';
 import { type Cell, type Column, train } from '../../src/index.js';
+import { quiet } from '../jobs.js';
 import type { Section } from '../report/report.js';
 import { target } from '../targets.js';
-import { holdOut, type Row, readRows, type Setup, unheard } from './splits.js';
+import { holdOut, type Row, readRows, type Setup } from './splits.js';
 
 const TABLES = ['churn', 'telco'];
 const TRIALS = 300;
@@ -22,10 +23,10 @@ const FAULTS: Record<string, (column: Column, cells: Cell[], trial: number) => C
 
 async function foundShares(rows: Row[]): Promise<[fault: string, percent: number][]> {
   const { seen, unseen } = holdOut(rows, 1 / 3, 0);
-  const forest = await train(seen, { trees: 1, ...unheard });
+  const forest = await train(seen, { trees: 1, ...quiet });
   const columns = forest.schema.kind === 'table' ? forest.schema.columns : [];
   const cellsOf = columns.map(({ name }) => seen.map((row) => row[name] ?? null));
-  const topPercent = quantile((await forest.score(unseen, unheard)).scores, 0.99);
+  const topPercent = quantile((await forest.score(unseen, quiet)).scores, 0.99);
   const shares: [string, number][] = [];
   for (const [fault, spoil] of Object.entries(FAULTS)) {
     const suited = [...columns.keys()].filter((c) => spoil(columns[c]!, cellsOf[c]!, 0) !== undefined);
@@ -35,7 +36,7 @@ async function foundShares(rows: Row[]): Promise<[fault: string, percent: number
       names.push(columns[c]!.name);
       return { ...row, [columns[c]!.name]: spoil(columns[c]!, cellsOf[c]!, trial) as Cell };
     });
-    const { scores, percentiles, blame } = await forest.score(spoilt, unheard);
+    const { scores, percentiles, blame } = await forest.score(spoilt, quiet);
     const found = names.filter(
       (name, i) => scores[i]! > topPercent && percentiles[i]! >= 99 && blame[i]![0]?.column === name,
     );

@@ -2,20 +2,20 @@
 import { join } from 'node:path';
 import { grouped } from '../../src/errors.js';
 import { type Forest, type RowsInput, train } from '../../src/index.js';
-import { ensure, trainJob, withPools } from '../jobs.js';
+import { ensure, quiet, trainJob, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { ratioOf } from '../statistics.js';
 import { target } from '../targets.js';
 import type { ImageSet } from './images.js';
-import { holdOut, readRows, type Setup, tablesIn, unheard } from './splits.js';
+import { holdOut, readRows, type Setup, tablesIn } from './splits.js';
 
 const TABLE_TREES = [10, 30, 100, 500];
 const TABLE_ROWS = 12_000;
 
 async function errorsOf(forest: Forest, rows: RowsInput) {
-  const plain = await forest.evaluate(rows, { ...unheard, value: 'mean' });
-  return { plain, refined: await forest.evaluate(rows, { ...unheard, value: 'refined' }) };
+  const plain = await forest.evaluate(rows, { ...quiet, value: 'mean' });
+  return { plain, refined: await forest.evaluate(rows, { ...quiet, value: 'refined' }) };
 }
 
 export async function refineImages(
@@ -34,11 +34,11 @@ export async function refineImages(
   const extra = including!.map((seconds, round) => Math.max(seconds - without![round]!, 0));
   const forest = await train(training, { trees, refine: true });
   const { plain, refined } = await errorsOf(forest, test);
-  const codes = await forest.encode(test, unheard);
+  const codes = await forest.encode(test, quiet);
   const decoding = (value: 'mean' | 'refined') =>
     timed({ units: 1, work: () => forest.decode(codes, { value }), check: () => {} });
   const [plainTimes, refinedTimes] = await alternate([decoding('mean'), decoding('refined')], pace);
-  const again = await forest.encode(await forest.decode(codes), unheard);
+  const again = await forest.encode(await forest.decode(codes), quiet);
   ensure(
     again.data.every((leaf, i) => leaf === codes.data[i]),
     'refined rows to encode to their codes',
@@ -70,14 +70,14 @@ export async function refineTables({ folder, splits }: Setup): Promise<Section> 
   );
   const results: { name: string; ratios: number[] }[] = [];
   for (const { name, path } of files.flat()) {
-    const rows = (await readRows(path, unheard)).slice(0, TABLE_ROWS);
+    const rows = (await readRows(path, quiet)).slice(0, TABLE_ROWS);
     const ratios: number[] = [];
     for (const trees of TABLE_TREES) {
       const sums = { mse: [0, 0], distortion: [0, 0] };
       for (let seed = 0; seed < splits; seed++) {
         const { seen, unseen } = holdOut(rows, 1 / 3, seed);
         const { plain, refined } = await errorsOf(
-          await train(seen, { trees, seed, refine: true, ...unheard }),
+          await train(seen, { trees, seed, refine: true, ...quiet }),
           unseen,
         );
         for (const metric of ['mse', 'distortion'] as const) {

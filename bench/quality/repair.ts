@@ -3,11 +3,11 @@ import { rowCount } from '../../src/data/matrix.js';
 import { seededRandom } from '../../src/data/shapes.js';
 import { type Matrix, train } from '../../src/index.js';
 import { takeRows } from '../data.js';
+import { quiet } from '../jobs.js';
 import { secondsOf } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { target } from '../targets.js';
 import type { ImageSet } from './images.js';
-import { unheard } from './splits.js';
 
 const ROWS = 1000;
 const SHARES = [0.1, 0.3, 0.5, 1];
@@ -23,7 +23,7 @@ export async function repairImages({ name, training, test }: ImageSet): Promise<
   const forest = await train(training);
   const { leaves, lost, trees } = forest.info;
   const rows = takeRows(test, Math.min(ROWS, rowCount(test)));
-  const codes = await forest.encode(rows, unheard);
+  const codes = await forest.encode(rows, quiet);
   const random = seededRandom(0);
   const results = [];
   for (const share of SHARES) {
@@ -32,7 +32,7 @@ export async function repairImages({ name, training, test }: ImageSet): Promise<
       if (random() < share) [wrong[at], without[at]] = [Math.floor(random() * leaves[at % trees]!), lost];
     }
     const [seconds, mended] = await secondsOf(() =>
-      forest.decode({ ...codes, data: wrong }, { ...unheard, repair: true }),
+      forest.decode({ ...codes, data: wrong }, { ...quiet, repair: true }),
     );
     results.push({
       share,

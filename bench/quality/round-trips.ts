@@ -2,9 +2,10 @@
 import { join } from 'node:path';
 import { mean } from 'simple-statistics';
 import { type Table, train } from '../../src/index.js';
+import { quiet } from '../jobs.js';
 import type { Section } from '../report/report.js';
 import { target } from '../targets.js';
-import { holdOut, type Row, readRows, type Setup, tablesIn, unheard } from './splits.js';
+import { holdOut, type Row, readRows, type Setup, tablesIn } from './splits.js';
 
 const TITANIC_IDENTIFIERS = ['PassengerId', 'Name', 'Ticket', 'Cabin'];
 
@@ -13,10 +14,10 @@ async function measure(name: string, rows: Row[], splits: number) {
   let [cells, exact, codeBytes] = [0, 0, 0];
   for (let seed = 0; seed < splits; seed++) {
     const { seen, unseen } = holdOut(rows, 1 / 3, seed);
-    const forest = await train(seen, { seed, ...unheard });
+    const forest = await train(seen, { seed, ...quiet });
     codeBytes = forest.info.codeBytes;
-    distortions.push((await forest.evaluate(unseen, unheard)).distortion!);
-    const back = (await forest.decode(await forest.encode(unseen, unheard))) as Table;
+    distortions.push((await forest.evaluate(unseen, quiet)).distortion!);
+    const back = (await forest.decode(await forest.encode(unseen, quiet))) as Table;
     const records = back.records();
     for (const { name: column, kind } of back.columns) {
       const known = new Set(seen.map((row) => row[column]));

@@ -44,5 +44,3 @@ export function holdOut<Item>(
   const unseen = all.splice(0, Math.round(share * all.length));
   return { seen: all, unseen };
 }
-
-export const unheard = { onWarning: (): void => {} };
