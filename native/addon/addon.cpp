@@ -14,11 +14,11 @@
 
 #include "addon/call.h"
 #include "addon/estimates.h"
-#include "core/kernels.h"
-#include "core/repair.h"
-#include "core/repeats.h"
-#include "core/score.h"
-#include "core/survey.h"
+#include "core/analyse/repair.h"
+#include "core/analyse/score.h"
+#include "core/binning/duplicates.h"
+#include "core/binning/fit_binning.h"
+#include "core/isa/kernels.h"
 
 namespace eforest {
 namespace {

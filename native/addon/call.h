@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/kernels.h"
+#include "core/isa/kernels.h"
 
 namespace eforest {
 

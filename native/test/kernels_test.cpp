@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/kernels.h"
+#include "core/isa/kernels.h"
 
 namespace eforest {
 namespace {

@@ -14,7 +14,7 @@ export interface Place {
   column: number;
 }
 
-/** Column-major bins or boxes. `Bins` in native/core/binning.h describes them. */
+/** Column-major bins or boxes. `Bins` in native/core/binning/binning.h describes them. */
 export type Layout = { rows: number; columns: number; stride: number; binBytes: number };
 
 /** A place in `instructionSets()`. */
@@ -33,7 +33,7 @@ export type TreeRun = {
 /** Every tree of an imported forest. */
 export type GeneralRun = TreeRun & Binning & GeneralTests & { numbers: Uint32Array };
 
-/** `GeneralBoxes` in native/core/general.h describes them. */
+/** `GeneralBoxes` in native/core/tree/imported.h describes them. */
 export type GeneralBoxes = { rows: number; sideStart: Uint32Array; boxes: DataView };
 
 export type GrowthRows = Layout & { bins: DataView } & (
@@ -52,7 +52,7 @@ export type Growth = GrowthRows & {
 
 export type Picking = Binning & Tallies & RunningTotals & { value: number; values: TypedArray };
 
-/** `Panels` in native/core/features.h, and `Correlations` in native/core/regression.h. */
+/** `Panels` in native/core/estimate/features.h, and `Correlations` in native/core/estimate/regression.h. */
 export type Panels = { rows: number; panels: Float32Array };
 export type Correlations = { blockSize: number; correlations: Float32Array };
 

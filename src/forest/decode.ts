@@ -13,7 +13,7 @@ import { type Context, tracking } from './context.js';
 import { refusedCode } from './faults.js';
 import type { Prepared } from './prepared.js';
 
-/** In the order of Value in native/core/kernels.h. */
+/** In the order of Value in native/core/isa/kernels.h. */
 const KERNEL_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
 export const VALUES = ['auto', ...KERNEL_VALUES, 'refined'] as const;
 

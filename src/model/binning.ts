@@ -3,7 +3,7 @@ import type { ArrayOf, Dtype } from '../data/dtype.js';
 import { allocate } from '../data/memory.js';
 import type { Column } from '../data/table.js';
 
-/** The values that a column can give back. The order is that of native/core/domain.h. */
+/** The values that a column can give back. The order is that of native/core/base/domain.h. */
 export const Domain = { float64: 0, float32: 1, integer: 2, category: 3 } as const;
 
 export function domainOf({ kind }: Column): number {
@@ -78,7 +78,7 @@ export const listedCuts = (
   column: number,
 ): Float64Array => cuts.subarray(cutStart[column], cutStart[column + 1]);
 
-/** What makes the mean of any interval two lookups. Tallies in native/core/binning.h explains them. */
+/** What makes the mean of any interval two lookups. Tallies in native/core/binning/binning.h explains them. */
 export type RunningTotals = { rowsBefore: Uint32Array; sumBefore: Float64Array; centre: Float64Array };
 
 const SUM_SCALE = 2 ** -32;

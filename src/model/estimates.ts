@@ -1,6 +1,6 @@
 /**
  * What a model may know beyond each column's own values, to pick a better point of the same box.
- * native/core/estimates.h explains it, and docs/model-file.md describes each array.
+ * native/core/estimate/estimators.h explains it, and docs/model-file.md describes each array.
  */
 import type { Dtype } from '../data/dtype.js';
 import { allocate } from '../data/memory.js';

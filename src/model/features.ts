@@ -1,4 +1,4 @@
-/** Chooses a model's features from its tallies. native/core/features.h says what they are. */
+/** Chooses a model's features from its tallies. native/core/estimate/features.h says what they are. */
 import { share } from '../data/memory.js';
 import { type Binning, Domain, startsOf, type Tallies } from './binning.js';
 import { type Features, THE_VALUE } from './estimates.js';

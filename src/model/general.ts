@@ -1,4 +1,4 @@
-/** The second kind of tree, which can hold other libraries' splits. native/core/general.h explains it. */
+/** The second kind of tree, which can hold other libraries' splits. native/core/tree/imported.h explains it. */
 import { allocate } from '../data/memory.js';
 import { type ArraysOf, type Binning, Domain, startsOf, stepsOf } from './binning.js';
 

@@ -3,7 +3,7 @@ import { viewAs } from '../data/dtype.js';
 import { eachTree, NODE_BYTES, writeNode } from './model.js';
 import { type Scorer, treesOf } from './scorer.js';
 
-/** As kSmallNode in native/core/score.cpp. */
+/** As kSmallNode in native/core/analyse/score.cpp. */
 const SMALL_NODE = 32;
 
 type CountedTrees = Pick<Scorer, 'scorerLeaves' | 'scorerNodes' | 'rowsBeforeLeaf'>;

@@ -1,4 +1,4 @@
-/** The part of a model that scores rows. native/core/score.h tells how, and docs/model-file.md what is stored. */
+/** The part of a model that scores rows. native/core/analyse/score.h tells how, and docs/model-file.md what is stored. */
 import type { ArraysOf } from './binning.js';
 
 export const SCORER_ARRAYS = {

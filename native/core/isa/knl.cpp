@@ -5,7 +5,8 @@
 #define EFOREST_ISA knl
 #define EFOREST_BIN_VECTOR_BYTES 32
 EFOREST_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512cd")
-#include "core/isa/lanes16.h"
-#include "core/kernels/table.h"
+#include "core/simd/lanes16.h"
+// The kernels are written over those lanes.
+#include "core/isa/table.h"
 EFOREST_END_TARGET
 #endif

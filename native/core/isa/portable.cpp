@@ -3,5 +3,6 @@
 
 #define EFOREST_ISA portable
 #define EFOREST_BIN_VECTOR_BYTES 16
-#include "core/isa/lanes4.h"
-#include "core/kernels/table.h"
+#include "core/simd/lanes4.h"
+// The kernels are written over those lanes.
+#include "core/isa/table.h"

@@ -21,7 +21,7 @@
 #include <immintrin.h>
 #endif
 
-#include "core/kernels.h"
+#include "core/isa/kernels.h"
 
 #define EFOREST_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__

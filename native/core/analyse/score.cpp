@@ -1,0 +1,160 @@
+#include "core/analyse/score.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/analyse/rarity.h"
+
+namespace eforest {
+namespace {
+
+// Cuts in nodes with less than one row in this many do not count. They would tell the members of a
+// small cluster of anomalies apart, and so make each look harder to isolate.
+constexpr uint32_t kSmallNode = 32;
+
+template <class Bin>
+class RowScorer {
+ public:
+  RowScorer(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores)
+      : scorer_(scorer),
+        values_(values),
+        bins_(bins),
+        scores_(scores),
+        blame_(values.columns),
+        testedIn_(values.columns) {
+    for (size_t c = 0; c < values.columns; c++)
+      rarities_.emplace_back(scorer.binning, scorer.tallies, c);
+    // The mean depth of a random tree on n rows, as in isolation forests.
+    const uint32_t sampled = scorer.rowsBeforeLeaf[scorer.forest.leaves[0]];
+    meanDepth_.resize(sampled + 1);
+    for (uint32_t n = 2; n <= sampled; n++) meanDepth_[n] = meanDepth_[n - 1] + 2.0 / n;
+  }
+
+  void score(size_t row) {
+    row_ = row;
+    votes_.clear();
+    const Node* root = scorer_.forest.nodes;
+    const uint32_t* rowsBefore = scorer_.rowsBeforeLeaf;
+    double depth = 0;
+    for (const uint32_t leaves : scorer_.forest.leaves) {
+      depth += walk(root, leaves, rowsBefore);
+      root += nodeCount(leaves);
+      rowsBefore += leaves + 1;
+    }
+    scores_.depth[row] = depth / static_cast<double>(scorer_.forest.leaves.size());
+    double rarest = 0;
+    for (size_t c = 0; c < values_.columns; c++) {
+      double value = 0;
+      readColumn(values_, c, {row, row + 1}, &value);
+      blame_[c] = {.rarity = rarities_[c].of(value)};
+      rarest = std::max(rarest, blame_[c].rarity);
+    }
+    scores_.rarity[row] = rarest;
+    if (scores_.blamed != nullptr) blame();
+  }
+
+ private:
+  // A path's first test of a column. The rows at that node resemble this row in other columns
+  // only, so how they divide tells what to expect of this one.
+  struct Vote {
+    uint32_t column;
+    uint32_t cut;
+    float leftShare;
+  };
+
+  struct Blame {
+    double rarity = 0;
+    double surprise = 0;
+    uint32_t votes = 0;
+
+    // A rare value comes first, and a few votes count for little.
+    double total() const { return rarity + surprise / (votes + 5); }
+  };
+
+  bool goesLeft(uint32_t column, uint32_t cut) const {
+    return bins_.line<Bin>(column)[row_] <= cut;
+  }
+
+  double walk(const Node* node, uint32_t leaves, const uint32_t* rowsBefore) {
+    const uint32_t small = rowsBefore[leaves] / kSmallNode;
+    uint32_t rows = rowsBefore[leaves];
+    uint32_t depth = 0;
+    for (path_++; leaves > 1 && rows > small; depth++) {
+      const uint32_t left = node->leftLeaves();
+      const uint32_t leftRows = rowsBefore[left] - rowsBefore[0];
+      if (scores_.blamed != nullptr && testedIn_[node->column()] != path_) {
+        testedIn_[node->column()] = path_;
+        votes_.push_back({node->column(), node->cut(), static_cast<float>(1.0 * leftRows / rows)});
+      }
+      const bool isLeft = goesLeft(node->column(), node->cut());
+      rows = isLeft ? leftRows : rows - leftRows;
+      leaves = isLeft ? left : leaves - left;
+      rowsBefore += isLeft ? 0 : left;
+      node += isLeft ? 1 : left;
+    }
+    return depth + meanDepth_[rows];
+  }
+
+  void blame() {
+    for (const auto [column, cut, leftShare] : votes_) {
+      // How much more the row's side surprises than a side does on average.
+      const float leftOdds = std::log(leftShare / (1 - leftShare));
+      blame_[column].surprise += leftOdds * (goesLeft(column, cut) ? leftShare - 1 : leftShare);
+      blame_[column].votes++;
+    }
+    for (size_t place = 0; place < kBlamedColumns; place++) {
+      const auto worst =
+          std::max_element(blame_.begin(), blame_.end(),
+                           [](const Blame& a, const Blame& b) { return a.total() < b.total(); });
+      const auto column = static_cast<int32_t>(worst->total() > 0 ? worst - blame_.begin() : -1);
+      scores_.blamed[row_ * kBlamedColumns + place] = column;
+      if (column >= 0) expect(column);
+      *worst = {};
+    }
+  }
+
+  // The bins that most votes agree with, which is where the median of similar rows lies.
+  void expect(uint32_t column) {
+    const auto end = std::partition(votes_.begin(), votes_.end(),
+                                    [=](Vote vote) { return vote.column == column; });
+    std::sort(votes_.begin(), end, [](Vote a, Vote b) { return a.cut < b.cut; });
+    auto best = votes_.begin();
+    double gain = 0;
+    double bestGain = 0;
+    for (auto vote = votes_.begin(); vote < end; ++vote) {
+      gain += 1 - 2.0 * vote->leftShare;
+      if (gain <= bestGain || (vote + 1 < end && vote[1].cut == vote->cut)) continue;
+      bestGain = gain;
+      best = vote + 1;
+    }
+    if (best > votes_.begin()) scores_.expected.line<Bin>(2 * column)[row_] = best[-1].cut + 1;
+    if (best < end) scores_.expected.line<Bin>(2 * column + 1)[row_] = ~best->cut;
+  }
+
+  const Scorer& scorer_;
+  const Matrix& values_;
+  const Bins& bins_;
+  const Scores& scores_;
+  std::vector<Rarity> rarities_;
+  std::vector<double> meanDepth_;
+  std::vector<Vote> votes_;
+  std::vector<Blame> blame_;
+  std::vector<uint64_t> testedIn_;
+  uint64_t path_ = 0;
+  size_t row_ = 0;
+};
+
+template <class Bin>
+void scoreAll(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores) {
+  RowScorer<Bin> rowScorer(scorer, values, bins, scores);
+  for (size_t row = 0; row < values.rows; row++) rowScorer.score(row);
+}
+
+}  // namespace
+
+void scoreRows(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores) {
+  (bins.binBytes == 1 ? scoreAll<uint8_t> : scoreAll<uint16_t>)(scorer, values, bins, scores);
+}
+
+}  // namespace eforest

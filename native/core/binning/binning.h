@@ -1,0 +1,97 @@
+// How values become bins. docs/model-file.md describes the same arrays as they are stored.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/base/domain.h"
+
+namespace eforest {
+
+// A value's step is the count of its column's cuts that lie below it. Its bin is that step, plus
+// one if the column keeps bin 0 for missing values.
+struct Column {
+  Domain domain = Domain::kFloat64;
+  uint32_t missingRows = 0;
+  uint32_t steps = 1;
+  double lowest = 0;
+  double highest = 0;
+  // On a grid, step k stands for the value (origin + k) / scale and cuts lie halfway between
+  // steps. Elsewhere the scale is 0 and the cuts are listed.
+  double scale = 0;
+  double origin = 0;
+  const double* cuts = nullptr;
+
+  uint32_t firstBin() const { return missingRows > 0 ? 1 : 0; }
+  bool isGrid() const { return scale > 0; }
+  double gridValue(uint32_t step) const { return (origin + step) / scale; }
+  double cutAbove(uint32_t step) const {
+    return isGrid() ? (origin + step + 0.5) / scale : cuts[step];
+  }
+  // Among the values of the domain.
+  double leastIn(uint32_t step) const {
+    return step == 0 ? -kInfinity : leastAbove(domain, cutAbove(step - 1));
+  }
+  double greatestIn(uint32_t step) const {
+    return step + 1 == steps ? kInfinity : greatestAtMost(domain, cutAbove(step));
+  }
+};
+
+struct Binning {
+  std::span<const Domain> domain;
+  const uint32_t* binCount = nullptr;
+  const uint32_t* missingRows = nullptr;
+  const double* lowest = nullptr;
+  const double* highest = nullptr;
+  const double* scale = nullptr;
+  const uint32_t* cutStart = nullptr;
+  const double* cuts = nullptr;
+
+  size_t columns() const { return domain.size(); }
+  Column operator[](size_t c) const {
+    return {.domain = domain[c],
+            .missingRows = missingRows[c],
+            .steps = binCount[c] - (missingRows[c] > 0 ? 1 : 0),
+            .lowest = lowest[c],
+            .highest = highest[c],
+            .scale = scale[c],
+            .origin = std::rint(lowest[c] * scale[c]),
+            .cuts = cuts + cutStart[c]};
+  }
+};
+
+// The training values: one tally for each step that holds any, column after column.
+struct Tallies {
+  // Sums are scaled by this, so that 2^30 of float64's greatest values do not overflow.
+  static constexpr double kSumScale = 0x1p-32;
+
+  const uint32_t* start = nullptr;
+  const uint32_t* step = nullptr;
+  const double* mean = nullptr;
+  // Running totals have one more entry for each column. Sums are of distances from the column's
+  // centre, and run outwards from it, so that an outlier cannot cancel the other values' digits.
+  const uint32_t* rowsBefore = nullptr;
+  const double* sumBefore = nullptr;
+  const double* centre = nullptr;
+};
+
+// Bins of one or two bytes, or four for general trees, column-major: line c starts at c * stride.
+//
+// Boxes have this form too, with two lines for each column: 2c holds the least bin allowed, and
+// 2c + 1 the greatest with its bits flipped. So zeros are the unbounded box, and every
+// intersection is a max.
+struct Bins {
+  void* data = nullptr;
+  size_t binBytes = 1;
+  size_t rows = 0;
+  size_t stride = 0;
+
+  template <class Bin>
+  Bin* line(size_t index) const {
+    return static_cast<Bin*>(data) + index * stride;
+  }
+};
+
+}  // namespace eforest

@@ -1,0 +1,157 @@
+#include "core/binning/fit_binning.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/binning/binning.h"
+#include "core/binning/histogram.h"
+
+namespace eforest {
+namespace {
+
+using Values = std::span<const ValueCount>;
+
+constexpr size_t kByteBins = 256;
+constexpr size_t kMaxBins = 65536;
+// Listed cuts are stored, so wide data shares this many between its columns. A forest tests each
+// of many columns too seldom to use more.
+constexpr size_t kListedCuts = size_t{1} << 20;
+constexpr size_t kStepsPerValue = 16;
+constexpr size_t kColumnsAtOnce = 32;
+
+// Decimals, and bytes divided by 255.
+constexpr std::array kScales{1e0, 1e1, 1e2, 255.0, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+
+bool isOnGrid(Values values, Domain domain, double scale, size_t maxSteps) {
+  const double first = std::rint(values.front().value * scale);
+  const double last = std::rint(values.back().value * scale);
+  // Further out, the domain has no room for cuts halfway between steps.
+  const double reach = domain == Domain::kFloat32 ? 0x1p21 : 0x1p50;
+  if (first < -reach || last > reach || last - first >= static_cast<double>(maxSteps)) return false;
+  return std::all_of(values.begin(), values.end(), [&](ValueCount seen) {
+    return nearestIn(domain, std::rint(seen.value * scale) / scale) == seen.value;
+  });
+}
+
+// Half of the cuts are spread by rank, which an outlier cannot disturb, and half by value, which a
+// dense cluster cannot. Where there are steps enough, every distinct value gets its own.
+std::vector<double> listCuts(Values values, Domain domain, size_t maxSteps) {
+  std::vector<double> cuts;
+  const size_t gaps = values.size() - 1;
+  const size_t byRank = gaps < maxSteps ? std::max(gaps, maxSteps / 2) : maxSteps / 2;
+  const auto byValue = static_cast<double>(maxSteps - 1 - byRank);
+  const auto halfway = [&](size_t i) { return values[i].value / 2 - values[0].value / 2; };
+  size_t placed = 0;
+  for (size_t gap = 1; gap <= gaps; gap++) {
+    const double covered = halfway(gaps) > 0 ? halfway(gap) / halfway(gaps) : 0;
+    const size_t due = byRank * gap / gaps + static_cast<size_t>(std::rint(byValue * covered));
+    const double low = values[gap - 1].value;
+    const double high = values[gap].value;
+    for (size_t i = 0; i < due - placed; i++) {
+      const double fraction = (static_cast<double>(i) + 0.5) / static_cast<double>(due - placed);
+      // Cuts are values of the domain, so that every step holds one for decoding to pick.
+      double cut = greatestAtMost(domain, between(low, high, fraction));
+      if (cut >= high) cut = low;
+      if (cuts.empty() || cut > cuts.back()) cuts.push_back(cut);
+    }
+    placed = due;
+  }
+  return cuts;
+}
+
+class Surveyor {
+ public:
+  Surveyor(size_t matrixColumns, bool quantised)
+      : listedBins_(std::clamp(kListedCuts / matrixColumns, kByteBins, kMaxBins)),
+        quantised_(quantised) {}
+
+  void add(const Histogram& histogram, Domain domain) {
+    Column column{.domain = domain, .missingRows = histogram.missingRows};
+    std::vector<double> cuts;
+    if (!histogram.values.empty()) chooseCuts(histogram.values, column, cuts);
+    survey.binCount.push_back(column.steps + column.firstBin());
+    survey.missingRows.push_back(column.missingRows);
+    survey.lowest.push_back(column.lowest);
+    survey.highest.push_back(column.highest);
+    survey.scale.push_back(column.scale);
+    survey.cutCount.push_back(cuts.size());
+    survey.cuts.insert(survey.cuts.end(), cuts.begin(), cuts.end());
+    tally(histogram.values, column, cuts);
+  }
+
+  Survey survey;
+
+ private:
+  void chooseCuts(Values values, Column& column, std::vector<double>& cuts) const {
+    column.lowest = values.front().value;
+    column.highest = values.back().value;
+    const bool keepToBytes = quantised_ && values.size() + column.firstBin() <= kByteBins;
+    for (const double scale : kScales) {
+      // Quantised values can lie on a very fine decimal grid by chance.
+      const size_t maxBins = keepToBytes && scale > 100 ? kByteBins : kMaxBins;
+      if (!isOnGrid(values, column.domain, scale, maxBins - column.firstBin())) continue;
+      column.scale = scale;
+      column.origin = std::rint(column.lowest * scale);
+      column.steps = static_cast<uint32_t>(std::rint(column.highest * scale) - column.origin) + 1;
+      return;
+    }
+    const size_t maxSteps = (keepToBytes ? kByteBins : listedBins_) - column.firstBin();
+    cuts = listCuts(values, column.domain, std::min(maxSteps, kStepsPerValue * values.size()));
+    column.steps = cuts.size() + 1;
+  }
+
+  void tally(Values values, const Column& column, std::span<const double> cuts) {
+    const size_t before = survey.tallyStep.size();
+    uint32_t step = 0;
+    for (const auto [value, rows] : values) {
+      if (column.isGrid()) {
+        step = static_cast<uint32_t>(std::rint(value * column.scale) - column.origin);
+      } else {
+        while (step < cuts.size() && value > cuts[step]) step++;
+      }
+      if (survey.tallyStep.size() > before && survey.tallyStep.back() == step) {
+        const double share = 1.0 * rows / (survey.tallyRows.back() += rows);
+        survey.tallyMean.back() = between(survey.tallyMean.back(), value, share);
+      } else {
+        survey.tallyStep.push_back(step);
+        survey.tallyRows.push_back(rows);
+        survey.tallyMean.push_back(value);
+      }
+    }
+    survey.tallyCount.push_back(survey.tallyStep.size() - before);
+  }
+
+  size_t listedBins_;
+  bool quantised_;
+};
+
+bool hasInfinity(Values values) {
+  return !values.empty() && (std::isinf(values.front().value) || std::isinf(values.back().value));
+}
+
+Cell findInfinity(const Matrix& matrix, size_t column) {
+  for (size_t row = 0;; row++) {
+    double value = 0;
+    readColumn(matrix, column, {row, row + 1}, &value);
+    if (std::isinf(value) || row + 1 == matrix.rows) return {row, column};
+  }
+}
+
+}  // namespace
+
+Survey surveyColumns(const Matrix& matrix, Range columns, std::span<const Domain> domains,
+                     bool quantised) {
+  Surveyor surveyor(matrix.columns, quantised);
+  std::optional<Cell>& refused = surveyor.survey.refused;
+  for (size_t column = columns.begin; column < columns.end && !refused;) {
+    const Range group{column, std::min(column + kColumnsAtOnce, columns.end)};
+    countValues(matrix, group, [&](const Histogram& histogram) {
+      if (!refused && hasInfinity(histogram.values)) refused = findInfinity(matrix, column);
+      if (!refused) surveyor.add(histogram, domains[column++]);
+    });
+  }
+  return std::move(surveyor.survey);
+}
+
+}  // namespace eforest

@@ -1,0 +1,125 @@
+// Picks the point of each box that a compact forest's leaves expect.
+#pragma once
+
+#include "core/codec/pick.h"
+
+namespace eforest::EFOREST_ISA {
+
+template <class Bin>
+class CompactPicker {
+ public:
+  // The codes must hold only leaves and lost entries, and no box may be empty.
+  CompactPicker(const Picking& picking, const Codebook& codebook, const Bins& boxes)
+      : picking_(picking),
+        codebook_(codebook),
+        features_(codebook.features),
+        boxes_(boxes),
+        runRows_(
+            std::min(boxes.rows, std::clamp<size_t>(kRunCells / (features_.count() + 1), 16, 256))),
+        means_(features_.count() * runRows_) {}
+
+  // Changes the values that `mean` picked, but for those of lost trees.
+  void pick(const Forest& forest, const Codes& codes, const Matrix& values) {
+    std::vector<double> cells(runRows_);
+    leaves_.resize(forest.leaves.size() * runRows_);
+    for (size_t first = 0; first < boxes_.rows; first += runRows_) {
+      const Range rows{first, std::min(first + runRows_, boxes_.rows)};
+      for (size_t tree = 0; tree < forest.leaves.size(); tree++) {
+        readColumn(codes.matrix, tree, rows, cells.data());
+        for (size_t i = 0; i < rows.size(); i++) {
+          const bool isLeaf = cells[i] >= 0 && cells[i] < forest.leaves[tree];
+          leaves_[tree * runRows_ + i] = isLeaf ? static_cast<uint8_t>(cells[i]) : kLostLeaf;
+        }
+      }
+      for (size_t f = 0; f < features_.count(); f++) readMeans(f, rows.size());
+      for (size_t c = 0; c < features_.columns(); c++) {
+        if (features_.of(c).size() == 0) continue;
+        readColumn(values, c, rows, cells.data());
+        pickColumn(c, rows, cells.data());
+        writeColumn(values, c, rows, cells.data());
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kRunCells = size_t{1} << 17;
+  static constexpr size_t kLeaves = Codebook::kLeaves;
+  static constexpr uint8_t kLostLeaf = Codebook::kMaxLeaves;
+
+  const uint8_t* leavesFor(size_t f) const {
+    return &leaves_[codebook_.treeOfFeature[f] * runRows_];
+  }
+
+  void readMeans(size_t f, size_t count) {
+    const uint8_t* leaves = leavesFor(f);
+    for (size_t i = 0; i < count; i++) {
+      means_[f * runRows_ + i] =
+          leaves[i] == kLostLeaf ? NAN : codebook_.leafMean[f * kLeaves + leaves[i]];
+    }
+  }
+
+  void estimate(size_t f, size_t count, float* __restrict estimates) const {
+    std::fill_n(estimates, count, 0.0F);
+    const uint32_t* context = codebook_.context + codebook_.treeOfFeature[f] * Codebook::kContext;
+    for (size_t k = 0; k < Codebook::kContext && context[k] != Codebook::kNoFeature; k++) {
+      const float weight = codebook_.contextWeight[f * Codebook::kContext + k];
+      const float* means = &means_[context[k] * runRows_];
+      for (size_t i = 0; i < count; i++) estimates[i] += weight * means[i];
+    }
+    // Where part of the context is lost, the leaf's own mean stands.
+    const uint8_t* leaves = leavesFor(f);
+    for (size_t i = 0; i < count; i++) {
+      const size_t at = f * kLeaves + leaves[i];
+      const bool isWhole = leaves[i] != kLostLeaf && !std::isnan(estimates[i]);
+      estimates[i] = isWhole ? codebook_.leafOffset[at] + codebook_.leafSlope[at] * estimates[i]
+                             : means_[f * runRows_ + i];
+    }
+  }
+
+  void pickColumn(size_t c, Range rows, double* cells) {
+    const Range own = features_.of(c);
+    estimates_.resize(own.size() * runRows_);
+    for (size_t f = own.begin; f < own.end; f++)
+      estimate(f, rows.size(), &estimates_[(f - own.begin) * runRows_]);
+    const ColumnPicker picker(picking_, c, rows.size(), scratch_);
+    for (size_t i = 0; i < rows.size(); i++) {
+      if (std::isnan(estimates_[i])) continue;
+      const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
+      if (hull.presentRows > 0) cells[i] = pickCell(c, i, hull);
+    }
+  }
+
+  double pickCell(size_t c, size_t i, const Hull& hull) const {
+    const Range own = features_.of(c);
+    const Domain domain = picking_.binning.domain[c];
+    double value = domain == Domain::kCategory ? hull.least : hull.mean;
+    // A label must be likelier than the labels before it, and missing than the best of those.
+    double chance = domain == Domain::kCategory ? -kInfinity : 0.5;
+    for (size_t f = own.begin; f < own.end; f++) {
+      const double label = features_.label[f];
+      const double expected = features_.raw(f, estimates_[(f - own.begin) * runRows_ + i]);
+      if (label == Features::kTheValue) {
+        value = std::min(std::max(hull.least, expected), hull.greatest);
+        continue;
+      }
+      const bool fits =
+          std::isnan(label) ? hull.missingRows > 0 : hull.least <= label && label <= hull.greatest;
+      if (!fits || !(expected > chance)) continue;
+      value = label;
+      chance = expected;
+    }
+    return nearestIn(domain, value);
+  }
+
+  const Picking& picking_;
+  const Codebook& codebook_;
+  const Features& features_;
+  const Bins& boxes_;
+  size_t runRows_;
+  std::vector<float> means_;
+  std::vector<uint8_t> leaves_;
+  std::vector<float> estimates_;
+  std::vector<uint32_t> scratch_;
+};
+
+}  // namespace eforest::EFOREST_ISA

@@ -1,0 +1,78 @@
+// What a model may know beyond each column's own values, to pick a better point of the same box.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/binning/binning.h"
+#include "core/estimate/correction_network.h"
+#include "core/estimate/features.h"
+#include "core/estimate/regression.h"
+
+namespace eforest {
+
+struct Refinement {
+  Features features;
+  Relations relations;
+  Adviser adviser{};
+};
+
+// Rows whose boxes are known, from which to draw lessons for the adviser.
+struct Lessons {
+  Matrix originals;
+  // How much an error in each feature matters.
+  const float* importance = nullptr;
+  uint64_t seed = 0;
+  size_t firstRow = 0;
+  size_t perRow = 0;
+  Lesson* drawn = nullptr;
+};
+
+// What the leaves of a compact forest know. Each tree owns a group of columns, and its leaves hold
+// the means of their features. The means that other trees give for a few features, the tree's
+// context, then correct those: by a weighted sum, whose worth each leaf has learnt for itself.
+struct Codebook {
+  // One for each value of a byte.
+  static constexpr size_t kLeaves = 256;
+  static constexpr size_t kMaxLeaves = kLeaves - 1;
+  static constexpr size_t kContext = 32;
+  static constexpr uint32_t kNoFeature = UINT32_MAX;
+
+  Features features;
+  const uint32_t* treeOfFeature = nullptr;
+  // For each tree, filled up with kNoFeature.
+  const uint32_t* context = nullptr;
+  // For each feature and member of its context.
+  float* contextWeight = nullptr;
+  // For each feature and leaf. The estimate is offset + slope * sum.
+  float* leafMean = nullptr;
+  float* leafOffset = nullptr;
+  float* leafSlope = nullptr;
+};
+
+// One tree of a compact forest in the making.
+struct Group {
+  size_t tree = 0;
+  std::span<const uint32_t> columns;
+  // Of the training rows.
+  Bins bins;
+  Panels panels;
+  const float* importance = nullptr;
+  const uint32_t* missingRows = nullptr;
+  uint32_t maxDepth = UINT32_MAX;
+  uint32_t minLeaf = 1;
+  // For each tree and row.
+  uint8_t* leafOfRow = nullptr;
+
+  std::vector<uint32_t> featuresIn(const Features& features) const {
+    std::vector<uint32_t> own;
+    for (const uint32_t c : columns) {
+      for (uint32_t f = features.start[c]; f < features.start[c + 1]; f++) own.push_back(f);
+    }
+    return own;
+  }
+};
+
+}  // namespace eforest

@@ -1,0 +1,268 @@
+// Picks a better point of each box from the relations between columns. Each lane is a row.
+//
+// First the features are taken as jointly normal, with each interval as a noisy reading of its
+// feature, and a few sweeps find the most likely point. That carries evidence far when boxes are
+// wide. Then the adviser weighs that point against the plain mean, cell by cell.
+#pragma once
+
+#include "core/codec/pick.h"
+#include "core/simd/vectors.h"
+
+namespace eforest::EFOREST_ISA {
+
+template <class Bin>
+class Refiner {
+ public:
+  // No box may be empty.
+  Refiner(const Picking& picking, const Refinement& refinement, const Bins& boxes)
+      : picking_(picking),
+        features_(refinement.features),
+        relations_(refinement.relations),
+        adviser_(refinement.adviser),
+        boxes_(boxes),
+        runRows_(std::clamp<size_t>((kRunCells / (features_.count() + 1)) & ~15U, 16, 256)),
+        sites_(kSiteFields * features_.count() *
+               (std::min(runRows_, boxes.rows + kLanes - 1) / kLanes)),
+        work_(kWorkFields * features_.count()) {}
+
+  // Moves the values that `mean` picked.
+  void refine(const Matrix& values) {
+    std::vector<double> cells(runRows_);
+    eachRun([&](Range rows) {
+      eachBlock(rows, [&](size_t /*firstRow*/) {
+        for (size_t f = 0; f < features_.count(); f++) {
+          if (features_.label[f] == Features::kTheValue) store(site(f, kMove), advise(f));
+        }
+      });
+      for (size_t c = 0; c < features_.columns(); c++) {
+        if (!features_.hasValue(c)) continue;
+        readColumn(values, c, rows, cells.data());
+        move(c, rows, cells.data());
+        writeColumn(values, c, rows, cells.data());
+      }
+    });
+  }
+
+  // Wide intervals hold most of the error, so cells are drawn by their squared width.
+  void drawLessons(const Lessons& lessons) {
+    std::vector<double> weightUpTo(features_.columns());
+    eachRun([&](Range rows) {
+      eachBlock(rows, [&](size_t firstRow) {
+        for (size_t row = firstRow; row < std::min(firstRow + kLanes, rows.end); row++) {
+          weighColumns(lessons.importance, row - firstRow, weightUpTo);
+          Random random(hash(lessons.seed, lessons.firstRow + row));
+          for (size_t i = 0; i < lessons.perRow; i++) {
+            const double drawn = weightUpTo.back() * random.below(1U << 30) * 0x1p-30;
+            const auto c = std::upper_bound(weightUpTo.begin(), weightUpTo.end(), drawn);
+            Lesson& lesson = lessons.drawn[row * lessons.perRow + i] = {};
+            if (c == weightUpTo.end()) continue;
+            lesson =
+                lessonOf(lessons.originals, {row, size_t(c - weightUpTo.begin())}, row - firstRow);
+            lesson.stake = static_cast<float>(weightUpTo.back());
+          }
+        }
+      });
+    });
+  }
+
+ private:
+  static constexpr size_t kNeighbours = Relations::kNeighbours;
+  // Each run reads every column's tallies, so even wide rows need some hundred to share that cost.
+  static constexpr size_t kRunCells = size_t{1} << 19;
+  static constexpr size_t kSweeps = 8;
+  // A training row shapes a hull of so few rows, so lessons from it would not hold for new rows.
+  static constexpr uint32_t kFewRows = 8;
+
+  // What a box alone says of a feature, and what is made of that.
+  enum SiteField : uint8_t { kMean, kLeast, kGreatest, kMove, kSiteFields };
+  // kPredicted and kMiss are what the neighbours' means say, and how far that is from the mean.
+  enum WorkField : uint8_t { kLikeliest, kOffset, kGain, kPredicted, kMiss, kWorkFields };
+
+  struct alignas(kLanes * sizeof(float)) Lanes : std::array<float, kLanes> {};
+
+  struct Clues {
+    Floats each[kClues];  // NOLINT(*-avoid-c-arrays): std::array drops attributes
+  };
+
+  float* site(size_t f, SiteField field) {
+    return sites_[(block_ * features_.count() + f) * kSiteFields + field].data();
+  }
+  float* work(size_t f, WorkField field) { return work_[field * features_.count() + f].data(); }
+  Floats get(size_t f, SiteField field) { return load<Floats>(site(f, field)); }
+  Floats get(size_t f, WorkField field) { return load<Floats>(work(f, field)); }
+  Floats widthOf(size_t f) { return get(f, kGreatest) - get(f, kLeast); }
+
+  static Floats absolute(Floats x) { return larger(x, -x); }
+  static Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
+
+  template <class Use>
+  void eachRun(Use use) {
+    for (size_t first = 0; first < boxes_.rows; first += runRows_) {
+      const Range rows{first, std::min(first + runRows_, boxes_.rows)};
+      for (size_t c = 0; c < features_.columns(); c++) readSites(c, rows);
+      use(rows);
+    }
+  }
+
+  template <class Use>
+  void eachBlock(Range rows, Use use) {
+    for (block_ = 0; block_ * kLanes < rows.size(); block_++) {
+      findLikeliest();
+      use(rows.begin + block_ * kLanes);
+    }
+  }
+
+  void readSites(size_t c, Range rows) {
+    const Range own = features_.of(c);
+    if (own.size() == 0) return;
+    const ColumnPicker picker(picking_, c, rows.size(), scratch_);
+    for (size_t i = 0; i < rows.size(); i++) {
+      const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
+      block_ = i / kLanes;
+      for (size_t f = own.begin; f < own.end; f++) {
+        const bool isOpen = features_.label[f] == Features::kTheValue &&
+                            hull.presentRows > std::max(hull.missingRows, kFewRows);
+        const float mean = features_.standard(f, isOpen ? hull.mean : expected(f, hull, picker));
+        site(f, kMean)[i % kLanes] = mean;
+        site(f, kLeast)[i % kLanes] = isOpen ? features_.standard(f, hull.least) : mean;
+        site(f, kGreatest)[i % kLanes] = isOpen ? features_.standard(f, hull.greatest) : mean;
+      }
+    }
+  }
+
+  // For a feature that only informs others: a label's chance, or a number that is likely missing.
+  double expected(size_t f, const Hull& hull, const ColumnPicker& picker) const {
+    const double label = features_.label[f];
+    const double rows = hull.presentRows + hull.missingRows;
+    if (label == Features::kTheValue || rows == 0) return features_.centre[f];
+    if (std::isnan(label)) return hull.missingRows / rows;
+    const bool fits = hull.presentRows > 0 && hull.least <= label && label <= hull.greatest;
+    return fits ? features_.centre[f] * picker.trainingRows() / rows : 0;
+  }
+
+  template <class Term>
+  Floats overNeighbours(size_t f, Term term) {
+    Floats sum{};
+#pragma GCC unroll 12
+    for (size_t k = f * kNeighbours; k < (f + 1) * kNeighbours; k++) {
+      sum += term(relations_.neighbour[k], relations_.weight[k]);
+    }
+    return sum;
+  }
+
+  template <class Field>
+  Floats predict(size_t f, Field from) {
+    return overNeighbours(
+        f, [this, from](size_t other, float weight) { return get(other, from) * weight; });
+  }
+
+  void findLikeliest() {
+    for (size_t f = 0; f < features_.count(); f++) {
+      const Floats mean = get(f, kMean);
+      // That of a uniform interval, and less where the mean lies near an edge.
+      const Floats variance = (mean - get(f, kLeast)) * (get(f, kGreatest) - mean) / 3;
+      // The mean already knows the column's own spread, so that precision, 1, is counted only once.
+      const float precision = 1 / std::min(1.5F * relations_.unexplained[f], 1.0F);
+      const Floats posterior = variance / (1 + variance * (precision - 1));
+      const Floats predicted = predict(f, kMean);
+      store(work(f, kLikeliest), mean);
+      store(work(f, kOffset), mean - mean * (precision - 1) * posterior);
+      store(work(f, kGain), posterior * precision);
+      store(work(f, kPredicted), predicted);
+      store(work(f, kMiss), absolute(predicted - mean));
+    }
+    for (size_t sweep = 0; sweep < kSweeps; sweep++) {
+      for (size_t i = 0; i < features_.count(); i++) {
+        const size_t f = sweep % 2 == 0 ? i : features_.count() - 1 - i;
+        const Floats free = get(f, kOffset) + get(f, kGain) * predict(f, kLikeliest);
+        store(work(f, kLikeliest), smaller(larger(free, get(f, kLeast)), get(f, kGreatest)));
+      }
+    }
+  }
+
+  // Each lies between -1 and 1, and measures something against the interval's width.
+  Clues cluesOf(size_t f) {
+    const Floats width = widthOf(f) + 1e-12F;
+    const Floats mean = get(f, kMean);
+    const Floats predicted = get(f, kPredicted);
+    const auto signedShare = [width](Floats x) { return x / (absolute(x) + width / 2); };
+    const auto share = [width](Floats x) { return (x - width) / (x + width); };
+    float total = 1e-12F;
+    for (size_t k = 0; k < kNeighbours; k++)
+      total += std::abs(relations_.weight[f * kNeighbours + k]);
+    const auto average = [&](auto of) {
+      return overNeighbours(
+                 f, [&](size_t other, float weight) { return of(other) * std::abs(weight); }) *
+             (1 / total);
+    };
+    return {
+        {(get(f, kLikeliest) - mean) / width, signedShare(predicted - mean),
+         signedShare(predict(f, kLikeliest) - mean), 2 * (mean - get(f, kLeast)) / width - 1,
+         share(Floats{} + 2 * std::sqrt(relations_.unexplained[f])),
+         share(4 * average([this](size_t other) { return get(other, kMiss); })),
+         share(2 * average([&](size_t other) { return absolute(get(other, kMean) - predicted); })),
+         share(average([this](size_t other) { return widthOf(other); }))}};
+  }
+
+  Floats advise(size_t f) {
+    const Clues clues = cluesOf(f);
+    Floats advice{};
+    for (size_t k = 0; k < kClues; k++) advice += clues.each[k] * adviser_.direct[k];
+    for (size_t u = 0; u < Adviser::kUnits; u++) {
+      Floats active = Floats{} + adviser_.bias[u];
+#pragma GCC unroll 8
+      for (size_t k = 0; k < kClues; k++) active += clues.each[k] * adviser_.hidden[k][u];
+      advice += larger(active, Floats{}) * adviser_.output[u];
+    }
+    return widthOf(f) > 0 ? advice * relations_.trust[f] : Floats{};
+  }
+
+  void move(size_t c, Range rows, double* cells) {
+    const ColumnPicker picker(picking_, c, rows.size(), scratch_);
+    const Domain domain = picking_.binning.domain[c];
+    for (size_t i = 0; i < rows.size(); i++) {
+      block_ = i / kLanes;
+      const float share = site(features_.start[c], kMove)[i % kLanes];
+      if (share == 0 || !std::isfinite(share)) continue;
+      const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
+      const double moved = hull.mean + 2 * share * (hull.greatest / 2 - hull.least / 2);
+      cells[i] = nearestIn(domain, std::min(std::max(moved, hull.least), hull.greatest));
+    }
+  }
+
+  void weighColumns(const float* importance, size_t lane, std::vector<double>& weightUpTo) {
+    double sum = 0;
+    for (size_t c = 0; c < features_.columns(); c++) {
+      const size_t f = features_.start[c];
+      const double width = features_.hasValue(c) ? widthOf(f)[lane] * importance[f] : 0;
+      weightUpTo[c] = sum += width * width;
+    }
+  }
+
+  Lesson lessonOf(const Matrix& originals, Cell cell, size_t lane) {
+    double original = 0;
+    readColumn(originals, cell.column, {cell.row, cell.row + 1}, &original);
+    Lesson lesson{};
+    if (std::isnan(original)) return lesson;
+    const size_t f = features_.start[cell.column];
+    const Clues clues = cluesOf(f);
+    for (size_t k = 0; k < kClues; k++) lesson.clues[k] = clues.each[k][lane];
+    lesson.feature = static_cast<float>(f);
+    const float move = (features_.standard(f, original) - get(f, kMean)[lane]) / widthOf(f)[lane];
+    lesson.move = std::clamp(move, -1.0F, 1.0F);
+    return lesson;
+  }
+
+  const Picking& picking_;
+  const Features& features_;
+  const Relations& relations_;
+  const Adviser& adviser_;
+  const Bins& boxes_;
+  size_t runRows_;
+  size_t block_ = 0;
+  std::vector<Lanes> sites_;
+  std::vector<Lanes> work_;
+  std::vector<uint32_t> scratch_;
+};
+
+}  // namespace eforest::EFOREST_ISA
