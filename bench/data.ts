@@ -3,10 +3,10 @@ import { existsSync, rmSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Matrix, rowCount, sliceRows, stackRows } from '../src/data/matrix.js';
-import { allocate } from '../src/data/memory.js';
-import { seededRandom } from '../src/data/shapes.js';
+import { seededRandom } from '../src/data/rows/drawings.js';
+import { type Matrix, rowCount, sliceRows, stackRows } from '../src/data/rows/matrix.js';
 import { read } from '../src/index.js';
+import { allocate } from '../src/runtime/memory.js';
 import { Skipped } from './suite.js';
 
 export const TALL_COLUMNS = 20;

@@ -1,5 +1,5 @@
 /** Training, encoding and decoding as jobs to time, each with the check of its result. */
-import { rowCount } from '../src/data/matrix.js';
+import { rowCount } from '../src/data/rows/matrix.js';
 import {
   createPool,
   EforestError,

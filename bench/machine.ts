@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { availableParallelism, machine, release, totalmem, type } from 'node:os';
 import { cpu } from 'systeminformation';
-import { cpuQuota } from '../src/engine/cores.js';
+import { cpuQuota } from '../src/runtime/cores.js';
 import type { Machine } from './report/report.js';
 
 export async function describeMachine(workers: number, isa: string): Promise<Machine> {

@@ -1,7 +1,8 @@
 /** Runs a suite's cases, prints each as it ends, and writes the report. */
-import { duration, print, say } from '../src/cli/terminal.js';
+
 import { checkChoice } from '../src/errors.js';
 import { createPool } from '../src/index.js';
+import { duration, print, say } from '../src/terminal/output.js';
 import { describeMachine } from './machine.js';
 import { now } from './measure.js';
 import { checkComparable, compareReports } from './report/compare.js';

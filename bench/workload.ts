@@ -1,12 +1,12 @@
 /** The rows and the forest that `scaling` and `http` measure on. Sizes never depend on the machine. */
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
-import { dtypeOf } from '../src/data/dtype.js';
-import { rowCount, shownShape, widthOf } from '../src/data/matrix.js';
-import { pieces } from '../src/data/memory.js';
-import { drawShapes } from '../src/data/shapes.js';
+import { drawShapes } from '../src/data/rows/drawings.js';
+import { rowCount, shownShape, widthOf } from '../src/data/rows/matrix.js';
 import { counted } from '../src/errors.js';
 import { type Matrix, read, train } from '../src/index.js';
+import { dtypeOf } from '../src/runtime/dtype.js';
+import { pieces } from '../src/runtime/memory.js';
 import { takeRows } from './data.js';
 import { quiet, type RoundTrip, roundTripOf, withPools } from './jobs.js';
 import type { Identity } from './report/report.js';

@@ -1,19 +1,18 @@
-export type { Dtype, TypedArray } from './data/dtype.js';
-export { type ReadBatchesOptions, type ReadOptions, read, readBatches, write } from './data/io.js';
-export type { Ids, Matrix, MatrixInput } from './data/matrix.js';
-export type { RowsInput } from './data/rows.js';
-export type { MatrixSchema, Schema, TableSchema } from './data/schema.js';
-export { type Cell, type Column, type ColumnKind, Table } from './data/table.js';
-export type { WriteOptions } from './data/write.js';
+export type { RowsInput } from './data/infer/conform.js';
+export { type ReadBatchesOptions, type ReadOptions, read, readBatches, write } from './data/io/io.js';
+export type { WriteOptions } from './data/io/write.js';
+export type { Ids, Matrix, MatrixInput } from './data/rows/matrix.js';
+export type { MatrixSchema, Schema, TableSchema } from './data/rows/schema.js';
+export { type Cell, type Column, type ColumnKind, Table } from './data/rows/table.js';
 export type { InstructionSet } from './engine/native.js';
 export { createPool, type Pool, type PoolOptions } from './engine/pool.js';
-export type { Repair } from './engine/repair.js';
+export type { Repair } from './engine/tasks/repair.js';
 export { EforestError, type ErrorCode, type Warning, type WarningCode } from './errors.js';
-export type { Condition } from './forest/conditions.js';
+export type { Value } from './forest/codec/decode.js';
+export type { Codes } from './forest/codec/encode.js';
 export type { Progress, RowsOptions, WorkOptions } from './forest/context.js';
-export type { Value } from './forest/decode.js';
-export type { Codes } from './forest/encode.js';
-export type { EvaluateOptions, Evaluation } from './forest/evaluate.js';
+export type { EvaluateOptions, Evaluation } from './forest/evaluate/evaluate.js';
+export type { ColumnEvaluation } from './forest/evaluate/metrics.js';
 export {
   type Decoded,
   type DecodeOptions,
@@ -23,11 +22,12 @@ export {
   type RulesOptions,
   train,
 } from './forest/forest.js';
-export type { ImportOptions } from './forest/import.js';
 export type { Info } from './forest/info.js';
-export type { Labels } from './forest/labels.js';
-export type { LoadOptions } from './forest/load.js';
-export type { ColumnEvaluation } from './forest/metrics.js';
-export type { Path, Rule } from './forest/rules.js';
-export type { Blame, Scores } from './forest/score.js';
-export type { TrainOptions } from './forest/train.js';
+export type { ImportOptions } from './forest/open/import.js';
+export type { LoadOptions } from './forest/open/load.js';
+export type { Path, Rule } from './forest/rules/rules.js';
+export type { Blame, Scores } from './forest/score/score.js';
+export type { Labels } from './forest/train/targets.js';
+export type { TrainOptions } from './forest/train/train.js';
+export type { Condition } from './model/trees/grown-conditions.js';
+export type { Dtype, TypedArray } from './runtime/dtype.js';

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { median } from 'simple-statistics';
 import { Cluster } from '../../src/cluster/executor.js';
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/errors.js';
 import { createPool, type Pool, train } from '../../src/index.js';
 import { type Labelled, readImages, takeRows } from '../data.js';

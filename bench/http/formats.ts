@@ -1,10 +1,10 @@
 /** A client's side of each kind of body. */
 import { isDeepStrictEqual } from 'node:util';
 import { Packr } from 'msgpackr';
-import { dtypeOf } from '../../src/data/dtype.js';
 import { npyHeader } from '../../src/data/formats/npy.js';
-import { toNested } from '../../src/data/matrix.js';
+import { toNested } from '../../src/data/rows/matrix.js';
 import type { Matrix } from '../../src/index.js';
+import { dtypeOf } from '../../src/runtime/dtype.js';
 import { bytesOf } from '../data.js';
 
 type Field = 'rows' | 'codes';

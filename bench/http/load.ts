@@ -1,6 +1,6 @@
 /** The same load for the server and for the library: so many calls, so many of them at once. */
 import autocannon from 'autocannon';
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import type { Pool } from '../../src/index.js';
 import { bytesOf } from '../data.js';
 import { CODING_JOBS, type Coding, ensure, type RoundTrip } from '../jobs.js';

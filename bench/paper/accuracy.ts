@@ -1,5 +1,5 @@
 /** The error of every method on MNIST and CIFAR-10, beside the size of its code. */
-import { widthOf } from '../../src/data/matrix.js';
+import { widthOf } from '../../src/data/rows/matrix.js';
 import type { Section, Table } from '../report/report.js';
 import type { DataSet } from './data.js';
 import { classic, compact } from './forests.js';

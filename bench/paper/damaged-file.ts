@@ -1,7 +1,7 @@
 /** A model file that is damaged after its codes were made. */
 import { open, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
-import { seededRandom } from '../../src/data/shapes.js';
+import { seededRandom } from '../../src/data/rows/drawings.js';
 import { grouped, inBytes } from '../../src/errors.js';
 import { EforestError, type Forest, load, type Pool } from '../../src/index.js';
 import { withFolder } from '../data.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { type Matrix, rowCount } from '../../src/data/matrix.js';
+import { type Matrix, rowCount } from '../../src/data/rows/matrix.js';
 import { read } from '../../src/index.js';
 import { readImages } from '../data.js';
 import { shuffled } from '../quality/splits.js';

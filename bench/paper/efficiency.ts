@@ -1,5 +1,5 @@
 /** The time to train, encode and decode, and how far the networks get in a forest's time. */
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { counted, grouped } from '../../src/errors.js';
 import type { Cell, Scatter, Section, Table } from '../report/report.js';
 import { numberText } from '../report/tables.js';

@@ -1,8 +1,8 @@
 /** What the cases share: data, rivals, the models that several cases need, and every finished trial. */
 
-import { say } from '../../src/cli/terminal.js';
-import { type Matrix, rowCount, widthOf } from '../../src/data/matrix.js';
+import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
 import { createPool, type Pool } from '../../src/index.js';
+import { say } from '../../src/terminal/output.js';
 import type { Settings } from '../suite.js';
 import { type DataSet, once, openData } from './data.js';
 import { classic, compact, type Forests } from './forests.js';

@@ -1,5 +1,5 @@
 /** PCA and the networks. Python trains each once, however its codes are then cut and stored. */
-import { widthOf } from '../../src/data/matrix.js';
+import { widthOf } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/errors.js';
 import type { Library } from '../peers/peer.js';
 import { Skipped } from '../suite.js';

@@ -1,6 +1,7 @@
 /** Seeded damage to codes. */
-import { type Matrix, rowCount, widthOf } from '../../src/data/matrix.js';
-import { seededRandom } from '../../src/data/shapes.js';
+
+import { seededRandom } from '../../src/data/rows/drawings.js';
+import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
 import { shuffled } from '../quality/splits.js';
 
 const chosen = (entries: number, share: number, seed: number): number[] =>

@@ -1,5 +1,5 @@
 /** The experiments of "AutoEncoder by Forest" (Feng and Zhou, 2018), with PCA and networks on the same cores. */
-import { drawShapes } from '../../src/data/shapes.js';
+import { drawShapes } from '../../src/data/rows/drawings.js';
 import { train } from '../../src/index.js';
 import { quiet } from '../jobs.js';
 import type { Suite } from '../suite.js';

@@ -1,5 +1,5 @@
 /** Film reviews as tf-idf rows. */
-import { widthOf } from '../../src/data/matrix.js';
+import { widthOf } from '../../src/data/rows/matrix.js';
 import type { Section } from '../report/report.js';
 import { classicTable, othersTable } from './accuracy.js';
 import { classic } from './forests.js';

@@ -1,5 +1,5 @@
 /** Codes in which some entries name the wrong leaf, with and without repair. */
-import { rowCount, sliceRows } from '../../src/data/matrix.js';
+import { rowCount, sliceRows } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/errors.js';
 import { EforestError, type Forest, type Matrix } from '../../src/index.js';
 import { quiet } from '../jobs.js';

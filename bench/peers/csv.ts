@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { rowCount, shownShape, widthOf } from '../../src/data/matrix.js';
+import { rowCount, shownShape, widthOf } from '../../src/data/rows/matrix.js';
 import { type Labelled, withFolder } from '../data.js';
 import { ensure } from '../jobs.js';
 import { alternate, type Contender } from '../measure.js';

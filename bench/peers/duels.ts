@@ -1,5 +1,5 @@
 /** One worker against one thread of a peer, and how that is reported. */
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { counted, grouped } from '../../src/errors.js';
 import type { Forest, Matrix, Pool } from '../../src/index.js';
 import { batchesJob, type Coding, type RoundTrip, trainJob } from '../jobs.js';

@@ -1,5 +1,5 @@
 /** The duels on Fashion-MNIST and MNIST. */
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { counted, grouped } from '../../src/errors.js';
 import { train } from '../../src/index.js';
 import type { Labelled } from '../data.js';

@@ -2,11 +2,11 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { rowCount, shownShape, widthOf } from '../../src/data/matrix.js';
-import { allocate } from '../../src/data/memory.js';
-import { seededRandom } from '../../src/data/shapes.js';
+import { seededRandom } from '../../src/data/rows/drawings.js';
+import { rowCount, shownShape, widthOf } from '../../src/data/rows/matrix.js';
 import { counted, EforestError, grouped } from '../../src/errors.js';
 import { importForest, type Matrix, type Pool, read, write } from '../../src/index.js';
+import { allocate } from '../../src/runtime/memory.js';
 import { type Labelled, takeRows, withFolder } from '../data.js';
 import { encodeJob, ensure, quiet, roundTripOf, withPools } from '../jobs.js';
 import { alternate, type Contender, timed } from '../measure.js';

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { EforestError, type Matrix, read, write } from '../../src/index.js';
 import { withFolder } from '../data.js';
 import { ensure } from '../jobs.js';

@@ -1,5 +1,5 @@
 /** eforest against scikit-learn and other libraries, on the same rows in the same run. */
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Labelled, readImages, takeRows } from '../data.js';
 import type { Settings, Suite } from '../suite.js';
 import { inArena, sizeFor } from './arena.js';

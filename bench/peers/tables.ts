@@ -1,5 +1,5 @@
 /** The duels on generated tables, whose shapes are unlike images. */
-import { rowCount, shownShape } from '../../src/data/matrix.js';
+import { rowCount, shownShape } from '../../src/data/rows/matrix.js';
 import type { Matrix } from '../../src/index.js';
 import { SPARSE_SHARE, sparseTable, tallTable } from '../data.js';
 import { roundTripOf } from '../jobs.js';

@@ -1,6 +1,6 @@
 /** The image sets on which accuracy is judged. */
 import { join } from 'node:path';
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Matrix, read } from '../../src/index.js';
 import { readImages, takeRows } from '../data.js';
 import { existing } from './splits.js';

@@ -1,6 +1,7 @@
 /** How well codes decode when some entries are wrong and nobody knows which. */
-import { rowCount } from '../../src/data/matrix.js';
-import { seededRandom } from '../../src/data/shapes.js';
+
+import { seededRandom } from '../../src/data/rows/drawings.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Matrix, train } from '../../src/index.js';
 import { takeRows } from '../data.js';
 import { quiet } from '../jobs.js';

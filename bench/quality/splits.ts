@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, parse } from 'node:path';
-import { seededRandom } from '../../src/data/shapes.js';
+import { seededRandom } from '../../src/data/rows/drawings.js';
 import { type Cell, type ReadOptions, read, type Table } from '../../src/index.js';
 import { Skipped } from '../suite.js';
 

@@ -2,8 +2,8 @@
 import { access, constants, mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import Value from 'typebox/value';
-import { naming, writeWhole } from '../../src/data/files.js';
 import { EforestError } from '../../src/index.js';
+import { naming, writeWhole } from '../../src/runtime/files.js';
 import { Report } from './report.js';
 
 const stemOf = (path: string): string => path.replace(/\.(html|json)$/i, '');

@@ -1,5 +1,5 @@
 /** A report for the terminal. */
-import { tabulate } from '../../src/cli/terminal.js';
+import { tabulate } from '../../src/terminal/output.js';
 import type { Cell, Section, Table } from './report.js';
 import { type Fact, spreadText, withUnit } from './tables.js';
 

@@ -1,5 +1,5 @@
 /** How long one call takes, by the size of its batch. */
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { counted, grouped } from '../../src/errors.js';
 import { batchesJob, CODINGS, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';

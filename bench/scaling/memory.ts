@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { sum } from 'simple-statistics';
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/errors.js';
 import { write } from '../../src/index.js';
 import { withFolder } from '../data.js';

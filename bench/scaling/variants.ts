@@ -1,9 +1,10 @@
 /** The same work on one worker, in another type or with another instruction set. */
-import { dtypeOf } from '../../src/data/dtype.js';
-import { rowCount } from '../../src/data/matrix.js';
+
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { instructionSets } from '../../src/engine/native.js';
 import { grouped } from '../../src/errors.js';
 import { train } from '../../src/index.js';
+import { dtypeOf } from '../../src/runtime/dtype.js';
 import { asFloatPixels, takeRows } from '../data.js';
 import { allJobs, OPERATIONS, quiet, resized, roundTripOf, withPools } from '../jobs.js';
 import { alternate, type Job, type Pace, timed } from '../measure.js';

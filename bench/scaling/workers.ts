@@ -1,5 +1,5 @@
 /** Throughput on 1, 2, 4 … N workers. */
-import { rowCount } from '../../src/data/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/errors.js';
 import { allJobs, OPERATIONS, type Operation, resized, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';

@@ -1,10 +1,10 @@
 /** Flags that hand a command's work to other machines. */
 import { type Command, Option } from 'commander';
-import { usableCores } from '../engine/cores.js';
 import { counted, EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
+import { usableCores } from '../runtime/cores.js';
+import { say } from '../terminal/output.js';
 import { type CommonFlags, wholeNumber, workOptions } from './options.js';
-import { say } from './terminal.js';
 
 export interface ClusterFlags {
   redis?: string;

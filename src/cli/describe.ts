@@ -1,10 +1,10 @@
 /** A model, in words. */
-import { symbolsOf } from '../data/columns/amounts.js';
-import { shownShape } from '../data/matrix.js';
-import type { TableSchema } from '../data/schema.js';
+import { symbolsOf } from '../data/cells/amounts.js';
+import { shownShape } from '../data/rows/matrix.js';
+import type { TableSchema } from '../data/rows/schema.js';
 import { counted, grouped, inBytes, shown } from '../errors.js';
 import type { Info } from '../forest/info.js';
-import { tabulate } from './terminal.js';
+import { tabulate } from '../terminal/output.js';
 
 const METHODS = {
   random: 'completely random',

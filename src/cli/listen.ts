@@ -3,14 +3,14 @@ import { readFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
-import { naming } from '../data/files.js';
 import { createPool } from '../engine/pool.js';
 import { EforestError, messageOf } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
+import { naming } from '../runtime/files.js';
 import type { Service } from '../server/app.js';
+import { print } from '../terminal/output.js';
 import { wholeNumber } from './options.js';
-import { print } from './terminal.js';
 
 export interface ListenFlags {
   host: string;

@@ -2,8 +2,8 @@
 import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { EforestError } from '../errors.js';
+import { say } from '../terminal/output.js';
 import { buildProgram } from './program.js';
-import { say } from './terminal.js';
 
 const FAILED = 1;
 const WRONG_CALL = 2;

@@ -2,9 +2,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { createPool, MAX_WORKERS } from '../engine/pool.js';
 import { EforestError, grouped } from '../errors.js';
+import { VALUES } from '../forest/codec/decode.js';
 import type { Context } from '../forest/context.js';
-import { VALUES } from '../forest/decode.js';
-import { say } from './terminal.js';
+import { say } from '../terminal/output.js';
 
 export interface CommonFlags {
   workers?: number;

@@ -1,17 +1,17 @@
 /** How commands work through files, a batch at a time. */
 import { access, constants, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { readAhead } from '../data/batches.js';
-import { naming, STANDARD_STREAM, writeWhole } from '../data/files.js';
-import { type ReadOptions, readBatches } from '../data/io.js';
-import { type Matrix, rowCount } from '../data/matrix.js';
+import { type ReadOptions, readBatches } from '../data/io/io.js';
+import { readAhead } from '../data/rows/batches.js';
+import { type Matrix, rowCount } from '../data/rows/matrix.js';
 import { counted, EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import { type Forest, load } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
+import { naming, STANDARD_STREAM, writeWhole } from '../runtime/files.js';
+import { duration, Meter, say } from '../terminal/output.js';
 import { type ModelFlags, workOptions } from './options.js';
 import { type RowsFlags, readOptions } from './table-options.js';
-import { duration, Meter, say } from './terminal.js';
 
 const BATCH_BYTES_PER_WORKER = 2 ** 23;
 const MOST_BATCH_BYTES = 2 ** 29;

@@ -1,7 +1,7 @@
 /** Flags that tell how to read a table or an image. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { ReadOptions } from '../data/io.js';
-import { COLUMN_KINDS, type ColumnKind } from '../data/table.js';
+import type { ReadOptions } from '../data/io/io.js';
+import { COLUMN_KINDS, type ColumnKind } from '../data/rows/table.js';
 import { type InputFlags, inputFormatOption, wholeNumber } from './options.js';
 
 export type TextFlags = InputFlags &

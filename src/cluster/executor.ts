@@ -1,16 +1,16 @@
 /** Runs the heavy shards on other machines, and the rest on a pool of this one. */
 import { deserialize } from 'node:v8';
 import pLimit from 'p-limit';
-import { dtypeOf, isTypedArray } from '../data/dtype.js';
-import { copyBytes } from '../data/memory.js';
-import { unlessAborted } from '../data/signals.js';
 import type { Executor, RunOptions } from '../engine/executor.js';
-import type { InputOf, ResultOf, TaskName } from '../engine/tasks.js';
+import type { InputOf, ResultOf, TaskName } from '../engine/tasks/tasks.js';
 import { EforestError } from '../errors.js';
-import { asBuffer, type Sections } from '../model/sections.js';
-import { Dispatch, type Watching } from './dispatch.js';
-import { isRemoteTask, type Order, OUTPUTS, type Part, type RemoteTask, VERSION } from './order.js';
+import { asBuffer, type Sections } from '../model/file/sections.js';
+import { dtypeOf, isTypedArray } from '../runtime/dtype.js';
+import { copyBytes } from '../runtime/memory.js';
+import { unlessAborted } from '../runtime/signals.js';
 import { connect } from './redis.js';
+import { isRemoteTask, type Order, OUTPUTS, type Part, type RemoteTask, VERSION } from './shard.js';
+import { Dispatch, type Watching } from './shard-queue.js';
 import { checkStore, digestOf, JobFolder, partOf } from './store.js';
 
 export interface ClusterOptions extends Watching {

@@ -1,7 +1,7 @@
 /** The connection to Redis. Its URL may hold a password, so messages have only the host. */
 import { Redis } from 'ioredis';
-import { unlessAborted } from '../data/signals.js';
 import { EforestError, messageOf } from '../errors.js';
+import { unlessAborted } from '../runtime/signals.js';
 
 const RECONNECT_MS = 250;
 const ANSWER_SECONDS = 5;

@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { naming, writeWhole } from '../data/files.js';
-import { allocateBytes, checkMemory, pieces } from '../data/memory.js';
-import { readAt } from '../data/source.js';
 import { EforestError, shown } from '../errors.js';
-import { checksum, packSections, type Sections, unpackSections } from '../model/sections.js';
-import type { Part } from './order.js';
+import { checksum, packSections, type Sections, unpackSections } from '../model/file/sections.js';
+import { naming, writeWhole } from '../runtime/files.js';
+import { allocateBytes, checkMemory, pieces } from '../runtime/memory.js';
+import { readAt } from '../runtime/source.js';
+import type { Part } from './shard.js';
 
 export function digestOf(content: ArrayBufferView | string): string {
   const hash = createHash('blake2b512');

@@ -2,15 +2,15 @@
 import { hostname } from 'node:os';
 import { serialize } from 'node:v8';
 import { UnrecoverableError, Worker } from 'bullmq';
-import { bytesPer, type Dtype, viewAs } from '../data/dtype.js';
-import { allocateBytes, collectGarbage, sliceBytes } from '../data/memory.js';
 import type { Executor } from '../engine/executor.js';
 import { allocateLarge } from '../engine/native.js';
 import { messageOf, shown } from '../errors.js';
+import type { Sections } from '../model/file/sections.js';
 import { treeOffsets } from '../model/model.js';
-import type { Sections } from '../model/sections.js';
-import { isRemoteTask, type Order, type Part, QUEUE, VERSION } from './order.js';
+import { bytesPer, type Dtype, viewAs } from '../runtime/dtype.js';
+import { allocateBytes, collectGarbage, sliceBytes } from '../runtime/memory.js';
 import { connect } from './redis.js';
+import { isRemoteTask, type Order, type Part, QUEUE, VERSION } from './shard.js';
 import { checkStore, JobFolder } from './store.js';
 
 /** The shard of a worker that died goes to another within about the sum of the first two. */

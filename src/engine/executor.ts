@@ -1,4 +1,4 @@
-import type { InputOf, ResultOf, TaskName } from './tasks.js';
+import type { InputOf, ResultOf, TaskName } from './tasks/tasks.js';
 
 export interface RunOptions {
   signal?: AbortSignal | undefined;

@@ -1,12 +1,12 @@
 /** The addon, with its types. Each function takes one flat object and works on a whole batch. */
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { TypedArray } from '../data/dtype.js';
-import { allocateBytes } from '../data/memory.js';
 import { checkChoice, EforestError, messageOf } from '../errors.js';
-import type { Binning, RunningTotals, Tallies } from '../model/binning.js';
-import type { Codebook, Features, Refinement } from '../model/estimates.js';
-import type { GeneralTests } from '../model/general.js';
+import type { Binning, RunningTotals, Tallies } from '../model/parts/binning.js';
+import type { Codebook, Features, Refinement } from '../model/parts/estimators.js';
+import type { GeneralTests } from '../model/trees/imported.js';
+import type { TypedArray } from '../runtime/dtype.js';
+import { allocateBytes } from '../runtime/memory.js';
 import type { Range } from './ranges.js';
 
 export interface Place {

@@ -1,9 +1,9 @@
 /** The entry of a pool's worker. */
 import { workerData } from 'piscina';
-import { collectGarbage } from '../data/memory.js';
-import { giveWay } from '../data/priority.js';
+import { collectGarbage } from '../runtime/memory.js';
+import { giveWay } from '../runtime/priority.js';
 import { type Message, unwrap } from './message.js';
-import { runTask } from './tasks.js';
+import { runTask } from './tasks/tasks.js';
 
 if (workerData.givesWay) giveWay();
 

@@ -1,11 +1,11 @@
 /** A model's columns in the user's terms, whether its rows are a table's or a matrix's. */
-import { numberedName } from '../data/columns/words.js';
-import { type Matrix, widthOf } from '../data/matrix.js';
-import type { Schema } from '../data/schema.js';
-import { type Cell, type Column, cellOf, Table } from '../data/table.js';
+import { numberedName } from '../data/cells/words.js';
+import { type Matrix, widthOf } from '../data/rows/matrix.js';
+import type { Schema } from '../data/rows/schema.js';
+import { type Cell, type Column, cellOf, Table } from '../data/rows/table.js';
 import { shown } from '../errors.js';
-import { Domain } from '../model/binning.js';
 import type { Model } from '../model/model.js';
+import { Domain } from '../model/parts/binning.js';
 
 /** A matrix's columns are numbers or integers, named as in a CSV file without a header. */
 export function columnsOf({ schema, binning }: Pick<Model, 'schema' | 'binning'>): readonly Column[] {

@@ -1,4 +1,4 @@
-import type { ColumnOptions } from '../data/rows.js';
+import type { ColumnOptions } from '../data/infer/conform.js';
 import type { Executor, RunOptions } from '../engine/executor.js';
 import type { OnWarning } from '../errors.js';
 

@@ -1,10 +1,11 @@
 /** Words for the cells that the kernels refuse. */
-import { dtypeOf, isFloat } from '../data/dtype.js';
-import { type Matrix, widthOf } from '../data/matrix.js';
+
+import { type Matrix, widthOf } from '../data/rows/matrix.js';
 import type { Place } from '../engine/native.js';
-import type { DecodeFault } from '../engine/tasks.js';
+import type { DecodeFault } from '../engine/tasks/tasks.js';
 import { EforestError, grouped } from '../errors.js';
 import { LOST, type Model } from '../model/model.js';
+import { dtypeOf, isFloat } from '../runtime/dtype.js';
 import { columnName } from './columns.js';
 
 const rawCell = (matrix: Matrix, { row, column }: Place): number | bigint =>

@@ -1,29 +1,30 @@
 /** The library's face: a forest, and the ways to get one. */
-import { type Batched, type Batches, batchesOf, readAhead, untilAborted } from '../data/batches.js';
-import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/matrix.js';
-import { conformRows, type RowsInput } from '../data/rows.js';
-import { checkRowShape, type Schema } from '../data/schema.js';
-import { unlessAborted } from '../data/signals.js';
-import type { Table } from '../data/table.js';
+
+import { conformRows, type RowsInput } from '../data/infer/conform.js';
+import { type Batched, type Batches, batchesOf, readAhead, untilAborted } from '../data/rows/batches.js';
+import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/rows/matrix.js';
+import { checkRowShape, type Schema } from '../data/rows/schema.js';
+import type { Table } from '../data/rows/table.js';
 import type { Executor } from '../engine/executor.js';
 import { defaultPool } from '../engine/pool.js';
-import type { Repair } from '../engine/repair.js';
+import type { Repair } from '../engine/tasks/repair.js';
 import { EforestError, shown } from '../errors.js';
-import { saveModel } from '../model/file.js';
+import { saveModel } from '../model/file/file.js';
 import type { Model } from '../model/model.js';
+import { unlessAborted } from '../runtime/signals.js';
+import { decodeBatch, resolveValue, type Value } from './codec/decode.js';
+import { type Codes, encodeBatch } from './codec/encode.js';
+import { Surprises } from './codec/input-warnings.js';
+import { checkRepairable, Losses, repairBatch } from './codec/repair.js';
 import { type Context, contextOf, type RowsOptions, type WorkOptions } from './context.js';
-import { decodeBatch, resolveValue, type Value } from './decode.js';
-import { type Codes, encodeBatch } from './encode.js';
-import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate.js';
-import { type ImportOptions, importModel } from './import.js';
+import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate/evaluate.js';
 import { type Info, infoOf } from './info.js';
-import { type LoadOptions, loadModel } from './load.js';
+import { type ImportOptions, importModel } from './open/import.js';
+import { type LoadOptions, loadModel } from './open/load.js';
 import { Prepared } from './prepared.js';
-import { checkRepairable, Losses, repairBatch } from './repair.js';
-import { type Rule, rulesOfBatch } from './rules.js';
-import { type Scores, scoreBatch, scorerOf } from './score.js';
-import { Surprises } from './surprises.js';
-import { type TrainOptions, trainModel } from './train.js';
+import { type Rule, rulesOfBatch } from './rules/rules.js';
+import { type Scores, scoreBatch, scorerOf } from './score/score.js';
+import { type TrainOptions, trainModel } from './train/train.js';
 
 /** For calls that take codes. */
 export interface CodesOptions extends WorkOptions {

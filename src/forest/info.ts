@@ -1,7 +1,7 @@
-import { bytesPer } from '../data/dtype.js';
-import type { Schema } from '../data/schema.js';
-import { type Cell, type Column, cellOf } from '../data/table.js';
+import type { Schema } from '../data/rows/schema.js';
+import { type Cell, type Column, cellOf } from '../data/rows/table.js';
 import { type CodeType, LOST, type Model, storageOf, type Training } from '../model/model.js';
+import { bytesPer } from '../runtime/dtype.js';
 
 export interface Info {
   /** Names the cuts and trees. Codes mean the same to every model that has this fingerprint. */

@@ -1,12 +1,12 @@
 /** A forest as immutable data. Its arrays lie in shared memory. */
 import { createHash } from 'node:crypto';
-import { pieces, sliceBytes } from '../data/memory.js';
-import type { MatrixSchema, Schema } from '../data/schema.js';
-import { type Binning, CUT_ARRAYS, type Tallies } from './binning.js';
-import type { Codebook, Refinement } from './estimates.js';
-import type { Library } from './foreign/forest.js';
-import { type GeneralTests, RECORD, RECORD_BYTES } from './general.js';
-import type { Scorer } from './scorer.js';
+import type { MatrixSchema, Schema } from '../data/rows/schema.js';
+import { pieces, sliceBytes } from '../runtime/memory.js';
+import type { Library } from './import/library-forest.js';
+import { type Binning, CUT_ARRAYS, type Tallies } from './parts/binning.js';
+import type { Codebook, Refinement } from './parts/estimators.js';
+import type { Scorer } from './parts/scorer.js';
+import { type GeneralTests, RECORD, RECORD_BYTES } from './trees/imported.js';
 
 export const NODE_BYTES = 8;
 export const MAX_TREES = 100_000;

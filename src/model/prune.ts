@@ -1,7 +1,7 @@
 /** Scoring stops at a node that holds few of the sampled rows, so nothing below one need be kept. */
-import { viewAs } from '../data/dtype.js';
+import { viewAs } from '../runtime/dtype.js';
 import { eachTree, NODE_BYTES, writeNode } from './model.js';
-import { type Scorer, treesOf } from './scorer.js';
+import { type Scorer, treesOf } from './parts/scorer.js';
 
 /** As kSmallNode in native/core/analyse/score.cpp. */
 const SMALL_NODE = 32;

@@ -12,17 +12,17 @@ import Fastify, {
   type FastifyRequest,
   LogController,
 } from 'fastify';
-import { collectGarbage } from '../data/memory.js';
 import { EforestError, ERRORS, shown } from '../errors.js';
 import type { WorkOptions } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
+import { collectGarbage } from '../runtime/memory.js';
 import { Admission } from './admission.js';
-import { JSON_TYPE, MEDIA_TYPES } from './bodies.js';
-import type { Limits } from './chores.js';
-import { Desk } from './desk.js';
+import { JSON_TYPE, MEDIA_TYPES } from './bodies/bodies.js';
+import { readInTurns } from './bodies/receive.js';
+import { Desk } from './dispatcher.js';
 import { createMetrics, type Visit } from './metrics.js';
 import { servePage } from './page.js';
-import { readInTurns } from './receive.js';
+import type { Limits } from './request-steps.js';
 import { addModelRoutes } from './routes.js';
 import { Status } from './schemas.js';
 

@@ -1,7 +1,7 @@
 /** Puts the schemas together as @fastify/swagger wants them for each POST route. */
 import type { FastifySchema } from 'fastify';
 import Type, { type TProperties, type TSchema } from 'typebox';
-import { JSON_TYPE, MEDIA_TYPES, type MediaType, MSGPACK_TYPE } from './bodies.js';
+import { JSON_TYPE, MEDIA_TYPES, type MediaType, MSGPACK_TYPE } from './bodies/bodies.js';
 import type { Operation } from './operations.js';
 import { CSV_OPTIONS, Failure, Ids, optional, Packed, Rows, Warnings } from './schemas.js';
 

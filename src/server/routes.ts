@@ -4,12 +4,12 @@ import Type from 'typebox';
 import { counted, EforestError, shown, type Warning } from '../errors.js';
 import type { Forest } from '../forest/forest.js';
 import type { Admission, Ticket } from './admission.js';
-import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from './bodies.js';
-import type { Limits } from './chores.js';
-import type { Desk } from './desk.js';
+import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from './bodies/bodies.js';
+import { receive, tooLong } from './bodies/receive.js';
+import type { Desk } from './dispatcher.js';
 import { ModelName, schemaOf } from './openapi.js';
 import { leastRowBytes, OPERATIONS, type OperationName } from './operations.js';
-import { receive, tooLong } from './receive.js';
+import type { Limits } from './request-steps.js';
 import { Description, Failure } from './schemas.js';
 
 export interface Parts {

@@ -1,11 +1,11 @@
 /** Lists the models, and shows the chosen one. */
 import { listModels } from './api.js';
 import { element, fill, hint } from './dom.js';
-import { frameOf } from './frame.js';
-import { imageView } from './image-view.js';
+import { frameOf } from './image/frame.js';
+import { imageView } from './image/view.js';
 import type { Model } from './model.js';
 import { Notices } from './notices.js';
-import { tableView } from './table-view.js';
+import { tableView } from './table/view.js';
 import { counted } from './words.js';
 
 /** Flat rows of 4, 9 or 16 numbers are square too, but seldom images. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { read, write } from '#src/index.js';
 import { eforest, expectError, expectSame, randomBytes, scratchFolder } from '../support/helpers.js';
 

@@ -1,7 +1,7 @@
 /** What a first use runs into. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { read, train, write } from '#src/index.js';
 import { eforest, expectError, quiet, run, scratchFolder, warningsOf } from '../support/helpers.js';
 

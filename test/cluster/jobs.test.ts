@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { connect } from '#src/cluster/redis.js';
 import { JobFolder } from '#src/cluster/store.js';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { write } from '#src/index.js';
 import { freePort, hasRedis, PASSWORD, startRedis, startWorker } from '../support/cluster.js';
 import { COMMAND, eforest, expectError, ROOT, scratchFolder } from '../support/helpers.js';

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { DTYPES } from '#src/data/dtype.js';
 import { read, readBatches, write } from '#src/index.js';
+import { DTYPES } from '#src/runtime/dtype.js';
 import {
   bytesOf,
   expectError,

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { read, readBatches, readLabelsFile, readSource } from '#src/data/read.js';
-import { conformRows, toTrainingRows } from '#src/data/rows.js';
-import { isTableSchema } from '#src/data/schema.js';
-import { sourceOf } from '#src/data/source.js';
-import { write, writeToBuffer } from '#src/data/write.js';
+import { conformRows, toTrainingRows } from '#src/data/infer/conform.js';
+import { read, readBatches, readLabelsFile, readSource } from '#src/data/io/read.js';
+import { write, writeToBuffer } from '#src/data/io/write.js';
+import { isTableSchema } from '#src/data/rows/schema.js';
+import { sourceOf } from '#src/runtime/source.js';
 import {
   expectError,
   hasShared,
@@ -257,7 +257,7 @@ test.each(['csv', 'json', 'jsonl', 'parquet'])(
     }
     await write(at(`long.${format}`), records());
     const script = `
-    import { readBatches } from '#src/data/read.js';
+    import { readBatches } from '#src/data/io/read.js';
     const schema = ${JSON.stringify(toTrainingRows([{ n: 1, c: 'a' }]).schema)};
     let rows = 0;
     for await (const { shape } of readBatches(process.argv[1], { schema, batchRows: 4000 })) rows += shape[0];

@@ -1,7 +1,7 @@
 /** Tiny stand-ins for the files that the examples name. Each function takes a maker of paths. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import sharp from 'sharp';
-import { drawShapes, seededRandom } from '#src/data/shapes.js';
+import { drawShapes, seededRandom } from '#src/data/rows/drawings.js';
 import { write } from '#src/index.js';
 import { randomBytes, rowsOf } from '../support/helpers.js';
 

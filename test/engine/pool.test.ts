@@ -2,10 +2,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cpuQuota } from '#src/engine/cores.js';
 import { native } from '#src/engine/native.js';
 import { planBatch } from '#src/engine/plan.js';
 import { createPool, train } from '#src/index.js';
+import { cpuQuota } from '#src/runtime/cores.js';
 import { expectError, expectSame, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();

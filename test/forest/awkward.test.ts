@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { DTYPES } from '#src/data/dtype.js';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { load, train } from '#src/index.js';
-import { readModelFile } from '#src/model/file.js';
+import { readModelFile } from '#src/model/file/file.js';
+import { DTYPES } from '#src/runtime/dtype.js';
 import { expectSame, quiet, randomMatrix, rowsOf, scratchFolder } from '../support/helpers.js';
 
 const path = scratchFolder()('model.eforest');

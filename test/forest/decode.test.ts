@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { createPool, train } from '#src/index.js';
 import { expectError, expectSame, quiet, randomBytes, rowsOf, warningsOf } from '../support/helpers.js';
 

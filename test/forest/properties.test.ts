@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { seededRandom } from '#src/data/shapes.js';
+import { seededRandom } from '#src/data/rows/drawings.js';
 import { instructionSets } from '#src/engine/native.js';
 import { createPool, load, train } from '#src/index.js';
 import { boxesOf } from '../support/boxes.js';

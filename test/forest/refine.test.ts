@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { drawShapes, seededRandom } from '#src/data/shapes.js';
+import { drawShapes, seededRandom } from '#src/data/rows/drawings.js';
 import { instructionSets } from '#src/engine/native.js';
 import { createPool, load, train } from '#src/index.js';
 import { expectError, expectSame, quiet, randomMatrix, rowsOf, scratchFolder } from '../support/helpers.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { drawShapes, seededRandom } from '#src/data/shapes.js';
+import { drawShapes, seededRandom } from '#src/data/rows/drawings.js';
 import { train } from '#src/index.js';
 import { expectError, expectSame, quiet, randomMatrix, rowsOf, warningsOf } from '../support/helpers.js';
 

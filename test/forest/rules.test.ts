@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { allocateBytes, share } from '#src/data/memory.js';
 import { defaultPool } from '#src/engine/pool.js';
 import { Forest } from '#src/forest/forest.js';
 import { train } from '#src/index.js';
-import { cutAbove } from '#src/model/binning.js';
-import { readModelFile } from '#src/model/file.js';
+import { readModelFile } from '#src/model/file/file.js';
+import { cutAbove } from '#src/model/parts/binning.js';
+import { allocateBytes, share } from '#src/runtime/memory.js';
 import { expectError, scratchFolder } from '../support/helpers.js';
 
 const path = scratchFolder()('model.eforest');

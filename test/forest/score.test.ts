@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { seededRandom } from '#src/data/shapes.js';
+import { seededRandom } from '#src/data/rows/drawings.js';
 import { createPool, load, train } from '#src/index.js';
 import { expectError, quiet, randomBytes, scratchFolder, warningsOf } from '../support/helpers.js';
 

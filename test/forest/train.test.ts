@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { drawShapes, SHAPE_KINDS } from '#src/data/shapes.js';
+import { drawShapes, SHAPE_KINDS } from '#src/data/rows/drawings.js';
 import { instructionSets } from '#src/engine/native.js';
-import { isTall } from '#src/forest/training-bins.js';
+import { isTall } from '#src/forest/train/training-bins.js';
 import { createPool, train } from '#src/index.js';
 import {
   expectError,

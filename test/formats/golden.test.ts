@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { toNested } from '#src/data/matrix.js';
+import { toNested } from '#src/data/rows/matrix.js';
 import { load, Table } from '#src/index.js';
 import { quiet, rowsOf, scratchFolder } from '../support/helpers.js';
 import { GOLDEN } from './golden.js';

@@ -1,12 +1,12 @@
 /** Model files whose checksums are right whatever they say, so that changes reach the checks and the kernels. */
 import { crc32 } from 'node:zlib';
-import { DTYPES } from '#src/data/dtype.js';
-import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/binning.js';
-import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from '#src/model/estimates.js';
-import { GENERAL_ARRAYS } from '#src/model/general.js';
+import { asBuffer, packSections } from '#src/model/file/sections.js';
 import { METHODS } from '#src/model/model.js';
-import { SCORER_ARRAYS } from '#src/model/scorer.js';
-import { asBuffer, packSections } from '#src/model/sections.js';
+import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/parts/binning.js';
+import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from '#src/model/parts/estimators.js';
+import { SCORER_ARRAYS } from '#src/model/parts/scorer.js';
+import { GENERAL_ARRAYS } from '#src/model/trees/imported.js';
+import { DTYPES } from '#src/runtime/dtype.js';
 import { readParts } from '../formats/reader.js';
 
 const TYPES = {

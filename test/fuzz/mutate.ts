@@ -1,5 +1,5 @@
 /** Seeded changes to bytes, to text, to numbers and to JSON. */
-import { seededRandom } from '#src/data/shapes.js';
+import { seededRandom } from '#src/data/rows/drawings.js';
 
 const WHOLES = [0, 1, 2, 3, 31, 32, 127, 128, 254, 255, 256, 65_534, 65_535, 65_536, 262_144, 262_145];
 const HUGE = [

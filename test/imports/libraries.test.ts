@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { VALUES } from '#src/forest/decode.js';
+import { VALUES } from '#src/forest/codec/decode.js';
 import { importForest, load, read } from '#src/index.js';
 import {
   eforest,

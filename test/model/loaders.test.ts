@@ -1,14 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { seededRandom } from '#src/data/shapes.js';
+import { seededRandom } from '#src/data/rows/drawings.js';
 import {
   float32OfDecimal,
   float64Before,
   lastRoundedAtMost,
   lastRoundedBelow,
-} from '#src/model/foreign/float32.js';
-import { readForeignForest } from '#src/model/foreign/read.js';
+} from '#src/model/import/float32.js';
+import { readForeignForest } from '#src/model/import/read.js';
 import { expectError, scratchFolder } from '../support/helpers.js';
 import {
   FILES,

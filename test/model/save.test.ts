@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { naming } from '#src/data/files.js';
 import { load, train, write } from '#src/index.js';
+import { naming } from '#src/runtime/files.js';
 import { COMMAND, expectError, randomBytes, run, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();

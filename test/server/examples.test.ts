@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { pythonOf } from '#bench/peers/peer.js';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { read, train, write } from '#src/index.js';
 import { expectSame, quiet, ROOT, run, scratchFolder, startServer } from '../support/helpers.js';
 import { NO_PYTHON, skipsPython } from '../support/python.js';

@@ -1,8 +1,8 @@
-import { toMatrix } from '#src/data/matrix.js';
-import { allocateBytes, share } from '#src/data/memory.js';
+import { toMatrix } from '#src/data/rows/matrix.js';
 import { boxesBytes, layoutOf } from '#src/engine/layout.js';
 import { Prepared } from '#src/forest/prepared.js';
-import { readModelFile } from '#src/model/file.js';
+import { readModelFile } from '#src/model/file/file.js';
+import { allocateBytes, share } from '#src/runtime/memory.js';
 
 /** The kernels' boxes, as [row][column] = [least bin, greatest bin], with Infinity for no bound. */
 export async function boxesOf(path, codes, pool) {

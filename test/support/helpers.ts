@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, expect } from 'vitest';
-import { seededRandom } from '#src/data/shapes.js';
+import { seededRandom } from '#src/data/rows/drawings.js';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 export const COMMAND = join(ROOT, 'dist/src/cli/main.js');

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { drawShapes } from '#src/data/shapes.js';
+import { drawShapes } from '#src/data/rows/drawings.js';
 import { importForest, train } from '#src/index.js';
 import { quiet, randomMatrix, scratchFolder } from '../support/helpers.js';
 import { serviceOf } from '../support/service.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { cellsByRow, layoutOf, linesOf } from '#src/web/pasted.js';
-import { isSameCell } from '#src/web/same-cell.js';
+import { cellsByRow, layoutOf, linesOf } from '#src/web/table/pasted.js';
+import { isSameCell } from '#src/web/table/same-cell.js';
 
 const columns = [{ name: 'a' }, { name: 'b' }];
 const model = { schema: { kind: 'table', columns, origin: { names: ['id', 'a', 'b'] } } };

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
-import { write } from '../../data/io.js';
+import { write } from '../../data/io/io.js';
+import type { Value } from '../../forest/codec/decode.js';
 import type { Context } from '../../forest/context.js';
-import type { Value } from '../../forest/decode.js';
 import type { Decoded } from '../../forest/forest.js';
+import { say } from '../../terminal/output.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import {
   formatOption,
@@ -14,7 +15,6 @@ import {
 } from '../options.js';
 import { Feed, fingerprintBeside } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
-import { say } from '../terminal.js';
 
 type Flags = ModelFlags & TextFlags & OutputFlags & ClusterFlags & { value: Value; repair?: boolean };
 

@@ -3,13 +3,13 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { sliceRows, toNested } from '../../data/matrix.js';
-import { drawShapes } from '../../data/shapes.js';
+import { drawShapes } from '../../data/rows/drawings.js';
+import { sliceRows, toNested } from '../../data/rows/matrix.js';
 import { grouped } from '../../errors.js';
 import { train } from '../../forest/forest.js';
+import { print } from '../../terminal/output.js';
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type CommonFlags, workOptions } from '../options.js';
-import { print } from '../terminal.js';
 
 const TRAINING_IMAGES = 5000;
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { STANDARD_STREAM } from '../../data/files.js';
-import { write } from '../../data/io.js';
+import { write } from '../../data/io/io.js';
 import { counted } from '../../errors.js';
 import type { Context } from '../../forest/context.js';
+import { STANDARD_STREAM } from '../../runtime/files.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
 import { Feed, writeSidecar } from '../streams.js';

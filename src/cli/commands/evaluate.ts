@@ -1,17 +1,17 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { writeWhole } from '../../data/files.js';
 import { frameOf } from '../../data/images/frame.js';
 import { DIFFERENCE_GAIN, drawComparison, PICTURE_ROWS } from '../../data/images/picture.js';
 import { encodeImage } from '../../data/images/write.js';
-import { type Matrix, rowCount, sliceRows } from '../../data/matrix.js';
-import type { Schema } from '../../data/schema.js';
+import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
+import type { Schema } from '../../data/rows/schema.js';
 import { counted, EforestError, grouped } from '../../errors.js';
-import type { Value } from '../../forest/decode.js';
-import type { Evaluation } from '../../forest/evaluate.js';
+import type { Value } from '../../forest/codec/decode.js';
+import type { Evaluation } from '../../forest/evaluate/evaluate.js';
+import { writeWhole } from '../../runtime/files.js';
+import { print, printJson, say, tabulate } from '../../terminal/output.js';
 import { jsonOption, type ModelFlags, salvageOption, valueOption } from '../options.js';
 import { Feed } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
-import { print, printJson, say, tabulate } from '../terminal.js';
 
 type Flags = ModelFlags & RowsFlags & { value: Value; keep?: number; json?: boolean; picture?: string };
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { load } from '../../forest/forest.js';
+import { print, printJson } from '../../terminal/output.js';
 import { describeModel } from '../describe.js';
 import { jsonOption, type ModelFlags, salvageOption, workOptions } from '../options.js';
-import { print, printJson } from '../terminal.js';
 
 async function run(model: string, flags: ModelFlags & { json?: boolean }): Promise<void> {
   const { info } = await load(model, { ...workOptions(flags), salvage: flags.salvage });

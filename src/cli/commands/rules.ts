@@ -1,11 +1,11 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { shown } from '../../errors.js';
-import type { Rule } from '../../forest/rules.js';
+import type { Rule } from '../../forest/rules/rules.js';
+import { printable } from '../../terminal/output.js';
 import { jsonOption, type ModelFlags, salvageOption } from '../options.js';
 import { Feed, fingerprintBeside } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
-import { printable } from '../terminal.js';
 
 /** What the rule of one column, and the path of one tree, take in memory. */
 const [CONDITION_BYTES, PATH_BYTES] = [500, 10_000];

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { write } from '../../data/io.js';
-import { scoreTable } from '../../forest/score-table.js';
+import { write } from '../../data/io/io.js';
+import { scoreTable } from '../../forest/score/score-table.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
 import { Feed } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';

@@ -1,9 +1,9 @@
 import { parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { collectGarbage } from '../../data/memory.js';
 import { EforestError } from '../../errors.js';
 import { type Forest, load } from '../../forest/forest.js';
+import { collectGarbage } from '../../runtime/memory.js';
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type ModelFlags, salvageOption, workOptions } from '../options.js';
 

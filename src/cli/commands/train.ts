@@ -1,19 +1,19 @@
 import { type Command, Option } from 'commander';
-import { read } from '../../data/io.js';
-import { readLabelsFile } from '../../data/read.js';
-import { COLUMN_KINDS, type ColumnKind } from '../../data/table.js';
+import { read } from '../../data/io/io.js';
+import { readLabelsFile } from '../../data/io/read.js';
+import { COLUMN_KINDS, type ColumnKind } from '../../data/rows/table.js';
 import type { Context } from '../../forest/context.js';
 import { train } from '../../forest/forest.js';
-import { TASKS } from '../../forest/labels.js';
-import { DEFAULT_TREES, type TrainOptions } from '../../forest/train.js';
+import { TASKS } from '../../forest/train/targets.js';
+import { DEFAULT_TREES, type TrainOptions } from '../../forest/train/train.js';
 import { MAX_LEAVES, MAX_TREES } from '../../model/model.js';
+import { duration, Meter, say } from '../../terminal/output.js';
 import { adviceOn } from '../advice.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
 import { type CommonFlags, wholeNumber } from '../options.js';
 import { checkModelPath } from '../streams.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
-import { duration, Meter, say } from '../terminal.js';
 
 type Flags = CommonFlags &
   ClusterFlags &

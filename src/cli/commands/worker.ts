@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { counted } from '../../errors.js';
+import { print, say } from '../../terminal/output.js';
 import { redisOption, redisUrl, storeOption } from '../cluster.js';
 import { type CommonFlags, workOptions } from '../options.js';
-import { print, say } from '../terminal.js';
 
 async function run(flags: CommonFlags & { redis?: string; store: string }): Promise<void> {
   const { pool } = workOptions(flags);

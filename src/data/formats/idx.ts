@@ -1,7 +1,7 @@
 /** IDX, the format of MNIST: two zeros, a type, a rank, the sizes and the cells, all big-endian. */
 import { EforestError } from '../../errors.js';
-import { type Dtype, dtypeOf } from '../dtype.js';
-import { concatenate, pieces } from '../memory.js';
+import { type Dtype, dtypeOf } from '../../runtime/dtype.js';
+import { concatenate, pieces } from '../../runtime/memory.js';
 import type { Format } from './format.js';
 import { readHeaderBytes, readRawArray, swapBytes } from './raw-array.js';
 

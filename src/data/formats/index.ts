@@ -1,6 +1,6 @@
 import { EforestError, shown } from '../../errors.js';
-import { STANDARD_STREAM } from '../files.js';
-import { csv, tsv } from './csv.js';
+import { STANDARD_STREAM } from '../../runtime/files.js';
+import { csv, tsv } from './csv/csv.js';
 import type { Format } from './format.js';
 import { idx } from './idx.js';
 import { json, jsonl } from './json.js';

@@ -1,10 +1,10 @@
 /** JSON and JSON Lines: records, or arrays of cells. */
 import { EforestError, grouped, messageOf } from '../../errors.js';
-import { isHugeInteger } from '../columns/numbers.js';
-import { type RawRows, rawOfItems } from '../columns/raw.js';
-import { sliceRows, toNested } from '../matrix.js';
-import type { Sheet } from '../sheet.js';
+import { isHugeInteger } from '../cells/numbers.js';
+import { type RawRows, rawOfItems } from '../cells/raw.js';
+import { sliceRows, toNested } from '../rows/matrix.js';
 import type { Format } from './format.js';
+import type { Sheet } from './sheet.js';
 import { checkRowLength, countOf, inChunks, textOf } from './text.js';
 
 type Library = typeof import('@streamparser/json');

@@ -2,13 +2,13 @@
 import type { AsyncBuffer, ColumnData, SchemaElement } from 'hyparquet';
 import type { ParquetWriter } from 'hyparquet-writer';
 import { EforestError, messageOf, shown } from '../../errors.js';
-import type { RawRows } from '../columns/raw.js';
-import { keyOf } from '../columns/words.js';
-import { checkShape } from '../matrix.js';
-import type { Field, Sheet } from '../sheet.js';
-import { keepChunks, type Source } from '../source.js';
-import { type Cell, DATE_UNITS } from '../table.js';
+import { keepChunks, type Source } from '../../runtime/source.js';
+import type { RawRows } from '../cells/raw.js';
+import { keyOf } from '../cells/words.js';
+import { checkShape } from '../rows/matrix.js';
+import { type Cell, DATE_UNITS } from '../rows/table.js';
 import type { Chunks, Format } from './format.js';
+import type { Field, Sheet } from './sheet.js';
 
 const PIECE_CELLS = 2 ** 16;
 const GROUP_CELLS = 2 ** 21;

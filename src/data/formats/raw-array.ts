@@ -1,9 +1,9 @@
 /** The cells that follow the header of an .npy or IDX file. */
 import { counted, EforestError } from '../../errors.js';
-import { bytesPer, type Dtype, type TypedArray, viewAs } from '../dtype.js';
-import { checkShape, type Matrix, product, shownShape } from '../matrix.js';
-import { allocate, copyBytes, pieces, sliceBytes } from '../memory.js';
-import type { Source } from '../source.js';
+import { bytesPer, type Dtype, type TypedArray, viewAs } from '../../runtime/dtype.js';
+import { allocate, copyBytes, pieces, sliceBytes } from '../../runtime/memory.js';
+import type { Source } from '../../runtime/source.js';
+import { checkShape, type Matrix, product, shownShape } from '../rows/matrix.js';
 import type { BatchSize } from './format.js';
 
 /** Node has no array for float16, so it is read as float32. */

@@ -1,6 +1,6 @@
 /** Text in pieces, for the formats that are text. */
 import { EforestError, grouped, shown } from '../../errors.js';
-import type { Source } from '../source.js';
+import type { Source } from '../../runtime/source.js';
 
 const PIECE_BYTES = 2 ** 18;
 const CHUNK_LENGTH = 2 ** 16;

@@ -1,6 +1,6 @@
 /** What makes rows pictures, and files images. */
 import { EforestError } from '../../errors.js';
-import { shownShape } from '../matrix.js';
+import { shownShape } from '../rows/matrix.js';
 
 export const IMAGE_FORMATS = ['png', 'jpeg', 'webp'] as const;
 export type ImageFormat = (typeof IMAGE_FORMATS)[number];

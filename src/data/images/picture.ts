@@ -1,6 +1,6 @@
 /** One picture of originals, reconstructions and their differences, side by side. */
-import { dtypeOf } from '../dtype.js';
-import { type Matrix, rowCount } from '../matrix.js';
+import { dtypeOf } from '../../runtime/dtype.js';
+import { type Matrix, rowCount } from '../rows/matrix.js';
 import { frameOf, shapeOf } from './frame.js';
 
 export const PICTURE_ROWS = 24;

@@ -3,12 +3,12 @@ import { readdir, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { basename, join, sep } from 'node:path';
 import { checkWhole, counted, EforestError, messageOf, type OnWarning } from '../../errors.js';
-import { shownNames, warn } from '../columns/options.js';
-import { naming } from '../files.js';
+import { naming } from '../../runtime/files.js';
+import { allocate, copyBytes } from '../../runtime/memory.js';
+import { shownNames, warn } from '../cells/options.js';
 import type { BatchSize } from '../formats/format.js';
-import { checkShape, MAX_COLUMNS, type Matrix, product } from '../matrix.js';
-import { allocate, copyBytes } from '../memory.js';
-import type { Schema } from '../schema.js';
+import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';
+import type { Schema } from '../rows/schema.js';
 import { FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
 
 export interface ImageOptions {

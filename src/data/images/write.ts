@@ -2,11 +2,11 @@
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { EforestError, shown } from '../../errors.js';
-import { dtypeOf } from '../dtype.js';
-import { writeFolderWhole, writeWhole } from '../files.js';
-import { type Matrix, rowCount, sliceRows, toMatrix } from '../matrix.js';
-import type { RowsInput } from '../rows.js';
-import { Table } from '../table.js';
+import { dtypeOf } from '../../runtime/dtype.js';
+import { writeFolderWhole, writeWhole } from '../../runtime/files.js';
+import type { RowsInput } from '../infer/conform.js';
+import { type Matrix, rowCount, sliceRows, toMatrix } from '../rows/matrix.js';
+import { Table } from '../rows/table.js';
 import { FILE_ID, frameOf, type ImageFormat, imageFormatOf, loadSharp } from './frame.js';
 
 /** As near to the decoded pixels as each format allows. */

@@ -1,0 +1,143 @@
+/** Puts orders on the queue, and says when each is done. It never waits in silence. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Queue, QueueEvents } from 'bullmq';
+import { EforestError } from '../errors.js';
+import type { Connection } from './redis.js';
+import { type Order, QUEUE } from './shard.js';
+
+const ATTEMPTS = 3;
+const WATCH_MS = 1000;
+const CLOSING_MS = 2000;
+/** The store says what is done, so Redis need remember nothing afterwards. */
+const JOB_OPTIONS = { attempts: ATTEMPTS, backoff: 500, removeOnComplete: true, removeOnFail: true };
+
+interface Waiting {
+  isQueued: boolean;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+export interface Watching {
+  /** How long Redis, or every worker, may be away. */
+  patienceMs: number;
+  onNote(note: string): void;
+}
+
+export class Dispatch {
+  readonly #connection: Connection;
+  readonly #watching: Watching;
+  readonly #queue: Queue<Order>;
+  readonly #events: QueueEvents;
+  readonly #waiting = new Map<string, Waiting>();
+  readonly #watch: NodeJS.Timeout;
+  /** When each was last known to be so. */
+  readonly #last = { redis: performance.now(), workers: performance.now(), progress: performance.now() };
+  #isAsking = false;
+  #said: string | undefined;
+  #failure: unknown;
+
+  constructor(connection: Connection, watching: Watching) {
+    this.#connection = connection;
+    this.#watching = watching;
+    // The watch notices what matters of a broken connection.
+    this.#queue = new Queue<Order>(QUEUE, { connection: connection.redis }).on('error', () => {});
+    this.#events = new QueueEvents(QUEUE, { connection: connection.redis }).on('error', () => {});
+    this.#events.on('completed', ({ jobId }) => this.#waiting.get(jobId)?.resolve());
+    this.#events.on('failed', ({ jobId, failedReason }) => {
+      this.#waiting
+        .get(jobId)
+        ?.reject(new EforestError('CLUSTER', `A shard failed for good: ${failedReason}`));
+    });
+    this.#watch = setInterval(() => this.#look(), WATCH_MS);
+  }
+
+  /** Resolves when the order is no longer on the queue. It may have been lost there rather than done. */
+  async run(id: string, order: Order): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    try {
+      await new Promise<void>((resolve, reject) => {
+        const waiting = { isQueued: false, resolve, reject };
+        this.#waiting.set(id, waiting);
+        this.#queue.add(order.task, order, { ...JOB_OPTIONS, jobId: id }).then(() => {
+          waiting.isQueued = true;
+        }, reject);
+      });
+      this.#last.progress = performance.now();
+      this.#waiting.delete(id);
+    } catch (error) {
+      const ours =
+        error instanceof EforestError
+          ? error
+          : new EforestError(
+              'CLUSTER',
+              `Redis at ${this.#connection.host} refused a shard: ${(error as Error).message}`,
+            );
+      this.#fail(ours);
+      throw ours;
+    }
+  }
+
+  /** Takes back the orders that are still on the queue, if Redis is there. */
+  async close(): Promise<void> {
+    clearInterval(this.#watch);
+    this.#fail(new EforestError('POOL_CLOSED', 'The job has ended.'));
+    const tidying = Promise.allSettled([...this.#waiting.keys()].map((id) => this.#queue.remove(id))).then(
+      () => Promise.allSettled([this.#queue.close(), this.#events.close()]),
+    );
+    await Promise.race([tidying, sleep(CLOSING_MS, undefined, { ref: false })]);
+    this.#connection.redis.disconnect();
+  }
+
+  #fail(error: unknown): void {
+    this.#failure ??= error;
+    for (const { reject } of this.#waiting.values()) reject(this.#failure);
+  }
+
+  #look(): void {
+    const now = performance.now();
+    const { host } = this.#connection;
+    const { patienceMs, onNote } = this.#watching;
+    if (this.#waiting.size === 0) {
+      Object.assign(this.#last, { redis: now, workers: now, progress: now });
+      return;
+    }
+    const isRedisAway = this.#isAsking && now - this.#last.redis > 2 * WATCH_MS;
+    const [since, trouble, remedy] = isRedisAway
+      ? [this.#last.redis, `Redis at ${host} does not answer`, 'Start it again']
+      : [this.#last.workers, `No worker is connected to Redis at ${host}`, 'Start one with "eforest worker"'];
+    if (now - since > patienceMs && (this.#isAsking || this.#last.workers < this.#last.redis)) {
+      this.#fail(
+        new EforestError(
+          'CLUSTER',
+          `${trouble}. ${remedy}, and run this command again: it keeps what is done.`,
+        ),
+      );
+    } else if (now - since > 2.5 * WATCH_MS && this.#said !== trouble) {
+      this.#said = trouble;
+      onNote(`${trouble}. Waiting for up to ${patienceMs / 1000} s.`);
+    }
+    if (!this.#isAsking) this.#ask().catch(() => {});
+  }
+
+  async #ask(): Promise<void> {
+    this.#isAsking = true;
+    try {
+      const workers = await this.#queue.getWorkersCount();
+      const now = performance.now();
+      // Workers need a moment to find a Redis that was away.
+      if (workers > 0 || now - this.#last.redis > 2 * WATCH_MS) this.#last.workers = now;
+      this.#last.redis = now;
+      if (now - this.#last.progress > 2 * WATCH_MS) await this.#findGone();
+    } finally {
+      this.#isAsking = false;
+    }
+  }
+
+  /** Events are missed while the connection is down, and Redis may have lost orders. */
+  async #findGone(): Promise<void> {
+    this.#last.progress = performance.now();
+    const queued = [...this.#waiting].filter(([, { isQueued }]) => isQueued);
+    const states = await Promise.all(queued.map(([id]) => this.#queue.getJobState(id)));
+    for (const [i, [, { resolve }]] of queued.entries()) if (states[i] === 'unknown') resolve();
+  }
+}

@@ -1,0 +1,137 @@
+/** Counts what one column's cells look like, in constant memory. */
+import { isDate } from 'node:util/types';
+import { type ColumnKind, DATE_UNITS, type DateOrder, type DecimalMark } from '../rows/table.js';
+import { groupsByComma, splitAmount } from './amounts.js';
+import { parseDate, possibleOrders } from './dates.js';
+import { isHugeInteger, isZeroPadded, parseNumber, plainWhole } from './numbers.js';
+import { isFailedNumber, isTrueOrFalse } from './words.js';
+
+/** Up to this share, cells of another kind are mistakes. Past it, the column is a category. */
+const STRAY_SHARE = 0.05;
+
+/** A short table has too few rows for a share, so one stray in 5 cells or two in 10 count too. */
+const mostStrays = (cells: number): number =>
+  Math.max(STRAY_SHARE * cells, Math.min(2, Math.floor(cells / 5)));
+
+export class Tally {
+  numbers = 0;
+  dates = 0;
+  booleans = 0;
+  words = 0;
+  /** The numbers that can be read with one decimal mark only. */
+  readonly marks: Record<DecimalMark, number> = { '.': 0, ',': 0 };
+  /** Of the dates that depend on an order, those that each order can read. */
+  readonly orders: Record<DateOrder, number> = { dmy: 0, mdy: 0, ymd: 0 };
+  unit: keyof typeof DATE_UNITS = 'day';
+  #hasFractions = false;
+  #hasPadded = false;
+  #hasHuge = false;
+  /** Of the numbers, those with each currency or percent symbol. */
+  readonly #symbols = new Map<string, number>();
+  readonly #markers: ReadonlySet<string>;
+
+  constructor(markers: ReadonlySet<string>) {
+    this.#markers = markers;
+  }
+
+  get present(): number {
+    return this.numbers + this.dates + this.booleans + this.words;
+  }
+
+  /** The most frequent one. Beside plain numbers, 5% could mean 5 or 0.05, so there it does not count. */
+  get symbol(): string | undefined {
+    const [symbol, count] = [...this.#symbols].sort(([, a], [, b]) => b - a)[0] ?? [];
+    return symbol === '%' && count !== this.numbers ? undefined : symbol;
+  }
+
+  add(cell: unknown): void {
+    if (typeof cell === 'string') this.#addText(cell.trim());
+    else if (typeof cell === 'bigint') this.#addText(String(cell));
+    else if (typeof cell === 'boolean') this.booleans++;
+    else if (typeof cell === 'number') this.#addNumber(cell);
+    else if (isDate(cell)) this.#addTime(cell.getTime());
+  }
+
+  kind(): ColumnKind {
+    if (this.present === 0) return 'number';
+    const { symbol } = this;
+    let { numbers } = this;
+    for (const [other, count] of this.#symbols) if (other !== symbol) numbers -= count;
+    const most = Math.max(numbers, this.dates, this.booleans);
+    if (this.present - most > mostStrays(this.present)) return 'category';
+    if (most !== numbers) return most === this.dates ? 'date' : 'boolean';
+    if (this.#hasPadded || (this.#hasHuge && !this.#hasFractions)) return 'category';
+    return this.#hasFractions ? 'number' : 'integer';
+  }
+
+  #addNumber(value: number): void {
+    if (!Number.isFinite(value)) return;
+    this.numbers++;
+    this.#hasFractions ||= !Number.isInteger(value) || Math.abs(value) > 2 ** 53;
+  }
+
+  #addTime(time: number): void {
+    if (Number.isNaN(time)) return;
+    this.dates++;
+    if (time % DATE_UNITS[this.unit] !== 0)
+      this.unit = time % DATE_UNITS.second === 0 ? 'second' : 'millisecond';
+  }
+
+  #addText(text: string): void {
+    if (this.#markers.has(text)) return;
+    if (plainWhole(text) >= 0) {
+      this.numbers++;
+    } else if (isHugeInteger(text)) {
+      this.numbers++;
+      this.#hasHuge = true;
+    } else if (!this.#addNumberText(text) && !this.#addDateText(text) && !this.#addAmount(text)) {
+      if (isTrueOrFalse(text)) this.booleans++;
+      else if (!isFailedNumber(text)) this.words++;
+    }
+  }
+
+  #addNumberText(text: string): boolean {
+    const [withPoint, withComma] = [parseNumber(text, '.'), parseNumber(text, ',')];
+    if (Number.isNaN(withPoint) && Number.isNaN(withComma)) return false;
+    if (Number.isNaN(withComma)) this.marks['.']++;
+    if (Number.isNaN(withPoint)) this.marks[',']++;
+    this.#hasPadded ||= isZeroPadded(text);
+    // 1,234 counts as a fraction until its mark is settled.
+    this.#addNumber(
+      Number.isNaN(withPoint) || Math.abs(withComma) < Math.abs(withPoint) ? withComma : withPoint,
+    );
+    return true;
+  }
+
+  #addAmount(text: string): boolean {
+    const amount = splitAmount(text);
+    if (amount === undefined || !this.#addNumberText(amount.number)) return false;
+    this.#symbols.set(amount.symbol, (this.#symbols.get(amount.symbol) ?? 0) + 1);
+    if (groupsByComma(text)) this.marks['.']++;
+    return true;
+  }
+
+  #addDateText(text: string): boolean {
+    const reading = parseDate(text);
+    if (typeof reading === 'number') {
+      this.#addTime(reading);
+      return !Number.isNaN(reading);
+    }
+    const orders = possibleOrders(reading);
+    for (const order of orders) this.orders[order]++;
+    this.#addTime(reading[orders[0]!]);
+    return true;
+  }
+}
+
+/** The choice with the most cells for it, unless there is a tie. */
+export function leading<Choice extends string>(counts: Record<Choice, number>): Choice | undefined {
+  const [first, second] = (Object.keys(counts) as Choice[]).sort((a, b) => counts[b] - counts[a]);
+  return counts[first!] > counts[second!] ? first : undefined;
+}
+
+/** What all that have a view agree on. */
+export function agreed<Choice>(views: readonly (Choice | undefined)[]): Choice | undefined {
+  const distinct = new Set(views.filter((view) => view !== undefined));
+  return distinct.size === 1 ? [...distinct][0] : undefined;
+}

@@ -1,0 +1,73 @@
+/** Dates as people write them. Date.parse would guess the order, and use the machine's time zone. */
+import { DATE_ORDERS, DATE_UNITS, type DateOrder } from '../rows/table.js';
+
+const MONTHS = 'january february march april may june july august september october november december'.split(
+  ' ',
+);
+
+const TIME =
+  /(?:T|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?:\s?([AP])M)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d)(?::?(\d\d))?)?$/i;
+const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
+const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)$/;
+const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})$/;
+// With points or dashes every part has two digits, or version numbers would be dates.
+const SHORT_YEAR = /^(?=.*\/|.{8}$)(\d\d?)([-/.])(\d\d?)\2(\d\d)$/;
+const DAY_AND_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)$/i;
+const NAME_AND_DAY = /^([a-z]{3,9})\.?[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})$/i;
+
+/** Milliseconds since 1970, or for a date such as 03/04/2024 those of each order, with NaN if impossible. */
+export type DateReading = number | Record<DateOrder, number>;
+
+function startOfDay(yearText: string, month: number, day: number): number {
+  const written = Number(yearText);
+  // Two digits mean 1969 to 2068, as in POSIX.
+  const year = yearText.length > 2 ? written : written + (written < 69 ? 2000 : 1900);
+  const date = new Date(0);
+  date.setUTCFullYear(year, month - 1, day);
+  return yearText.length > 1 && date.getUTCMonth() === month - 1 && date.getUTCDate() === day
+    ? date.getTime()
+    : Number.NaN;
+}
+
+const monthNamed = (name: string): number =>
+  MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1;
+
+function timeOfDay(match: RegExpExecArray): number {
+  const [, hours, minutes, seconds = 0, fraction = '', half, sign, zoneHours = 0, zoneMinutes = 0] = match;
+  if (Number(hours) > (half ? 12 : 23) || Number(minutes) > 59 || Number(seconds) > 59) return Number.NaN;
+  const hour = half ? (Number(hours) % 12) + (half.toUpperCase() === 'P' ? 12 : 0) : Number(hours);
+  const zone = (sign === '-' ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
+  const milliseconds = Number(fraction.padEnd(3, '0').slice(0, 3));
+  return ((hour * 60 + Number(minutes) - zone) * 60 + Number(seconds)) * 1000 + milliseconds;
+}
+
+/** NaN if the text is no date. A time without a zone is in UTC. */
+export function parseDate(text: string): DateReading {
+  if (text.length < 6 || text.length > 60 || !/\d\d/.test(text)) return Number.NaN;
+  const clock = TIME.exec(text);
+  const time = clock ? timeOfDay(clock) : 0;
+  const date = text.slice(0, clock?.index).replace(WEEKDAY, '');
+
+  const iso = YEAR_FIRST.exec(date);
+  if (iso) return startOfDay(iso[1]!, Number(iso[3]), Number(iso[4])) + time;
+  const dayFirst = DAY_AND_NAME.exec(date);
+  if (dayFirst) return startOfDay(dayFirst[3]!, monthNamed(dayFirst[2]!), Number(dayFirst[1])) + time;
+  const nameFirst = NAME_AND_DAY.exec(date);
+  if (nameFirst) return startOfDay(nameFirst[3]!, monthNamed(nameFirst[1]!), Number(nameFirst[2])) + time;
+
+  const [, first, , second, third] = YEAR_LAST.exec(date) ?? SHORT_YEAR.exec(date) ?? [];
+  if (first === undefined || third === undefined) return Number.NaN;
+  const reading = {
+    dmy: startOfDay(third, Number(second), Number(first)) + time,
+    mdy: startOfDay(third, Number(first), Number(second)) + time,
+    ymd: startOfDay(first, Number(second), Number(third)) + time,
+  };
+  return possibleOrders(reading).length > 0 ? reading : Number.NaN;
+}
+
+export const possibleOrders = (reading: Record<DateOrder, number>): DateOrder[] =>
+  DATE_ORDERS.filter((order) => !Number.isNaN(reading[order]));
+
+/** ISO 8601, without the time at midnight. */
+export const dateText = (date: Date): string =>
+  date.getTime() % DATE_UNITS.day === 0 ? date.toISOString().split('T')[0]! : date.toISOString();

@@ -1,0 +1,121 @@
+/** Cells as a file or a caller gave them, before their columns have kinds. */
+import { isDate } from 'node:util/types';
+import { counted, EforestError, grouped, shown } from '../../errors.js';
+import { isTypedArray } from '../../runtime/dtype.js';
+import { checkShape, MAX_RANK, type Matrix, rowCount, widthOf } from '../rows/matrix.js';
+import { type Column, cellOf, DATE_UNITS, Table } from '../rows/table.js';
+import { keyOf } from './words.js';
+
+export type RecordCell = string | number | bigint | boolean | Date | null | undefined;
+export type RecordInput = Readonly<Record<string, RecordCell>>;
+
+/** Some rows of a table, in order. */
+export interface RawRows {
+  /** Absent where there is no header. A column with no name has an empty one. */
+  names?: readonly string[] | undefined;
+  width: number;
+  rows: readonly ArrayLike<unknown>[];
+  /** The first row's number in its file. */
+  first: number;
+  /** Each row's line, from 1, in a format that has lines. */
+  lines?: readonly number[] | undefined;
+  /** Set for delimited text, whose cells have no types. */
+  delimiter?: string | undefined;
+  /** Set for records, which may leave out a column that later ones have. */
+  sparse?: boolean | undefined;
+}
+
+export const placeOf = ({ lines, first }: Pick<RawRows, 'lines' | 'first'>, row: number): string =>
+  lines ? `Line ${grouped(lines[row]!)}` : `Row ${grouped(first + row)}`;
+
+export const isBlank = (cell: unknown): boolean =>
+  cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');
+
+const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || isTypedArray(value);
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !isList(value) && !isDate(value);
+
+export const areRecords = (input: unknown): input is readonly RecordInput[] =>
+  Array.isArray(input) && isRecord(input[0]);
+
+type Place = Pick<RawRows, 'lines' | 'first'>;
+
+function fromRecords(records: readonly unknown[], place: Place): RawRows {
+  const names: string[] = [];
+  const byName = new Map<string, number>();
+  const byKey = new Map<string, number>();
+  const rows = Array.from(records, (record, row) => {
+    if (!isRecord(record)) {
+      throw new EforestError(
+        'BAD_SHAPE',
+        `${placeOf(place, row)}: expected a record like the first, but got ${shown(record)}.`,
+      );
+    }
+    const cells: unknown[] = [];
+    for (const name of Object.keys(record)) {
+      let column = byName.get(name);
+      if (column === undefined) {
+        column = byKey.get(keyOf(name)) ?? names.push(name.trim()) - 1;
+        checkShape([1, names.length]);
+        byKey.set(keyOf(name), column);
+        byName.set(name, column);
+      }
+      if (cells[column] !== undefined) {
+        throw new EforestError(
+          'BAD_SHAPE',
+          `${placeOf(place, row)}: two fields are named ${shown(name)}, letter case and spaces aside.`,
+        );
+      }
+      cells[column] = record[name];
+    }
+    return cells;
+  });
+  return { ...place, names, width: names.length, rows, sparse: true };
+}
+
+function fromLists(lists: readonly unknown[], place: Place): RawRows {
+  const rows = Array.from(lists, (list) =>
+    Array.isArray(list) ? list.flat(MAX_RANK) : isList(list) ? list : [list],
+  );
+  const width = rows[0]?.length ?? 0;
+  checkShape([rows.length, width]);
+  const ragged = rows.findIndex((cells) => cells.length !== width);
+  if (ragged < 0) return { ...place, width, rows };
+  throw new EforestError(
+    'BAD_SHAPE',
+    `${placeOf(place, ragged)}: expected ${counted(width, 'value')} as in the rows before it, but got ${grouped(rows[ragged]!.length)}.`,
+  );
+}
+
+/** Records, or arrays of cells. */
+export const rawOfItems = (items: readonly unknown[], place: Place = { first: 0 }): RawRows =>
+  isRecord(items[0]) ? fromRecords(items, place) : fromLists(items, place);
+
+export const rawCellOf = (column: Column, held: number): unknown =>
+  column.kind === 'date' && !Number.isNaN(held)
+    ? new Date(Math.round(held * DATE_UNITS[column.unit]))
+    : cellOf(column, held);
+
+const PIECE_CELLS = 2 ** 18;
+
+/** In pieces, since cells take several times the room of the matrix. Identifiers come last. */
+export function* rawOfMatrix(matrix: Matrix): Generator<RawRows> {
+  const [count, width] = [rowCount(matrix), widthOf(matrix)];
+  const table = matrix instanceof Table ? matrix : undefined;
+  const ids = table?.ids ?? [];
+  const isNamed = table !== undefined && (table.origin?.hasHeader !== false || ids.length > 0);
+  const names = isNamed ? [...table.columns, ...ids].map(({ name }) => name) : undefined;
+  const rowAt = (row: number): ArrayLike<unknown> =>
+    table
+      ? [
+          ...table.columns.map((column, c) => rawCellOf(column, table.data[row * width + c]!)),
+          ...ids.map(({ values }) => values[row]),
+        ]
+      : matrix.data.subarray(row * width, (row + 1) * width);
+  const step = Math.ceil(PIECE_CELLS / Math.max(width, 1));
+  for (let first = 0; first < count; first += step) {
+    const rows = Array.from({ length: Math.min(step, count - first) }, (_, row) => rowAt(first + row));
+    yield { names, width: width + ids.length, rows, first };
+  }
+}

@@ -1,0 +1,102 @@
+/** Turns one cell into the number that its column holds. */
+import { isDate } from 'node:util/types';
+import { type Cell, type Column, DATE_UNITS } from '../rows/table.js';
+import { withoutSymbol } from './amounts.js';
+import { dateText, parseDate } from './dates.js';
+import type { Labels } from './labels.js';
+import type { Notation } from './notation.js';
+import { isHugeInteger, isNumberText } from './numbers.js';
+import { asArgument } from './options.js';
+import { isTrueOrFalse, parseBoolean } from './words.js';
+
+/** Gives NaN for a missing cell, and undefined for one that does not fit. */
+export type CellReader = (cell: unknown, row: number) => number | undefined;
+
+export interface CellContext {
+  place: number;
+  notation: Notation;
+  markers: ReadonlySet<string>;
+  /** Whether a fraction is a bad cell. A column that was only guessed to be whole takes one. */
+  wholeOnly: boolean;
+  truthIsNumber?: boolean | undefined;
+  /** The currency or percent symbol that a number may have. */
+  symbol?: string | undefined;
+}
+
+const isAbsent = (cell: unknown): boolean => cell === null || cell === undefined || Number.isNaN(cell);
+const finite = (value: number): number | undefined => (Number.isFinite(value) ? value : undefined);
+
+/** For identifiers and for files: the cell in a form that JSON has, or undefined if it is no cell. */
+export function plainCell(cell: unknown): Cell | undefined {
+  if (isAbsent(cell)) return null;
+  if (typeof cell === 'string' || typeof cell === 'number' || typeof cell === 'boolean') return cell;
+  if (typeof cell === 'bigint') return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
+  return isDate(cell) && !Number.isNaN(cell.getTime()) ? dateText(cell) : undefined;
+}
+
+/** A label wins over a marker of the same spelling, so that a model's own labels always read back. */
+export function labelReader(labels: Labels, markers: ReadonlySet<string>): CellReader {
+  return (cell) => {
+    const plain = plainCell(cell);
+    if (plain === undefined) return undefined;
+    if (plain === null) return Number.NaN;
+    const text = String(plain).trim();
+    return labels.find(text) ?? (markers.has(text) ? Number.NaN : labels.add(text));
+  };
+}
+
+export function valueReader(
+  column: Column,
+  { place, notation, markers, wholeOnly, truthIsNumber, symbol }: CellContext,
+): CellReader {
+  const fromText = (text: string, row: number): number => {
+    if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);
+    if (column.kind === 'date')
+      return notation.time(parseDate(text), text, row, place) / DATE_UNITS[column.unit];
+    const bare = withoutSymbol(text, symbol);
+    return column.kind === 'integer' && isHugeInteger(bare) ? Number.NaN : notation.number(bare, row, place);
+  };
+  const fromValue = (cell: unknown): number => {
+    if (column.kind === 'date') return isDate(cell) ? cell.getTime() / DATE_UNITS[column.unit] : Number.NaN;
+    if (column.kind === 'boolean')
+      return cell === true || cell === false || cell === 0 || cell === 1 ? Number(cell) : Number.NaN;
+    return typeof cell === 'number' || (truthIsNumber && typeof cell === 'boolean')
+      ? Number(cell)
+      : Number.NaN;
+  };
+  return (cell, row) => {
+    if (isAbsent(cell)) return Number.NaN;
+    const text = typeof cell === 'string' ? cell.trim() : typeof cell === 'bigint' ? String(cell) : undefined;
+    if (text !== undefined && markers.has(text)) return Number.NaN;
+    const value = text === undefined ? fromValue(cell) : fromText(text, row);
+    return wholeOnly && !Number.isInteger(value) ? undefined : finite(value);
+  };
+}
+
+const EXPECTED = {
+  number: 'a finite number',
+  integer: 'a whole number',
+  boolean: 'true or false',
+  category: 'a label',
+  date: 'a date',
+};
+
+/** Why a cell does not fit, and the options that would make it. */
+export function explainBadCell(
+  { name, kind }: Column,
+  cell: unknown,
+  canRetype: boolean,
+): { expected: string; remedies: string[] } {
+  const text = typeof cell === 'string' ? cell.trim() : '';
+  const remedies = ['--bad-cells missing to read such cells as missing'];
+  if (plainCell(cell) === undefined) {
+    if (canRetype) remedies.push(`--ignore ${asArgument(name)}`);
+  } else if (canRetype) remedies.push(`--type ${asArgument(name)}=category`);
+  if (kind === 'date' && typeof parseDate(text) === 'object') {
+    return { expected: 'a date in the order of the others', remedies: ['--date-order', ...remedies] };
+  }
+  if (kind === 'number' && /[.,]/.test(text) && isNumberText(text)) {
+    return { expected: 'a number with the decimal mark of the others', remedies: ['--decimal', ...remedies] };
+  }
+  return { expected: EXPECTED[kind], remedies };
+}

@@ -1,0 +1,70 @@
+/** Splits delimited text into rows of cells with Papa Parse, and keeps count of the lines. */
+import type PapaParse from 'papaparse';
+import { isBlank } from '../../cells/raw.js';
+import { countOf } from '../text.js';
+
+export type Papa = typeof PapaParse;
+
+export interface Dialect {
+  delimiter: string;
+  /** CRLF counts as `\n`, since cells are trimmed. So a file may mix the two. */
+  newline: '\n' | '\r';
+}
+
+export interface Line {
+  cells: string[];
+  /** Where the row starts, from 1. */
+  number: number;
+  hasBadQuotes: boolean;
+}
+
+/** A spreadsheet runs a cell that starts so. An apostrophe before it keeps it text. */
+const FORMULA = /^'*[=+\-@\t\r]/;
+const GUARD = /^\s*'(?='*[=+\-@\t\r])/;
+
+export const guardFormula = (text: string): string =>
+  FORMULA.test(text) && !/^-\d+(?:\.\d+)?$/.test(text) ? `'${text}` : text;
+
+/** Papa Parse sees a quote only at the very start of a cell. Whole quoted cells are matched, to leave their insides alone. */
+function closeUpQuotes(text: string, { delimiter, newline }: Dialect): string {
+  if (delimiter === ' ' || !text.includes(' "')) return text;
+  const boundary = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}${newline}`;
+  return text.replace(new RegExp(`(?<![^${boundary}]) *("[^"]*(?:""[^"]*)*"?)`, 'g'), '$1');
+}
+
+export interface Split {
+  lines: Line[];
+  /** The start of a row that has not ended, and its line. */
+  rest: string;
+  restNumber: number;
+}
+
+/**
+ * Empty rows are left out. A row of missing cells is told from them by a single `""`, or by having
+ * its delimiters where `keepDelimited` is set.
+ */
+export function splitLines(
+  papa: Papa,
+  written: string,
+  dialect: Dialect,
+  firstNumber: number,
+  keepDelimited = false,
+): Split {
+  const text = closeUpQuotes(written, dialect);
+  const [hasQuotes, hasGuards] = [text.includes('"'), text.includes("'")];
+  const lines: Line[] = [];
+  let [start, number] = [0, firstNumber];
+  const step = ({ data, errors, meta }: PapaParse.ParseStepResult<string[][]>): void => {
+    const cells = data[0]!;
+    const own = hasQuotes ? text.slice(start, meta.cursor) : dialect.newline;
+    if (!cells.every(isBlank) || countOf('"', own) === 2 || (keepDelimited && cells.length > 1)) {
+      const unguarded = hasGuards ? cells.map((cell) => cell.replace(GUARD, '')) : cells;
+      lines.push({ cells: unguarded, number, hasBadQuotes: errors.length > 0 });
+    }
+    number += countOf(dialect.newline, own);
+    start = meta.cursor;
+  };
+  // Its own streams guess the line ending and hide the position, so this drives the parser below them.
+  new papa.Parser({ ...dialect, step }).parse(text, 0, true);
+  return { lines, rest: text.slice(start), restNumber: number };
+}

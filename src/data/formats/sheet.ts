@@ -1,0 +1,111 @@
+/** Rows on their way out to a table format, whether they were a table, a matrix or records. */
+import { EforestError, shown } from '../../errors.js';
+import { dtypeOf, isFloat } from '../../runtime/dtype.js';
+import { shownNames } from '../cells/options.js';
+import { areRecords, type RawRows, rawOfItems } from '../cells/raw.js';
+import { plainCell } from '../cells/readers.js';
+import { keyOf, numberedName } from '../cells/words.js';
+import { treeName } from '../infer/matrix-schemas.js';
+import { type Matrix, rowCount, toMatrix, widthOf } from '../rows/matrix.js';
+import { type Cell, type Column, cellOf, Table } from '../rows/table.js';
+
+/** The kind of a record's field or of an identifier is not known. */
+export type Field = Column | { name: string; kind?: undefined };
+
+export interface Sheet {
+  fields: readonly Field[];
+  rows: number;
+  cells(row: number): Cell[];
+  /** Set for a matrix without identifiers, which needs no header. */
+  bare?: Matrix | undefined;
+}
+
+function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
+  const { data, ids = [] } = matrix;
+  const width = widthOf(matrix);
+  const kind = isFloat(dtypeOf(data)) ? 'number' : 'integer';
+  const columns: readonly Column[] =
+    matrix instanceof Table
+      ? matrix.columns
+      : Array.from({ length: width }, (_, c) => ({ name: (isCodes ? treeName : numberedName)(c), kind }));
+  const keys = new Set(ids.map(({ name }) => keyOf(name)));
+  const clash = keys.size > 0 && columns.find(({ name }) => keys.has(keyOf(name)));
+  if (clash)
+    throw new EforestError(
+      'BAD_SHAPE',
+      `An identifier and a column are both named ${shown(clash.name)}. Rename the identifier.`,
+    );
+  return {
+    fields: [...ids.map(({ name }) => ({ name })), ...columns],
+    rows: rowCount(matrix),
+    bare: matrix instanceof Table || ids.length > 0 ? undefined : matrix,
+    cells(row) {
+      const cells = ids.map(({ values }) => values[row] ?? null);
+      for (let c = 0; c < width; c++) {
+        const held = data[row * width + c]!;
+        cells.push(typeof held === 'bigint' ? plainCell(held)! : cellOf(columns[c]!, held));
+      }
+      return cells;
+    },
+  };
+}
+
+function sheetOfRecords({ names = [], rows }: RawRows): Sheet {
+  return {
+    fields: names.map((name) => ({ name })),
+    rows: rows.length,
+    cells: (row) =>
+      names.map((name, c) => {
+        const cell = plainCell(rows[row]![c]);
+        if (cell !== undefined) return cell;
+        throw new EforestError(
+          'BAD_VALUE',
+          `Row ${row}, column ${shown(name)}: expected a cell, but got ${shown(rows[row]![c])}.`,
+        );
+      }),
+  };
+}
+
+/** A later batch of records may leave fields out, or have them in another order. */
+function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): Sheet {
+  const [wanted, given] = [fields, sheet.fields].map((list) => list.map(({ name }) => name)) as [
+    string[],
+    string[],
+  ];
+  if (wanted.length === given.length && wanted.every((name, c) => name === given[c])) return sheet;
+  const places = wanted.map((name) => given.indexOf(name));
+  const lacksColumn = fields.some(({ kind }, c) => kind !== undefined && places[c]! < 0);
+  if ((lacksColumn && !isSparse) || given.some((name) => !wanted.includes(name))) {
+    throw new EforestError(
+      'BAD_SHAPE',
+      `Expected the columns ${shownNames(wanted)} in every batch, but got ${shownNames(given)}.`,
+    );
+  }
+  return {
+    fields,
+    rows: sheet.rows,
+    cells(row) {
+      const cells = sheet.cells(row);
+      return places.map((place) => cells[place] ?? null);
+    },
+  };
+}
+
+/** Gives an empty sheet only where there are no rows at all, for the sake of its header. */
+export async function* sheetsOf(batches: AsyncIterable<unknown>, isCodes: boolean): AsyncGenerator<Sheet> {
+  let fields: readonly Field[] | undefined;
+  let empty: Sheet | undefined;
+  for await (const batch of batches) {
+    const isSparse = areRecords(batch);
+    const sheet = isSparse
+      ? sheetOfRecords(rawOfItems(batch))
+      : sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
+    if (sheet.rows === 0) {
+      empty ??= sheet;
+      continue;
+    }
+    fields ??= sheet.fields;
+    yield alignedTo(fields, sheet, isSparse);
+  }
+  if (fields === undefined && empty !== undefined) yield empty;
+}

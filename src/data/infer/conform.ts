@@ -1,0 +1,106 @@
+/** The two ways in for a caller's rows: to train on, and to fit to a model. */
+import { EforestError, shown } from '../../errors.js';
+import { dtypeOf } from '../../runtime/dtype.js';
+import {
+  type ColumnOptions,
+  checkColumnOptions,
+  namedColumns,
+  refuseColumnOptions,
+} from '../cells/options.js';
+import { areRecords, type RawRows, type RecordInput, rawOfItems, rawOfMatrix } from '../cells/raw.js';
+import { type Matrix, type MatrixInput, product, rowCount, toMatrix } from '../rows/matrix.js';
+import { checkRowShape, type MatrixSchema, type Schema, type TableSchema } from '../rows/schema.js';
+import { type Cell, type Column, Table } from '../rows/table.js';
+import { Converter } from './converter.js';
+import { guessTable } from './guess.js';
+import { giveHints } from './hints.js';
+import { numbersSchema } from './matrix-schemas.js';
+import { selectColumns } from './select.js';
+
+export type { ColumnOptions, RecordInput };
+export type RowsInput = MatrixInput | Table | readonly RecordInput[];
+
+export interface TrainingRows {
+  matrix: Matrix;
+  schema: Schema;
+  /** The cells of the target column. */
+  labels?: Cell[] | undefined;
+}
+
+export function toTrainingRows(input: unknown, options: ColumnOptions = {}): TrainingRows {
+  checkColumnOptions(options);
+  if (!(input instanceof Table || areRecords(input))) {
+    const matrix = toMatrix(input);
+    refuseColumnOptions(options);
+    return { matrix, schema: { kind: 'matrix', dtype: dtypeOf(matrix.data), shape: matrix.shape.slice(1) } };
+  }
+  const whole = input instanceof Table ? input : guessTable(rawOfItems(input), options);
+  const { table, origin, target } = selectColumns(whole, options);
+  giveHints(table, options);
+  const ids = (table.ids ?? []).map(({ name }) => name);
+  const schema: TableSchema = {
+    kind: 'table',
+    columns: [...table.columns],
+    ids,
+    target: target?.name,
+    origin,
+  };
+  return { matrix: table, schema, labels: target?.cells };
+}
+
+/** Whether cells of `given` mean the same in `own`. Labels may follow those of `own`. */
+function extendsColumn(given: Column, own: Column): boolean {
+  if (given.name !== own.name || given.kind !== own.kind) return false;
+  if (given.kind === 'date' && own.kind === 'date') return given.unit === own.unit;
+  if (given.kind !== 'category' || own.kind !== 'category') return true;
+  return given.labels === own.labels || own.labels.every((label, place) => label === given.labels[place]);
+}
+
+function convert(parts: Iterable<RawRows>, rows: number, schema: TableSchema, options: ColumnOptions): Table {
+  const converter = new Converter(schema, options, { rows });
+  for (const raw of parts) converter.add(raw);
+  converter.endFile();
+  return converter.take();
+}
+
+function conformToTable(input: unknown, schema: TableSchema, options: ColumnOptions): Table {
+  if (Array.isArray(input)) return convert([rawOfItems(input)], input.length, schema, options);
+  const { columns } = schema;
+  if (input instanceof Table && input.columns.length === columns.length) {
+    if (input.columns.every((column, c) => extendsColumn(column, columns[c]!))) return input;
+  }
+  const matrix = input instanceof Table ? input : toMatrix(input);
+  return convert(rawOfMatrix(matrix), rowCount(matrix), schema, options);
+}
+
+/** Refuses a table whose held numbers are not its cells. `use` ends the message. */
+export function checkNumeric({ columns }: Table, code: 'BAD_VALUE' | 'UNKNOWN_FORMAT', use: string): void {
+  const column = columns.find(({ kind }) => kind === 'category' || kind === 'date');
+  if (column)
+    throw new EforestError(code, `The column ${shown(column.name)} is a ${column.kind}, but ${use}`);
+}
+
+function conformToMatrix(input: unknown, schema: MatrixSchema, options: ColumnOptions): Matrix {
+  let rows = input;
+  if (areRecords(input)) {
+    const raw = rawOfItems(input);
+    rows = convert([raw], input.length, numbersSchema(raw, product(schema.shape), options), options);
+  } else if (input instanceof Table) {
+    const { id, ignore } = options;
+    const table =
+      namedColumns({ id, ignore }).length > 0 ? selectColumns(input, { id, ignore }).table : input;
+    checkNumeric(table, 'BAD_VALUE', 'this model takes only numbers.');
+    rows = table;
+  }
+  const matrix = toMatrix(rows);
+  checkRowShape(matrix, schema.shape, 'row');
+  return matrix;
+}
+
+/** For a table's schema, a Table of exactly its columns, with unseen labels after the schema's own. */
+export function conformRows(input: unknown, schema: Schema, options: ColumnOptions = {}): Matrix {
+  checkColumnOptions(options);
+  return schema.kind === 'table'
+    ? conformToTable(input, schema, options)
+    : conformToMatrix(input, schema, options);
+}

@@ -1,0 +1,79 @@
+/** Applies the column options to a table whose kinds are already settled. */
+import { EforestError } from '../../errors.js';
+import { allocate } from '../../runtime/memory.js';
+import { type ColumnOptions, checkColumnsExist, keysOf, typesByKey } from '../cells/options.js';
+import { rawCellOf } from '../cells/raw.js';
+import { keyOf } from '../cells/words.js';
+import { type Cell, type ColumnKind, cellOf, type Origin, Table } from '../rows/table.js';
+import { guessTable, rankCategories } from './guess.js';
+
+export function cellsOf({ columns, data, shape: [rows, width] }: Table, c: number): Cell[] {
+  return Array.from({ length: rows }, (_, row) => cellOf(columns[c]!, data[row * width + c]!));
+}
+
+/** One column as a table of its own, of another kind. */
+function retyped(
+  { columns, data, shape: [count, width] }: Table,
+  c: number,
+  kind: ColumnKind,
+  options: ColumnOptions,
+): Table {
+  const column = columns[c]!;
+  const rows = Array.from({ length: count }, (_, row) => [rawCellOf(column, data[row * width + c]!)]);
+  const { badCells, dateOrder, decimal, missing, onWarning } = options;
+  const types = { [column.name]: kind };
+  return guessTable(
+    { names: [column.name], width: 1, rows, first: 0 },
+    { types, badCells, dateOrder, decimal, missing, onWarning },
+  );
+}
+
+export interface Selection {
+  table: Table;
+  origin: Origin;
+  target?: { name: string; cells: Cell[] } | undefined;
+}
+
+/** Options that `read` has applied already change nothing. The caller's table is left as it is. */
+export function selectColumns(input: Table, options: ColumnOptions): Selection {
+  const [rows] = input.shape;
+  const own = [...(input.ids ?? []), ...input.columns].map(({ name }) => name);
+  const origin = input.origin ?? { names: own, hasHeader: true };
+  checkColumnsExist(options, [...new Set([...origin.names, ...own])]);
+  const [idKeys, ignored, targets] = [keysOf(options.id), keysOf(options.ignore), keysOf(options.target)];
+  const types = typesByKey(options);
+
+  const ids = (input.ids ?? []).filter(({ name }) => !ignored.has(keyOf(name)));
+  const kept: { from: Table; place: number }[] = [];
+  let target: Selection['target'];
+  for (const [c, { name, kind }] of input.columns.entries()) {
+    const key = keyOf(name);
+    if (idKeys.has(key)) ids.push({ name, values: cellsOf(input, c) });
+    if (idKeys.has(key) || ignored.has(key)) continue;
+    const asked = types.get(key) ?? kind;
+    const [from, place] = asked === kind ? [input, c] : [retyped(input, c, asked, options), 0];
+    if (targets.has(key)) target = { name, cells: cellsOf(from, place) };
+    else kept.push({ from, place });
+  }
+  if (targets.size > 0 && target === undefined) {
+    throw new EforestError(
+      'BAD_OPTION',
+      `--target names ${options.target}, which was left out when the table was read.`,
+    );
+  }
+  if (kept.length === 0) throw new EforestError('BAD_SHAPE', '--id, --ignore and --target leave no columns.');
+
+  const columns = kept.map(({ from, place }) => from.columns[place]!);
+  const isUnchanged =
+    columns.length === input.columns.length &&
+    columns.every((column, c) => column === input.columns[c] && column.kind !== 'category');
+  const data = isUnchanged ? input.data : allocate('float64', rows * columns.length);
+  for (let row = 0, at = 0; row < rows && !isUnchanged; row++) {
+    for (const { from, place } of kept) data[at++] = from.data[row * from.shape[1] + place]!;
+  }
+  return {
+    table: rankCategories(new Table(columns, data, ids.length > 0 ? ids : undefined, origin)),
+    origin,
+    target,
+  };
+}

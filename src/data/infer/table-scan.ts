@@ -1,0 +1,107 @@
+/** The first of two passes over a table: finds its columns, and guesses their kinds. */
+import { counted, EforestError, grouped } from '../../errors.js';
+import { agreed, leading, Tally } from '../cells/cell-counts.js';
+import { plainWhole } from '../cells/numbers.js';
+import { type ColumnOptions, checkColumnsExist, keysOf, listed, typesByKey } from '../cells/options.js';
+import { placeOf, type RawRows } from '../cells/raw.js';
+import { keyOf, missingMarkers, numberedName } from '../cells/words.js';
+import { checkShape } from '../rows/matrix.js';
+import type { TableSchema } from '../rows/schema.js';
+import type { Column, ColumnKind } from '../rows/table.js';
+
+interface Field {
+  name: string;
+  tally: Tally;
+  /** Such a column, if empty, is only a delimiter at the end of each line. */
+  mayBeSpare: boolean;
+}
+
+export function columnOf(name: string, kind: ColumnKind, { unit }: Tally): Column {
+  if (kind === 'category') return { name, kind, labels: [] };
+  return kind === 'date' ? { name, kind, unit } : { name, kind };
+}
+
+export class Survey {
+  rows = 0;
+  readonly #options: ColumnOptions;
+  readonly #missing: string[] | undefined;
+  readonly #fields = new Map<string, Field>();
+  #first: Pick<RawRows, 'names' | 'delimiter'> | undefined;
+
+  constructor(options: ColumnOptions) {
+    this.#options = options;
+    this.#missing = options.missing === undefined ? undefined : [...listed(options.missing)];
+  }
+
+  add(raw: RawRows): void {
+    if (raw.width === 0 && raw.rows.length === 0) return;
+    const tallies = this.#fieldsOf(raw).map(({ tally }) => tally);
+    const isQuick = this.#missing === undefined;
+    for (const cells of raw.rows) {
+      for (let c = 0; c < tallies.length; c++) {
+        const cell = cells[c];
+        if (isQuick && typeof cell === 'string' && plainWhole(cell) >= 0) tallies[c]!.numbers++;
+        else tallies[c]!.add(cell);
+      }
+    }
+    this.rows += raw.rows.length;
+  }
+
+  /** Its categories have no labels yet, and the target is still one of its columns. */
+  schema(): TableSchema {
+    const options = this.#options;
+    const fields = [...this.#fields.values()].filter(
+      ({ mayBeSpare, tally }) => !mayBeSpare || tally.present > 0,
+    );
+    if (fields.length === 0)
+      throw new EforestError('BAD_SHAPE', 'The table is empty: it has no rows and no columns.');
+    const names = fields.map(({ name }) => name);
+    checkColumnsExist(options, names);
+    const [ids, ignored, types] = [keysOf(options.id), keysOf(options.ignore), typesByKey(options)];
+    const kept = fields.filter(({ name }) => !ids.has(keyOf(name)) && !ignored.has(keyOf(name)));
+    if (kept.length === 0) throw new EforestError('BAD_SHAPE', '--id and --ignore leave no columns.');
+    const columns = kept.map(({ name, tally }) =>
+      columnOf(name, types.get(keyOf(name)) ?? tally.kind(), tally),
+    );
+    const talliesOf = (...kinds: ColumnKind[]): Tally[] =>
+      kept.filter((_, c) => kinds.includes(columns[c]!.kind)).map(({ tally }) => tally);
+    const numeric = new Set(talliesOf('number', 'integer'));
+    const symbols = fields.map(({ tally }) => (numeric.has(tally) && tally.symbol) || '');
+    return {
+      kind: 'table',
+      columns,
+      ids: names.filter((name) => ids.has(keyOf(name))),
+      origin: {
+        names,
+        hasHeader: this.#first?.names !== undefined,
+        delimiter: this.#first?.delimiter,
+        decimal: options.decimal ?? agreed([...numeric].map(({ marks }) => leading(marks))),
+        dateOrder: options.dateOrder ?? agreed(talliesOf('date').map(({ orders }) => leading(orders))),
+        missing: this.#missing,
+        ...(symbols.some(Boolean) && { symbols }),
+      },
+    };
+  }
+
+  #fieldsOf(raw: RawRows): Field[] {
+    const { names, width, delimiter } = raw;
+    if (names === undefined && this.#first !== undefined) {
+      if (width === this.#fields.size) return [...this.#fields.values()];
+      throw new EforestError(
+        'BAD_SHAPE',
+        `${placeOf(raw, 0)}: expected ${counted(this.#fields.size, 'cell')} as in the rows before it, but got ${grouped(width)}.`,
+      );
+    }
+    this.#first ??= { names, delimiter };
+    return Array.from({ length: width }, (_, c) => {
+      const name = names?.[c] || numberedName(c);
+      const key = keyOf(name);
+      if (!this.#fields.has(key)) {
+        checkShape([1, this.#fields.size + 1]);
+        const mayBeSpare = names ? names[c] === '' : delimiter !== undefined && c > 0 && c === width - 1;
+        this.#fields.set(key, { name, mayBeSpare, tally: new Tally(missingMarkers(this.#missing)) });
+      }
+      return this.#fields.get(key)!;
+    });
+  }
+}

@@ -1,0 +1,61 @@
+/** Reading and writing by path. Images are a file for each row, and everything else rows in a file. */
+import { EforestError } from '../../errors.js';
+import { refuseColumnOptions } from '../cells/options.js';
+import { imageFormatOf } from '../images/frame.js';
+import { holdsImages, type ImageOptions, readImages } from '../images/read.js';
+import { imageWriter } from '../images/write.js';
+import type { RowsInput } from '../infer/conform.js';
+import { type Batched, batchesOf } from '../rows/batches.js';
+import type { Matrix } from '../rows/matrix.js';
+import type { Table } from '../rows/table.js';
+import * as files from './read.js';
+import { type WriteOptions, write as writeFile } from './write.js';
+
+export type ReadOptions = files.ReadOptions & ImageOptions;
+export type ReadBatchesOptions = files.ReadBatchesOptions & ImageOptions;
+
+type Paths = string | readonly string[];
+
+async function areImages(paths: Paths, options: ReadOptions): Promise<boolean> {
+  const list = [paths].flat().filter((path) => typeof path === 'string');
+  const kinds = await Promise.all(
+    list.map((path) => (options.format ? imageFormatOf(options.format) !== undefined : holdsImages(path))),
+  );
+  if (!kinds.includes(true)) {
+    if (options.resize) throw new EforestError('BAD_OPTION', 'Only image files can be resized.');
+    return false;
+  }
+  if (kinds.includes(false) || options.codes) {
+    throw new EforestError(
+      'BAD_SHAPE',
+      `${list[kinds.indexOf(true)]} is an image or a folder, unlike the rest of what is to be read.`,
+    );
+  }
+  refuseColumnOptions(options);
+  return true;
+}
+
+/** Reads all rows of one or more files into shared memory. Files of a table format give a Table. */
+export async function read(paths: Paths, options: ReadOptions = {}): Promise<Matrix | Table> {
+  if (!(await areImages(paths, options))) return files.read(paths, options);
+  return (await readImages([paths].flat(), options, files.WHOLE).next()).value;
+}
+
+/** Reads files one batch at a time, so that memory does not grow with their length. */
+export async function* readBatches(
+  paths: Paths,
+  options: ReadBatchesOptions = {},
+): AsyncGenerator<Matrix | Table> {
+  if (await areImages(paths, options))
+    yield* readImages([paths].flat(), options, files.batchSizeOf(options), options.onProgress);
+  else yield* files.readBatches(paths, options);
+}
+
+/** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */
+export async function write(
+  path: string,
+  rows: Batched<RowsInput>,
+  options: WriteOptions = {},
+): Promise<void> {
+  await (imageWriter(path, options.format)?.(batchesOf(rows)) ?? writeFile(path, rows, options));
+}

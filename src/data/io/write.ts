@@ -1,0 +1,132 @@
+import { type FileHandle, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGzip, gzipSync } from 'node:zlib';
+import { EforestError } from '../../errors.js';
+import { dtypeOf } from '../../runtime/dtype.js';
+import { STANDARD_STREAM, withScratchFile, writeWhole } from '../../runtime/files.js';
+import { areRecords, rawOfItems } from '../cells/raw.js';
+import type { Chunks, Writer } from '../formats/format.js';
+import { chooseFormat } from '../formats/index.js';
+import { sheetsOf } from '../formats/sheet.js';
+import { checkNumeric, type RowsInput } from '../infer/conform.js';
+import { guessTable } from '../infer/guess.js';
+import { type Batched, batchesOf } from '../rows/batches.js';
+import { type Matrix, rowCount, toMatrix } from '../rows/matrix.js';
+import { checkRowShape } from '../rows/schema.js';
+import { Table } from '../rows/table.js';
+
+export interface WriteOptions {
+  /** Such as `npy` or `csv.gz`. By default the file's name tells, and `-` gets CSV. */
+  format?: string | undefined;
+  /** Where a matrix needs names for its columns, they are tree0, tree1 and so on. */
+  codes?: boolean | undefined;
+}
+
+/** An array has no names, so identifiers are left out. */
+function toArray(input: RowsInput): Matrix {
+  const rows = areRecords(input) ? guessTable(rawOfItems(input), {}) : input;
+  if (rows instanceof Table)
+    checkNumeric(rows, 'UNKNOWN_FORMAT', 'this format holds only numbers. Write CSV, JSON or Parquet.');
+  return toMatrix(rows);
+}
+
+/** Turns batches into a file's bytes, and afterwards knows the header that belongs before them. */
+class Serialiser {
+  readonly #writer: Writer;
+  #first: Matrix | undefined;
+  #rows = 0;
+
+  constructor(writer: Writer) {
+    this.#writer = writer;
+  }
+
+  async *chunks(batches: AsyncIterable<RowsInput>): Chunks {
+    for await (const input of batches) {
+      const batch = toArray(input);
+      if (this.#rows === 0) this.#first = { data: batch.data.slice(0, 0), shape: batch.shape };
+      if (rowCount(batch) === 0) continue;
+      this.#check(batch);
+      if (this.#rows === 0) yield this.header();
+      yield* this.#writer.rows(batch, this.#rows === 0);
+      this.#rows += rowCount(batch);
+    }
+  }
+
+  header(): Uint8Array {
+    const { data, shape } = this.#first ?? toMatrix([]);
+    return this.#writer.header(dtypeOf(data), [this.#rows, ...shape.slice(1)]);
+  }
+
+  #check(batch: Matrix): void {
+    const [dtype, expected] = [dtypeOf(batch.data), dtypeOf(this.#first!.data)];
+    checkRowShape(batch, this.#first!.shape.slice(1), 'row');
+    if (dtype !== expected)
+      throw new EforestError('BAD_SHAPE', `Expected ${expected} in every batch, but got ${dtype}.`);
+  }
+}
+
+interface Output {
+  chunks: Chunks;
+  gzipped: boolean;
+  /** The first bytes as they should be, once all chunks are taken. */
+  header?: (() => Uint8Array) | undefined;
+}
+
+function outputOf(path: string, rows: Batched<RowsInput>, options: WriteOptions): Output {
+  const { format, gzipped } = chooseFormat('write', path, options.format);
+  if (format.writeSheets)
+    return { gzipped, chunks: format.writeSheets(sheetsOf(batchesOf(rows), options.codes === true)) };
+  const serialiser = new Serialiser(format.writer!);
+  return { gzipped, chunks: serialiser.chunks(batchesOf(rows)), header: () => serialiser.header() };
+}
+
+/** Writes rows or codes to a file, which appears whole or not at all. `-` is standard output. */
+export async function write(
+  path: string,
+  rows: Batched<RowsInput>,
+  options: WriteOptions = {},
+): Promise<void> {
+  const { chunks, gzipped, header } = outputOf(path, rows, options);
+
+  const writePlain = async (file: FileHandle): Promise<void> => {
+    await writeFile(file, chunks);
+    if (header) await file.writev([header()], 0);
+  };
+  const send = (bytes: Chunks, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
+    gzipped ? pipeline(bytes, createGzip(), sink) : sink(bytes);
+  // A stream cannot go back to finish a header, so formats that have one pass through a file.
+  const stream = (neighbour: string, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
+    header === undefined
+      ? send(chunks, sink)
+      : withScratchFile(neighbour, async (file) => {
+          await writePlain(file);
+          await send(file.createReadStream({ start: 0 }), sink);
+        });
+
+  if (path === STANDARD_STREAM) {
+    return stream(join(tmpdir(), 'eforest'), (bytes) => pipeline(bytes, process.stdout, { end: false }));
+  }
+  return writeWhole(path, (file) =>
+    gzipped ? stream(path, (bytes) => writeFile(file, bytes)) : writePlain(file),
+  );
+}
+
+/**
+ * The bytes that `write` would put in a file of this format.
+ * @internal Left out of the declarations, which must compile without Node's types.
+ */
+export async function writeToBuffer(
+  format: string,
+  rows: Batched<RowsInput>,
+  options: WriteOptions = {},
+): Promise<Buffer> {
+  const { chunks, gzipped, header } = outputOf('', rows, { ...options, format });
+  const parts: Uint8Array[] = [];
+  for await (const chunk of chunks) parts.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+  // The finished header takes the place of the first chunk, which is the unfinished one.
+  if (header) parts[0] = header();
+  const bytes = Buffer.concat(parts);
+  return gzipped ? gzipSync(bytes) : bytes;
+}

@@ -1,0 +1,61 @@
+/** rows → bins → codes */
+import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
+import { binsBytes, layoutOf } from '../../engine/layout.js';
+import { sizeOf } from '../../engine/ranges.js';
+import { allocate, allocateBytes, share } from '../../runtime/memory.js';
+import { type Context, tracking } from '../context.js';
+import type { Prepared } from '../prepared.js';
+import type { Surprises } from './input-warnings.js';
+
+/** Rows × trees. */
+export type Codes = Matrix<Uint8Array | Uint16Array | Uint32Array>;
+
+/** The batch must already conform to the model's schema. */
+export async function encodeBatch(
+  prepared: Prepared,
+  batch: Matrix,
+  surprises: Surprises,
+  context: Context,
+): Promise<Codes> {
+  const { model, trees, columns, binBytes } = prepared;
+  const { pool, signal } = context;
+  const rows = rowCount(batch);
+  const codes: Codes = { data: allocate(model.codeType, rows * trees), shape: [rows, trees] };
+  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool);
+  const values = { data: brief ? batch.data : share(batch.data), shape: batch.shape };
+  const parts = rowRanges.map((range) => ({
+    firstRow: range.begin,
+    layout: layoutOf(sizeOf(range), columns, binBytes),
+    values: sliceRows(values, range.begin, range.end).data,
+    codes: sliceRows(codes, range.begin, range.end).data,
+  }));
+  const progress = tracking(context, rows, (shard) => {
+    return parts[Math.floor(shard / treeRanges.length)]!.layout.rows / treeRanges.length;
+  });
+
+  if (treeRanges.length === 1) {
+    const shards = parts.map(({ layout, values, codes }) => {
+      return { ...model.binning, ...layout, ...prepared.treeRun(treeRanges[0]!, codes), values, tileRows };
+    });
+    const reports = await pool.run('encode', shards, { ...progress, brief });
+    for (const [shard, tiles] of reports.entries()) {
+      for (const tile of tiles) surprises.add(batch, parts[shard]!.firstRow + tile.firstRow, tile);
+    }
+  } else {
+    const binned = parts.map((part) => ({ ...part, bins: allocateBytes(binsBytes(part.layout)) }));
+    const binShards = binned.map(({ layout, values, bins }) => ({
+      ...model.binning,
+      ...layout,
+      values,
+      bins,
+    }));
+    const reports = await pool.run('bin', binShards, { signal });
+    for (const [shard, report] of reports.entries()) surprises.add(batch, parts[shard]!.firstRow, report);
+    const walkShards = binned.flatMap(({ layout, codes, bins }) =>
+      treeRanges.map((range) => ({ ...layout, ...prepared.treeRun(range, codes), bins })),
+    );
+    await pool.run('walk', walkShards, progress);
+  }
+  surprises.endBatch(batch);
+  return batch.ids ? { ...codes, ids: batch.ids } : codes;
+}

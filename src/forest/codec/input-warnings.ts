@@ -1,0 +1,152 @@
+/** Collects, over one batch or a stream of them, the values that training never saw. */
+import { type Matrix, rowCount } from '../../data/rows/matrix.js';
+import { type Cell, type Column, cellOf } from '../../data/rows/table.js';
+import type { BinReport } from '../../engine/native.js';
+import { counted, grouped, type OnWarning, shown, type Warning } from '../../errors.js';
+import type { Model } from '../../model/model.js';
+import { Domain } from '../../model/parts/binning.js';
+import { cellAt } from '../columns.js';
+import { refusedValue } from '../faults.js';
+
+interface Sighting {
+  column: number;
+  rows: number;
+  firstRow: number;
+  firstValue: Cell;
+}
+
+/** Enough cells to tell scaled pixels from dark ones. */
+const SCALE_SAMPLE = 2 ** 16;
+
+export class Surprises {
+  /** The rows of the batches that are done. */
+  rows = 0;
+  readonly #model: Model;
+  readonly #missing = new Map<number, Sighting>();
+  readonly #outside = new Map<number, Sighting>();
+  #looksScaled = false;
+
+  constructor(model: Model) {
+    this.#model = model;
+  }
+
+  /** Takes the report on the rows of `batch` from `firstRow` on, and throws if it refused a value. */
+  add(batch: Matrix, firstRow: number, { surprises: found, refused }: BinReport): void {
+    if (refused) throw refusedValue(batch, { ...refused, row: firstRow + refused.row }, this.rows);
+    for (let at = 0; at < found.length; at += 4) {
+      const tallies = found[at] === 0 ? this.#missing : this.#outside;
+      const [column, row] = [found[at + 1]!, firstRow + found[at + 2]!];
+      if (!tallies.has(column)) {
+        tallies.set(column, {
+          column,
+          rows: 0,
+          firstRow: this.rows + row,
+          firstValue: cellAt(batch, row, column),
+        });
+      }
+      tallies.get(column)!.rows += found[at + 3]!;
+    }
+  }
+
+  endBatch(batch: Matrix): void {
+    this.#looksScaled ||= isWithinUnit(batch) && holdsBytes(this.#model);
+    this.rows += rowCount(batch);
+  }
+
+  report(onWarning: OnWarning): void {
+    if (this.#looksScaled) {
+      const message =
+        'The values lie between 0 and 1, but the model was trained on bytes. Multiply them by 255.';
+      onWarning({ code: 'SCALED_INPUT', message });
+    }
+    const { schema } = this.#model;
+    for (const warning of schema.kind === 'table' ? this.#ofTable(schema.columns) : this.#ofMatrix())
+      onWarning(warning);
+  }
+
+  /** An imported forest's range is a guess unless it was given rows, and leaves out what marks missing. */
+  #isMostOutside(sighting: Sighting): boolean {
+    const { training } = this.#model;
+    return 2 * sighting.rows > this.rows && training.rows > 0 && training.missing === undefined;
+  }
+
+  /** One warning for each column. */
+  *#ofTable(columns: readonly Column[]): Generator<Warning> {
+    const { lowest, highest } = this.#model.binning;
+    const opening = ({ column, rows }: Sighting, things: string): string => {
+      const count =
+        rows === this.rows && rows > 1 ? `all ${grouped(rows)}` : `${grouped(rows)} of ${grouped(this.rows)}`;
+      return `Column ${shown(columns[column]!.name)}: ${count} ${things}`;
+    };
+    for (const sighting of this.#missing.values()) {
+      const stands = columns[sighting.column]!.kind === 'category' ? 'most frequent label' : 'lowest value';
+      const message = `${opening(sighting, 'cells')} are missing, such as that of row ${sighting.firstRow}. Training had none, so they encode as the ${stands}.`;
+      yield { code: 'NEW_MISSING', message };
+    }
+    for (const sighting of this.#outside.values()) {
+      const column = columns[sighting.column]!;
+      const example = `such as ${shown(sighting.firstValue)} in row ${sighting.firstRow}`;
+      if (column.kind === 'category') {
+        const known =
+          column.labels.slice(0, 3).map(shown).join(', ') + (column.labels.length > 3 ? ' and others' : '');
+        const fate = this.#model.general
+          ? 'go where the trees send other labels'
+          : 'encode as the rarest label';
+        const message = `${opening(sighting, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
+        yield { code: 'UNSEEN_CATEGORY', message };
+      } else if (this.#isMostOutside(sighting)) {
+        const range = [lowest, highest].map((edge) => cellOf(column, edge[sighting.column]!)).join(' to ');
+        const message = `${opening(sighting, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;
+        yield { code: 'OUT_OF_RANGE', message };
+      }
+    }
+  }
+
+  /** One warning of each kind, since a matrix may have thousands of columns. */
+  *#ofMatrix(): Generator<Warning> {
+    const { binning } = this.#model;
+    const missing = [...this.#missing.values()];
+    if (missing[0] !== undefined) {
+      const cells = missing.reduce((sum, sighting) => sum + sighting.rows, 0);
+      yield {
+        code: 'NEW_MISSING',
+        message:
+          `${counted(cells, 'value is', 'values are')} missing in ${counted(missing.length, 'column')} where training ` +
+          `had none, such as row ${missing[0].firstRow}, column ${missing[0].column}. ` +
+          "They encode as the column's lowest value.",
+      };
+    }
+    // A stray pixel past its own column's range is normal. Another scale or unit shows in many.
+    const outside = [...this.#outside.values()].filter((sighting) => this.#isMostOutside(sighting));
+    if (outside[0] !== undefined && 10 * outside.length >= binning.domain.length) {
+      const { column, firstRow, firstValue } = outside[0];
+      yield {
+        code: 'OUT_OF_RANGE',
+        message:
+          `In ${grouped(outside.length)} of ${counted(binning.domain.length, 'column')}, most values lie outside the ` +
+          `training range, and decode to its edge. Row ${firstRow}, column ${column} is ${firstValue}, ` +
+          `where training had ${binning.lowest[column]} to ${binning.highest[column]}.`,
+      };
+    }
+  }
+}
+
+/** Whether the values lie in [0, 1], and some strictly inside. */
+function isWithinUnit({ data }: Matrix): boolean {
+  if (!(data instanceof Float32Array || data instanceof Float64Array)) return false;
+  let hasFraction = false;
+  for (let i = 0; i < Math.min(data.length, SCALE_SAMPLE); i++) {
+    const value = data[i]!;
+    if (value < 0 || value > 1) return false;
+    hasFraction ||= value > 0 && value < 1;
+  }
+  return hasFraction;
+}
+
+function holdsBytes({ binning }: Model): boolean {
+  const isByte = (domain: number, column: number): boolean =>
+    (domain === Domain.integer || binning.scale[column] === 1) &&
+    binning.lowest[column]! >= 0 &&
+    binning.highest[column]! <= 255;
+  return binning.domain.every(isByte) && binning.highest.some((highest) => highest > 1);
+}

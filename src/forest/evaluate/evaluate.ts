@@ -1,0 +1,92 @@
+/** Measures how well rows survive encoding and decoding. */
+
+import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
+import { splitEvenly } from '../../engine/ranges.js';
+import { addSums, type ErrorSums, emptySums } from '../../engine/tasks/compare.js';
+import { EforestError, shown } from '../../errors.js';
+import { LOST, storageOf } from '../../model/model.js';
+import { bytesPer } from '../../runtime/dtype.js';
+import { share } from '../../runtime/memory.js';
+import { decodeBatch, resolveValue, type Value } from '../codec/decode.js';
+import { type Codes, encodeBatch } from '../codec/encode.js';
+import type { Surprises } from '../codec/input-warnings.js';
+import type { Context, WorkOptions } from '../context.js';
+import type { Prepared } from '../prepared.js';
+import { frameOf, type Metrics, metricsOf } from './metrics.js';
+
+export interface EvaluateOptions extends WorkOptions {
+  value?: Value | undefined;
+  /** The share of the trees to decode with, above 0 and at most 1. The others count as lost. */
+  keep?: number | undefined;
+  /** Shown each batch, and what came back of it. */
+  onBatch?: ((originals: Matrix, decoded: Matrix) => void) | undefined;
+}
+
+export interface Evaluation extends Metrics {
+  rows: number;
+  /** Those that were decoded with. */
+  trees: number;
+  codeBytes: number;
+  rowBytes: number;
+  value: Value;
+}
+
+/** Fixed, so that sums are taken in one order on any number of workers. */
+const SHARD_CELLS = 2 ** 20;
+
+/** Trees to leave out, spread evenly over those that the model has. */
+function treesToDrop(leaves: Uint32Array, keep: unknown = 1): { dropped: number[]; kept: number } {
+  if (typeof keep !== 'number' || !(keep > 0 && keep <= 1)) {
+    throw new EforestError(
+      'BAD_OPTION',
+      `Expected a share above 0 and at most 1 for keep, but got ${shown(keep)}.`,
+    );
+  }
+  const intact = [...leaves.keys()].filter((tree) => leaves[tree]! > 0);
+  const kept = Math.max(1, Math.round(intact.length * keep));
+  const keptBefore = (i: number): number => Math.floor((i * kept) / intact.length);
+  return { dropped: intact.filter((_, i) => keptBefore(i) === keptBefore(i + 1)), kept };
+}
+
+function loseEntries({ data, shape }: Codes, trees: readonly number[], lost: number): void {
+  for (let at = 0; at < data.length; at += shape[1]!) for (const tree of trees) data[at + tree] = lost;
+}
+
+/** `overRows` calls its argument on each batch. */
+export async function evaluateBatches(
+  prepared: Prepared,
+  options: EvaluateOptions,
+  overRows: (
+    use: (batch: Matrix, surprises: Surprises, context: Context) => Promise<ErrorSums[]>,
+  ) => AsyncIterable<ErrorSums[]>,
+): Promise<Evaluation> {
+  const { model, columns } = prepared;
+  const value = resolveValue(model, options.value);
+  const { dropped, kept } = treesToDrop(model.leaves, options.keep);
+  const frame = frameOf(prepared);
+  let rows = 0;
+  const comparisons = overRows(async (batch, surprises, context) => {
+    const codes = await encodeBatch(prepared, batch, surprises, { ...context, onProgress: undefined });
+    loseEntries(codes, dropped, LOST[model.codeType]);
+    const decoded = await decodeBatch(prepared, codes, { value, firstRow: rows }, context);
+    options.onBatch?.(batch, decoded);
+    rows += rowCount(batch);
+    const originals = { data: share(batch.data), shape: batch.shape };
+    const shards = splitEvenly(rowCount(batch), batch.data.length / SHARD_CELLS).map(({ begin, end }) => ({
+      ...frame,
+      values: sliceRows(originals, begin, end).data,
+      decoded: sliceRows(decoded, begin, end).data,
+    }));
+    return context.pool.run('compare', shards, { signal: context.signal });
+  });
+  const sums = emptySums(columns);
+  for await (const parts of comparisons) for (const part of parts) addSums(sums, part);
+  return {
+    rows,
+    trees: kept,
+    codeBytes: kept * bytesPer(model.codeType),
+    rowBytes: columns * bytesPer(storageOf(model.schema).dtype),
+    value,
+    ...metricsOf(prepared, sums, frame, rows),
+  };
+}

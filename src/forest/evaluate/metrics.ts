@@ -1,0 +1,84 @@
+/** Turns the sums of a comparison into figures. */
+
+import type { ColumnKind } from '../../data/rows/table.js';
+import type { ErrorSums } from '../../engine/tasks/compare.js';
+import { share } from '../../runtime/memory.js';
+import type { Prepared } from '../prepared.js';
+
+/** A figure is `null` where the rows do not define it. */
+export interface ColumnEvaluation {
+  name: string;
+  kind: ColumnKind;
+  /** Accuracy for categories and booleans, else max(0, R²). `null` if the column does not vary. */
+  fit: number | null;
+  /** The root mean squared error, in the column's own unit. Not for categories and booleans. */
+  rmse: number | null;
+  /** The share of the cells that came back exactly, missing ones included. */
+  exact: number | null;
+}
+
+export interface Metrics {
+  /** The mean squared error over the numbers and integers that are present. */
+  mse: number | null;
+  /** 1 minus the mean fit of the columns that vary in these rows. */
+  distortion: number | null;
+  /** For a table. */
+  columns?: ColumnEvaluation[];
+}
+
+export type Frame = { origin: Float64Array; unit: Float64Array };
+
+const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
+
+/** For each column, the median training value, and a power of two that keeps its squares finite. */
+export function frameOf({ model: { binning, tallies }, totals }: Prepared): Frame {
+  const origin = binning.lowest.map((lowest, column) => {
+    const [begin, end] = [tallies.tallyStart[column]!, tallies.tallyStart[column + 1]!];
+    const half = totals.rowsBefore[column + end]! / 2;
+    for (let i = begin; i < end; i++) {
+      if (totals.rowsBefore[column + i + 1]! >= half) return tallies.tallyMean[i]!;
+    }
+    return lowest || 0;
+  });
+  const unit = binning.lowest.map((lowest, column) => {
+    const halfRange = binning.highest[column]! / 2 - lowest / 2;
+    const isExtreme = halfRange > 1e100 || (halfRange < 1e-100 && halfRange > 1e-300);
+    return isExtreme ? 2 ** -Math.ceil(Math.log2(halfRange)) : 1;
+  });
+  return { origin: share(origin), unit: share(unit) };
+}
+
+export function metricsOf(
+  { model, columnList }: Prepared,
+  sums: ErrorSums,
+  { unit }: Frame,
+  rows: number,
+): Metrics {
+  const columns = columnList.map(({ name, kind }, c): ColumnEvaluation => {
+    const [present, error] = [sums.present[c]!, sums.squaredError[c]!];
+    const varies = sums.least[c]! < sums.greatest[c]!;
+    const exact = rows > 0 ? sums.exact[c]! / rows : null;
+    if (kind === 'category' || kind === 'boolean') {
+      return { name, kind, fit: varies || (present > 0 && present < rows) ? exact : null, rmse: null, exact };
+    }
+    const spread = sums.squares[c]! - sums.sum[c]! ** 2 / present;
+    const fit = error < spread ? 1 - error / spread : Number(error === 0);
+    return {
+      name,
+      kind,
+      fit: varies ? fit : null,
+      rmse: present > 0 ? Math.sqrt(error / present) / unit[c]! : null,
+      exact,
+    };
+  });
+  const numbers = [...columns.keys()].filter(
+    (c) => columns[c]!.kind === 'number' || columns[c]!.kind === 'integer',
+  );
+  const cells = total(numbers.map((c) => sums.present[c]!));
+  const fits = columns.flatMap(({ fit }) => fit ?? []);
+  return {
+    mse: cells > 0 ? total(numbers.map((c) => sums.squaredError[c]! / cells / unit[c]! / unit[c]!)) : null,
+    distortion: fits.length > 0 ? 1 - total(fits) / fits.length : null,
+    ...(model.schema.kind === 'table' && { columns }),
+  };
+}

@@ -1,0 +1,94 @@
+/** Learns each column's cuts and tallies from the training rows. */
+
+import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
+import { scattered } from '../../data/rows/sample.js';
+import type { Schema } from '../../data/rows/schema.js';
+import type { Survey } from '../../engine/native.js';
+import { splitEvenly } from '../../engine/ranges.js';
+import { type Binning, Domain, domainOf, startsOf, type Tallies } from '../../model/parts/binning.js';
+import { dtypeOf, isFloat } from '../../runtime/dtype.js';
+import { allocate, concatenate, share } from '../../runtime/memory.js';
+import type { Context } from '../context.js';
+import { refusedValue } from '../faults.js';
+
+const SAMPLE_CELLS = 8192;
+const SHARD_CELLS = 2 ** 25;
+/** A key for each cell of a shard, in a list that grows by doubling, and room to sort one column. */
+const SORTING_BYTES = { cell: 12, row: 40 };
+
+/** The most memory that the survey takes. Bytes are counted without sorting. */
+export function surveyBytes(matrix: Matrix, workers: number): number {
+  if (matrix.data.BYTES_PER_ELEMENT === 1) return 0;
+  const cells = Math.min(matrix.data.length, workers * Math.max(SHARD_CELLS, rowCount(matrix)));
+  return (
+    cells * SORTING_BYTES.cell + Math.min(workers, widthOf(matrix)) * rowCount(matrix) * SORTING_BYTES.row
+  );
+}
+
+/** Nested arrays have no type of their own, so their columns of whole numbers count as integers. */
+export function domainsOf(matrix: Matrix, schema: Schema, isUntyped: boolean): Uint8Array {
+  if (schema.kind === 'table') return share(Uint8Array.from(schema.columns, domainOf));
+  const dtype = dtypeOf(matrix.data);
+  const domain = allocate('uint8', widthOf(matrix));
+  if (isFloat(dtype) && !isUntyped) return domain.fill(dtype === 'float32' ? Domain.float32 : Domain.float64);
+  domain.fill(Domain.integer);
+  if (!isUntyped) return domain;
+  for (let at = 0; at < matrix.data.length; at++) {
+    const value = matrix.data[at] as number;
+    if (!Number.isSafeInteger(value) && !Number.isNaN(value)) domain[at % domain.length] = Domain.float64;
+  }
+  return domain;
+}
+
+/** Whether a large matrix of floats keeps repeating at most 256 values, as scaled pixels do. */
+function isQuantised({ data }: Matrix): boolean {
+  if (!isFloat(dtypeOf(data)) || data.length < SAMPLE_CELLS) return false;
+  const seen = new Set<number | bigint>();
+  for (let i = 0; i < SAMPLE_CELLS && seen.size <= 256; i++) {
+    seen.add(data[Math.floor(scattered(i) * data.length)]!);
+  }
+  return seen.size <= 256;
+}
+
+export async function surveyColumns(
+  matrix: Matrix,
+  domain: Uint8Array,
+  { pool, signal }: Context,
+): Promise<{ binning: Binning; tallies: Tallies }> {
+  const quantised = isQuantised(matrix);
+  const ranges = splitEvenly(domain.length, Math.max(pool.workers * 2, matrix.data.length / SHARD_CELLS));
+  const shards = ranges.map((range) => ({ ...range, values: matrix.data, domain, quantised }));
+  const surveys = await pool.run('survey', shards, { signal });
+  const refused = surveys.find((survey) => survey.refused)?.refused;
+  if (refused) throw refusedValue(matrix, refused, 0);
+
+  type Named<Array> = { [Name in keyof Survey]: Survey[Name] extends Array ? Name : never }[keyof Survey];
+  const counts = (name: Named<Uint32Array>): Uint32Array =>
+    concatenate(
+      'uint32',
+      surveys.map((part) => part[name]),
+    );
+  const reals = (name: Named<Float64Array>): Float64Array =>
+    concatenate(
+      'float64',
+      surveys.map((part) => part[name]),
+    );
+  return {
+    binning: {
+      domain,
+      binCount: counts('binCount'),
+      missingRows: counts('missingRows'),
+      lowest: reals('lowest'),
+      highest: reals('highest'),
+      scale: reals('scale'),
+      cutStart: startsOf(counts('cutCount')),
+      cuts: reals('cuts'),
+    },
+    tallies: {
+      tallyStart: startsOf(counts('tallyCount')),
+      tallyStep: counts('tallyStep'),
+      tallyRows: counts('tallyRows'),
+      tallyMean: reals('tallyMean'),
+    },
+  };
+}

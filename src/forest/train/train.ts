@@ -1,0 +1,183 @@
+import { type ColumnOptions, toTrainingRows } from '../../data/infer/conform.js';
+import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
+import type { Executor } from '../../engine/executor.js';
+import { checkWhole, counted, EforestError, grouped } from '../../errors.js';
+import {
+  codeTypeOf,
+  fingerprintOf,
+  MAX_LEAVES,
+  MAX_TREES,
+  type Model,
+  type Training,
+  type Trees,
+  treeBytes,
+} from '../../model/model.js';
+import { varyingColumns } from '../../model/parts/binning.js';
+import type { Scorer } from '../../model/parts/scorer.js';
+import { checkMemory, share } from '../../runtime/memory.js';
+import type { Context, WorkOptions } from '../context.js';
+import { growCompact } from './compact.js';
+import { domainsOf, surveyBytes, surveyColumns } from './fit-binning.js';
+import { growTrees, SHRINK_ADVICE } from './grow.js';
+import { learnRefinement } from './refine.js';
+import { type Labels, type ReadLabels, readLabels, type Task } from './targets.js';
+import { binWithLabels, binWithoutLabels, isTall } from './training-bins.js';
+
+export interface TrainOptions extends WorkOptions, ColumnOptions {
+  /** 500 by default. */
+  trees?: number | undefined;
+  /** In place of `trees`: a compact forest, whose code takes exactly so many bytes. */
+  bytes?: number | undefined;
+  /** Also learns how the columns relate, for `refined` values. */
+  refine?: boolean | undefined;
+  /** The same rows, options and seed give the same model on any machine. 0 by default. */
+  seed?: number | undefined;
+  maxDepth?: number | undefined;
+  /** The fewest distinct training rows in a leaf. 1 by default. */
+  minLeaf?: number | undefined;
+  /** How many rows each tree is grown on. All of them by default. */
+  rowsPerTree?: number | undefined;
+  /** With these the trees are a random forest's. Without, they are completely random. */
+  labels?: Labels | undefined;
+  /** By default whole numbers that repeat, and text, are classes. */
+  task?: Task | undefined;
+}
+
+export const DEFAULT_TREES = 500;
+const GROWER_BYTES_PER_ROW = 100;
+
+const NOT_FOR_COMPACT = ['trees', 'labels', 'target', 'task', 'rowsPerTree'] as const;
+
+type Limits = Omit<Training, 'method' | 'rows'>;
+
+function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
+  const { trees = DEFAULT_TREES, bytes, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
+  const clash = NOT_FOR_COMPACT.find((name) => bytes !== undefined && options[name] !== undefined);
+  if (clash)
+    throw new EforestError('BAD_OPTION', `A compact forest, which bytes asks for, takes no ${clash}.`);
+  return {
+    trees: checkWhole(bytes === undefined ? 'trees' : 'bytes', bytes ?? trees, 1, MAX_TREES),
+    seed: checkWhole('seed', seed, 0, Number.MAX_SAFE_INTEGER),
+    maxDepth: maxDepth === undefined ? null : checkWhole('maxDepth', maxDepth, 1, MAX_LEAVES),
+    minLeaf: checkWhole('minLeaf', minLeaf, 1, MAX_LEAVES),
+    rowsPerTree: rowsPerTree === undefined ? null : checkWhole('rowsPerTree', rowsPerTree, 1, MAX_LEAVES),
+  };
+}
+
+function mostLeaves({ maxDepth, minLeaf, rowsPerTree }: Training, distinctRows: number): number {
+  const rows = Math.min(distinctRows, rowsPerTree ?? distinctRows);
+  return Math.max(1, Math.min(Math.floor(rows / minLeaf), 2 ** (maxDepth ?? 30)));
+}
+
+const growsFully = ({ method, rows, maxDepth, minLeaf, rowsPerTree }: Training): boolean =>
+  method === 'random' && maxDepth === null && minLeaf === 1 && (rowsPerTree ?? rows) >= rows;
+
+/** The share of the rows that get a leaf of their own. That for classes is a guess. */
+const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15, compact: 0 };
+
+type Grown = Training & { method: keyof typeof LEAVES_PER_ROW };
+
+function estimateBytes(training: Grown, trees: number, matrix: Matrix, pool: Executor): number {
+  const { rows, method } = training;
+  const workers = pool.isRemote ? 1 : pool.workers;
+  const copy = matrix.data.buffer instanceof SharedArrayBuffer ? 0 : matrix.data.byteLength;
+  const forest = trees * treeBytes(mostLeaves(training, Math.ceil(rows * LEAVES_PER_ROW[method])));
+  const bins = matrix.data.length * (method === 'random' && !isTall(rows, widthOf(matrix), 2) ? 2 : 4);
+  const scratch =
+    Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
+  const growing = forest * (growsFully(training) ? 1 : 2) + bins + scratch;
+  return copy + Math.max(surveyBytes(matrix, workers), growing);
+}
+
+function checkRowCount(rows: number): void {
+  if (rows === 0) throw new EforestError('BAD_SHAPE', 'There are no rows to train on.');
+  if (rows > MAX_LEAVES) {
+    throw new EforestError(
+      'LIMIT',
+      `Training takes at most ${grouped(MAX_LEAVES)} rows, but got ${grouped(rows)}.`,
+    );
+  }
+}
+
+function checkBytes(bytes: number, columns: number): void {
+  if (bytes <= columns) return;
+  throw new EforestError(
+    'BAD_OPTION',
+    `A compact code has at most one byte for each column, but ${grouped(bytes)} bytes were asked for ${counted(columns, 'column')}. ` +
+      'For a longer and sharper code, use --trees.',
+  );
+}
+
+async function growClassic(
+  matrix: Matrix,
+  { training, binning, tallies }: Pick<Model, 'training' | 'binning' | 'tallies'>,
+  trees: number,
+  labels: ReadLabels | undefined,
+  context: Context,
+): Promise<Trees> {
+  const prepared = labels
+    ? await binWithLabels(matrix, binning, labels, context)
+    : await binWithoutLabels(matrix, binning, context);
+  const growth = {
+    ...prepared.rows,
+    varying: share(varyingColumns(binning, tallies)),
+    missingRows: binning.missingRows,
+    seed: training.seed,
+    maxDepth: training.maxDepth ?? MAX_LEAVES,
+    minLeaf: training.minLeaf,
+    rowsPerTree: Math.min(training.rowsPerTree ?? training.rows, training.rows),
+  };
+  const size = { mostLeaves: mostLeaves(training, prepared.distinct), isExact: growsFully(training) };
+  return growTrees(growth, trees, size, context);
+}
+
+export async function trainModel(input: unknown, options: TrainOptions, context: Context): Promise<Model> {
+  const { trees, ...limits } = checkTrainOptions(options);
+  if (options.labels !== undefined && options.target !== undefined) {
+    throw new EforestError('BAD_OPTION', 'Give labels or a target column, not both.');
+  }
+  const {
+    matrix: given,
+    schema,
+    labels: targets,
+  } = toTrainingRows(input, { ...options, onWarning: context.onWarning });
+  const givenLabels = options.labels ?? targets;
+  if (options.task !== undefined && givenLabels === undefined) {
+    throw new EforestError('BAD_OPTION', 'A task needs labels or a target column to train on.');
+  }
+  const rows = rowCount(given);
+  checkRowCount(rows);
+  const labels = givenLabels === undefined ? undefined : readLabels(givenLabels, rows, options.task);
+  const isCompact = options.bytes !== undefined;
+  if (isCompact) checkBytes(trees, widthOf(given));
+  const training: Grown = { method: isCompact ? 'compact' : (labels?.task ?? 'random'), rows, ...limits };
+  checkMemory(estimateBytes(training, trees, given, context.pool), 'Training', SHRINK_ADVICE);
+
+  const matrix = { data: share(given.data), shape: given.shape };
+  const { binning, tallies } = await surveyColumns(
+    matrix,
+    domainsOf(matrix, schema, Array.isArray(input)),
+    context,
+  );
+  const columns = { schema, training, binning, tallies };
+  const [[scorer], grown] = await Promise.all([
+    context.pool.run('learnScorer', [{ ...binning, ...tallies, values: matrix.data, seed: limits.seed }], {
+      signal: context.signal,
+    }),
+    isCompact
+      ? growCompact(matrix, columns, trees, context)
+      : growClassic(matrix, columns, trees, labels, context),
+  ]);
+  const model: Model = {
+    ...columns,
+    ...grown,
+    codeType: codeTypeOf(grown.leaves),
+    fingerprint: fingerprintOf(binning, grown),
+    scorer: Object.fromEntries(
+      Object.entries(scorer!).map(([name, array]) => [name, share(array)]),
+    ) as Scorer,
+  };
+  return options.refine && !isCompact
+    ? { ...model, refinement: await learnRefinement(model, matrix, context) }
+    : model;
+}

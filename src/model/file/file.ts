@@ -1,0 +1,123 @@
+/**
+ * The model file: mark, catalogue, spacer, trees, catalogue, mark. Either end can stand in for the
+ * other, so one damaged block or a lost tail costs only trees. docs/model-file.md has the layout.
+ */
+import { type FileHandle, open, writeFile } from 'node:fs/promises';
+import { EforestError } from '../../errors.js';
+import { removeAbandoned, writeWhole } from '../../runtime/files.js';
+import { allocateBytes, checkMemory, pieces } from '../../runtime/memory.js';
+import { readAt } from '../../runtime/source.js';
+import { type Model, treeOffsets } from '../model.js';
+import { fromSections, toSections } from './catalogue.js';
+import { checksum, packSections, type Sections, unpackSections } from './sections.js';
+
+const MAGIC = Buffer.from('\x89eforest', 'latin1');
+const VERSION = 1;
+const MARK_BYTES = 24;
+/** Keeps the two catalogues out of one block, however small the trees are. */
+const SPACER_BYTES = 4096;
+
+function writeMark(catalogueBytes: number): Buffer {
+  const mark = Buffer.alloc(MARK_BYTES);
+  MAGIC.copy(mark);
+  mark.writeBigUInt64LE(BigInt(catalogueBytes), 8);
+  mark.writeUInt32LE(VERSION, 16);
+  mark.writeUInt32LE(checksum(mark.subarray(0, 20)), 20);
+  return mark;
+}
+
+export async function saveModel(path: string, model: Model): Promise<void> {
+  const catalogue = packSections(toSections(model));
+  const mark = writeMark(catalogue.byteLength);
+  const parts = [mark, catalogue, new Uint8Array(SPACER_BYTES), model.nodes, catalogue, mark];
+  await removeAbandoned(path);
+  await writeWhole(path, (file) =>
+    writeFile(
+      file,
+      parts.flatMap((part) => [...pieces(part)]),
+    ),
+  );
+}
+
+interface End {
+  hasMagic: boolean;
+  /** Absent if this end is damaged. */
+  catalogue?: { sections: Sections; bytes: number };
+}
+
+async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Promise<End> {
+  const mark = Buffer.alloc(MARK_BYTES);
+  await readAt(file, mark, end === 'head' ? 0 : Math.max(size - MARK_BYTES, 0));
+  const hasMagic = mark.subarray(0, MAGIC.length).equals(MAGIC);
+  if (!hasMagic || checksum(mark.subarray(0, 20)) !== mark.readUInt32LE(20)) return { hasMagic };
+  const version = mark.readUInt32LE(16);
+  if (version !== VERSION) {
+    throw new EforestError(
+      'BAD_MODEL',
+      `The model has format version ${version}, but this eforest reads version ${VERSION}. Upgrade eforest.`,
+    );
+  }
+  const bytes = Number(mark.readBigUInt64LE(8));
+  if (MARK_BYTES + bytes > size) return { hasMagic };
+  checkMemory(bytes, 'The model');
+  const packed = allocateBytes(bytes);
+  await readAt(file, packed, end === 'head' ? MARK_BYTES : size - MARK_BYTES - bytes);
+  const sections = unpackSections(packed);
+  return sections ? { hasMagic, catalogue: { sections, bytes } } : { hasMagic };
+}
+
+export interface StoredModel {
+  /** Its trees are not checked yet. Those past the file's end are already marked lost. */
+  model: Model;
+  /** How many trees lay past the file's end. */
+  cutOffTrees: number;
+  /** What is wrong with the file outside its trees. */
+  damage: string | undefined;
+}
+
+async function readModel(file: FileHandle, allocateNodes: typeof allocateBytes): Promise<StoredModel> {
+  const { size } = await file.stat();
+  const head = await readEnd(file, size, 'head');
+  const tail = await readEnd(file, size, 'tail');
+  const catalogue = head.catalogue ?? tail.catalogue;
+  if (catalogue === undefined) {
+    throw head.hasMagic || tail.hasMagic
+      ? new EforestError(
+          'DAMAGED_MODEL',
+          'The model is damaged or cut off at both ends, so --salvage cannot open it.',
+        )
+      : new EforestError('BAD_MODEL', 'This is not an eforest model.');
+  }
+  const stored = fromSections(catalogue.sections);
+  const start = MARK_BYTES + catalogue.bytes + SPACER_BYTES;
+  const offsets = treeOffsets(stored);
+  const expectedSize = start + offsets.at(-1)! + catalogue.bytes + MARK_BYTES;
+
+  let cutOffTrees = 0;
+  for (const tree of stored.leaves.keys()) {
+    if (offsets[tree] === offsets[tree + 1] || start + offsets[tree + 1]! <= size) continue;
+    stored.leaves[tree] = 0;
+    cutOffTrees++;
+  }
+  const nodeBytes = treeOffsets(stored).at(-1)!;
+  checkMemory(nodeBytes, 'The model');
+  const nodes = allocateNodes(nodeBytes);
+  await readAt(file, nodes, start);
+  const spacer = Buffer.alloc(SPACER_BYTES);
+  await readAt(file, spacer, start - SPACER_BYTES);
+
+  let damage: string | undefined;
+  if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
+  else if (!head.catalogue || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
+  else if (!tail.catalogue) damage = 'its tail is damaged';
+  return { model: { ...stored, nodes }, cutOffTrees, damage };
+}
+
+export async function readModelFile(path: string, allocateNodes = allocateBytes): Promise<StoredModel> {
+  const file = await open(path);
+  try {
+    return await readModel(file, allocateNodes);
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,54 @@
+/**
+ * The catalogue of a model file: all that is not a tree, as named and checksummed sections.
+ * docs/model-file.md has the layout.
+ */
+import { crc32 } from 'node:zlib';
+import { allocateBytes, copyBytes, pieces, sliceBytes } from '../../runtime/memory.js';
+
+export type Sections = Map<string, ArrayBufferView>;
+
+const NAME_BYTES = 20;
+const SECTION_HEADER_BYTES = 32;
+
+const padded = (bytes: number): number => Math.ceil(bytes / 8) * 8;
+
+export function checksum(view: ArrayBufferView, before = 0): number {
+  let sum = before;
+  for (const piece of pieces(view)) sum = crc32(piece, sum);
+  return sum;
+}
+
+export const asBuffer = (view: ArrayBufferView): Buffer =>
+  Buffer.from(view.buffer, view.byteOffset, view.byteLength);
+
+export function packSections(sections: Sections): DataView {
+  const sizeOf = (content: ArrayBufferView): number => SECTION_HEADER_BYTES + padded(content.byteLength);
+  const packed = allocateBytes([...sections.values()].reduce((bytes, content) => bytes + sizeOf(content), 0));
+  let at = 0;
+  for (const [name, content] of sections) {
+    const section = sliceBytes(packed, at, at + sizeOf(content));
+    asBuffer(sliceBytes(section, 4, 4 + NAME_BYTES)).write(name, 'latin1');
+    section.setBigUint64(4 + NAME_BYTES, BigInt(content.byteLength), true);
+    copyBytes(content, section, SECTION_HEADER_BYTES);
+    section.setUint32(0, checksum(sliceBytes(section, 4)), true);
+    at += section.byteLength;
+  }
+  return packed;
+}
+
+/** The sections as views on `packed`, or undefined if any of them is damaged. */
+export function unpackSections(packed: DataView): Sections | undefined {
+  const sections: Sections = new Map();
+  for (let at = 0; at < packed.byteLength; ) {
+    const start = at + SECTION_HEADER_BYTES;
+    if (start > packed.byteLength) return undefined;
+    const length = Number(packed.getBigUint64(at + 4 + NAME_BYTES, true));
+    const end = start + padded(length);
+    if (end > packed.byteLength) return undefined;
+    if (checksum(sliceBytes(packed, at + 4, end)) !== packed.getUint32(at, true)) return undefined;
+    const name = asBuffer(sliceBytes(packed, at + 4, at + 4 + NAME_BYTES)).toString('latin1');
+    sections.set(name.replaceAll('\0', ''), sliceBytes(packed, start, start + length));
+    at = end;
+  }
+  return sections;
+}

@@ -1,0 +1,60 @@
+/** The names, kinds and labels of another library's columns. */
+import { counted, shown, type Warning } from '../../errors.js';
+import { damaged, listOf } from './fields.js';
+import type { ForeignColumn, ForeignTree } from './library-forest.js';
+
+const MOST_NAMED = 5;
+
+const areDistinct = (texts: readonly string[]): boolean => new Set(texts).size === texts.length;
+
+/** Columns of numbers. Names that repeat cannot find a column, so they count as none. */
+export function namedColumns(count: number, given: unknown): ForeignColumn[] {
+  const names = given == null ? [] : Array.from(listOf(given, 'the column names', count));
+  if (!names.every((name) => typeof name === 'string')) throw damaged('a column name is not text');
+  const areUsable = areDistinct(names);
+  return Array.from({ length: count }, (_, at) => ({
+    name: areUsable ? names[at] : undefined,
+    isCategory: false,
+  }));
+}
+
+/** What the trees do with a column outweighs what the file declares, which may be absent or stale. */
+export function settleKinds(columns: ForeignColumn[], trees: readonly ForeignTree[]): void {
+  const hasSets = new Uint8Array(columns.length);
+  for (const { left, column, sets } of trees) {
+    for (let node = 0; node < left.length; node++) {
+      const at = column[node]!;
+      if (left[node] === -1 || columns[at] === undefined) continue;
+      if (sets.has(node)) hasSets[at] = 1;
+      columns[at].isCategory = hasSets[at] === 1;
+    }
+  }
+}
+
+function labelOf(value: unknown): string | undefined {
+  // Cells are trimmed before they are looked up.
+  if (typeof value === 'string') return value.trim();
+  if (typeof value === 'boolean') return String(value);
+  // Greater integers lost digits when they were parsed.
+  return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? String(value) : undefined;
+}
+
+/** Undefined unless each category gets a label of its own. */
+export function labelsOf(values: ArrayLike<unknown>): string[] | undefined {
+  const labels = Array.from(values, labelOf).filter((label) => label !== undefined);
+  return labels.length > 0 && labels.length === values.length && areDistinct(labels) ? labels : undefined;
+}
+
+export const labelsLeftOut = (reason: string): Warning => ({
+  code: 'LABELS_LEFT_OUT',
+  message: `${reason}, so they are left out. Give category numbers instead, as in pandas' Series.cat.codes.`,
+});
+
+/** One warning for all the columns at these places, if there are any. */
+export function unreadLabels(columns: readonly ForeignColumn[], places: readonly number[]): Warning[] {
+  if (places.length === 0) return [];
+  const names = places.slice(0, MOST_NAMED).map((at) => shown(columns[at]!.name ?? at));
+  if (places.length > MOST_NAMED) names.push('...');
+  const which = `${counted(places.length, 'column')} (${names.join(', ')})`;
+  return [labelsLeftOut(`The category labels of ${which} cannot be read with certainty`)];
+}

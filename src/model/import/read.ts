@@ -1,0 +1,83 @@
+/** Reads another library's forest from a file of any format that has a loader. */
+import { constants } from 'node:buffer';
+import { checkWhole, EforestError, inBytes, shown } from '../../errors.js';
+import { naming } from '../../runtime/files.js';
+import { checkMemory } from '../../runtime/memory.js';
+import { openSource, type Source } from '../../runtime/source.js';
+import { MAX_TREES } from '../model.js';
+import { badForest, fieldsOf } from './fields.js';
+import { loadLightgbm } from './libraries/lightgbm.js';
+import { loadSklearn } from './libraries/sklearn.js';
+import { loadXgboost } from './libraries/xgboost.js';
+import type { ForeignForest, ForeignOptions } from './library-forest.js';
+import { HEAD_BYTES, NO_FOREST, recognise } from './recognise.js';
+import { type Chunks, linesOf, MAX_TEXT_LENGTH, parseJson } from './text.js';
+import { parseUbjson } from './ubjson.js';
+
+function checkOptions({ missing, trees }: ForeignOptions): void {
+  if (trees !== undefined) checkWhole('--trees', trees, 1, MAX_TREES);
+  if (missing === undefined || Number.isNaN(missing)) return;
+  if (typeof missing === 'number' && Number.isFinite(Math.fround(missing))) return;
+  throw new EforestError(
+    'BAD_OPTION',
+    `Expected NaN or a number in the range of float32 for --missing, but got ${shown(missing)}.`,
+  );
+}
+
+async function allBytes(chunks: Chunks, most: number, format: string, advice: string): Promise<Buffer> {
+  const kept: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    length += chunk.length;
+    if (length > most) {
+      throw new EforestError('LIMIT', `A model in ${format} may have at most ${inBytes(most)}. ${advice}`);
+    }
+    kept.push(chunk);
+  }
+  checkMemory(2 * length, 'The forest');
+  return Buffer.concat(kept);
+}
+
+async function readDocument(chunks: Chunks, format: 'json' | 'ubjson'): Promise<unknown> {
+  if (format === 'ubjson') {
+    return parseUbjson(await allBytes(chunks, constants.MAX_LENGTH, 'UBJSON', 'Save fewer trees.'));
+  }
+  const bytes = await allBytes(chunks, MAX_TEXT_LENGTH, 'JSON', 'Save it as .ubj: save_model("model.ubj").');
+  return parseJson(new TextDecoder().decode(bytes), 'it');
+}
+
+async function load(source: Source, options: ForeignOptions): Promise<ForeignForest> {
+  const room = Buffer.alloc(HEAD_BYTES);
+  const head = room.subarray(0, await source.fill(room));
+  const format = recognise(head);
+  const chunks = (async function* () {
+    yield head;
+    yield* source.chunks;
+  })();
+  if (format === 'json' || format === 'ubjson') {
+    const document = fieldsOf(await readDocument(chunks, format));
+    if (document.learner === undefined) throw badForest(NO_FOREST);
+    return loadXgboost(document, options);
+  }
+  if (options.missing !== undefined) {
+    const library = format === 'lightgbm' ? 'LightGBM' : 'scikit-learn';
+    throw new EforestError(
+      'BAD_OPTION',
+      `--missing is only for XGBoost, but this forest is from ${library}.`,
+    );
+  }
+  return (format === 'lightgbm' ? loadLightgbm : loadSklearn)(linesOf(chunks), options);
+}
+
+export async function readForeignForest(path: string, options: ForeignOptions): Promise<ForeignForest> {
+  checkOptions(options);
+  let source: Source | undefined;
+  try {
+    source = await openSource(path, /\.gz$/i.test(path));
+    return await load(source, options);
+  } catch (error) {
+    throw naming(path, error);
+  } finally {
+    await source?.close();
+  }
+}

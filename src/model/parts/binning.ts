@@ -1,0 +1,106 @@
+/** How a model's values become bins, and what it remembers of the training values. */
+
+import type { Column } from '../../data/rows/table.js';
+import type { ArrayOf, Dtype } from '../../runtime/dtype.js';
+import { allocate } from '../../runtime/memory.js';
+
+/** The values that a column can give back. The order is that of native/core/base/domain.h. */
+export const Domain = { float64: 0, float32: 1, integer: 2, category: 3 } as const;
+
+export function domainOf({ kind }: Column): number {
+  if (kind === 'number') return Domain.float64;
+  return kind === 'category' ? Domain.category : Domain.integer;
+}
+
+/** docs/model-file.md describes each array. */
+export const CUT_ARRAYS = {
+  domain: 'uint8',
+  binCount: 'uint32',
+  missingRows: 'uint32',
+  lowest: 'float64',
+  highest: 'float64',
+  scale: 'float64',
+  cutStart: 'uint32',
+  cuts: 'float64',
+} as const;
+
+export const TALLY_ARRAYS = {
+  tallyStart: 'uint32',
+  tallyStep: 'uint32',
+  tallyRows: 'uint32',
+  tallyMean: 'float64',
+} as const;
+
+export type ArraysOf<Types extends Record<string, Dtype>> = { [Name in keyof Types]: ArrayOf<Types[Name]> };
+export type Binning = ArraysOf<typeof CUT_ARRAYS>;
+export type Tallies = ArraysOf<typeof TALLY_ARRAYS>;
+
+export const MAX_BINS = 65_536;
+
+export const binBytesOf = (binning: Binning): 1 | 2 => (binning.binCount.some((bins) => bins > 256) ? 2 : 1);
+
+/** The bins of a column's present values. */
+export const stepsOf = (binning: Binning, column: number): number =>
+  binning.binCount[column]! - (binning.missingRows[column]! > 0 ? 1 : 0);
+
+/** The columns whose training values fall in more than one bin. */
+export function varyingColumns({ missingRows }: Binning, { tallyStart }: Tallies): Uint32Array {
+  const occupiedBins = (c: number): number =>
+    tallyStart[c + 1]! - tallyStart[c]! + Math.sign(missingRows[c]!);
+  return missingRows.map((_, column) => column).filter((column) => occupiedBins(column) > 1);
+}
+
+/** The greatest value of a step that is not the column's last. */
+export function cutAbove({ scale, lowest, cuts, cutStart }: Binning, column: number, step: number): number {
+  if (scale[column] === 0) return cuts[cutStart[column]! + step]!;
+  return (Math.round(lowest[column]! * scale[column]!) + step + 0.5) / scale[column]!;
+}
+
+/** Where runs of these lengths start when they lie back to back, and where the last one ends. */
+export function startsOf(lengths: ArrayLike<number>): Uint32Array {
+  const starts = allocate('uint32', lengths.length + 1);
+  for (let i = 0; i < lengths.length; i++) starts[i + 1] = starts[i]! + lengths[i]!;
+  return starts;
+}
+
+/** Among a column's cuts, this is the value's step. */
+export function countBelow(ascending: Float64Array, value: number): number {
+  let low = 0;
+  for (let high = ascending.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (ascending[middle]! < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const listedCuts = (
+  { cuts, cutStart }: Pick<Binning, 'cuts' | 'cutStart'>,
+  column: number,
+): Float64Array => cuts.subarray(cutStart[column], cutStart[column + 1]);
+
+/** What makes the mean of any interval two lookups. Tallies in native/core/binning/binning.h explains them. */
+export type RunningTotals = { rowsBefore: Uint32Array; sumBefore: Float64Array; centre: Float64Array };
+
+const SUM_SCALE = 2 ** -32;
+
+export function runningTotals({ tallyStart, tallyRows, tallyMean }: Tallies): RunningTotals {
+  const columns = tallyStart.length - 1;
+  const rowsBefore = allocate('uint32', tallyRows.length + columns);
+  const sumBefore = allocate('float64', tallyRows.length + columns);
+  const centre = allocate('float64', columns);
+  for (let column = 0; column < columns; column++) {
+    const [begin, end] = [tallyStart[column]!, tallyStart[column + 1]!];
+    if (begin === end) continue;
+    // The tally nearest to zero, so that sums take in ever larger values on their way out.
+    let middle = begin;
+    while (middle + 1 < end && Math.abs(tallyMean[middle + 1]!) < Math.abs(tallyMean[middle]!)) middle++;
+    centre[column] = tallyMean[middle]!;
+    const base = tallyMean[middle]! * SUM_SCALE;
+    const term = (i: number): number => (tallyMean[i]! * SUM_SCALE - base) * tallyRows[i]!;
+    for (let i = begin; i < end; i++) rowsBefore[column + i + 1] = rowsBefore[column + i]! + tallyRows[i]!;
+    for (let i = middle; i < end; i++) sumBefore[column + i + 1] = sumBefore[column + i]! + term(i);
+    for (let i = middle - 1; i >= begin; i--) sumBefore[column + i] = sumBefore[column + i + 1]! - term(i);
+  }
+  return { rowsBefore, sumBefore, centre };
+}

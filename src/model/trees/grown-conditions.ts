@@ -1,0 +1,87 @@
+/** What a box says about one column, as data and in words. */
+import { type Cell, type Column, cellOf } from '../../data/rows/table.js';
+import { type Binning, cutAbove, stepsOf } from '../parts/binning.js';
+
+export interface Condition {
+  column: string;
+  /** The value is greater than this. For numbers, integers and dates. */
+  above?: Cell;
+  atMost?: Cell;
+  /** Imported trees can treat one number, such as 0, apart: it fits though it lies outside the bounds. */
+  also?: number;
+  /** It does not fit, though it lies inside them. */
+  except?: number;
+  /** The value is one of these. For categories and booleans, and empty where it must be missing. */
+  among?: Cell[];
+  /** Whether a label that training never had fits too, or a number that no imported tree names. For categories. */
+  unseen?: boolean;
+  /** Whether a missing value fits too. */
+  missing: boolean;
+  text: string;
+}
+
+/** Names and labels are quoted only where they could be mistaken for a rule's own words. */
+export const word = (cell: Cell): string =>
+  /^\s|\s$|[\p{Cc}",]| (and|or) |^(missing|unseen|not .*|)$/u.test(String(cell))
+    ? JSON.stringify(cell)
+    : String(cell);
+
+/** Short where that keeps the two bounds apart. The condition's fields are exact. */
+export function boundsInWords(above: number, atMost: number): [string, string] {
+  const short = (bound: number): number =>
+    Math.abs(bound) >= 1e6 && Math.abs(bound) < 1e21 ? bound : Number(bound.toPrecision(8));
+  return short(above) < short(atMost) ? [`${short(above)}`, `${short(atMost)}`] : [`${above}`, `${atMost}`];
+}
+
+function intervalInWords(column: Column, above: number, atMost: number): string {
+  const name = word(column.name);
+  const isWhole = column.kind !== 'number';
+  const whole = (bound: number): string => (Number.isFinite(bound) ? `${cellOf(column, bound)}` : '');
+  const [low, high] = isWhole ? [whole(above + 1), whole(atMost)] : boundsInWords(above, atMost);
+  if (above === Number.NEGATIVE_INFINITY) return `${name} ≤ ${high}`;
+  if (atMost === Number.POSITIVE_INFINITY) return `${name} ${isWhole ? '≥' : '>'} ${low}`;
+  return low === high ? `${name} is ${low}` : `${low} ${isWhole ? '≤' : '<'} ${name} ≤ ${high}`;
+}
+
+/** The condition that the bin lies from `low` to `high`, or nothing if every bin does. */
+export function conditionOf(
+  binning: Binning,
+  column: Column,
+  index: number,
+  low: number,
+  high: number,
+): Condition | undefined {
+  const steps = stepsOf(binning, index);
+  const firstBin = binning.binCount[index]! - steps;
+  const [first, last] = [low - firstBin, Math.min(high - firstBin, steps - 1)];
+  if (low === 0 && last === steps - 1) return undefined;
+  const name = word(column.name);
+  const missing = low === 0;
+  if (last < 0) return { column: column.name, among: [], missing, text: `${name} is missing` };
+  if (first <= 0 && last === steps - 1)
+    return { column: column.name, missing, text: `${name} is not missing` };
+
+  const bound = (step: number): number => {
+    const cut = cutAbove(binning, index, step);
+    return column.kind === 'number' ? cut : Math.floor(cut);
+  };
+  const above = first > 0 ? bound(first - 1) : Number.NEGATIVE_INFINITY;
+  const atMost = last < steps - 1 ? bound(last) : Number.POSITIVE_INFINITY;
+  // Where training had no missing values the words leave them out, or half of all rules would say it.
+  const orMissing = missing && firstBin > 0 ? ' or missing' : '';
+
+  if (column.kind === 'category' || column.kind === 'boolean') {
+    const cells: Cell[] = column.kind === 'category' ? column.labels : [false, true];
+    const among = cells.slice(Math.max(above + 1, 0), atMost + 1);
+    const unseen = column.kind === 'category' ? { unseen: last === steps - 1 } : {};
+    const text = `${name} is ${among.map(word).join(' or ')}${unseen.unseen ? ' or unseen' : ''}${orMissing}`;
+    return { column: column.name, among, ...unseen, missing, text };
+  }
+  return {
+    column: column.name,
+    ...(Number.isFinite(above) && { above: cellOf(column, above) }),
+    ...(Number.isFinite(atMost) && { atMost: cellOf(column, atMost) }),
+    missing,
+    text: intervalInWords(column, above, atMost) + orMissing,
+  };
+}

@@ -1,0 +1,128 @@
+/** Reads requests and writes replies, in each media type. */
+import { Packr } from 'msgpackr';
+import type { RowsInput } from '../../data/infer/conform.js';
+import { type ReadOptions, readSource } from '../../data/io/read.js';
+import { writeToBuffer } from '../../data/io/write.js';
+import { type Ids, type Matrix, rowCount, toMatrix, toNested } from '../../data/rows/matrix.js';
+import { Table } from '../../data/rows/table.js';
+import { counted, EforestError, messageOf, shown } from '../../errors.js';
+import { sourceOf } from '../../runtime/source.js';
+import { isPacked, packMatrix, unpackMatrix } from './packed.js';
+import { censusOfJson, censusOfMsgpack, checkCensus } from './parse-budget.js';
+
+export const JSON_TYPE = 'application/json';
+export const MSGPACK_TYPE = 'application/msgpack';
+export const NPY_TYPE = 'application/x-npy';
+export const CSV_TYPE = 'text/csv';
+export const MEDIA_TYPES = [JSON_TYPE, MSGPACK_TYPE, NPY_TYPE, CSV_TYPE] as const;
+export type MediaType = (typeof MEDIA_TYPES)[number];
+
+/** These carry the bare rows, and leave the rest to the query and the headers. */
+const BARE_FORMATS: Partial<Record<MediaType, string>> = { [NPY_TYPE]: 'npy', [CSV_TYPE]: 'csv' };
+
+export interface Batch {
+  rows: RowsInput;
+  count: number;
+  /** Whether it came as bytes, and so is to go back as bytes. */
+  packed: boolean;
+  /** The body's other fields. */
+  options: Record<string, unknown>;
+}
+
+// Records are msgpackr's own extension, which other languages cannot read.
+const msgpack = new Packr({ useRecords: false, encodeUndefinedAsNil: true });
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+/** JSON shorter than this cannot swell to much. */
+const HARMLESS_BYTES = 2 ** 14;
+
+function parseDocument(type: MediaType, body: Buffer, maxBodyBytes: number): unknown {
+  if (type === MSGPACK_TYPE) checkCensus(censusOfMsgpack(body), maxBodyBytes);
+  else if (body.length > HARMLESS_BYTES) checkCensus(censusOfJson(body), maxBodyBytes);
+  try {
+    return type === JSON_TYPE ? JSON.parse(utf8.decode(body)) : msgpack.unpack(body);
+  } catch (error) {
+    throw new EforestError('BAD_FORMAT', `The body is not valid ${type}: ${messageOf(error).slice(0, 200)}.`);
+  }
+}
+
+/** In a document, identifiers are `{name: [one for each row]}`. */
+export const idsField = (ids: Ids | undefined): object =>
+  ids?.length ? { ids: Object.fromEntries(ids.map(({ name, values }) => [name, values])) } : {};
+
+function withIds(codes: Matrix, given: unknown): Matrix {
+  if (given === undefined || given === null) return codes;
+  const isId = (value: unknown): boolean =>
+    value === null || ['string', 'number', 'boolean'].includes(typeof value);
+  const isColumn = (values: unknown): boolean =>
+    Array.isArray(values) && values.length === rowCount(codes) && values.every(isId);
+  if (!isObject(given) || !Object.values(given).every(isColumn)) {
+    throw new EforestError(
+      'BAD_REQUEST',
+      `Expected ids of the form {"name": [...]}, with ${counted(rowCount(codes), 'value')} each.`,
+    );
+  }
+  return { ...codes, ids: Object.entries(given).map(([name, values]) => ({ name, values })) as Ids };
+}
+
+export async function readBody(
+  type: MediaType,
+  body: Buffer,
+  field: 'rows' | 'codes',
+  reading: ReadOptions,
+  maxBodyBytes: number,
+): Promise<Batch> {
+  const format = BARE_FORMATS[type];
+  if (format !== undefined) {
+    const rows = await readSource(sourceOf(body), format, reading);
+    return { rows, count: rowCount(rows), packed: type === NPY_TYPE, options: {} };
+  }
+  const document = parseDocument(type, body, maxBodyBytes);
+  const { [field]: given, ...options } = isObject(document) ? document : {};
+  const packed = type === MSGPACK_TYPE && isPacked(given);
+  if (!packed && !Array.isArray(given)) {
+    const got = given === undefined ? `${shown(document)} without that field` : shown(given);
+    throw new EforestError('BAD_REQUEST', `Expected a body of the form {"${field}": [...]}, but got ${got}.`);
+  }
+  const rows = packed ? unpackMatrix(given) : (given as RowsInput & unknown[]);
+  const count = Array.isArray(rows) ? rows.length : rowCount(rows);
+  if (field === 'rows') return { rows, count, packed, options };
+  const { ids, ...others } = options;
+  return { rows: withIds(toMatrix(rows), ids), count, packed, options: others };
+}
+
+/** Whether numbers alone say all that these rows hold. */
+export const isNumeric = (columns: Table['columns']): boolean =>
+  columns.every(({ kind }) => kind === 'number' || kind === 'integer');
+
+/** Rows or codes as a document's fields. */
+export function matrixFields(field: string, matrix: Matrix, packed: boolean): object {
+  if (matrix instanceof Table && !(packed && isNumeric(matrix.columns))) return { [field]: matrix.records() };
+  return { [field]: packed ? packMatrix(matrix) : toNested(matrix), ...idsField(matrix.ids) };
+}
+
+export interface Answer {
+  /** For JSON and msgpack. */
+  fields(packed: boolean): object;
+  /** For the bare formats. */
+  bare?(): { rows: Matrix; codes?: boolean };
+}
+
+export async function writeBody(
+  type: MediaType,
+  answer: Answer,
+  packed: boolean,
+  envelope: object,
+): Promise<Buffer> {
+  const format = BARE_FORMATS[type];
+  if (format !== undefined) {
+    const { rows, codes } = answer.bare!();
+    return writeToBuffer(format, rows, { codes });
+  }
+  const document = { ...envelope, ...answer.fields(packed && type === MSGPACK_TYPE) };
+  return type === JSON_TYPE ? Buffer.from(JSON.stringify(document)) : msgpack.pack(document);
+}

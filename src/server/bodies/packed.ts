@@ -1,0 +1,50 @@
+/** A matrix inside msgpack: NumPy's type name, the shape, and little-endian bytes. */
+
+import { carrierOf, type StoredDtype, widenHalves } from '../../data/formats/raw-array.js';
+import { checkShape, type Matrix, product, shownShape } from '../../data/rows/matrix.js';
+import { checkChoice, counted, EforestError, grouped, shown } from '../../errors.js';
+import { bytesPer, DTYPES, dtypeOf } from '../../runtime/dtype.js';
+import { allocate, copyBytes } from '../../runtime/memory.js';
+
+export interface PackedMatrix {
+  dtype: string;
+  shape: number[];
+  data: Uint8Array;
+}
+
+export const STORED_DTYPES = [...Object.keys(DTYPES), 'float16'] as StoredDtype[];
+
+export const isPacked = (value: unknown): value is PackedMatrix =>
+  typeof value === 'object' && value !== null && 'dtype' in value;
+
+export function unpackMatrix(packed: PackedMatrix): Matrix {
+  const dtype = checkChoice('dtype', packed.dtype, STORED_DTYPES);
+  // Some packers write every integer in 64 bits.
+  const shape = checkShape(
+    Array.isArray(packed.shape)
+      ? packed.shape.map((size) => (typeof size === 'bigint' ? Number(size) : size))
+      : [],
+  );
+  if (!(packed.data instanceof Uint8Array)) {
+    throw new EforestError(
+      'BAD_FORMAT',
+      `Expected a msgpack bin as the matrix's data, but got ${shown(packed.data)}.`,
+    );
+  }
+  const bytes = product(shape) * bytesPer(carrierOf(dtype));
+  if (packed.data.length !== bytes) {
+    throw new EforestError(
+      'BAD_SHAPE',
+      `${shownShape(shape)} values of ${dtype} take ${counted(bytes, 'byte')}, but the data has ${grouped(packed.data.length)}.`,
+    );
+  }
+  const data = allocate(carrierOf(dtype), product(shape));
+  copyBytes(packed.data, data);
+  return { data: dtype === 'float16' ? widenHalves(data) : data, shape };
+}
+
+export const packMatrix = ({ data, shape }: Matrix): PackedMatrix => ({
+  dtype: dtypeOf(data),
+  shape,
+  data: Buffer.from(data.buffer, data.byteOffset, data.byteLength),
+});
