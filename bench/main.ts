@@ -2,12 +2,12 @@
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { addBenchOptions } from '../src/cli/commands/bench.js';
-import { inputFormatOption, wholeNumber } from '../src/cli/options.js';
 import { MAX_WORKERS } from '../src/engine/pool.js';
 import { EforestError } from '../src/index.js';
+import { inputFormatOption, wholeNumber } from '../src/terminal/flags.js';
 import { say } from '../src/terminal/output.js';
 import { cluster } from './cluster/suite.js';
+import { addBenchOptions } from './flags.js';
 import { http } from './http/suite.js';
 import { paper } from './paper/suite.js';
 import { peers } from './peers/suite.js';

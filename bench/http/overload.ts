@@ -1,7 +1,7 @@
 /** Four times the work that the server can do, and the largest bodies that it takes. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chunk, max, mean, quantile } from 'simple-statistics';
-import { counted, grouped, inBytes } from '../../src/errors.js';
+import { counted, grouped, inBytes } from '../../src/wording.js';
 import { takeRows } from '../data.js';
 import { ensure, type RoundTrip, resized } from '../jobs.js';
 import { now, secondsOf } from '../measure.js';

@@ -1,6 +1,6 @@
 /** Small requests: how many the server answers, and how long they wait beside large ones. */
 import { median, quantile } from 'simple-statistics';
-import { counted, grouped } from '../../src/errors.js';
+import { counted, grouped } from '../../src/wording.js';
 import { type RoundTrip, resized } from '../jobs.js';
 import { alternate, type Pace } from '../measure.js';
 import type { Section } from '../report/report.js';

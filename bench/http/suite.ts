@@ -1,6 +1,6 @@
 /** The HTTP service under load. */
 import { quantile } from 'simple-statistics';
-import { counted, grouped } from '../../src/errors.js';
+import { counted, grouped } from '../../src/wording.js';
 import { CODINGS, type RoundTrip, resized, withPools } from '../jobs.js';
 import { alternate, type Pace } from '../measure.js';
 import type { Section } from '../report/report.js';

@@ -2,8 +2,8 @@
 import { open, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { seededRandom } from '../../src/data/rows/drawings.js';
-import { grouped, inBytes } from '../../src/errors.js';
 import { EforestError, type Forest, load, type Pool } from '../../src/index.js';
+import { grouped, inBytes } from '../../src/wording.js';
 import { withFolder } from '../data.js';
 import { quiet } from '../jobs.js';
 import type { Cell, Table } from '../report/report.js';

@@ -1,6 +1,6 @@
 /** The time to train, encode and decode, and how far the networks get in a forest's time. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { counted, grouped } from '../../src/errors.js';
+import { counted, grouped } from '../../src/wording.js';
 import type { Cell, Scatter, Section, Table } from '../report/report.js';
 import { numberText } from '../report/tables.js';
 import type { DataSet } from './data.js';

@@ -1,5 +1,5 @@
 /** The forests of the experiments. */
-import { grouped } from '../../src/errors.js';
+
 import {
   type Forest,
   type Matrix,
@@ -8,6 +8,7 @@ import {
   train,
   type Value,
 } from '../../src/index.js';
+import { grouped } from '../../src/wording.js';
 import { quiet } from '../jobs.js';
 import { once } from './data.js';
 import { leastOfColumns, lowerBounds } from './lower-bound.js';

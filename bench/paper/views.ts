@@ -1,6 +1,6 @@
 /** Trials as the columns, labels and plots that several cases show. */
 import { rowCount, widthOf } from '../../src/data/rows/matrix.js';
-import { grouped } from '../../src/errors.js';
+import { grouped } from '../../src/wording.js';
 import type { Cell, Column, Scatter } from '../report/report.js';
 import type { DataSet } from './data.js';
 import { PAPER } from './forests.js';

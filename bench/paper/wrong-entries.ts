@@ -1,7 +1,7 @@
 /** Codes in which some entries name the wrong leaf, with and without repair. */
 import { rowCount, sliceRows } from '../../src/data/rows/matrix.js';
-import { grouped } from '../../src/errors.js';
 import { EforestError, type Forest, type Matrix } from '../../src/index.js';
+import { grouped } from '../../src/wording.js';
 import { quiet } from '../jobs.js';
 import type { Cell, Grid, Table } from '../report/report.js';
 import { meanSquaredError } from './errors.js';

@@ -1,7 +1,7 @@
 /** One worker against one thread of a peer, and how that is reported. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { counted, grouped } from '../../src/errors.js';
 import type { Forest, Matrix, Pool } from '../../src/index.js';
+import { counted, grouped } from '../../src/wording.js';
 import { batchesJob, type Coding, type RoundTrip, trainJob } from '../jobs.js';
 import { alternate, type Contender, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';

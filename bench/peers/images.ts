@@ -1,7 +1,7 @@
 /** The duels on Fashion-MNIST and MNIST. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { counted, grouped } from '../../src/errors.js';
 import { train } from '../../src/index.js';
+import { counted, grouped } from '../../src/wording.js';
 import type { Labelled } from '../data.js';
 import { quiet, roundTripOf } from '../jobs.js';
 import type { Section } from '../report/report.js';

@@ -1,7 +1,7 @@
 /** What refined values gain over `mean`, and what they cost. */
 import { join } from 'node:path';
-import { grouped } from '../../src/errors.js';
 import { type Forest, type RowsInput, train } from '../../src/index.js';
+import { grouped } from '../../src/wording.js';
 import { ensure, quiet, trainJob, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';

@@ -1,5 +1,5 @@
 /** The words and numbers that the terminal and the HTML page have in common. */
-import { counted, inBytes } from '../../src/errors.js';
+import { counted, inBytes } from '../../src/wording.js';
 import type { Figure, Machine, Report, Table, Target } from './report.js';
 
 export type Fact = [name: string, value: string];

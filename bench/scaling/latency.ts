@@ -1,6 +1,6 @@
 /** How long one call takes, by the size of its batch. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { counted, grouped } from '../../src/errors.js';
+import { counted, grouped } from '../../src/wording.js';
 import { batchesJob, CODINGS, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';

@@ -1,5 +1,5 @@
 /** What ten times the rows cost. */
-import { grouped } from '../../src/errors.js';
+import { grouped } from '../../src/wording.js';
 import { TALL_COLUMNS, takeRows, tallTable } from '../data.js';
 import { trainJob, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';

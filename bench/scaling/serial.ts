@@ -1,5 +1,5 @@
 /** How much of the work is the main thread's, and what that allows on more cores. */
-import { counted, grouped } from '../../src/errors.js';
+import { counted, grouped } from '../../src/wording.js';
 import { allJobs, OPERATIONS, withPools } from '../jobs.js';
 import { type Job, now, type Pace, processorTimeOf } from '../measure.js';
 import type { Section } from '../report/report.js';

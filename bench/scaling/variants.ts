@@ -2,9 +2,9 @@
 
 import { rowCount } from '../../src/data/rows/matrix.js';
 import { instructionSets } from '../../src/engine/native.js';
-import { grouped } from '../../src/errors.js';
 import { train } from '../../src/index.js';
 import { dtypeOf } from '../../src/runtime/dtype.js';
+import { grouped } from '../../src/wording.js';
 import { asFloatPixels, takeRows } from '../data.js';
 import { allJobs, OPERATIONS, quiet, resized, roundTripOf, withPools } from '../jobs.js';
 import { alternate, type Job, type Pace, timed } from '../measure.js';

@@ -1,6 +1,6 @@
 /** Throughput on 1, 2, 4 … N workers. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { grouped } from '../../src/errors.js';
+import { grouped } from '../../src/wording.js';
 import { allJobs, OPERATIONS, type Operation, resized, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';
 import type { Lines, Section, Table } from '../report/report.js';

@@ -1,6 +1,7 @@
 /** What may disappoint about a model that was just trained, and the flags that help. */
-import { counted, grouped } from '../errors.js';
+
 import type { Info } from '../forest/info.js';
+import { counted, grouped } from '../wording.js';
 
 /** With fewer cuts than this, most sides of a box stay open. */
 const LEAST_CUTS_PER_COLUMN = 2;

@@ -1,10 +1,12 @@
 /** Flags that hand a command's work to other machines. */
 import { type Command, Option } from 'commander';
-import { counted, EforestError } from '../errors.js';
+import { EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import { usableCores } from '../runtime/cores.js';
+import { wholeNumber } from '../terminal/flags.js';
 import { say } from '../terminal/output.js';
-import { type CommonFlags, wholeNumber, workOptions } from './options.js';
+import { counted } from '../wording.js';
+import { type CommonFlags, workOptions } from './options.js';
 
 export interface ClusterFlags {
   redis?: string;

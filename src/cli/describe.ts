@@ -2,9 +2,9 @@
 import { symbolsOf } from '../data/cells/amounts.js';
 import { shownShape } from '../data/rows/matrix.js';
 import type { TableSchema } from '../data/rows/schema.js';
-import { counted, grouped, inBytes, shown } from '../errors.js';
 import type { Info } from '../forest/info.js';
 import { tabulate } from '../terminal/output.js';
+import { counted, grouped, inBytes, shown } from '../wording.js';
 
 const METHODS = {
   random: 'completely random',

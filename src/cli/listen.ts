@@ -9,8 +9,8 @@ import type { Context } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
 import { naming } from '../runtime/files.js';
 import type { Service } from '../server/app.js';
+import { wholeNumber } from '../terminal/flags.js';
 import { print } from '../terminal/output.js';
-import { wholeNumber } from './options.js';
 
 export interface ListenFlags {
   host: string;
@@ -98,7 +98,7 @@ export async function listen(
     maxQueueBytes: flags.maxQueue * MIB,
     timeoutMs: flags.timeout * 1000,
     workers,
-    expressPool: createPool({ workers: Math.ceil(workers / 2) }),
+    smallJobPool: createPool({ workers: Math.ceil(workers / 2) }),
     token,
     log: pino(
       { level: flags.logLevel },

@@ -1,9 +1,10 @@
 /** Flags that several commands share. */
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { createPool, MAX_WORKERS } from '../engine/pool.js';
-import { EforestError, grouped } from '../errors.js';
+import { EforestError } from '../errors.js';
 import { VALUES } from '../forest/codec/decode.js';
 import type { Context } from '../forest/context.js';
+import { wholeNumber } from '../terminal/flags.js';
 import { say } from '../terminal/output.js';
 
 export interface CommonFlags {
@@ -24,13 +25,6 @@ export interface OutputFlags {
   format?: string;
 }
 
-export const wholeNumber =
-  (least: number, most: number) =>
-  (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Expected a whole number from ${grouped(least)} to ${grouped(most)}.`);
-  };
-
 export function addCommonOptions(command: Command): void {
   command
     .optionsGroup('Options:')
@@ -44,9 +38,6 @@ export function addCommonOptions(command: Command): void {
 
 export const salvageOption = (): Option =>
   new Option('--salvage', 'open a damaged model without its damaged trees');
-
-export const inputFormatOption = (): Option =>
-  new Option('--input-format <format>', 'such as csv, jsonl or npy.gz (default: by the extension)');
 
 export const outputOption = (): Option =>
   new Option('-o, --output <file>', 'where to write').default('-', 'standard output');
@@ -62,9 +53,9 @@ export const valueOption = (): Option =>
 
 export const jsonOption = (): Option => new Option('--json', 'print JSON');
 
-export function workOptions({ workers, strict }: CommonFlags, givesWay = false): Context {
+export function workOptions({ workers, strict }: CommonFlags, lowPriority = false): Context {
   return {
-    pool: createPool({ workers, givesWay }),
+    pool: createPool({ workers, lowPriority }),
     onWarning({ message }) {
       if (strict) throw new EforestError('STRICT', `${message} (--strict makes this warning an error.)`);
       say(`warning: ${message}`);

@@ -4,12 +4,13 @@ import { dirname } from 'node:path';
 import { type ReadOptions, readBatches } from '../data/io/io.js';
 import { readAhead } from '../data/rows/batches.js';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
-import { counted, EforestError } from '../errors.js';
+import { EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import { type Forest, load } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
 import { naming, STANDARD_STREAM, writeWhole } from '../runtime/files.js';
 import { duration, Meter, say } from '../terminal/output.js';
+import { counted } from '../wording.js';
 import { type ModelFlags, workOptions } from './options.js';
 import { type RowsFlags, readOptions } from './table-options.js';
 
@@ -19,7 +20,7 @@ const MOST_BATCH_BYTES = 2 ** 29;
 type Flags = ModelFlags & RowsFlags & { output?: string | undefined };
 
 /** A model, and files read for it in batches that keep every worker busy. */
-export class Feed {
+export class FileJob {
   readonly forest: Forest;
   readonly work: Context;
   readonly #paths: readonly string[];
@@ -39,9 +40,9 @@ export class Feed {
     paths: readonly string[],
     flags: Flags,
     work = workOptions(flags),
-  ): Promise<Feed> {
+  ): Promise<FileJob> {
     await refuseToOverwrite(flags.output ?? STANDARD_STREAM, [model, ...paths]);
-    return new Feed(await load(model, { ...work, salvage: flags.salvage }), work, paths, flags);
+    return new FileJob(await load(model, { ...work, salvage: flags.salvage }), work, paths, flags);
   }
 
   /** `resultBytes` is about what the work makes of one row, where that is more than its code. */

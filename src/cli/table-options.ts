@@ -2,7 +2,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ReadOptions } from '../data/io/io.js';
 import { COLUMN_KINDS, type ColumnKind } from '../data/rows/table.js';
-import { type InputFlags, inputFormatOption, wholeNumber } from './options.js';
+import { inputFormatOption, wholeNumber } from '../terminal/flags.js';
+import type { InputFlags } from './options.js';
 
 export type TextFlags = InputFlags &
   Pick<ReadOptions, 'encoding' | 'delimiter' | 'header' | 'skipLines' | 'missing'>;

@@ -9,11 +9,11 @@ import { dtypeOf, isTypedArray } from '../runtime/dtype.js';
 import { copyBytes } from '../runtime/memory.js';
 import { unlessAborted } from '../runtime/signals.js';
 import { connect } from './redis.js';
-import { isRemoteTask, type Order, OUTPUTS, type Part, type RemoteTask, VERSION } from './shard.js';
-import { Dispatch, type Watching } from './shard-queue.js';
+import { isRemoteTask, OUTPUTS, type Part, type RemoteTask, type Shard, VERSION } from './shard.js';
+import { type QueueOptions, ShardQueue } from './shard-queue.js';
 import { checkStore, digestOf, JobFolder, partOf } from './store.js';
 
-export interface ClusterOptions extends Watching {
+export interface ClusterOptions extends QueueOptions {
   url: string;
   store: string;
   /** Says which job this is. A later run with the same one takes up its finished shards. */
@@ -34,7 +34,7 @@ export class Cluster implements Executor {
   readonly #job: string;
   readonly #local: Executor;
   readonly #folder: JobFolder;
-  readonly #dispatch: Dispatch;
+  readonly #queue: ShardQueue;
   readonly #stored: { parts: Set<string>; results: Set<string> };
   readonly #files = pLimit(FILES_AT_ONCE);
   /** Most arrays serve every shard, and are hashed and written once. */
@@ -47,14 +47,14 @@ export class Cluster implements Executor {
   private constructor(
     options: ClusterOptions,
     job: string,
-    dispatch: Dispatch,
+    queue: ShardQueue,
     stored: { parts: Set<string>; results: Set<string> },
   ) {
     this.workers = options.workers;
     this.#job = job;
     this.#local = options.local;
     this.#folder = new JobFolder(options.store, job);
-    this.#dispatch = dispatch;
+    this.#queue = queue;
     this.#stored = stored;
   }
 
@@ -63,7 +63,7 @@ export class Cluster implements Executor {
     const connection = await connect(options.url);
     const job = digestOf(`${VERSION} ${options.identity}`);
     const stored = await new JobFolder(options.store, job).open();
-    return new Cluster(options, job, new Dispatch(connection, options), stored);
+    return new Cluster(options, job, new ShardQueue(connection, options), stored);
   }
 
   async run<Name extends TaskName>(
@@ -85,7 +85,7 @@ export class Cluster implements Executor {
 
   /** The folder stays only where a job that failed has something to take up. */
   async close(isDone: boolean): Promise<void> {
-    await this.#dispatch.close();
+    await this.#queue.close();
     await Promise.allSettled(this.#writes.values());
     if (isDone || this.#finished + this.#stored.results.size === 0) await this.#folder.remove();
   }
@@ -109,8 +109,8 @@ export class Cluster implements Executor {
     return deserialize(asBuffer(sections.get('result')!));
   }
 
-  #describe(task: RemoteTask, shard: Record<string, unknown>): Order {
-    const order: Order = { version: VERSION, job: this.#job, task, fields: {}, inputs: [], outputs: [] };
+  #describe(task: RemoteTask, shard: Record<string, unknown>): Shard {
+    const order: Shard = { version: VERSION, job: this.#job, task, fields: {}, inputs: [], outputs: [] };
     for (const [name, value] of Object.entries(shard)) {
       if (!ArrayBuffer.isView(value)) {
         order.fields[name] = value;
@@ -131,7 +131,7 @@ export class Cluster implements Executor {
     return known.get(place)!;
   }
 
-  async #resultOf(id: string, order: Order, shard: Record<string, unknown>): Promise<Sections> {
+  async #resultOf(id: string, order: Shard, shard: Record<string, unknown>): Promise<Sections> {
     const read = (): Promise<Sections | undefined> => this.#files(() => this.#folder.readResult(id));
     const earlier = this.#stored.results.has(id) ? await read() : undefined;
     if (earlier) {
@@ -140,7 +140,7 @@ export class Cluster implements Executor {
     }
     await Promise.all(order.inputs.map((part) => this.#write(part, shard[part.name] as ArrayBufferView)));
     for (let lost = 0; lost < MOST_TIMES_LOST; lost++) {
-      await this.#dispatch.run(id, order);
+      await this.#queue.run(id, order);
       const sections = await read();
       if (sections === undefined) continue;
       this.#finished++;

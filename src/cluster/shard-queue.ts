@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, QueueEvents } from 'bullmq';
 import { EforestError } from '../errors.js';
 import type { Connection } from './redis.js';
-import { type Order, QUEUE } from './shard.js';
+import { QUEUE, type Shard } from './shard.js';
 
 const ATTEMPTS = 3;
 const WATCH_MS = 1000;
@@ -17,16 +17,16 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-export interface Watching {
+export interface QueueOptions {
   /** How long Redis, or every worker, may be away. */
   patienceMs: number;
   onNote(note: string): void;
 }
 
-export class Dispatch {
+export class ShardQueue {
   readonly #connection: Connection;
-  readonly #watching: Watching;
-  readonly #queue: Queue<Order>;
+  readonly #options: QueueOptions;
+  readonly #queue: Queue<Shard>;
   readonly #events: QueueEvents;
   readonly #waiting = new Map<string, Waiting>();
   readonly #watch: NodeJS.Timeout;
@@ -36,11 +36,11 @@ export class Dispatch {
   #said: string | undefined;
   #failure: unknown;
 
-  constructor(connection: Connection, watching: Watching) {
+  constructor(connection: Connection, options: QueueOptions) {
     this.#connection = connection;
-    this.#watching = watching;
+    this.#options = options;
     // The watch notices what matters of a broken connection.
-    this.#queue = new Queue<Order>(QUEUE, { connection: connection.redis }).on('error', () => {});
+    this.#queue = new Queue<Shard>(QUEUE, { connection: connection.redis }).on('error', () => {});
     this.#events = new QueueEvents(QUEUE, { connection: connection.redis }).on('error', () => {});
     this.#events.on('completed', ({ jobId }) => this.#waiting.get(jobId)?.resolve());
     this.#events.on('failed', ({ jobId, failedReason }) => {
@@ -52,7 +52,7 @@ export class Dispatch {
   }
 
   /** Resolves when the order is no longer on the queue. It may have been lost there rather than done. */
-  async run(id: string, order: Order): Promise<void> {
+  async run(id: string, order: Shard): Promise<void> {
     if (this.#failure) throw this.#failure;
     try {
       await new Promise<void>((resolve, reject) => {
@@ -96,7 +96,7 @@ export class Dispatch {
   #look(): void {
     const now = performance.now();
     const { host } = this.#connection;
-    const { patienceMs, onNote } = this.#watching;
+    const { patienceMs, onNote } = this.#options;
     if (this.#waiting.size === 0) {
       Object.assign(this.#last, { redis: now, workers: now, progress: now });
       return;

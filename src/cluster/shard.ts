@@ -27,7 +27,7 @@ export interface Part {
 }
 
 /** A `dtype` of null is a DataView. */
-export interface Order {
+export interface Shard {
   version: string;
   /** The folder of the whole job, within the store. */
   job: string;

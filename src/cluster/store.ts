@@ -2,11 +2,12 @@
 import { createHash } from 'node:crypto';
 import { mkdir, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { EforestError, shown } from '../errors.js';
+import { EforestError } from '../errors.js';
 import { checksum, packSections, type Sections, unpackSections } from '../model/file/sections.js';
 import { naming, writeWhole } from '../runtime/files.js';
 import { allocateBytes, checkMemory, pieces } from '../runtime/memory.js';
 import { readAt } from '../runtime/source.js';
+import { shown } from '../wording.js';
 import type { Part } from './shard.js';
 
 export function digestOf(content: ArrayBufferView | string): string {

@@ -4,13 +4,14 @@ import { serialize } from 'node:v8';
 import { UnrecoverableError, Worker } from 'bullmq';
 import type { Executor } from '../engine/executor.js';
 import { allocateLarge } from '../engine/native.js';
-import { messageOf, shown } from '../errors.js';
+import { messageOf } from '../errors.js';
 import type { Sections } from '../model/file/sections.js';
 import { treeOffsets } from '../model/model.js';
 import { bytesPer, type Dtype, viewAs } from '../runtime/dtype.js';
 import { allocateBytes, collectGarbage, sliceBytes } from '../runtime/memory.js';
+import { shown } from '../wording.js';
 import { connect } from './redis.js';
-import { isRemoteTask, type Order, type Part, QUEUE, VERSION } from './shard.js';
+import { isRemoteTask, type Part, QUEUE, type Shard, VERSION } from './shard.js';
 import { checkStore, JobFolder } from './store.js';
 
 /** The shard of a worker that died goes to another within about the sum of the first two. */
@@ -47,7 +48,7 @@ const typed = (view: DataView, dtype: Dtype | null): ArrayBufferView =>
 
 async function fulfil(
   id: string,
-  order: Order,
+  order: Shard,
   store: string,
   cache: PartCache,
   pool: Executor,
@@ -95,7 +96,7 @@ export async function startWorker({
   const { redis, host } = await connect(url);
   const cache = new PartCache();
   setInterval(() => cache.sweep(), KEEP_MS.once).unref();
-  const worker = new Worker<Order>(
+  const worker = new Worker<Shard>(
     QUEUE,
     ({ id, data }) =>
       fulfil(id!, data, store, cache, pool).catch((error) => {

@@ -5,7 +5,7 @@ export interface RunOptions {
   /** Called with each shard's index when it is done. */
   onDone?: ((shard: number) => void) | undefined;
   /** The work takes less time than handing it to another thread would. */
-  brief?: boolean | undefined;
+  inline?: boolean | undefined;
 }
 
 /** Runs shards: inputs to one task that may run in any order, or all at once. */

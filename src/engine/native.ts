@@ -9,7 +9,7 @@ import type { TypedArray } from '../runtime/dtype.js';
 import { allocateBytes } from '../runtime/memory.js';
 import type { Range } from './ranges.js';
 
-export interface Place {
+export interface Position {
   row: number;
   column: number;
 }
@@ -80,13 +80,13 @@ export type Group = Isa &
 export type Survey = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
   cutCount: Uint32Array;
   tallyCount: Uint32Array;
-  refused: Place | undefined;
+  refused: Position | undefined;
 };
 
 export interface BinReport {
   /** Four numbers each: the kind (0 missing, 1 out of range), the column, the first row, the rows. */
-  surprises: Uint32Array;
-  refused: Place | undefined;
+  inputWarnings: Uint32Array;
+  refused: Position | undefined;
 }
 
 export interface Addon {
@@ -115,7 +115,7 @@ export interface Addon {
   grow(call: Isa & Growth & { firstTree: number; leaves: Uint32Array; nodes: DataView }): void;
   checkTree(call: { nodes: DataView; binCount: Uint32Array }): boolean;
   walk(call: Isa & Layout & TreeRun & { bins: DataView }): void;
-  intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Place | undefined;
+  intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Position | undefined;
   merge(call: Isa & Layout & { boxes: DataView; others: DataView }): void;
   score(
     call: Layout &
@@ -129,7 +129,7 @@ export interface Addon {
         boxes?: DataView;
       },
   ): void;
-  pick(call: Boxed): Place | undefined;
+  pick(call: Boxed): Position | undefined;
   repair(call: TreeRun & Binning & { rows: number; mended: TypedArray; setAside: Uint8Array }): void;
   standardise(call: OfColumns & Features & Panels & Range & { values: TypedArray }): void;
   /** The range is of panels. */
@@ -145,8 +145,8 @@ export interface Addon {
   /** Checks the first tree. */
   checkGeneralTree(call: Binning & GeneralTests & Pick<GeneralRun, 'leaves' | 'nodes' | 'numbers'>): boolean;
   walkGeneral(call: Isa & Layout & GeneralRun & { bins: DataView }): void;
-  intersectGeneral(call: GeneralRun & GeneralBoxes & { ranks: Uint32Array }): Place | undefined;
-  pickGeneral(call: Isa & Picking & GeneralTests & GeneralBoxes): Place | undefined;
+  intersectGeneral(call: GeneralRun & GeneralBoxes & { ranks: Uint32Array }): Position | undefined;
+  pickGeneral(call: Isa & Picking & GeneralTests & GeneralBoxes): Position | undefined;
 }
 
 export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';

@@ -19,11 +19,11 @@ export interface Plan {
   treeRanges: Range[];
   /** The rows that go through a tree together. */
   tileRows: number;
-  brief: boolean;
+  inline: boolean;
 }
 
 // Work is counted in trips of one row down one tree, which take some tens of nanoseconds each.
-const BRIEF_TRIPS = 1500;
+const INLINE_TRIPS = 1500;
 const LEAST_SHARD_TRIPS = 4000;
 const SHARD_TRIPS = 4_000_000;
 const COLUMNS_PER_TRIP = 16;
@@ -50,7 +50,7 @@ export function planBatch(work: Workload): Plan {
   const { rows, trees } = work;
   const tileRows = tileRowsFor(work);
   const tripsPerRow = trees + work.columns / COLUMNS_PER_TRIP;
-  const brief = rows * tripsPerRow <= BRIEF_TRIPS;
+  const inline = rows * tripsPerRow <= INLINE_TRIPS;
   const workers = Math.max(1, Math.min(work.workers, Math.floor((rows * tripsPerRow) / LEAST_SHARD_TRIPS)));
 
   // Below a quarter of a tile, it is cheaper for workers to share the rows and part the trees.
@@ -63,5 +63,5 @@ export function planBatch(work: Workload): Plan {
   const perRound = Math.ceil(workers / treeRanges.length);
   const shardRows = treeRanges.length > 1 ? tileRows : Math.max(tileRows, SHARD_TRIPS / tripsPerRow);
   const rounds = Math.ceil(rows / shardRows / perRound);
-  return { rowRanges: splitEvenly(rows, rounds * perRound), treeRanges, tileRows, brief };
+  return { rowRanges: splitEvenly(rows, rounds * perRound), treeRanges, tileRows, inline };
 }

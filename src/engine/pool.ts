@@ -13,7 +13,7 @@ export interface PoolOptions {
   /** By default `EFOREST_ISA`, else the fastest that the processor has. */
   isa?: InstructionSet | undefined;
   /** @internal Its threads run at a lower priority. */
-  givesWay?: boolean | undefined;
+  lowPriority?: boolean | undefined;
 }
 
 export const MAX_WORKERS = 4096;
@@ -32,7 +32,7 @@ export class Pool implements Executor {
   readonly workers: number;
   readonly isa: InstructionSet;
   readonly #isaIndex: number;
-  readonly #givesWay: boolean;
+  readonly #lowPriority: boolean;
   readonly #seen = new WeakSet<ArrayBufferLike>();
   #threads: Piscina<Message> | undefined;
   #closed = false;
@@ -42,8 +42,8 @@ export class Pool implements Executor {
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(options: PoolOptions = {}) {
-    const { workers, isa, givesWay = false } = options;
-    this.#givesWay = givesWay;
+    const { workers, isa, lowPriority = false } = options;
+    this.#lowPriority = lowPriority;
     this.workers = workers === undefined ? defaultWorkers() : checkWhole('workers', workers, 1, MAX_WORKERS);
     this.isa = chooseInstructionSet(isa);
     this.#isaIndex = instructionSets().indexOf(this.isa);
@@ -53,7 +53,7 @@ export class Pool implements Executor {
   async run<Name extends TaskName>(
     task: Name,
     shards: readonly InputOf<Name>[],
-    { signal, onDone, brief }: RunOptions = {},
+    { signal, onDone, inline }: RunOptions = {},
   ): Promise<ResultOf<Name>[]> {
     signal?.throwIfAborted();
     const results = new Array<ResultOf<Name>>(shards.length);
@@ -64,7 +64,7 @@ export class Pool implements Executor {
         while (next < shards.length) {
           const index = next++;
           this.#checkOpen();
-          results[index] = brief
+          results[index] = inline
             ? runTask(task, shards[index]!, this.#isaIndex)
             : await this.#send(task, shards[index]!);
           signal?.throwIfAborted();
@@ -123,7 +123,7 @@ export class Pool implements Executor {
       filename: new URL('worker.js', import.meta.url).href,
       minThreads: this.workers,
       maxThreads: this.workers,
-      workerData: { givesWay: this.#givesWay },
+      workerData: { lowPriority: this.#lowPriority },
       recordTiming: false,
       // The caller's flags, such as --input-type or a loader, are not meant for these threads.
       execArgv: [],

@@ -1,11 +1,11 @@
 /** The entry of a pool's worker. */
 import { workerData } from 'piscina';
 import { collectGarbage } from '../runtime/memory.js';
-import { giveWay } from '../runtime/priority.js';
+import { lowerPriority } from '../runtime/priority.js';
 import { type Message, unwrap } from './message.js';
 import { runTask } from './tasks/tasks.js';
 
-if (workerData.givesWay) giveWay();
+if (workerData.lowPriority) lowerPriority();
 
 // A worker allocates too little for V8 ever to collect, yet each shared buffer that it has seen
 // stays alive until it does. So the pool says when.

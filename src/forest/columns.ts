@@ -3,9 +3,9 @@ import { numberedName } from '../data/cells/words.js';
 import { type Matrix, widthOf } from '../data/rows/matrix.js';
 import type { Schema } from '../data/rows/schema.js';
 import { type Cell, type Column, cellOf, Table } from '../data/rows/table.js';
-import { shown } from '../errors.js';
 import type { Model } from '../model/model.js';
 import { Domain } from '../model/parts/binning.js';
+import { shown } from '../wording.js';
 
 /** A matrix's columns are numbers or integers, named as in a CSV file without a header. */
 export function columnsOf({ schema, binning }: Pick<Model, 'schema' | 'binning'>): readonly Column[] {

@@ -1,18 +1,19 @@
 /** Words for the cells that the kernels refuse. */
 
 import { type Matrix, widthOf } from '../data/rows/matrix.js';
-import type { Place } from '../engine/native.js';
+import type { Position } from '../engine/native.js';
 import type { DecodeFault } from '../engine/tasks/tasks.js';
-import { EforestError, grouped } from '../errors.js';
+import { EforestError } from '../errors.js';
 import { LOST, type Model } from '../model/model.js';
 import { dtypeOf, isFloat } from '../runtime/dtype.js';
+import { grouped } from '../wording.js';
 import { columnName } from './columns.js';
 
-const rawCell = (matrix: Matrix, { row, column }: Place): number | bigint =>
+const rawCell = (matrix: Matrix, { row, column }: Position): number | bigint =>
   matrix.data[row * widthOf(matrix) + column]!;
 
 /** `firstRow` counts the rows of the stream that came before this batch. */
-export function refusedValue(matrix: Matrix, cell: Place, firstRow: number): EforestError {
+export function refusedValue(matrix: Matrix, cell: Position, firstRow: number): EforestError {
   const place = `Row ${firstRow + cell.row}, column ${columnName(matrix, cell.column)}`;
   const value = rawCell(matrix, cell);
   return isFloat(dtypeOf(matrix.data))

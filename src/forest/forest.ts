@@ -8,14 +8,15 @@ import type { Table } from '../data/rows/table.js';
 import type { Executor } from '../engine/executor.js';
 import { defaultPool } from '../engine/pool.js';
 import type { Repair } from '../engine/tasks/repair.js';
-import { EforestError, shown } from '../errors.js';
+import { EforestError } from '../errors.js';
 import { saveModel } from '../model/file/file.js';
 import type { Model } from '../model/model.js';
 import { unlessAborted } from '../runtime/signals.js';
+import { shown } from '../wording.js';
 import { decodeBatch, resolveValue, type Value } from './codec/decode.js';
 import { type Codes, encodeBatch } from './codec/encode.js';
-import { Surprises } from './codec/input-warnings.js';
-import { checkRepairable, Losses, repairBatch } from './codec/repair.js';
+import { InputWarnings } from './codec/input-warnings.js';
+import { checkRepairable, RepairFailures, repairBatch } from './codec/repair.js';
 import { type Context, contextOf, type RowsOptions, type WorkOptions } from './context.js';
 import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate/evaluate.js';
 import { type Info, infoOf } from './info.js';
@@ -47,7 +48,7 @@ export interface RulesOptions extends CodesOptions {
   paths?: boolean | undefined;
 }
 
-type OnRows<Result> = (batch: Matrix, surprises: Surprises, context: Context) => Promise<Result>;
+type OnRows<Result> = (batch: Matrix, inputWarnings: InputWarnings, context: Context) => Promise<Result>;
 type OnCodes<Result> = (batch: Matrix, firstRow: number, context: Context) => Promise<Result>;
 
 const streamOf = <Batch>(batches: Batches<Batch>, { signal }: WorkOptions): Batches<Batch> =>
@@ -146,12 +147,12 @@ export class Forest {
     const prepared = this.#prepared;
     const value = resolveValue(prepared.model, options.value);
     if (options.repair) checkRepairable(prepared);
-    const losses = new Losses();
+    const failures = new RepairFailures();
     yield* this.#overCodes(batches, options, async (batch, firstRow, context): Promise<Decoded> => {
       if (!options.repair) return decodeBatch(prepared, batch, { value, firstRow }, context);
       checkRowShape(batch, [prepared.trees], 'code');
       const { codes, repairs } = await repairBatch(prepared, batch, firstRow, context);
-      losses.add(repairs);
+      failures.add(repairs);
       const rows = await decodeBatch(
         prepared,
         codes,
@@ -160,7 +161,7 @@ export class Forest {
       );
       return Object.assign(rows, { repairs });
     });
-    if (losses.warning) this.#context(options).onWarning(losses.warning);
+    if (failures.warning) this.#context(options).onWarning(failures.warning);
   }
 
   #ruler({ paths }: RulesOptions): OnCodes<Rule[]> {
@@ -174,15 +175,15 @@ export class Forest {
   ): AsyncGenerator<Result> {
     const { model } = this.#prepared;
     const context = this.#context(options);
-    const surprises = new Surprises(model);
+    const inputWarnings = new InputWarnings(model);
     for await (const batch of batches) {
       yield use(
         conformRows(batch, model.schema, { ...options, onWarning: context.onWarning }),
-        surprises,
+        inputWarnings,
         context,
       );
     }
-    surprises.report(context.onWarning);
+    inputWarnings.report(context.onWarning);
   }
 
   async *#overCodes<Result>(

@@ -5,17 +5,20 @@ import type { Model } from '../model/model.js';
 import { Forest } from './forest.js';
 
 /** The nodes travel as their bounds, because structured cloning cuts a view's length modulo 2^32. */
-export type Handover = Omit<Model, 'nodes'> & {
+export type ForestTransfer = Omit<Model, 'nodes'> & {
   nodes: [buffer: ArrayBufferLike, offset: number, bytes: number];
 };
 
-export function handOver(forest: Forest): Handover {
+export function toTransfer(forest: Forest): ForestTransfer {
   const model = Forest.modelOf(forest);
   return { ...model, nodes: [model.nodes.buffer, model.nodes.byteOffset, model.nodes.byteLength] };
 }
 
-export function takeOver({ nodes, ...model }: Handover): Forest {
+export function fromTransfer({ nodes, ...model }: ForestTransfer): Forest {
   const pool = createPool({ workers: 1 });
-  const thisThread: Executor = { workers: 1, run: (task, shards) => pool.run(task, shards, { brief: true }) };
+  const thisThread: Executor = {
+    workers: 1,
+    run: (task, shards) => pool.run(task, shards, { inline: true }),
+  };
   return new Forest({ ...model, nodes: new DataView(...nodes) }, thisThread);
 }

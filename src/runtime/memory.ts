@@ -2,7 +2,8 @@
 import { freemem } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { EforestError, grouped, inBytes } from '../errors.js';
+import { EforestError } from '../errors.js';
+import { grouped, inBytes } from '../wording.js';
 import { type ArrayOf, bytesPer, type Dtype, dtypeOf, type TypedArray, viewAs } from './dtype.js';
 
 const MAX_ELEMENTS = 2 ** 32;

@@ -11,10 +11,10 @@ interface Lane {
   held: number;
   readonly most: number;
   /** Oldest first. */
-  readonly tickets: Set<Ticket>;
+  readonly reservations: Set<Reservation>;
 }
 
-export interface Ticket {
+export interface Reservation {
   /** Changes what the request holds, or throws if there is no room. */
   hold(bytes: number): void;
   release(): void;
@@ -29,12 +29,12 @@ export class Admission {
   #onEmpty: (() => void) | undefined;
 
   constructor(maxBytes: number) {
-    this.#small = { held: 0, most: maxBytes * SMALL_SHARE, tickets: new Set() };
-    this.#large = { held: 0, most: maxBytes * (1 - SMALL_SHARE), tickets: new Set() };
+    this.#small = { held: 0, most: maxBytes * SMALL_SHARE, reservations: new Set() };
+    this.#large = { held: 0, most: maxBytes * (1 - SMALL_SHARE), reservations: new Set() };
   }
 
   get requests(): number {
-    return this.#small.tickets.size + this.#large.tickets.size;
+    return this.#small.reservations.size + this.#large.reservations.size;
   }
 
   get bytes(): number {
@@ -45,7 +45,7 @@ export class Admission {
    * The oldest request of a lane always has room. Otherwise the largest could never be served, and two
    * clients that retry would each be refused, once parsed, for the other's body.
    */
-  admit(firstBytes: number): Ticket {
+  admit(firstBytes: number): Reservation {
     if (this.isClosed) throw new EforestError('BUSY', 'The server is stopping. Try again.');
     let [lane, held, isOpen] = [this.#small, 0, true];
     const hold = (wanted: number): void => {
@@ -53,14 +53,14 @@ export class Admission {
       const bytes = wanted + REQUEST_BYTES;
       const next = bytes <= SMALL_BYTES ? this.#small : this.#large;
       const others = next.held - (next === lane ? held : 0);
-      const [oldest = ticket] = next.tickets;
-      if (bytes > held && oldest !== ticket && others + bytes > next.most) {
+      const [oldest = reservation] = next.reservations;
+      if (bytes > held && oldest !== reservation && others + bytes > next.most) {
         throw new EforestError('BUSY', "The server's queue is full. Try again shortly.");
       }
       lane.held -= held;
-      if (next !== lane) lane.tickets.delete(ticket);
+      if (next !== lane) lane.reservations.delete(reservation);
       next.held += bytes;
-      next.tickets.add(ticket);
+      next.reservations.add(reservation);
       [lane, held] = [next, bytes];
     };
     const release = (): void => {
@@ -68,12 +68,12 @@ export class Admission {
       isOpen = false;
       lane.held -= held;
       this.releasedBytes += held;
-      lane.tickets.delete(ticket);
+      lane.reservations.delete(reservation);
       if (this.requests === 0) this.#onEmpty?.();
     };
-    const ticket = { hold, release };
+    const reservation = { hold, release };
     hold(firstBytes);
-    return ticket;
+    return reservation;
   }
 
   /** Admits no more, and waits for those that it has. */

@@ -12,15 +12,16 @@ import Fastify, {
   type FastifyRequest,
   LogController,
 } from 'fastify';
-import { EforestError, ERRORS, shown } from '../errors.js';
+import { EforestError, ERRORS } from '../errors.js';
 import type { WorkOptions } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
 import { collectGarbage } from '../runtime/memory.js';
+import { shown } from '../wording.js';
 import { Admission } from './admission.js';
 import { JSON_TYPE, MEDIA_TYPES } from './bodies/bodies.js';
 import { readInTurns } from './bodies/receive.js';
-import { Desk } from './dispatcher.js';
-import { createMetrics, type Visit } from './metrics.js';
+import { Dispatcher } from './dispatcher.js';
+import { createMetrics, type RequestRecord } from './metrics.js';
 import { servePage } from './page.js';
 import type { Limits } from './request-steps.js';
 import { addModelRoutes } from './routes.js';
@@ -28,7 +29,7 @@ import { Status } from './schemas.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    visit: Visit;
+    record: RequestRecord;
   }
 }
 
@@ -39,7 +40,7 @@ export interface Settings extends Limits {
   /** Those of the forests' pool. */
   workers: number;
   /** A second pool, for small requests that would otherwise wait behind a large one's shards. */
-  expressPool?: WorkOptions['pool'];
+  smallJobPool?: WorkOptions['pool'];
   token?: string | undefined;
   log?: FastifyBaseLogger | undefined;
 }
@@ -54,8 +55,8 @@ export interface Service {
 
 /** nginx's status for a client that left before its reply. */
 const CLIENT_LEFT = 499;
-const REST_MS = 500;
-const UNTIDY_BYTES = 2 ** 24;
+const IDLE_MS = 500;
+const GARBAGE_BYTES = 2 ** 24;
 
 function asEforestError(error: FastifyError, { statusCode }: FastifyReply): EforestError {
   if (error instanceof EforestError) return error;
@@ -76,7 +77,7 @@ function asEforestError(error: FastifyError, { statusCode }: FastifyReply): Efor
 /** Messages quote the request, so only their code is logged. */
 function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply {
   const { code, message } = asEforestError(error, reply);
-  if (request.visit) request.visit.error = code;
+  if (request.record) request.record.error = code;
   if (code === 'INTERNAL' && error.name !== 'AbortError') request.log.error({ err: error }, 'failed');
   if (ERRORS[code] === 503) reply.header('Retry-After', 1);
   if (code === 'UNAUTHORIZED') reply.header('WWW-Authenticate', 'Bearer');
@@ -95,13 +96,13 @@ function closeWithConnection({ raw: { socket } }: FastifyRequest, { raw: reply }
 }
 
 /** A server at rest allocates nothing, so V8 would keep the garbage of its last requests. */
-function tidier(admission: Admission): () => void {
-  let tidied = 0;
+function idleCollector(admission: Admission): () => void {
+  let collected = 0;
   const timer = setTimeout(() => {
-    if (admission.requests > 0 || admission.releasedBytes < tidied + UNTIDY_BYTES) return;
-    tidied = admission.releasedBytes;
+    if (admission.requests > 0 || admission.releasedBytes < collected + GARBAGE_BYTES) return;
+    collected = admission.releasedBytes;
     collectGarbage();
-  }, REST_MS).unref();
+  }, IDLE_MS).unref();
   return () => timer.refresh();
 }
 
@@ -150,22 +151,22 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
   const { maxBodyBytes, maxReplyBytes, timeoutMs, token } = settings;
   const forests = new Map(models);
   const admission = new Admission(settings.maxQueueBytes);
-  const desk = new Desk(settings.workers, settings.expressPool);
+  const dispatcher = new Dispatcher(settings.workers, settings.smallJobPool);
   const metrics = createMetrics(admission);
   const app = createApp(settings);
-  const tidyAtRest = tidier(admission);
+  const collectWhenIdle = idleCollector(admission);
 
-  app.decorateRequest('visit');
+  app.decorateRequest('record');
   app.addHook('onRequest', (request, reply, done) => {
-    const visit: Visit = { route: request.routeOptions.url ?? '', status: CLIENT_LEFT };
-    request.visit = visit;
+    const record: RequestRecord = { route: request.routeOptions.url ?? '', status: CLIENT_LEFT };
+    request.record = record;
     reply.header('X-Request-Id', request.id);
     closeWithConnection(request, reply);
     reply.raw.once('close', () => {
-      if (reply.raw.writableEnded) visit.status = reply.statusCode;
-      metrics.record(visit);
-      tidyAtRest();
-      request.log[request.method === 'GET' && visit.status < 400 ? 'debug' : 'info'](visit, 'request');
+      if (reply.raw.writableEnded) record.status = reply.statusCode;
+      metrics.record(record);
+      collectWhenIdle();
+      request.log[request.method === 'GET' && record.status < 400 ? 'debug' : 'info'](record, 'request');
     });
     done();
   });
@@ -199,7 +200,13 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
       },
     );
     guarded.get('/openapi.json', { schema: { summary: 'This document' } }, () => app.swagger());
-    addModelRoutes(guarded, { forests, limits: { maxBodyBytes, maxReplyBytes }, timeoutMs, admission, desk });
+    addModelRoutes(guarded, {
+      forests,
+      limits: { maxBodyBytes, maxReplyBytes },
+      timeoutMs,
+      admission,
+      dispatcher,
+    });
   });
 
   return {
@@ -207,8 +214,8 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     async reload(model, load) {
       try {
         forests.set(model, await load());
-        // Helpers that scored with the old forest would hold its memory until they end.
-        desk.helpers.retire().catch((error) => app.log.error({ err: error }, 'failed'));
+        // Body threads that scored with the old forest would hold its memory until they end.
+        dispatcher.bodyPools.retire().catch((error) => app.log.error({ err: error }, 'failed'));
         metrics.reloads.inc({ model, outcome: 'loaded' });
         app.log.info({ model, fingerprint: forests.get(model)!.info.fingerprint }, 'reloaded');
       } catch (error) {
@@ -220,7 +227,7 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
       const closed = app.close();
       await admission.close();
       app.server.closeAllConnections();
-      await Promise.all([closed, desk.helpers.retire()]);
+      await Promise.all([closed, dispatcher.bodyPools.retire()]);
     },
   };
 }

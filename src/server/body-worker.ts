@@ -1,62 +1,62 @@
-/** The entry of a helper thread, which reads large bodies and writes large replies. */
+/** The entry of a body thread, which reads large bodies and writes large replies. */
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import type { Matrix } from '../data/rows/matrix.js';
 import { EforestError, type ErrorCode } from '../errors.js';
-import { type Handover, takeOver } from '../forest/transfer.js';
+import { type ForestTransfer, fromTransfer } from '../forest/transfer.js';
 import { share } from '../runtime/memory.js';
-import { giveWay } from '../runtime/priority.js';
+import { lowerPriority } from '../runtime/priority.js';
 import type { Options } from './operations.js';
 import {
-  type Asked,
-  arrived,
-  type Replying,
+  type Parsed,
+  parse,
+  type RawRequest,
+  type ReplyForm,
+  revive,
   run,
-  type Understood,
-  understand,
-  type Written,
+  type WrittenReply,
   write,
 } from './request-steps.js';
 
-export interface Chores {
-  understand(asked: Asked): Promise<Understood>;
-  write(call: { result: Matrix; replying: Replying }): Promise<Written>;
+export interface BodyJobs {
+  parse(request: RawRequest): Promise<Parsed>;
+  write(call: { result: Matrix; form: ReplyForm }): Promise<WrittenReply>;
   runAndWrite(call: {
-    forest: Handover;
+    forest: ForestTransfer;
     input: Matrix;
     options: Options;
-    replying: Replying;
-  }): Promise<Written>;
+    form: ReplyForm;
+  }): Promise<WrittenReply>;
 }
 
-export type Errand = {
-  [Name in keyof Chores]: { name: Name; call: Parameters<Chores[Name]>[0] };
-}[keyof Chores];
+export type BodyJob = {
+  [Name in keyof BodyJobs]: { name: Name; call: Parameters<BodyJobs[Name]>[0] };
+}[keyof BodyJobs];
 
 /** An error that is thrown across threads loses its class and its code. */
 export type Outcome<Value> = { value: Value } | { refusal: { code: ErrorCode; message: string } };
 
-giveWay();
+lowerPriority();
 
-const chores: Chores = {
-  async understand(asked) {
-    const understood = await understand(asked);
-    return { ...understood, input: { ...understood.input, data: share(understood.input.data) } };
+const jobs: BodyJobs = {
+  async parse(request) {
+    const parsed = await parse(request);
+    return { ...parsed, input: { ...parsed.input, data: share(parsed.input.data) } };
   },
-  write: ({ result, replying }) => write(arrived(result), replying),
-  runAndWrite: async ({ forest, input, options, replying }) =>
-    write(await run(takeOver(forest), arrived(input), options, replying), replying),
+  write: ({ result, form }) => write(revive(result), form),
+  runAndWrite: async ({ forest, input, options, form }) =>
+    write(await run(fromTransfer(forest), revive(input), options, form), form),
 };
 
 /** Hands the reply's bytes over without a copy on the main thread. Their buffer may be the packer's own, so it is copied here. */
-function moved({ body, warnings }: Written): object {
+function moved({ body, warnings }: WrittenReply): object {
   const own = new Uint8Array(body);
-  const outcome: Outcome<Written> = { value: { body: own, warnings } };
+  const outcome: Outcome<WrittenReply> = { value: { body: own, warnings } };
   return move({ [transferableSymbol]: [own.buffer], [valueSymbol]: outcome });
 }
 
-export default async function work({ name, call }: Errand): Promise<object> {
+export default async function work({ name, call }: BodyJob): Promise<object> {
   try {
-    const value = await chores[name](call as never);
+    const value = await jobs[name](call as never);
     return 'body' in value ? moved(value) : { value };
   } catch (error) {
     if (!(error instanceof EforestError)) throw error;

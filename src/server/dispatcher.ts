@@ -2,22 +2,23 @@
 import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
-import { EforestError, grouped } from '../errors.js';
+import { EforestError } from '../errors.js';
 import type { WorkOptions } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
-import { handOver } from '../forest/transfer.js';
-import type { Ticket } from './admission.js';
-import { Helpers } from './body-pools.js';
-import type { Visit } from './metrics.js';
+import { toTransfer } from '../forest/transfer.js';
+import { grouped } from '../wording.js';
+import type { Reservation } from './admission.js';
+import { BodyPools } from './body-pools.js';
+import type { RequestRecord } from './metrics.js';
 import { OPERATIONS } from './operations.js';
 import {
-  type Asked,
-  arrived,
-  type Replying,
+  type Parsed,
+  parse,
+  type RawRequest,
+  type ReplyForm,
+  revive,
   run,
-  type Understood,
-  understand,
-  type Written,
+  type WrittenReply,
   write,
 } from './request-steps.js';
 
@@ -27,45 +28,45 @@ const INLINE_BYTES = 2 ** 16;
 const SMALL_TRIPS = 2 ** 17;
 const SMALL_AT_ONCE = 16;
 /** For so long after a large job, another is expected. It would come between the steps of a small one. */
-const LULL_MS = 1000;
+const RECENT_MS = 1000;
 
-export interface Call {
-  ticket: Ticket;
+export interface RequestScope {
+  reservation: Reservation;
   signal: AbortSignal;
-  visit: Visit;
+  record: RequestRecord;
 }
 
-export class Desk {
-  readonly helpers: Helpers;
-  readonly #expressPool: WorkOptions['pool'];
+export class Dispatcher {
+  readonly bodyPools: BodyPools;
+  readonly #smallJobPool: WorkOptions['pool'];
   readonly #small: LimitFunction;
   readonly #large: LimitFunction;
   #turn: Promise<void> | undefined;
   #largeEnded = Number.NEGATIVE_INFINITY;
 
-  /** Small jobs run on `expressPool` while large ones hold the forests' own. */
-  constructor(workers: number, expressPool: WorkOptions['pool']) {
-    this.helpers = new Helpers(workers);
-    this.#expressPool = expressPool;
+  /** Small jobs run on `smallJobPool` while large ones hold the forests' own. */
+  constructor(workers: number, smallJobPool: WorkOptions['pool']) {
+    this.bodyPools = new BodyPools(workers);
+    this.#smallJobPool = smallJobPool;
     // Enough at once to keep every worker busy. More would only make each take longer.
     this.#small = pLimit(Math.max(2 * workers, SMALL_AT_ONCE));
     this.#large = pLimit(workers + 1);
   }
 
-  async answer(forest: Forest, asked: Asked, call: Call): Promise<Written> {
+  async answer(forest: Forest, request: RawRequest, call: RequestScope): Promise<WrittenReply> {
     await this.#nextTurn();
-    const understood = await this.#understand(asked, call.signal);
-    const { input, packed, replyBytes, warnings } = understood;
-    const { operation, wanted: type, info, limits } = asked;
+    const parsed = await this.#parse(request, call.signal);
+    const { input, packed, replyBytes, warnings } = parsed;
+    const { operation, wanted: type, info, limits } = request;
     const rows = rowCount(input);
-    call.visit.rows = rows;
-    call.ticket.hold(
+    call.record.rows = rows;
+    call.reservation.hold(
       input.data.byteLength + rows * (operation === 'decode' ? info.rowBytes : info.codeBytes) + replyBytes,
     );
 
     const written = await this.#work(
       forest,
-      understood,
+      parsed,
       { operation, type, packed, warnings, fingerprint: info.fingerprint },
       call,
     );
@@ -89,48 +90,52 @@ export class Desk {
     return this.#turn;
   }
 
-  async #understand(asked: Asked, signal: AbortSignal): Promise<Understood> {
-    const { body } = asked;
-    if (body.length <= INLINE_BYTES) return understand(asked);
-    const understood = await this.helpers.run('understand', asked, {
+  async #parse(request: RawRequest, signal: AbortSignal): Promise<Parsed> {
+    const { body } = request;
+    if (body.length <= INLINE_BYTES) return parse(request);
+    const parsed = await this.bodyPools.run('parse', request, {
       bytes: body.length,
       signal,
       transfer: body.buffer as ArrayBuffer,
     });
-    return { ...understood, input: arrived(understood.input) };
+    return { ...parsed, input: revive(parsed.input) };
   }
 
   async #work(
     forest: Forest,
-    { input, options, replyBytes: bytes }: Understood,
-    replying: Replying,
-    call: Call,
-  ): Promise<Written> {
+    { input, options, replyBytes: bytes }: Parsed,
+    form: ReplyForm,
+    call: RequestScope,
+  ): Promise<WrittenReply> {
     const { signal } = call;
     const { trees, columns } = forest.info;
     const isSmall = rowCount(input) * (trees + columns) * (options.repair ? 20 : 1) <= SMALL_TRIPS;
-    if (bytes > INLINE_BYTES && OPERATIONS[replying.operation].isWordy) {
-      const errand = { forest: handOver(forest), input, options, replying };
-      return this.#inTurn(isSmall, call, () => this.helpers.run('runAndWrite', errand, { bytes, signal }));
+    if (bytes > INLINE_BYTES && OPERATIONS[form.operation].returnsObjects) {
+      const job = { forest: toTransfer(forest), input, options, form };
+      return this.#inTurn(isSmall, call, () => this.bodyPools.run('runAndWrite', job, { bytes, signal }));
     }
     const result = await this.#inTurn(isSmall, call, () => {
-      const isCrowded = this.#large.activeCount > 0 || performance.now() < this.#largeEnded + LULL_MS;
-      const pool = isSmall && isCrowded ? this.#expressPool : undefined;
-      return run(forest, input, { ...options, pool, signal }, replying);
+      const isCrowded = this.#large.activeCount > 0 || performance.now() < this.#largeEnded + RECENT_MS;
+      const pool = isSmall && isCrowded ? this.#smallJobPool : undefined;
+      return run(forest, input, { ...options, pool, signal }, form);
     });
-    if (bytes <= INLINE_BYTES) return write(result, replying);
-    return this.helpers.run('write', { result: result as Matrix, replying }, { bytes, signal });
+    if (bytes <= INLINE_BYTES) return write(result, form);
+    return this.bodyPools.run('write', { result: result as Matrix, form }, { bytes, signal });
   }
 
-  #inTurn<Result>(isSmall: boolean, { signal, visit }: Call, work: () => Promise<Result>): Promise<Result> {
+  #inTurn<Result>(
+    isSmall: boolean,
+    { signal, record }: RequestScope,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
     const queued = performance.now();
     return (isSmall ? this.#small : this.#large)(async () => {
       signal.throwIfAborted();
       const start = performance.now();
       const result = await work();
       if (!isSmall) this.#largeEnded = performance.now();
-      visit.queuedSeconds = (start - queued) / 1000;
-      visit.computeSeconds = (performance.now() - start) / 1000;
+      record.queuedSeconds = (start - queued) / 1000;
+      record.computeSeconds = (performance.now() - start) / 1000;
       return result;
     });
   }

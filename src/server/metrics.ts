@@ -3,7 +3,7 @@ import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, R
 import type { Admission } from './admission.js';
 
 /** What is known of a finished request. It is logged too, so it holds nothing of the rows. */
-export interface Visit {
+export interface RequestRecord {
   route: string;
   status: number;
   /** Only the name of a model that exists, so that clients cannot add labels without end. */
@@ -57,12 +57,12 @@ export function createMetrics(admission: Admission) {
   return {
     registry,
     reloads,
-    record({ route, model = '', status, ...visit }: Visit): void {
+    record({ route, model = '', status, ...request }: RequestRecord): void {
       requests.inc({ route, model, status });
-      if (status !== 200 || visit.rows === undefined) return;
-      rows.inc({ route, model }, visit.rows);
-      queued.observe({ route, model }, visit.queuedSeconds!);
-      computing.observe({ route, model }, visit.computeSeconds!);
+      if (status !== 200 || request.rows === undefined) return;
+      rows.inc({ route, model }, request.rows);
+      queued.observe({ route, model }, request.queuedSeconds!);
+      computing.observe({ route, model }, request.computeSeconds!);
     },
   };
 }

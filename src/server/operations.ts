@@ -2,7 +2,6 @@
 import Type, { type TProperties } from 'typebox';
 import type { Matrix } from '../data/rows/matrix.js';
 import type { Column } from '../data/rows/table.js';
-import { counted } from '../errors.js';
 import type { RowsOptions } from '../forest/context.js';
 import type { Decoded, DecodeOptions, Forest, RulesOptions } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
@@ -10,8 +9,8 @@ import type { Rule } from '../forest/rules/rules.js';
 import type { Scores } from '../forest/score/score.js';
 import { scoreTable } from '../forest/score/score-table.js';
 import { bytesPer, type Dtype, isFloat } from '../runtime/dtype.js';
+import { counted } from '../wording.js';
 import {
-  type Answer,
   CSV_TYPE,
   idsField,
   isNumeric,
@@ -20,6 +19,7 @@ import {
   type MediaType,
   MSGPACK_TYPE,
   matrixFields,
+  type ReplyContent,
 } from './bodies/bodies.js';
 import {
   DECODE_OPTIONS,
@@ -41,13 +41,13 @@ export interface Operation<Result = unknown> {
   options: TProperties;
   gives: TProperties;
   /** Its result is many small objects, which cost as much to move between threads as to write. */
-  isWordy: boolean;
+  returnsObjects: boolean;
   /** The media types that can carry its reply, for some model or for this one. */
   replyTypes(info?: Info): readonly MediaType[];
   /** About the most that one row adds to the reply. */
   replyBytes(info: Info, asBytes: boolean, options: Options): number;
   run(forest: Forest, input: Matrix, options: Options): Promise<Result>;
-  answer(result: Result): Answer;
+  answer(result: Result): ReplyContent;
 }
 
 const DOCUMENTS = [JSON_TYPE, MSGPACK_TYPE] as const;
@@ -76,7 +76,7 @@ const encode: Operation<Matrix> = {
   takes: 'rows',
   options: ROWS_OPTIONS,
   gives: { codes: AnyMatrix, ids: Type.Optional(Ids) },
-  isWordy: false,
+  returnsObjects: false,
   replyTypes: () => MEDIA_TYPES,
   replyBytes: ({ trees, codeType }, asBytes) => trees * valueBytes(codeType, asBytes),
   run: (forest, rows, options) => forest.encode(rows, options),
@@ -91,7 +91,7 @@ const decode: Operation<Decoded> = {
   takes: 'codes',
   options: DECODE_OPTIONS,
   gives: { rows: AnyMatrix, ids: Type.Optional(Ids), repairs: Type.Optional(Repairs) },
-  isWordy: false,
+  returnsObjects: false,
   replyTypes: (info) =>
     info?.schema.kind === 'table' && !isNumeric(info.schema.columns) ? [...DOCUMENTS, CSV_TYPE] : MEDIA_TYPES,
   replyBytes: ({ schema, columns, trees }, asBytes, { repair }) =>
@@ -122,7 +122,7 @@ const rules: Operation<Rule[]> = {
   takes: 'codes',
   options: RULES_OPTIONS,
   gives: { rules: Rules },
-  isWordy: true,
+  returnsObjects: true,
   replyTypes: () => DOCUMENTS,
   replyBytes: ({ columns, trees }, _asBytes, { paths }) =>
     CONDITION_BYTES * (columns + (paths ? trees * TYPICAL_DEPTH : 0)),
@@ -135,7 +135,7 @@ const score: Operation<Scores> = {
   takes: 'rows',
   options: ROWS_OPTIONS,
   gives: { ...SCORES, ids: Type.Optional(Ids) },
-  isWordy: true,
+  returnsObjects: true,
   replyTypes: () => [...DOCUMENTS, CSV_TYPE],
   replyBytes: () => 2 * CONDITION_BYTES,
   run: (forest, rows, options) => forest.score(rows, options),

@@ -1,12 +1,13 @@
-/** The parts of a request that are plain JavaScript. Small ones run on the main thread, and others on a helper. */
+/** The parts of a request that are plain JavaScript. Small ones run on the main thread, and others on a body thread. */
 
 import { conformRows } from '../data/infer/conform.js';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
 import { Table } from '../data/rows/table.js';
-import { EforestError, grouped, inBytes, type Warning } from '../errors.js';
+import { EforestError, type Warning } from '../errors.js';
 import type { Forest } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
 import { countTowardsCollection } from '../runtime/memory.js';
+import { grouped, inBytes } from '../wording.js';
 import { CSV_TYPE, type MediaType, MSGPACK_TYPE, NPY_TYPE, readBody, writeBody } from './bodies/bodies.js';
 import { OPERATIONS, type OperationName, type Options } from './operations.js';
 import { CSV_OPTIONS, checkOptions } from './schemas.js';
@@ -16,7 +17,7 @@ export interface Limits {
   maxReplyBytes: number;
 }
 
-export interface Asked {
+export interface RawRequest {
   operation: OperationName;
   info: Info;
   limits: Limits;
@@ -26,7 +27,7 @@ export interface Asked {
   body: Uint8Array;
 }
 
-export interface Understood {
+export interface Parsed {
   /** Rows that fit the model, or codes. */
   input: Matrix;
   options: Options;
@@ -36,7 +37,7 @@ export interface Understood {
   warnings: Warning[];
 }
 
-export interface Replying {
+export interface ReplyForm {
   operation: OperationName;
   type: MediaType;
   packed: boolean;
@@ -44,13 +45,13 @@ export interface Replying {
   warnings: Warning[];
 }
 
-export interface Written {
+export interface WrittenReply {
   body: Uint8Array;
   warnings: Warning[];
 }
 
 /** A matrix that has crossed between threads has lost its class. */
-export function arrived<Rows extends Matrix>(rows: Rows): Rows {
+export function revive<Rows extends Matrix>(rows: Rows): Rows {
   countTowardsCollection(rows.data.buffer);
   const { columns, data } = rows as Matrix as Partial<Table>;
   return columns ? Object.assign(new Table(columns, data!), rows) : rows;
@@ -65,11 +66,11 @@ function checkSize(what: string, rows: number, rowBytes: number, limit: number):
   );
 }
 
-export async function understand({ info, limits, sent, wanted, body, ...asked }: Asked): Promise<Understood> {
-  const operation = OPERATIONS[asked.operation];
+export async function parse({ info, limits, sent, wanted, body, ...request }: RawRequest): Promise<Parsed> {
+  const operation = OPERATIONS[request.operation];
   const warnings: Warning[] = [];
   const onWarning = (warning: Warning): void => void warnings.push(warning);
-  const query = checkOptions(asked.query, { ...operation.options, ...(sent === CSV_TYPE && CSV_OPTIONS) });
+  const query = checkOptions(request.query, { ...operation.options, ...(sent === CSV_TYPE && CSV_OPTIONS) });
   const content = operation.takes === 'rows' ? { schema: info.schema } : { codes: true };
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
   const batch = await readBody(
@@ -88,7 +89,7 @@ export async function understand({ info, limits, sent, wanted, body, ...asked }:
   );
   checkSize('The reply', batch.count, rowReplyBytes, limits.maxReplyBytes);
   // A record that leaves its cells out is still a whole row of float64, and a decoded row is held before it is written.
-  const isHeld = info.schema.kind === 'table' || asked.operation === 'decode';
+  const isHeld = info.schema.kind === 'table' || request.operation === 'decode';
   if (isHeld)
     checkSize(
       'The rows',
@@ -113,18 +114,18 @@ export async function understand({ info, limits, sent, wanted, body, ...asked }:
 
 export async function write(
   result: unknown,
-  { operation, type, packed, fingerprint, warnings }: Replying,
-): Promise<Written> {
+  { operation, type, packed, fingerprint, warnings }: ReplyForm,
+): Promise<WrittenReply> {
   const answer = OPERATIONS[operation].answer(result);
   return { body: await writeBody(type, answer, packed, { fingerprint, warnings }), warnings };
 }
 
-/** Warnings join those of `replying`. */
+/** Warnings join those of `form`. */
 export const run = (
   forest: Forest,
   input: Matrix,
   options: Options,
-  { operation, warnings }: Replying,
+  { operation, warnings }: ReplyForm,
 ): Promise<unknown> =>
   OPERATIONS[operation].run(forest, input, {
     ...options,

@@ -1,24 +1,25 @@
 /** The routes of the models, which a token guards. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import Type from 'typebox';
-import { counted, EforestError, shown, type Warning } from '../errors.js';
+import { EforestError, type Warning } from '../errors.js';
 import type { Forest } from '../forest/forest.js';
-import type { Admission, Ticket } from './admission.js';
+import { counted, shown } from '../wording.js';
+import type { Admission, Reservation } from './admission.js';
 import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from './bodies/bodies.js';
 import { receive, tooLong } from './bodies/receive.js';
-import type { Desk } from './dispatcher.js';
+import type { Dispatcher } from './dispatcher.js';
 import { ModelName, schemaOf } from './openapi.js';
 import { leastRowBytes, OPERATIONS, type OperationName } from './operations.js';
 import type { Limits } from './request-steps.js';
 import { Description, Failure } from './schemas.js';
 
-export interface Parts {
+export interface RouteParts {
   /** A reload replaces its entries. A request keeps the forest that it found. */
   forests: ReadonlyMap<string, Forest>;
   limits: Limits;
   timeoutMs: number;
   admission: Admission;
-  desk: Desk;
+  dispatcher: Dispatcher;
 }
 
 type ModelRequest = FastifyRequest<{
@@ -53,7 +54,7 @@ const declaredBytes = ({ headers }: ModelRequest): number => Number(headers['con
 
 export function addModelRoutes(
   app: FastifyInstance,
-  { forests, limits, timeoutMs, admission, desk }: Parts,
+  { forests, limits, timeoutMs, admission, dispatcher }: RouteParts,
 ): void {
   // A route reads its own body, once it has room for it. Fastify's validation would turn null into 0.
   app.removeAllContentTypeParsers();
@@ -83,7 +84,7 @@ export function addModelRoutes(
     operation: OperationName,
     request: ModelRequest,
     reply: FastifyReply,
-    ticket: Ticket,
+    reservation: Reservation,
     signal: AbortSignal,
   ): Promise<void> {
     const { type: sent, stream } = request.body!;
@@ -91,7 +92,7 @@ export function addModelRoutes(
       ...limits,
       declaredBytes: declaredBytes(request),
       timeoutMs,
-      ticket,
+      reservation,
     });
     const forest = forestNamed(request.params.name);
     const { info } = forest;
@@ -99,8 +100,8 @@ export function addModelRoutes(
     const usual = offered.includes(sent) ? sent : JSON_TYPE;
     const wanted = ((request.headers.accept && request.accepts().type([usual, ...offered])) ||
       usual) as MediaType;
-    const asked = { operation, info, limits, query: { ...request.query }, sent, wanted, body };
-    const written = await desk.answer(forest, asked, { ticket, signal, visit: request.visit });
+    const raw = { operation, info, limits, query: { ...request.query }, sent, wanted, body };
+    const written = await dispatcher.answer(forest, raw, { reservation, signal, record: request.record });
     reply
       .type(wanted === CSV_TYPE ? `${wanted}; charset=utf-8` : wanted)
       .header('Eforest-Fingerprint', info.fingerprint)
@@ -108,17 +109,17 @@ export function addModelRoutes(
       .send(Buffer.from(written.body.buffer, written.body.byteOffset, written.body.length));
   }
 
-  /** The ticket is held until the work has stopped and the reply has left. */
+  /** The reservation is held until the work has stopped and the reply has left. */
   async function admit(
     operation: OperationName,
     request: ModelRequest,
     reply: FastifyReply,
   ): Promise<FastifyReply> {
     forestNamed(request.params.name);
-    request.visit.model = request.params.name;
+    request.record.model = request.params.name;
     if (request.body === undefined) throw new EforestError('BAD_REQUEST', 'The request has no body.');
     if (declaredBytes(request) > limits.maxBodyBytes) throw tooLong(limits.maxBodyBytes);
-    const ticket = admission.admit(declaredBytes(request));
+    const reservation = admission.admit(declaredBytes(request));
     const work = new AbortController();
     let slowReader: NodeJS.Timeout | undefined;
     const closed = new Promise<void>((resolve) =>
@@ -128,13 +129,13 @@ export function addModelRoutes(
       }),
     );
     try {
-      await answer(operation, request, reply, ticket, work.signal);
+      await answer(operation, request, reply, reservation, work.signal);
       slowReader = setTimeout(() => reply.raw.destroy(), timeoutMs);
       return reply;
     } finally {
       closed.then(() => {
         clearTimeout(slowReader);
-        ticket.release();
+        reservation.release();
       });
     }
   }

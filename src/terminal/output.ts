@@ -1,5 +1,5 @@
 /** Standard error, which carries all that is not a result: progress, warnings and notes. */
-import { counted, grouped } from '../errors.js';
+import { counted, grouped } from '../wording.js';
 
 const REDRAW_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';

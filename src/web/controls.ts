@@ -33,7 +33,7 @@ function losingTurns(trees: number): number[] {
 export function createControls({ trees, refined }: Model, onChange: () => void) {
   const turns = losingTurns(trees);
   const slider = element('input', { type: 'range', id: 'lost', min: '0', max: `${trees}`, value: '0' });
-  const [tally, meaning] = [element('span'), hint()];
+  const [count, meaning] = [element('span'), hint()];
   const radios = Object.keys(VALUES)
     .filter((value) => refined || value !== 'refined')
     .map((value, place) => element('input', { type: 'radio', name: 'value', value, checked: place === 0 }));
@@ -48,7 +48,7 @@ export function createControls({ trees, refined }: Model, onChange: () => void) 
   }
 
   function describe(): void {
-    tally.textContent = `${grouped(slider.valueAsNumber)} of ${grouped(trees)}`;
+    count.textContent = `${grouped(slider.valueAsNumber)} of ${grouped(trees)}`;
     meaning.textContent = VALUES[choice().value]!;
   }
 
@@ -56,7 +56,7 @@ export function createControls({ trees, refined }: Model, onChange: () => void) 
     'controls',
     group(
       'control',
-      group('title', element('label', { htmlFor: 'lost' }, 'Trees lost'), tally),
+      group('title', element('label', { htmlFor: 'lost' }, 'Trees lost'), count),
       slider,
       hint('Fewer trees leave a wider box, but the code still decodes.'),
     ),

@@ -8,7 +8,7 @@ import {
   lastRoundedAtMost,
   lastRoundedBelow,
 } from '#src/model/import/float32.js';
-import { readForeignForest } from '#src/model/import/read.js';
+import { readLibraryForest } from '#src/model/import/read.js';
 import { expectError, scratchFolder } from '../support/helpers.js';
 import {
   FILES,
@@ -30,7 +30,7 @@ const NEARLY_ZERO = Math.fround(1e-35);
 
 function read(content, options = {}, name = 'forest') {
   writeFileSync(scratch(name), content);
-  return readForeignForest(scratch(name), options);
+  return readLibraryForest(scratch(name), options);
 }
 
 const refused = (content, message, options = {}, code = 'BAD_FOREST') =>
@@ -281,5 +281,5 @@ describe('refusals', () => {
   ])('limit %#', (content, message) => refused(content, message, {}, 'LIMIT'));
 
   test('a file that is not there', () =>
-    expectError(readForeignForest(scratch('absent'), {}), 'FILE', /absent: no such/));
+    expectError(readLibraryForest(scratch('absent'), {}), 'FILE', /absent: no such/));
 });

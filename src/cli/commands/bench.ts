@@ -1,22 +1,7 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { addBenchOptions } from '../../../bench/flags.js';
 import type { RunOptions } from '../../../bench/run.js';
-import { inputFormatOption } from '../options.js';
-
-const MOST_MINUTES = 1440;
-
-function minutes(text: string): number {
-  if (Number(text) > 0 && Number(text) <= MOST_MINUTES) return Number(text);
-  throw new InvalidArgumentError(`Expected minutes above 0 and at most ${MOST_MINUTES}, such as 0.5.`);
-}
-
-/** The flags of every suite of benchmarks. */
-export const addBenchOptions = (command: Command): Command =>
-  command
-    .option('--minutes <n>', 'how long to aim for; more gives steadier figures', minutes)
-    .option('-o, --output <report>', 'writes REPORT.html and REPORT.json (default: in reports/)')
-    .option('--compare <report>', 'an earlier report to set the figures against')
-    .option('--only <names>', 'cases to run, with commas between them', (text) => text.split(','))
-    .option('--quick', 'tiny sizes, only to see that it runs');
+import { inputFormatOption } from '../../terminal/flags.js';
 
 async function run(data: string | undefined, flags: RunOptions): Promise<void> {
   // Imported here, so that other commands start without loading the harness and its plotting.

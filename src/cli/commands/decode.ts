@@ -13,7 +13,7 @@ import {
   salvageOption,
   valueOption,
 } from '../options.js';
-import { Feed, fingerprintBeside } from '../streams.js';
+import { FileJob, fingerprintBeside } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
 
 type Flags = ModelFlags & TextFlags & OutputFlags & ClusterFlags & { value: Value; repair?: boolean };
@@ -31,17 +31,17 @@ async function* reportRepairs(batches: AsyncIterable<Decoded>): AsyncGenerator<D
 }
 
 async function run(model: string, path: string, flags: Flags, work: Context): Promise<void> {
-  const feed = await Feed.open(model, [path], flags, work);
+  const job = await FileJob.open(model, [path], flags, work);
   const options = {
     ...work,
     value: flags.value,
     repair: flags.repair,
     fingerprint: await fingerprintBeside(path),
   };
-  await write(flags.output, reportRepairs(feed.forest.decodeBatches(feed.codes(), options)), {
+  await write(flags.output, reportRepairs(job.forest.decodeBatches(job.codes(), options)), {
     format: flags.format,
   });
-  feed.conclude('Decoded');
+  job.conclude('Decoded');
 }
 
 export function addDecode(program: Command): void {

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { drawShapes } from '../../data/rows/drawings.js';
 import { sliceRows, toNested } from '../../data/rows/matrix.js';
-import { grouped } from '../../errors.js';
 import { train } from '../../forest/forest.js';
 import { print } from '../../terminal/output.js';
+import { grouped } from '../../wording.js';
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type CommonFlags, workOptions } from '../options.js';
 

@@ -1,21 +1,21 @@
 import type { Command } from 'commander';
 import { write } from '../../data/io/io.js';
-import { counted } from '../../errors.js';
 import type { Context } from '../../forest/context.js';
 import { STANDARD_STREAM } from '../../runtime/files.js';
+import { counted } from '../../wording.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
-import { Feed, writeSidecar } from '../streams.js';
+import { FileJob, writeSidecar } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 type Flags = ModelFlags & RowsFlags & OutputFlags & ClusterFlags;
 
 async function run(model: string, paths: string[], flags: Flags, work: Context): Promise<void> {
-  const feed = await Feed.open(model, paths, flags, work);
-  const { forest } = feed;
-  await write(flags.output, forest.encodeBatches(feed.rows(), work), { format: flags.format, codes: true });
+  const job = await FileJob.open(model, paths, flags, work);
+  const { forest } = job;
+  await write(flags.output, forest.encodeBatches(job.rows(), work), { format: flags.format, codes: true });
   if (flags.output !== STANDARD_STREAM) await writeSidecar(flags.output, forest.info);
-  feed.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
+  job.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
 }
 
 export function addEncode(program: Command): void {

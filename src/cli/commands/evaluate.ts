@@ -4,13 +4,14 @@ import { DIFFERENCE_GAIN, drawComparison, PICTURE_ROWS } from '../../data/images
 import { encodeImage } from '../../data/images/write.js';
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import type { Schema } from '../../data/rows/schema.js';
-import { counted, EforestError, grouped } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import type { Value } from '../../forest/codec/decode.js';
 import type { Evaluation } from '../../forest/evaluate/evaluate.js';
 import { writeWhole } from '../../runtime/files.js';
 import { print, printJson, say, tabulate } from '../../terminal/output.js';
+import { counted, grouped } from '../../wording.js';
 import { jsonOption, type ModelFlags, salvageOption, valueOption } from '../options.js';
-import { Feed } from '../streams.js';
+import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 type Flags = ModelFlags & RowsFlags & { value: Value; keep?: number; json?: boolean; picture?: string };
@@ -55,8 +56,8 @@ function inWords(result: Evaluation, schema: Schema): string {
 }
 
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const feed = await Feed.open(model, paths, { ...flags, output: flags.picture });
-  const { forest, work } = feed;
+  const job = await FileJob.open(model, paths, { ...flags, output: flags.picture });
+  const { forest, work } = job;
   if (flags.picture !== undefined) {
     if (forest.schema.kind === 'table')
       throw new EforestError('BAD_OPTION', '--picture needs a model of images, not of a table.');
@@ -68,7 +69,7 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
     if (count > 0) picture ??= drawComparison(sliceRows(originals, 0, count), sliceRows(decoded, 0, count));
   };
   const onBatch = flags.picture === undefined ? undefined : draw;
-  const result = await forest.evaluate(feed.rows(), {
+  const result = await forest.evaluate(job.rows(), {
     ...work,
     value: flags.value,
     keep: flags.keep,

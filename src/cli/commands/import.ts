@@ -2,9 +2,10 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { read } from '../../data/io/io.js';
 import { importForest } from '../../forest/forest.js';
 import { MAX_TREES } from '../../model/model.js';
+import { wholeNumber } from '../../terminal/flags.js';
 import { say } from '../../terminal/output.js';
 import { describeModel } from '../describe.js';
-import { type CommonFlags, wholeNumber, workOptions } from '../options.js';
+import { type CommonFlags, workOptions } from '../options.js';
 import { checkModelPath } from '../streams.js';
 import { addRowsOptions, type RowsFlags, readOptions } from '../table-options.js';
 

@@ -1,10 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { shown } from '../../errors.js';
 import type { Rule } from '../../forest/rules/rules.js';
 import { printable } from '../../terminal/output.js';
+import { shown } from '../../wording.js';
 import { jsonOption, type ModelFlags, salvageOption } from '../options.js';
-import { Feed, fingerprintBeside } from '../streams.js';
+import { FileJob, fingerprintBeside } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
 
 /** What the rule of one column, and the path of one tree, take in memory. */
@@ -40,11 +40,11 @@ async function run(
   path: string,
   flags: ModelFlags & TextFlags & { json?: boolean; paths?: boolean },
 ): Promise<void> {
-  const feed = await Feed.open(model, [path], flags);
-  const { columns, trees } = feed.forest.info;
-  const codes = feed.codes(columns * CONDITION_BYTES + (flags.paths ? trees * PATH_BYTES : 0));
-  const options = { ...feed.work, paths: flags.paths, fingerprint: await fingerprintBeside(path) };
-  await pipeline((flags.json ? asJson : inWords)(feed.forest.rulesBatches(codes, options)), process.stdout, {
+  const job = await FileJob.open(model, [path], flags);
+  const { columns, trees } = job.forest.info;
+  const codes = job.codes(columns * CONDITION_BYTES + (flags.paths ? trees * PATH_BYTES : 0));
+  const options = { ...job.work, paths: flags.paths, fingerprint: await fingerprintBeside(path) };
+  await pipeline((flags.json ? asJson : inWords)(job.forest.rulesBatches(codes, options)), process.stdout, {
     end: false,
   });
 }

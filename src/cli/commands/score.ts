@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { write } from '../../data/io/io.js';
 import { scoreTable } from '../../forest/score/score-table.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
-import { Feed } from '../streams.js';
+import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 /** What one row's score and blame take in memory. */
@@ -13,13 +13,13 @@ async function run(
   paths: string[],
   flags: ModelFlags & RowsFlags & OutputFlags,
 ): Promise<void> {
-  const feed = await Feed.open(model, paths, flags);
+  const job = await FileJob.open(model, paths, flags);
   async function* tables() {
-    for await (const scores of feed.forest.scoreBatches(feed.rows(SCORE_BYTES), feed.work))
+    for await (const scores of job.forest.scoreBatches(job.rows(SCORE_BYTES), job.work))
       yield scoreTable(scores);
   }
   await write(flags.output, tables(), { format: flags.format });
-  feed.conclude('Scored');
+  job.conclude('Scored');
 }
 
 export function addScore(program: Command): void {

@@ -7,11 +7,12 @@ import { train } from '../../forest/forest.js';
 import { TASKS } from '../../forest/train/targets.js';
 import { DEFAULT_TREES, type TrainOptions } from '../../forest/train/train.js';
 import { MAX_LEAVES, MAX_TREES } from '../../model/model.js';
+import { wholeNumber } from '../../terminal/flags.js';
 import { duration, Meter, say } from '../../terminal/output.js';
 import { adviceOn } from '../advice.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
-import { type CommonFlags, wholeNumber } from '../options.js';
+import type { CommonFlags } from '../options.js';
 import { checkModelPath } from '../streams.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 

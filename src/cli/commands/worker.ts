@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { counted } from '../../errors.js';
 import { print, say } from '../../terminal/output.js';
+import { counted } from '../../wording.js';
 import { redisOption, redisUrl, storeOption } from '../cluster.js';
 import { type CommonFlags, workOptions } from '../options.js';
 

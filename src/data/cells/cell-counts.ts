@@ -13,7 +13,7 @@ const STRAY_SHARE = 0.05;
 const mostStrays = (cells: number): number =>
   Math.max(STRAY_SHARE * cells, Math.min(2, Math.floor(cells / 5)));
 
-export class Tally {
+export class CellCounts {
   numbers = 0;
   dates = 0;
   booleans = 0;

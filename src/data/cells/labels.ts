@@ -1,5 +1,6 @@
 /** The labels of a category, and their places. */
-import { EforestError, grouped, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { grouped, shown } from '../../wording.js';
 import { isAnswer } from './words.js';
 
 /** A Map holds no more. */

@@ -1,7 +1,8 @@
 /** Settles what 1,234 and 03/04/2024 mean in one file: by an option, by the cells near them, or not at all. */
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { shown } from '../../wording.js';
 import type { Column, DateOrder, DecimalMark, Origin } from '../rows/table.js';
-import { agreed, leading, Tally } from './cell-counts.js';
+import { agreed, CellCounts, leading } from './cell-counts.js';
 import { type DateReading, possibleOrders } from './dates.js';
 import { parseNumber } from './numbers.js';
 import type { ColumnOptions } from './options.js';
@@ -86,13 +87,13 @@ export class Notation {
 
   #look(): Evidence {
     if (this.#evidence) return this.#evidence;
-    const tallies = this.#columns.map(({ kind }, c) => {
-      const tally = new Tally(missingMarkers());
-      if (kind !== 'category') for (const cells of this.#raw.rows) tally.add(cells[this.#places[c]!]);
-      return tally;
+    const allCounts = this.#columns.map(({ kind }, c) => {
+      const counts = new CellCounts(missingMarkers());
+      if (kind !== 'category') for (const cells of this.#raw.rows) counts.add(cells[this.#places[c]!]);
+      return counts;
     });
-    const marks = tallies.map((tally) => leading(tally.marks));
-    const orders = tallies.map((tally) => leading(tally.orders));
+    const marks = allCounts.map((counts) => leading(counts.marks));
+    const orders = allCounts.map((counts) => leading(counts.orders));
     this.#evidence = { marks, orders, markOfAll: agreed(marks), orderOfAll: agreed(orders) };
     return this.#evidence;
   }

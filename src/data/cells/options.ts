@@ -1,5 +1,6 @@
 /** What a caller can say about a table's columns and cells. */
-import { checkChoice, EforestError, type OnWarning, shown, type Warning } from '../../errors.js';
+import { checkChoice, EforestError, type OnWarning, type Warning } from '../../errors.js';
+import { shown } from '../../wording.js';
 import {
   COLUMN_KINDS,
   type ColumnKind,

@@ -1,7 +1,8 @@
 /** Cells as a file or a caller gave them, before their columns have kinds. */
 import { isDate } from 'node:util/types';
-import { counted, EforestError, grouped, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { isTypedArray } from '../../runtime/dtype.js';
+import { counted, grouped, shown } from '../../wording.js';
 import { checkShape, MAX_RANK, type Matrix, rowCount, widthOf } from '../rows/matrix.js';
 import { type Column, cellOf, DATE_UNITS, Table } from '../rows/table.js';
 import { keyOf } from './words.js';

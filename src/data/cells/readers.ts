@@ -12,7 +12,7 @@ import { isTrueOrFalse, parseBoolean } from './words.js';
 /** Gives NaN for a missing cell, and undefined for one that does not fit. */
 export type CellReader = (cell: unknown, row: number) => number | undefined;
 
-export interface CellContext {
+export interface CellRules {
   place: number;
   notation: Notation;
   markers: ReadonlySet<string>;
@@ -47,7 +47,7 @@ export function labelReader(labels: Labels, markers: ReadonlySet<string>): CellR
 
 export function valueReader(
   column: Column,
-  { place, notation, markers, wholeOnly, truthIsNumber, symbol }: CellContext,
+  { place, notation, markers, wholeOnly, truthIsNumber, symbol }: CellRules,
 ): CellReader {
   const fromText = (text: string, row: number): number => {
     if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);

@@ -1,5 +1,6 @@
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { STANDARD_STREAM } from '../../runtime/files.js';
+import { shown } from '../../wording.js';
 import { csv, tsv } from './csv/csv.js';
 import type { Format } from './format.js';
 import { idx } from './idx.js';

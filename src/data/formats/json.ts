@@ -1,5 +1,6 @@
 /** JSON and JSON Lines: records, or arrays of cells. */
-import { EforestError, grouped, messageOf } from '../../errors.js';
+import { EforestError, messageOf } from '../../errors.js';
+import { grouped } from '../../wording.js';
 import { isHugeInteger } from '../cells/numbers.js';
 import { type RawRows, rawOfItems } from '../cells/raw.js';
 import { sliceRows, toNested } from '../rows/matrix.js';

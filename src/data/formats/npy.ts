@@ -1,8 +1,9 @@
 /** NumPy's .npy, versions 1 to 3. */
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { bytesPer, type Dtype, isDtype } from '../../runtime/dtype.js';
 import { pieces } from '../../runtime/memory.js';
 import type { Source } from '../../runtime/source.js';
+import { shown } from '../../wording.js';
 import type { Format } from './format.js';
 import { type RawLayout, readHeaderBytes, readRawArray, type StoredDtype } from './raw-array.js';
 

@@ -1,8 +1,9 @@
 /** Parquet through hyparquet, one row group at a time. */
 import type { AsyncBuffer, ColumnData, SchemaElement } from 'hyparquet';
 import type { ParquetWriter } from 'hyparquet-writer';
-import { EforestError, messageOf, shown } from '../../errors.js';
+import { EforestError, messageOf } from '../../errors.js';
 import { keepChunks, type Source } from '../../runtime/source.js';
+import { shown } from '../../wording.js';
 import type { RawRows } from '../cells/raw.js';
 import { keyOf } from '../cells/words.js';
 import { checkShape } from '../rows/matrix.js';

@@ -1,8 +1,9 @@
 /** The cells that follow the header of an .npy or IDX file. */
-import { counted, EforestError } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { bytesPer, type Dtype, type TypedArray, viewAs } from '../../runtime/dtype.js';
 import { allocate, copyBytes, pieces, sliceBytes } from '../../runtime/memory.js';
 import type { Source } from '../../runtime/source.js';
+import { counted } from '../../wording.js';
 import { checkShape, type Matrix, product, shownShape } from '../rows/matrix.js';
 import type { BatchSize } from './format.js';
 

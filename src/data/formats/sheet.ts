@@ -1,6 +1,7 @@
 /** Rows on their way out to a table format, whether they were a table, a matrix or records. */
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { dtypeOf, isFloat } from '../../runtime/dtype.js';
+import { shown } from '../../wording.js';
 import { shownNames } from '../cells/options.js';
 import { areRecords, type RawRows, rawOfItems } from '../cells/raw.js';
 import { plainCell } from '../cells/readers.js';

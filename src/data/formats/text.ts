@@ -1,6 +1,7 @@
 /** Text in pieces, for the formats that are text. */
-import { EforestError, grouped, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import type { Source } from '../../runtime/source.js';
+import { grouped, shown } from '../../wording.js';
 
 const PIECE_BYTES = 2 ** 18;
 const CHUNK_LENGTH = 2 ** 16;

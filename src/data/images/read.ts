@@ -2,9 +2,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { basename, join, sep } from 'node:path';
-import { checkWhole, counted, EforestError, messageOf, type OnWarning } from '../../errors.js';
+import { checkWhole, EforestError, messageOf, type OnWarning } from '../../errors.js';
 import { naming } from '../../runtime/files.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
+import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
 import type { BatchSize } from '../formats/format.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';

@@ -1,9 +1,10 @@
 /** Rows of bytes as image files. */
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { dtypeOf } from '../../runtime/dtype.js';
 import { writeFolderWhole, writeWhole } from '../../runtime/files.js';
+import { shown } from '../../wording.js';
 import type { RowsInput } from '../infer/conform.js';
 import { type Matrix, rowCount, sliceRows, toMatrix } from '../rows/matrix.js';
 import { Table } from '../rows/table.js';

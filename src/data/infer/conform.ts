@@ -1,6 +1,7 @@
 /** The two ways in for a caller's rows: to train on, and to fit to a model. */
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { dtypeOf } from '../../runtime/dtype.js';
+import { shown } from '../../wording.js';
 import {
   type ColumnOptions,
   checkColumnOptions,

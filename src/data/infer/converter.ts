@@ -1,6 +1,7 @@
 /** Turns the raw rows of one or more files into tables of a schema. */
-import { counted, EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
+import { counted, shown } from '../../wording.js';
 import { symbolsOf } from '../cells/amounts.js';
 import { Labels } from '../cells/labels.js';
 import { Notation } from '../cells/notation.js';

@@ -6,7 +6,7 @@ import type { RawRows } from '../cells/raw.js';
 import { keyOf } from '../cells/words.js';
 import { type Column, Table } from '../rows/table.js';
 import { Converter } from './converter.js';
-import { Survey } from './table-scan.js';
+import { TableScan } from './table-scan.js';
 
 function isWhole({ data, shape: [, width] }: Table, column: number): boolean {
   let hasValue = false;
@@ -47,9 +47,9 @@ export function finishGuess(table: Table, options: ColumnOptions): Table {
 }
 
 export function guessTable(raw: RawRows, options: ColumnOptions): Table {
-  const survey = new Survey(options);
-  survey.add(raw);
-  const converter = new Converter(survey.schema(), options, { guessed: true });
+  const scan = new TableScan(options);
+  scan.add(raw);
+  const converter = new Converter(scan.schema(), options, { guessed: true });
   converter.add(raw);
   converter.endFile();
   return finishGuess(converter.take(), options);

@@ -1,5 +1,5 @@
 /** Points out training columns that are probably not meant as they were read. */
-import { grouped, shown } from '../../errors.js';
+import { grouped, shown } from '../../wording.js';
 import { asArgument, type ColumnOptions, typesByKey, warn } from '../cells/options.js';
 import { keyOf } from '../cells/words.js';
 import type { Table } from '../rows/table.js';

@@ -1,5 +1,6 @@
 /** Finds a schema's columns among those of a file. */
-import { counted, EforestError, grouped } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { counted, grouped } from '../../wording.js';
 import { type ColumnOptions, listed, shownNames } from '../cells/options.js';
 import { isBlank, placeOf, type RawRows } from '../cells/raw.js';
 import { keyOf, numberedName } from '../cells/words.js';

@@ -1,6 +1,7 @@
 /** The first of two passes over a table: finds its columns, and guesses their kinds. */
-import { counted, EforestError, grouped } from '../../errors.js';
-import { agreed, leading, Tally } from '../cells/cell-counts.js';
+import { EforestError } from '../../errors.js';
+import { counted, grouped } from '../../wording.js';
+import { agreed, CellCounts, leading } from '../cells/cell-counts.js';
 import { plainWhole } from '../cells/numbers.js';
 import { type ColumnOptions, checkColumnsExist, keysOf, listed, typesByKey } from '../cells/options.js';
 import { placeOf, type RawRows } from '../cells/raw.js';
@@ -11,17 +12,17 @@ import type { Column, ColumnKind } from '../rows/table.js';
 
 interface Field {
   name: string;
-  tally: Tally;
+  counts: CellCounts;
   /** Such a column, if empty, is only a delimiter at the end of each line. */
   mayBeSpare: boolean;
 }
 
-export function columnOf(name: string, kind: ColumnKind, { unit }: Tally): Column {
+export function columnOf(name: string, kind: ColumnKind, { unit }: CellCounts): Column {
   if (kind === 'category') return { name, kind, labels: [] };
   return kind === 'date' ? { name, kind, unit } : { name, kind };
 }
 
-export class Survey {
+export class TableScan {
   rows = 0;
   readonly #options: ColumnOptions;
   readonly #missing: string[] | undefined;
@@ -35,13 +36,13 @@ export class Survey {
 
   add(raw: RawRows): void {
     if (raw.width === 0 && raw.rows.length === 0) return;
-    const tallies = this.#fieldsOf(raw).map(({ tally }) => tally);
+    const allCounts = this.#fieldsOf(raw).map(({ counts }) => counts);
     const isQuick = this.#missing === undefined;
     for (const cells of raw.rows) {
-      for (let c = 0; c < tallies.length; c++) {
+      for (let c = 0; c < allCounts.length; c++) {
         const cell = cells[c];
-        if (isQuick && typeof cell === 'string' && plainWhole(cell) >= 0) tallies[c]!.numbers++;
-        else tallies[c]!.add(cell);
+        if (isQuick && typeof cell === 'string' && plainWhole(cell) >= 0) allCounts[c]!.numbers++;
+        else allCounts[c]!.add(cell);
       }
     }
     this.rows += raw.rows.length;
@@ -51,7 +52,7 @@ export class Survey {
   schema(): TableSchema {
     const options = this.#options;
     const fields = [...this.#fields.values()].filter(
-      ({ mayBeSpare, tally }) => !mayBeSpare || tally.present > 0,
+      ({ mayBeSpare, counts }) => !mayBeSpare || counts.present > 0,
     );
     if (fields.length === 0)
       throw new EforestError('BAD_SHAPE', 'The table is empty: it has no rows and no columns.');
@@ -60,13 +61,13 @@ export class Survey {
     const [ids, ignored, types] = [keysOf(options.id), keysOf(options.ignore), typesByKey(options)];
     const kept = fields.filter(({ name }) => !ids.has(keyOf(name)) && !ignored.has(keyOf(name)));
     if (kept.length === 0) throw new EforestError('BAD_SHAPE', '--id and --ignore leave no columns.');
-    const columns = kept.map(({ name, tally }) =>
-      columnOf(name, types.get(keyOf(name)) ?? tally.kind(), tally),
+    const columns = kept.map(({ name, counts }) =>
+      columnOf(name, types.get(keyOf(name)) ?? counts.kind(), counts),
     );
-    const talliesOf = (...kinds: ColumnKind[]): Tally[] =>
-      kept.filter((_, c) => kinds.includes(columns[c]!.kind)).map(({ tally }) => tally);
-    const numeric = new Set(talliesOf('number', 'integer'));
-    const symbols = fields.map(({ tally }) => (numeric.has(tally) && tally.symbol) || '');
+    const countsOf = (...kinds: ColumnKind[]): CellCounts[] =>
+      kept.filter((_, c) => kinds.includes(columns[c]!.kind)).map(({ counts }) => counts);
+    const numeric = new Set(countsOf('number', 'integer'));
+    const symbols = fields.map(({ counts }) => (numeric.has(counts) && counts.symbol) || '');
     return {
       kind: 'table',
       columns,
@@ -76,7 +77,7 @@ export class Survey {
         hasHeader: this.#first?.names !== undefined,
         delimiter: this.#first?.delimiter,
         decimal: options.decimal ?? agreed([...numeric].map(({ marks }) => leading(marks))),
-        dateOrder: options.dateOrder ?? agreed(talliesOf('date').map(({ orders }) => leading(orders))),
+        dateOrder: options.dateOrder ?? agreed(countsOf('date').map(({ orders }) => leading(orders))),
         missing: this.#missing,
         ...(symbols.some(Boolean) && { symbols }),
       },
@@ -99,7 +100,7 @@ export class Survey {
       if (!this.#fields.has(key)) {
         checkShape([1, this.#fields.size + 1]);
         const mayBeSpare = names ? names[c] === '' : delimiter !== undefined && c > 0 && c === width - 1;
-        this.#fields.set(key, { name, mayBeSpare, tally: new Tally(missingMarkers(this.#missing)) });
+        this.#fields.set(key, { name, mayBeSpare, counts: new CellCounts(missingMarkers(this.#missing)) });
       }
       return this.#fields.get(key)!;
     });

@@ -7,7 +7,7 @@ import type { BatchSize, CellOptions } from '../formats/format.js';
 import { Converter } from '../infer/converter.js';
 import { finishGuess } from '../infer/guess.js';
 import { codesSchema, numbersSchema } from '../infer/matrix-schemas.js';
-import { Survey } from '../infer/table-scan.js';
+import { TableScan } from '../infer/table-scan.js';
 import { type Matrix, product, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type TableSchema } from '../rows/schema.js';
 
@@ -23,15 +23,15 @@ type Options = ColumnOptions & CellOptions;
 const named = ({ path }: TableInput, error: unknown): unknown =>
   path === undefined ? error : naming(path, error);
 
-async function surveyAll(
+async function scanAll(
   inputs: readonly TableInput[],
   options: Options,
 ): Promise<{ schema: TableSchema; rows: number }> {
-  const survey = new Survey(options);
+  const scan = new TableScan(options);
   let current = inputs[0]!;
   try {
-    for (current of inputs) for await (const raw of current.rows(true)) survey.add(raw);
-    return { schema: survey.schema(), rows: survey.rows };
+    for (current of inputs) for await (const raw of current.rows(true)) scan.add(raw);
+    return { schema: scan.schema(), rows: scan.rows };
   } catch (error) {
     throw named(current, error);
   }
@@ -44,14 +44,14 @@ export async function* readTables(
   size: BatchSize,
 ): AsyncGenerator<Matrix> {
   const given = options.codes ? undefined : options.schema;
-  const survey = given || options.codes ? undefined : await surveyAll(inputs, options);
+  const scan = given || options.codes ? undefined : await scanAll(inputs, options);
   let converter: Converter | undefined;
   let batchRows = 0;
   const start = (schema: TableSchema): Converter => {
     batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / (8 * schema.columns.length))));
     return new Converter(schema, options, {
-      guessed: survey !== undefined,
-      rows: Math.min(survey?.rows ?? 0, batchRows),
+      guessed: scan !== undefined,
+      rows: Math.min(scan?.rows ?? 0, batchRows),
     });
   };
   const take = (): Matrix => {
@@ -60,10 +60,10 @@ export async function* readTables(
     if (given?.kind === 'matrix') checkRowShape(table, given.shape, 'row');
     if (options.codes) return toMatrix(table);
     // Each batch of a stream has the same kinds, whatever its own cells are.
-    return survey && table.shape[0] === survey.rows ? finishGuess(table, options) : table;
+    return scan && table.shape[0] === scan.rows ? finishGuess(table, options) : table;
   };
 
-  const known = survey?.schema ?? (given?.kind === 'table' ? given : undefined);
+  const known = scan?.schema ?? (given?.kind === 'table' ? given : undefined);
   if (known) converter = start(known);
   let current = inputs[0]!;
   try {

@@ -1,8 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { checkWhole, counted, EforestError } from '../../errors.js';
+import { checkWhole, EforestError } from '../../errors.js';
 import { dtypeOf } from '../../runtime/dtype.js';
 import { naming, STANDARD_STREAM } from '../../runtime/files.js';
 import { keepChunks, openSource, type Source, sourceOf } from '../../runtime/source.js';
+import { counted } from '../../wording.js';
 import { type ColumnOptions, checkColumnOptions, refuseColumnOptions } from '../cells/options.js';
 import type { BatchSize, CellOptions, Format } from '../formats/format.js';
 import { chooseFormat } from '../formats/index.js';

@@ -1,6 +1,7 @@
-import { counted, EforestError, grouped, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { dtypeOf, isTypedArray, type TypedArray } from '../../runtime/dtype.js';
 import { allocate, concatenate } from '../../runtime/memory.js';
+import { counted, grouped, shown } from '../../wording.js';
 
 /** Columns that name the rows. They are no part of a model, and pass unchanged through every operation. */
 export type Ids = readonly { name: string; values: readonly (string | number | boolean | null)[] }[];

@@ -1,5 +1,6 @@
-import { counted, EforestError } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import type { Dtype } from '../../runtime/dtype.js';
+import { counted } from '../../wording.js';
 import { MAX_COLUMNS, type Matrix, product, rowCount, shownShape } from './matrix.js';
 import { COLUMN_KINDS, type Column, DATE_ORDERS, DATE_UNITS, DECIMAL_MARKS, type Origin } from './table.js';
 

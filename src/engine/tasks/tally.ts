@@ -2,7 +2,7 @@
 
 import { type Binning, countBelow, Domain, listedCuts } from '../../model/parts/binning.js';
 import type { TypedArray } from '../../runtime/dtype.js';
-import type { Place } from '../native.js';
+import type { Position } from '../native.js';
 import type { Range } from '../ranges.js';
 
 /** Values above `markerAbove`, and at most `markerAtMost`, count as missing. */
@@ -55,7 +55,7 @@ function tallyColumn(ascending: Float64Array, cuts: Float64Array, isCategory: bo
 }
 
 /** Stops at an infinity, or an integer past ±2^53. */
-export function tally(call: Tallying): { columns: ColumnTallies[]; refused?: Place } {
+export function tally(call: Tallying): { columns: ColumnTallies[]; refused?: Position } {
   const { values, domain, markerAbove, markerAtMost } = call;
   const rows = values.length / domain.length;
   const scratch = new Float64Array(rows);

@@ -17,7 +17,7 @@ import {
   type Layout,
   native,
   type Picking,
-  type Place,
+  type Position,
   type TreeRun,
 } from '../native.js';
 import { type Range, sizeOf, splitEvenly } from '../ranges.js';
@@ -32,7 +32,7 @@ type CallOf<Name extends keyof Addon> = NonNullable<Parameters<Addon[Name]>[0]>;
 /** Rows that one worker takes through every tree, a tile at a time. */
 type Tiled = Isa & TreeRun & { rows: number; columns: number; binBytes: number; tileRows: number };
 
-export interface DecodeFault extends Place {
+export interface DecodeFault extends Position {
   /** The column is a tree for a wrong leaf, and a column of the rows for an empty interval. */
   kind: 'leaf' | 'empty';
 }
@@ -67,20 +67,24 @@ function tileOf<Call extends Tiled & { values: TypedArray }>(call: Call, rows: R
   };
 }
 
-function faultAt(kind: DecodeFault['kind'], cell: Place | undefined, firstRow = 0): DecodeFault | undefined {
+function faultAt(
+  kind: DecodeFault['kind'],
+  cell: Position | undefined,
+  firstRow = 0,
+): DecodeFault | undefined {
   return cell && { kind, row: firstRow + cell.row, column: cell.column };
 }
 
 export type GeneralDecoding = GeneralRun & { ranks: Uint32Array; sideStart: Uint32Array };
 type Intersection = CallOf<'intersect'> | (CallOf<'intersect'> & GeneralDecoding);
 
-const intersect = (call: Intersection): Place | undefined =>
+const intersect = (call: Intersection): Position | undefined =>
   'ranks' in call ? native().intersectGeneral(call) : native().intersect(call);
 
 /** What a call holds beside the tallies says how to pick. */
 function pick(
   call: CallOf<'pick'> & (object | GeneralDecoding | Refinement | (Codebook & TreeRun)),
-): Place | undefined {
+): Position | undefined {
   if ('ranks' in call) return native().pickGeneral(call);
   const empty = native().pick(call);
   if (empty === undefined && 'adviser' in call) native().refine(call);

@@ -81,8 +81,8 @@ export async function decodeBatch(
   const rows = rowCount(batch);
   const { dtype, shape } = storageOf(model.schema);
   const decoded = { data: allocate(dtype, rows * columns), shape: [rows, ...shape] };
-  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool);
-  const codes = { data: brief ? batch.data : share(batch.data), shape: batch.shape };
+  const { rowRanges, treeRanges, tileRows, inline } = prepared.plan(rows, pool);
+  const codes = { data: inline ? batch.data : share(batch.data), shape: batch.shape };
   const parts = rowRanges.map((range) => ({
     layout: layoutOf(sizeOf(range), columns, binBytes),
     codes: sliceRows(codes, range.begin, range.end).data,
@@ -103,7 +103,7 @@ export async function decodeBatch(
       const run = { ...prepared.treeRun(treeRanges[0]!, codes), ...prepared.boxing };
       return { ...picking, ...layout, ...run, values, tileRows };
     });
-    refuse(await pool.run('decode', shards, { ...progress, brief }));
+    refuse(await pool.run('decode', shards, { ...progress, inline }));
   } else {
     const boxed = parts.map((part) => ({
       ...part,

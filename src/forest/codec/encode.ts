@@ -5,7 +5,7 @@ import { sizeOf } from '../../engine/ranges.js';
 import { allocate, allocateBytes, share } from '../../runtime/memory.js';
 import { type Context, tracking } from '../context.js';
 import type { Prepared } from '../prepared.js';
-import type { Surprises } from './input-warnings.js';
+import type { InputWarnings } from './input-warnings.js';
 
 /** Rows × trees. */
 export type Codes = Matrix<Uint8Array | Uint16Array | Uint32Array>;
@@ -14,15 +14,15 @@ export type Codes = Matrix<Uint8Array | Uint16Array | Uint32Array>;
 export async function encodeBatch(
   prepared: Prepared,
   batch: Matrix,
-  surprises: Surprises,
+  inputWarnings: InputWarnings,
   context: Context,
 ): Promise<Codes> {
   const { model, trees, columns, binBytes } = prepared;
   const { pool, signal } = context;
   const rows = rowCount(batch);
   const codes: Codes = { data: allocate(model.codeType, rows * trees), shape: [rows, trees] };
-  const { rowRanges, treeRanges, tileRows, brief } = prepared.plan(rows, pool);
-  const values = { data: brief ? batch.data : share(batch.data), shape: batch.shape };
+  const { rowRanges, treeRanges, tileRows, inline } = prepared.plan(rows, pool);
+  const values = { data: inline ? batch.data : share(batch.data), shape: batch.shape };
   const parts = rowRanges.map((range) => ({
     firstRow: range.begin,
     layout: layoutOf(sizeOf(range), columns, binBytes),
@@ -37,9 +37,9 @@ export async function encodeBatch(
     const shards = parts.map(({ layout, values, codes }) => {
       return { ...model.binning, ...layout, ...prepared.treeRun(treeRanges[0]!, codes), values, tileRows };
     });
-    const reports = await pool.run('encode', shards, { ...progress, brief });
+    const reports = await pool.run('encode', shards, { ...progress, inline });
     for (const [shard, tiles] of reports.entries()) {
-      for (const tile of tiles) surprises.add(batch, parts[shard]!.firstRow + tile.firstRow, tile);
+      for (const tile of tiles) inputWarnings.add(batch, parts[shard]!.firstRow + tile.firstRow, tile);
     }
   } else {
     const binned = parts.map((part) => ({ ...part, bins: allocateBytes(binsBytes(part.layout)) }));
@@ -50,12 +50,12 @@ export async function encodeBatch(
       bins,
     }));
     const reports = await pool.run('bin', binShards, { signal });
-    for (const [shard, report] of reports.entries()) surprises.add(batch, parts[shard]!.firstRow, report);
+    for (const [shard, report] of reports.entries()) inputWarnings.add(batch, parts[shard]!.firstRow, report);
     const walkShards = binned.flatMap(({ layout, codes, bins }) =>
       treeRanges.map((range) => ({ ...layout, ...prepared.treeRun(range, codes), bins })),
     );
     await pool.run('walk', walkShards, progress);
   }
-  surprises.endBatch(batch);
+  inputWarnings.endBatch(batch);
   return batch.ids ? { ...codes, ids: batch.ids } : codes;
 }

@@ -2,9 +2,10 @@
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
 import { type Cell, type Column, cellOf } from '../../data/rows/table.js';
 import type { BinReport } from '../../engine/native.js';
-import { counted, grouped, type OnWarning, shown, type Warning } from '../../errors.js';
+import type { OnWarning, Warning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import { Domain } from '../../model/parts/binning.js';
+import { counted, grouped, shown } from '../../wording.js';
 import { cellAt } from '../columns.js';
 import { refusedValue } from '../faults.js';
 
@@ -18,7 +19,7 @@ interface Sighting {
 /** Enough cells to tell scaled pixels from dark ones. */
 const SCALE_SAMPLE = 2 ** 16;
 
-export class Surprises {
+export class InputWarnings {
   /** The rows of the batches that are done. */
   rows = 0;
   readonly #model: Model;
@@ -31,7 +32,7 @@ export class Surprises {
   }
 
   /** Takes the report on the rows of `batch` from `firstRow` on, and throws if it refused a value. */
-  add(batch: Matrix, firstRow: number, { surprises: found, refused }: BinReport): void {
+  add(batch: Matrix, firstRow: number, { inputWarnings: found, refused }: BinReport): void {
     if (refused) throw refusedValue(batch, { ...refused, row: firstRow + refused.row }, this.rows);
     for (let at = 0; at < found.length; at += 4) {
       const tallies = found[at] === 0 ? this.#missing : this.#outside;

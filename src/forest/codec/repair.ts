@@ -2,8 +2,9 @@
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { sizeOf, splitEvenly } from '../../engine/ranges.js';
 import type { Repair } from '../../engine/tasks/repair.js';
-import { counted, EforestError, grouped, type Warning } from '../../errors.js';
+import { EforestError, type Warning } from '../../errors.js';
 import { allocate, share } from '../../runtime/memory.js';
+import { counted, grouped } from '../../wording.js';
 import { type Context, tracking } from '../context.js';
 import type { Prepared } from '../prepared.js';
 import type { Codes } from './encode.js';
@@ -47,7 +48,7 @@ export async function repairBatch(
 }
 
 /** Counts, over one batch or a stream of them, the codes that could not be repaired. */
-export class Losses {
+export class RepairFailures {
   #count = 0;
   #first = 0;
 

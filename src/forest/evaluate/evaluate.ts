@@ -3,13 +3,14 @@
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { splitEvenly } from '../../engine/ranges.js';
 import { addSums, type ErrorSums, emptySums } from '../../engine/tasks/compare.js';
-import { EforestError, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { LOST, storageOf } from '../../model/model.js';
 import { bytesPer } from '../../runtime/dtype.js';
 import { share } from '../../runtime/memory.js';
+import { shown } from '../../wording.js';
 import { decodeBatch, resolveValue, type Value } from '../codec/decode.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
-import type { Surprises } from '../codec/input-warnings.js';
+import type { InputWarnings } from '../codec/input-warnings.js';
 import type { Context, WorkOptions } from '../context.js';
 import type { Prepared } from '../prepared.js';
 import { frameOf, type Metrics, metricsOf } from './metrics.js';
@@ -57,7 +58,7 @@ export async function evaluateBatches(
   prepared: Prepared,
   options: EvaluateOptions,
   overRows: (
-    use: (batch: Matrix, surprises: Surprises, context: Context) => Promise<ErrorSums[]>,
+    use: (batch: Matrix, inputWarnings: InputWarnings, context: Context) => Promise<ErrorSums[]>,
   ) => AsyncIterable<ErrorSums[]>,
 ): Promise<Evaluation> {
   const { model, columns } = prepared;
@@ -65,8 +66,8 @@ export async function evaluateBatches(
   const { dropped, kept } = treesToDrop(model.leaves, options.keep);
   const frame = frameOf(prepared);
   let rows = 0;
-  const comparisons = overRows(async (batch, surprises, context) => {
-    const codes = await encodeBatch(prepared, batch, surprises, { ...context, onProgress: undefined });
+  const comparisons = overRows(async (batch, inputWarnings, context) => {
+    const codes = await encodeBatch(prepared, batch, inputWarnings, { ...context, onProgress: undefined });
     loseEntries(codes, dropped, LOST[model.codeType]);
     const decoded = await decodeBatch(prepared, codes, { value, firstRow: rows }, context);
     options.onBatch?.(batch, decoded);

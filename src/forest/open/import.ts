@@ -6,25 +6,26 @@ import type { Schema } from '../../data/rows/schema.js';
 import { type Column, Table } from '../../data/rows/table.js';
 import { splitEvenly } from '../../engine/ranges.js';
 import type { ColumnTallies, Tallying } from '../../engine/tasks/tally.js';
-import { checkWhole, EforestError, shown } from '../../errors.js';
+import { checkWhole, EforestError } from '../../errors.js';
 import { type Axis, axesOf } from '../../model/import/axes.js';
 import { compileTrees } from '../../model/import/compile.js';
-import type { ForeignColumn, ForeignForest, ForeignOptions } from '../../model/import/library-forest.js';
+import type { LibraryColumn, LibraryForest, LibraryOptions } from '../../model/import/library-forest.js';
 import { inPreorder } from '../../model/import/preorder.js';
-import { readForeignForest } from '../../model/import/read.js';
+import { readLibraryForest } from '../../model/import/read.js';
 import { codeTypeOf, fingerprintOf, MAX_TREES, type Model } from '../../model/model.js';
 import { type Binning, Domain, startsOf, type Tallies } from '../../model/parts/binning.js';
 import { naming } from '../../runtime/files.js';
 import { allocate, concatenate, share } from '../../runtime/memory.js';
+import { shown } from '../../wording.js';
 import type { Context, RowsOptions } from '../context.js';
 import { refusedValue } from '../faults.js';
 
-export interface ImportOptions extends RowsOptions, ForeignOptions {
+export interface ImportOptions extends RowsOptions, LibraryOptions {
   /** Rows from which to learn ranges and means, or a function that reads them by the forest's schema. */
   data?: RowsInput | ((schema: Schema) => Promise<RowsInput>) | undefined;
 }
 
-function schemaOf(columns: readonly ForeignColumn[], axes: readonly Axis[]): Schema {
+function schemaOf(columns: readonly LibraryColumn[], axes: readonly Axis[]): Schema {
   const given = columns.map(({ name }) => name ?? '');
   // Names are matched whatever their case, so two that differ only in that cannot serve.
   const hasHeader = new Set(['', ...given.map(keyOf)]).size > given.length;
@@ -57,7 +58,7 @@ type Cuts = Pick<Binning, 'domain' | 'cuts' | 'cutStart'>;
 async function tallyRows(
   rows: Matrix,
   cuts: Cuts,
-  { sentinel }: ForeignForest,
+  { sentinel }: LibraryForest,
   { pool, signal }: Context,
 ): Promise<ColumnTallies[]> {
   const call: Omit<Tallying, 'begin' | 'end'> = {
@@ -67,20 +68,20 @@ async function tallyRows(
     markerAtMost: sentinel?.isMarker ? sentinel.atMost : 0,
   };
   const shards = splitEvenly(cuts.domain.length, 4 * pool.workers).map((range) => ({ ...call, ...range }));
-  const parts = await pool.run('tally', shards, { signal, brief: rows.data.length === 0 });
+  const parts = await pool.run('tally', shards, { signal, inline: rows.data.length === 0 });
   const refused = parts.find((part) => part.refused)?.refused;
   if (refused) throw refusedValue(rows, refused, 0);
   return parts.flatMap((part) => part.columns);
 }
 
-function rangeOf({ labels }: ForeignColumn, axis: Axis, { range }: ColumnTallies): Axis['range'] {
+function rangeOf({ labels }: LibraryColumn, axis: Axis, { range }: ColumnTallies): Axis['range'] {
   if (range === undefined) return axis.range;
   if (!axis.isCategory) return range;
   return labels ? [0, labels.length - 1] : [Math.min(range[0], 0), Math.max(range[1], axis.range[1] || 0)];
 }
 
 function describeColumns(
-  { columns }: ForeignForest,
+  { columns }: LibraryForest,
   axes: readonly Axis[],
   cuts: Cuts,
   found: readonly ColumnTallies[],
@@ -122,7 +123,7 @@ function checkOptions({ trees, missing }: ImportOptions): void {
   }
 }
 
-function compile(path: string, forest: ForeignForest) {
+function compile(path: string, forest: LibraryForest) {
   try {
     const ordered = forest.trees.map((tree, place) => inPreorder(tree, place, forest.columns.length));
     const axes = axesOf(forest, ordered);
@@ -135,7 +136,7 @@ function compile(path: string, forest: ForeignForest) {
 export async function importModel(path: string, options: ImportOptions, context: Context): Promise<Model> {
   checkOptions(options);
   const { data = [], missing, trees: count, ...reading } = options;
-  const forest = await readForeignForest(path, { missing, trees: count });
+  const forest = await readLibraryForest(path, { missing, trees: count });
   const { axes, trees, general } = compile(path, forest);
   for (const warning of forest.warnings) context.onWarning(warning);
 

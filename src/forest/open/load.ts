@@ -3,13 +3,14 @@
 import { allocateLarge, native } from '../../engine/native.js';
 import { splitEvenly } from '../../engine/ranges.js';
 import { TREE_STATE } from '../../engine/tasks/tasks.js';
-import { counted, EforestError, grouped, type Warning } from '../../errors.js';
+import { EforestError, type Warning } from '../../errors.js';
 import { invalid } from '../../model/file/check.js';
 import { readModelFile } from '../../model/file/file.js';
 import { eachTree, type Model, treeOffsets } from '../../model/model.js';
 import { treesOf } from '../../model/parts/scorer.js';
 import { naming } from '../../runtime/files.js';
 import { copyBytes, sliceBytes } from '../../runtime/memory.js';
+import { counted, grouped } from '../../wording.js';
 import type { Context, WorkOptions } from '../context.js';
 
 export interface LoadOptions extends WorkOptions {
@@ -17,7 +18,7 @@ export interface LoadOptions extends WorkOptions {
   salvage?: boolean | undefined;
 }
 
-const BRIEF_BYTES = 2 ** 20;
+const INLINE_BYTES = 2 ** 20;
 const SHARD_BYTES = 2 ** 25;
 
 async function checkTrees(model: Model, { pool, signal }: Context): Promise<number[]> {
@@ -32,7 +33,7 @@ async function checkTrees(model: Model, { pool, signal }: Context): Promise<numb
     ...binning,
     ...general,
   }));
-  return (await pool.run('check', shards, { signal, brief: nodes.byteLength <= BRIEF_BYTES })).flat();
+  return (await pool.run('check', shards, { signal, inline: nodes.byteLength <= INLINE_BYTES })).flat();
 }
 
 function checkScorerTrees({ scorer, binning: { binCount } }: Model): void {

@@ -2,13 +2,14 @@
 import { type Ids, type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { type Cell, cellOf } from '../../data/rows/table.js';
 import { splitEvenly } from '../../engine/ranges.js';
-import { counted, EforestError, type OnWarning } from '../../errors.js';
+import { EforestError, type OnWarning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import { countBelow } from '../../model/parts/binning.js';
 import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
 import { share } from '../../runtime/memory.js';
+import { counted } from '../../wording.js';
 import { pickingOf } from '../codec/decode.js';
-import type { Surprises } from '../codec/input-warnings.js';
+import type { InputWarnings } from '../codec/input-warnings.js';
 import { cellAt } from '../columns.js';
 import { type Context, tracking } from '../context.js';
 import type { Prepared } from '../prepared.js';
@@ -53,7 +54,7 @@ export async function scoreBatch(
   prepared: Prepared,
   scorer: Scorer,
   batch: Matrix,
-  surprises: Surprises,
+  inputWarnings: InputWarnings,
   context: Context,
 ): Promise<Scores> {
   const rows = rowCount(batch);
@@ -66,8 +67,8 @@ export async function scoreBatch(
   }));
   const progress = tracking(context, rows, (shard) => ranges[shard]!.end - ranges[shard]!.begin);
   const parts = await context.pool.run('score', shards, progress);
-  for (const [shard, part] of parts.entries()) surprises.add(batch, ranges[shard]!.begin, part);
-  surprises.endBatch(batch);
+  for (const [shard, part] of parts.entries()) inputWarnings.add(batch, ranges[shard]!.begin, part);
+  inputWarnings.endBatch(batch);
 
   const blame = parts.flatMap(({ scores, blamed, expected }, shard) =>
     Array.from(scores, (_, i) =>

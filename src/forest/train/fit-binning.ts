@@ -17,7 +17,7 @@ const SHARD_CELLS = 2 ** 25;
 const SORTING_BYTES = { cell: 12, row: 40 };
 
 /** The most memory that the survey takes. Bytes are counted without sorting. */
-export function surveyBytes(matrix: Matrix, workers: number): number {
+export function fittingBytes(matrix: Matrix, workers: number): number {
   if (matrix.data.BYTES_PER_ELEMENT === 1) return 0;
   const cells = Math.min(matrix.data.length, workers * Math.max(SHARD_CELLS, rowCount(matrix)));
   return (
@@ -50,7 +50,7 @@ function isQuantised({ data }: Matrix): boolean {
   return seen.size <= 256;
 }
 
-export async function surveyColumns(
+export async function fitBinning(
   matrix: Matrix,
   domain: Uint8Array,
   { pool, signal }: Context,

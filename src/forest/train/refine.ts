@@ -9,7 +9,7 @@ import { chooseFeatures } from '../../model/parts/features.js';
 import { allocate } from '../../runtime/memory.js';
 import { pickingOf } from '../codec/decode.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
-import { Surprises } from '../codec/input-warnings.js';
+import { InputWarnings } from '../codec/input-warnings.js';
 import type { Context } from '../context.js';
 import { Prepared } from '../prepared.js';
 import { correlate } from './correlate.js';
@@ -43,7 +43,7 @@ async function teachAdviser(
   const affordable = Math.min(PRACTICE.rows, PRACTICE.cells / columns, PRACTICE.trips / trees);
   const sample = sampleOf(matrix, Math.max(Math.floor(affordable), PRACTICE.leastRows));
   const rows = rowCount(sample);
-  const codes = await encodeBatch(prepared, sample, new Surprises(model), {
+  const codes = await encodeBatch(prepared, sample, new InputWarnings(model), {
     ...context,
     onProgress: undefined,
   });

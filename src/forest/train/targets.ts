@@ -1,9 +1,10 @@
 /** Turns a caller's labels into class numbers or targets. */
 
 import { type Matrix, rowCount, shownShape, toMatrix, widthOf } from '../../data/rows/matrix.js';
-import { checkChoice, counted, EforestError, shown } from '../../errors.js';
+import { checkChoice, EforestError } from '../../errors.js';
 import { isTypedArray, type TypedArray } from '../../runtime/dtype.js';
 import { allocate } from '../../runtime/memory.js';
+import { counted, shown } from '../../wording.js';
 
 export const TASKS = ['classify', 'regress'] as const;
 export type Task = (typeof TASKS)[number];
@@ -12,7 +13,7 @@ export type Task = (typeof TASKS)[number];
 export type Labels = readonly (number | bigint | string | boolean | null)[] | TypedArray | Matrix;
 
 /** For each row, its target or its class's number. */
-export interface ReadLabels {
+export interface Targets {
   task: Task;
   values: Float64Array;
 }
@@ -29,7 +30,7 @@ function listOf(labels: Labels): ArrayLike<unknown> {
 
 const isNumeric = (label: unknown): boolean => typeof label === 'number' || typeof label === 'bigint';
 
-export function readLabels(labels: Labels, rows: number, asked: Task | undefined): ReadLabels {
+export function readTargets(labels: Labels, rows: number, asked: Task | undefined): Targets {
   const list = listOf(labels);
   if (list.length !== rows) {
     throw new EforestError(

@@ -1,7 +1,7 @@
 import { type ColumnOptions, toTrainingRows } from '../../data/infer/conform.js';
 import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
 import type { Executor } from '../../engine/executor.js';
-import { checkWhole, counted, EforestError, grouped } from '../../errors.js';
+import { checkWhole, EforestError } from '../../errors.js';
 import {
   codeTypeOf,
   fingerprintOf,
@@ -15,13 +15,14 @@ import {
 import { varyingColumns } from '../../model/parts/binning.js';
 import type { Scorer } from '../../model/parts/scorer.js';
 import { checkMemory, share } from '../../runtime/memory.js';
+import { counted, grouped } from '../../wording.js';
 import type { Context, WorkOptions } from '../context.js';
 import { growCompact } from './compact.js';
-import { domainsOf, surveyBytes, surveyColumns } from './fit-binning.js';
+import { domainsOf, fitBinning, fittingBytes } from './fit-binning.js';
 import { growTrees, SHRINK_ADVICE } from './grow.js';
 import { learnRefinement } from './refine.js';
-import { type Labels, type ReadLabels, readLabels, type Task } from './targets.js';
-import { binWithLabels, binWithoutLabels, isTall } from './training-bins.js';
+import { type Labels, readTargets, type Targets, type Task } from './targets.js';
+import { binSupervised, binUnsupervised, isTall } from './training-bins.js';
 
 export interface TrainOptions extends WorkOptions, ColumnOptions {
   /** 500 by default. */
@@ -86,7 +87,7 @@ function estimateBytes(training: Grown, trees: number, matrix: Matrix, pool: Exe
   const scratch =
     Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
   const growing = forest * (growsFully(training) ? 1 : 2) + bins + scratch;
-  return copy + Math.max(surveyBytes(matrix, workers), growing);
+  return copy + Math.max(fittingBytes(matrix, workers), growing);
 }
 
 function checkRowCount(rows: number): void {
@@ -108,16 +109,16 @@ function checkBytes(bytes: number, columns: number): void {
   );
 }
 
-async function growClassic(
+async function growOnAllColumns(
   matrix: Matrix,
   { training, binning, tallies }: Pick<Model, 'training' | 'binning' | 'tallies'>,
   trees: number,
-  labels: ReadLabels | undefined,
+  labels: Targets | undefined,
   context: Context,
 ): Promise<Trees> {
   const prepared = labels
-    ? await binWithLabels(matrix, binning, labels, context)
-    : await binWithoutLabels(matrix, binning, context);
+    ? await binSupervised(matrix, binning, labels, context)
+    : await binUnsupervised(matrix, binning, context);
   const growth = {
     ...prepared.rows,
     varying: share(varyingColumns(binning, tallies)),
@@ -147,14 +148,14 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   }
   const rows = rowCount(given);
   checkRowCount(rows);
-  const labels = givenLabels === undefined ? undefined : readLabels(givenLabels, rows, options.task);
+  const labels = givenLabels === undefined ? undefined : readTargets(givenLabels, rows, options.task);
   const isCompact = options.bytes !== undefined;
   if (isCompact) checkBytes(trees, widthOf(given));
   const training: Grown = { method: isCompact ? 'compact' : (labels?.task ?? 'random'), rows, ...limits };
   checkMemory(estimateBytes(training, trees, given, context.pool), 'Training', SHRINK_ADVICE);
 
   const matrix = { data: share(given.data), shape: given.shape };
-  const { binning, tallies } = await surveyColumns(
+  const { binning, tallies } = await fitBinning(
     matrix,
     domainsOf(matrix, schema, Array.isArray(input)),
     context,
@@ -166,7 +167,7 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     }),
     isCompact
       ? growCompact(matrix, columns, trees, context)
-      : growClassic(matrix, columns, trees, labels, context),
+      : growOnAllColumns(matrix, columns, trees, labels, context),
   ]);
   const model: Model = {
     ...columns,

@@ -8,7 +8,7 @@ import { type Binning, binBytesOf } from '../../model/parts/binning.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import { allocate, sliceBytes } from '../../runtime/memory.js';
 import type { Context } from '../context.js';
-import type { ReadLabels } from './targets.js';
+import type { Targets } from './targets.js';
 
 const SHARD_CELLS = 2 ** 25;
 const SHARD_HASHES = 2 ** 14;
@@ -61,7 +61,7 @@ async function copyByRow({ whole, parts }: Binned, { pool, signal }: Context): P
 export const isTall = (rows: number, columns: number, binBytes: number): boolean =>
   rows * binBytes > 2 ** 19 && columns * binBytes <= 128;
 
-export async function binWithoutLabels(
+export async function binUnsupervised(
   matrix: Matrix,
   binning: Binning,
   context: Context,
@@ -104,10 +104,10 @@ function sortByClass(classes: Float64Array): { order: Uint32Array; sorted: Float
   return { order, sorted };
 }
 
-export async function binWithLabels(
+export async function binSupervised(
   matrix: Matrix,
   binning: Binning,
-  { task, values }: ReadLabels,
+  { task, values }: Targets,
   context: Context,
 ): Promise<TrainingBins> {
   const { pool, signal } = context;

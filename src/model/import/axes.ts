@@ -1,8 +1,8 @@
-/** What a foreign forest's splits say of each column: its cuts, and a range to pick values from. */
+/** What the splits of another library's forest say of each column: its cuts, and a range to pick values from. */
 import { EforestError } from '../../errors.js';
 import { startsOf } from '../parts/binning.js';
-import type { ForeignColumn, ForeignForest } from './library-forest.js';
-import type { Ordered } from './preorder.js';
+import type { LibraryColumn, LibraryForest } from './library-forest.js';
+import type { PreorderTree } from './preorder.js';
 
 export interface Axis {
   isCategory: boolean;
@@ -22,7 +22,7 @@ interface Use {
 /** Thresholds further out only part missing values from present ones. */
 const FURTHEST_REAL_CUT = 1e37;
 
-function usesOf({ columns }: ForeignForest, trees: readonly Ordered[]): Use[] {
+function usesOf({ columns }: LibraryForest, trees: readonly PreorderTree[]): Use[] {
   const uses = columns.map((): Use => ({ thresholds: 0, categories: undefined, treatsSentinel: false }));
   for (const { source, inner } of trees) {
     for (const node of inner) {
@@ -40,7 +40,7 @@ function usesOf({ columns }: ForeignForest, trees: readonly Ordered[]): Use[] {
   return uses;
 }
 
-function thresholdsOf(uses: readonly Use[], trees: readonly Ordered[]): Float64Array[] {
+function thresholdsOf(uses: readonly Use[], trees: readonly PreorderTree[]): Float64Array[] {
   const starts = startsOf(uses.map((use) => use.thresholds));
   const all = new Float64Array(starts.at(-1)!);
   const next = starts.slice();
@@ -70,7 +70,7 @@ function rangeAround(thresholds: Float64Array): Axis['range'] {
   return [first - step, last + step];
 }
 
-function categoryAxis(forest: ForeignForest, { labels }: ForeignColumn, use: Use, band: number[]): Axis {
+function categoryAxis(forest: LibraryForest, { labels }: LibraryColumn, use: Use, band: number[]): Axis {
   const named = [...(use.categories ?? []), ...(labels?.keys() ?? [])];
   const edges = named.flatMap((category) => [
     forest.belowCategory(category),
@@ -87,7 +87,7 @@ function categoryAxis(forest: ForeignForest, { labels }: ForeignColumn, use: Use
   };
 }
 
-export function axesOf(forest: ForeignForest, trees: readonly Ordered[]): Axis[] {
+export function axesOf(forest: LibraryForest, trees: readonly PreorderTree[]): Axis[] {
   const { columns, sentinel } = forest;
   const uses = usesOf(forest, trees);
   const thresholds = thresholdsOf(uses, trees);

@@ -1,14 +1,15 @@
 /** The names, kinds and labels of another library's columns. */
-import { counted, shown, type Warning } from '../../errors.js';
+import type { Warning } from '../../errors.js';
+import { counted, shown } from '../../wording.js';
 import { damaged, listOf } from './fields.js';
-import type { ForeignColumn, ForeignTree } from './library-forest.js';
+import type { LibraryColumn, LibraryTree } from './library-forest.js';
 
 const MOST_NAMED = 5;
 
 const areDistinct = (texts: readonly string[]): boolean => new Set(texts).size === texts.length;
 
 /** Columns of numbers. Names that repeat cannot find a column, so they count as none. */
-export function namedColumns(count: number, given: unknown): ForeignColumn[] {
+export function namedColumns(count: number, given: unknown): LibraryColumn[] {
   const names = given == null ? [] : Array.from(listOf(given, 'the column names', count));
   if (!names.every((name) => typeof name === 'string')) throw damaged('a column name is not text');
   const areUsable = areDistinct(names);
@@ -19,7 +20,7 @@ export function namedColumns(count: number, given: unknown): ForeignColumn[] {
 }
 
 /** What the trees do with a column outweighs what the file declares, which may be absent or stale. */
-export function settleKinds(columns: ForeignColumn[], trees: readonly ForeignTree[]): void {
+export function settleKinds(columns: LibraryColumn[], trees: readonly LibraryTree[]): void {
   const hasSets = new Uint8Array(columns.length);
   for (const { left, column, sets } of trees) {
     for (let node = 0; node < left.length; node++) {
@@ -51,7 +52,7 @@ export const labelsLeftOut = (reason: string): Warning => ({
 });
 
 /** One warning for all the columns at these places, if there are any. */
-export function unreadLabels(columns: readonly ForeignColumn[], places: readonly number[]): Warning[] {
+export function unreadLabels(columns: readonly LibraryColumn[], places: readonly number[]): Warning[] {
   if (places.length === 0) return [];
   const names = places.slice(0, MOST_NAMED).map((at) => shown(columns[at]!.name ?? at));
   if (places.length > MOST_NAMED) names.push('...');

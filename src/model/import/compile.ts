@@ -1,14 +1,15 @@
-/** Writes a foreign forest's trees as general trees, over the cuts of its axes. */
+/** Writes another library's trees as imported trees, over the cuts of its axes. */
 
-import { counted, EforestError, inBytes } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { allocate, allocateBytes, checkMemory, share } from '../../runtime/memory.js';
+import { counted, inBytes } from '../../wording.js';
 import { checksum } from '../file/sections.js';
 import { eachTree, type Trees, treeOffsets, writeNode } from '../model.js';
 import { countBelow } from '../parts/binning.js';
 import { FLAGS, type GeneralTests, RECORD, RECORD_BYTES } from '../trees/imported.js';
 import type { Axis } from './axes.js';
-import type { CategorySet, ForeignForest } from './library-forest.js';
-import type { Ordered } from './preorder.js';
+import type { CategorySet, LibraryForest } from './library-forest.js';
+import type { PreorderTree } from './preorder.js';
 
 /** The greatest bin that holds no value above a cut. */
 const binUpTo = ({ cuts }: Axis, cut: number): number =>
@@ -19,7 +20,7 @@ const MAX_SET_WORDS = 2 ** 26;
 
 const wordsOfSet = ({ cuts }: Axis): number => ((cuts.length + 1) >>> 5) + 1;
 
-function checkSets(ordered: readonly Ordered[], axes: readonly Axis[]): void {
+function checkSets(ordered: readonly PreorderTree[], axes: readonly Axis[]): void {
   const mostWords = axes.reduce((most, axis) => Math.max(most, wordsOfSet(axis)), 0);
   if (mostWords * ordered.reduce((sets, { source }) => sets + source.sets.size, 0) <= MAX_SET_WORDS) return;
   const seen = new Set<string>();
@@ -44,9 +45,9 @@ function checkSets(ordered: readonly Ordered[], axes: readonly Axis[]): void {
 class Sets {
   readonly words: number[] = [];
   readonly #starts = new Map<string, number>();
-  readonly #forest: ForeignForest;
+  readonly #forest: LibraryForest;
 
-  constructor(forest: ForeignForest) {
+  constructor(forest: LibraryForest) {
     this.#forest = forest;
   }
 
@@ -73,8 +74,8 @@ class Sets {
 }
 
 export function compileTrees(
-  forest: ForeignForest,
-  ordered: readonly Ordered[],
+  forest: LibraryForest,
+  ordered: readonly PreorderTree[],
   axes: readonly Axis[],
 ): { trees: Trees; general: GeneralTests } {
   checkSets(ordered, axes);

@@ -1,5 +1,6 @@
 /** Checks of what a parsed file holds, for all loaders. `what` names the field in a message. */
-import { EforestError, grouped, shown } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { grouped, shown } from '../../wording.js';
 
 export type Fields = Record<string, unknown>;
 

@@ -7,7 +7,7 @@ import type { Warning } from '../../errors.js';
 export const LIBRARIES = ['XGBoost', 'LightGBM', 'scikit-learn'] as const;
 export type Library = (typeof LIBRARIES)[number];
 
-export interface ForeignColumn {
+export interface LibraryColumn {
   name?: string | undefined;
   /** Whether its splits are sets of categories, which are whole numbers from 0. */
   isCategory: boolean;
@@ -27,7 +27,7 @@ export interface CategorySet {
  * Each array has one entry for each node. Node 0 is the root, and nodes that it does not lead to are
  * ignored. Loaders check types and lengths. Children, columns and cycles are checked afterwards.
  */
-export interface ForeignTree {
+export interface LibraryTree {
   /** -1 at a leaf. */
   left: Int32Array;
   right: Int32Array;
@@ -54,18 +54,18 @@ export interface Sentinel {
   isMarker: boolean;
 }
 
-export interface ForeignForest {
+export interface LibraryForest {
   library: Library;
-  columns: ForeignColumn[];
+  columns: LibraryColumn[];
   /** In the order of the columns of the library's own leaf matrix. */
-  trees: ForeignTree[];
+  trees: LibraryTree[];
   sentinel?: Sentinel | undefined;
   /** The greatest float64 that the library takes for less than this category. */
   belowCategory(category: number): number;
   warnings: Warning[];
 }
 
-export interface ForeignOptions {
+export interface LibraryOptions {
   /** What XGBoost was told means missing. Its files do not say. */
   missing?: number | undefined;
   /** Take only the first trees. */

@@ -1,9 +1,10 @@
 /** How many columns and trees are taken from a file. */
 import { MAX_COLUMNS } from '../../data/rows/matrix.js';
-import { counted, EforestError, grouped } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { counted, grouped } from '../../wording.js';
 import { MAX_TREES } from '../model.js';
 import { badForest, damaged } from './fields.js';
-import type { ForeignOptions } from './library-forest.js';
+import type { LibraryOptions } from './library-forest.js';
 
 export function checkColumnCount(count: number): number {
   if (count === 0) throw damaged('the forest has no columns');
@@ -15,7 +16,7 @@ export function checkColumnCount(count: number): number {
 }
 
 /** How many of the file's trees to take. */
-export function treesToKeep(count: number, { trees = count }: ForeignOptions): number {
+export function treesToKeep(count: number, { trees = count }: LibraryOptions): number {
   if (count === 0) throw badForest('The forest has no trees. Train it before saving it.');
   if (trees > count) {
     throw new EforestError(

@@ -1,10 +1,10 @@
-/** Checks that a foreign tree is a tree, and puts its nodes in our order. */
+/** Checks that another library's tree is a tree, and puts its nodes in our order. */
 import { EforestError } from '../../errors.js';
 import { MAX_GENERAL_LEAVES } from '../trees/imported.js';
-import type { ForeignTree } from './library-forest.js';
+import type { LibraryTree } from './library-forest.js';
 
-export interface Ordered {
-  source: ForeignTree;
+export interface PreorderTree {
+  source: LibraryTree;
   /** The places of its inner nodes, in preorder. */
   inner: Int32Array;
   /** For each of those. */
@@ -13,7 +13,7 @@ export interface Ordered {
   numbers: Int32Array;
 }
 
-export function inPreorder(source: ForeignTree, tree: number, columns: number): Ordered {
+export function inPreorder(source: LibraryTree, tree: number, columns: number): PreorderTree {
   const { left, right, column, cut, sets, firstLeaf } = source;
   const refuse = (fault: string): EforestError =>
     new EforestError('BAD_FOREST', `Tree ${tree} ${fault}, so the file is damaged. Save the model again.`);

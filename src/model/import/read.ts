@@ -1,20 +1,21 @@
 /** Reads another library's forest from a file of any format that has a loader. */
 import { constants } from 'node:buffer';
-import { checkWhole, EforestError, inBytes, shown } from '../../errors.js';
+import { checkWhole, EforestError } from '../../errors.js';
 import { naming } from '../../runtime/files.js';
 import { checkMemory } from '../../runtime/memory.js';
 import { openSource, type Source } from '../../runtime/source.js';
+import { inBytes, shown } from '../../wording.js';
 import { MAX_TREES } from '../model.js';
 import { badForest, fieldsOf } from './fields.js';
 import { loadLightgbm } from './libraries/lightgbm.js';
 import { loadSklearn } from './libraries/sklearn.js';
 import { loadXgboost } from './libraries/xgboost.js';
-import type { ForeignForest, ForeignOptions } from './library-forest.js';
+import type { LibraryForest, LibraryOptions } from './library-forest.js';
 import { HEAD_BYTES, NO_FOREST, recognise } from './recognise.js';
 import { type Chunks, linesOf, MAX_TEXT_LENGTH, parseJson } from './text.js';
 import { parseUbjson } from './ubjson.js';
 
-function checkOptions({ missing, trees }: ForeignOptions): void {
+function checkOptions({ missing, trees }: LibraryOptions): void {
   if (trees !== undefined) checkWhole('--trees', trees, 1, MAX_TREES);
   if (missing === undefined || Number.isNaN(missing)) return;
   if (typeof missing === 'number' && Number.isFinite(Math.fround(missing))) return;
@@ -46,7 +47,7 @@ async function readDocument(chunks: Chunks, format: 'json' | 'ubjson'): Promise<
   return parseJson(new TextDecoder().decode(bytes), 'it');
 }
 
-async function load(source: Source, options: ForeignOptions): Promise<ForeignForest> {
+async function load(source: Source, options: LibraryOptions): Promise<LibraryForest> {
   const room = Buffer.alloc(HEAD_BYTES);
   const head = room.subarray(0, await source.fill(room));
   const format = recognise(head);
@@ -69,7 +70,7 @@ async function load(source: Source, options: ForeignOptions): Promise<ForeignFor
   return (format === 'lightgbm' ? loadLightgbm : loadSklearn)(linesOf(chunks), options);
 }
 
-export async function readForeignForest(path: string, options: ForeignOptions): Promise<ForeignForest> {
+export async function readLibraryForest(path: string, options: LibraryOptions): Promise<LibraryForest> {
   checkOptions(options);
   let source: Source | undefined;
   try {

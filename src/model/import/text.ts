@@ -1,6 +1,7 @@
 /** A forest's file as lines or as JSON. */
 import { constants } from 'node:buffer';
-import { EforestError, inBytes } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { inBytes } from '../../wording.js';
 import { badForest } from './fields.js';
 
 export type Chunks = AsyncIterable<Uint8Array>;

@@ -1,5 +1,5 @@
 /** The part of Universal Binary JSON that XGBoost writes. */
-import { grouped } from '../../errors.js';
+import { grouped } from '../../wording.js';
 import { cutOff, damaged, type Fields } from './fields.js';
 import { MAX_TEXT_LENGTH } from './text.js';
 

@@ -5,10 +5,11 @@ import { type ReadOptions, readSource } from '../../data/io/read.js';
 import { writeToBuffer } from '../../data/io/write.js';
 import { type Ids, type Matrix, rowCount, toMatrix, toNested } from '../../data/rows/matrix.js';
 import { Table } from '../../data/rows/table.js';
-import { counted, EforestError, messageOf, shown } from '../../errors.js';
+import { EforestError, messageOf } from '../../errors.js';
 import { sourceOf } from '../../runtime/source.js';
+import { counted, shown } from '../../wording.js';
 import { isPacked, packMatrix, unpackMatrix } from './packed.js';
-import { censusOfJson, censusOfMsgpack, checkCensus } from './parse-budget.js';
+import { checkParseBudget, countJsonValues, countMsgpackValues } from './parse-budget.js';
 
 export const JSON_TYPE = 'application/json';
 export const MSGPACK_TYPE = 'application/msgpack';
@@ -37,12 +38,12 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
-/** JSON shorter than this cannot swell to much. */
+/** JSON shorter than this cannot take much memory when parsed. */
 const HARMLESS_BYTES = 2 ** 14;
 
 function parseDocument(type: MediaType, body: Buffer, maxBodyBytes: number): unknown {
-  if (type === MSGPACK_TYPE) checkCensus(censusOfMsgpack(body), maxBodyBytes);
-  else if (body.length > HARMLESS_BYTES) checkCensus(censusOfJson(body), maxBodyBytes);
+  if (type === MSGPACK_TYPE) checkParseBudget(countMsgpackValues(body), maxBodyBytes);
+  else if (body.length > HARMLESS_BYTES) checkParseBudget(countJsonValues(body), maxBodyBytes);
   try {
     return type === JSON_TYPE ? JSON.parse(utf8.decode(body)) : msgpack.unpack(body);
   } catch (error) {
@@ -105,7 +106,7 @@ export function matrixFields(field: string, matrix: Matrix, packed: boolean): ob
   return { [field]: packed ? packMatrix(matrix) : toNested(matrix), ...idsField(matrix.ids) };
 }
 
-export interface Answer {
+export interface ReplyContent {
   /** For JSON and msgpack. */
   fields(packed: boolean): object;
   /** For the bare formats. */
@@ -114,7 +115,7 @@ export interface Answer {
 
 export async function writeBody(
   type: MediaType,
-  answer: Answer,
+  answer: ReplyContent,
   packed: boolean,
   envelope: object,
 ): Promise<Buffer> {

@@ -2,9 +2,10 @@
 
 import { carrierOf, type StoredDtype, widenHalves } from '../../data/formats/raw-array.js';
 import { checkShape, type Matrix, product, shownShape } from '../../data/rows/matrix.js';
-import { checkChoice, counted, EforestError, grouped, shown } from '../../errors.js';
+import { checkChoice, EforestError } from '../../errors.js';
 import { bytesPer, DTYPES, dtypeOf } from '../../runtime/dtype.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
+import { counted, grouped, shown } from '../../wording.js';
 
 export interface PackedMatrix {
   dtype: string;

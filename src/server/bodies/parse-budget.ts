@@ -2,9 +2,10 @@
  * Counts what a document holds before it is parsed. One byte can become an object of eighty, so a
  * body's own length says little about the memory that it will take.
  */
-import { EforestError, grouped, inBytes } from '../../errors.js';
+import { EforestError } from '../../errors.js';
+import { grouped, inBytes } from '../../wording.js';
 
-export interface Census {
+export interface ValueCount {
   containers: number;
   scalars: number;
 }
@@ -18,7 +19,7 @@ const SPARE_CONTAINERS = 4096;
 const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, CLOSE_ARRAY, CLOSE_OBJECT, SPACE] =
   Buffer.from('"\\,[{]} ');
 
-export function censusOfJson(body: Uint8Array): Census {
+export function countJsonValues(body: Uint8Array): ValueCount {
   let [containers, scalars, expectsValue] = [0, 0, true];
   for (let at = 0; at < body.length; at++) {
     const byte = body[at]!;
@@ -50,7 +51,7 @@ const malformed = (fault: string): EforestError =>
   new EforestError('BAD_FORMAT', `The body is not valid application/msgpack: ${fault}.`);
 
 /** Also refuses extensions, of which the parser has some that refer back to earlier values. */
-export function censusOfMsgpack(body: Buffer): Census {
+export function countMsgpackValues(body: Buffer): ValueCount {
   let [containers, scalars, at] = [0, 0, 0];
   for (let due = 1; due > 0; due--) {
     if (at + due > body.length) throw malformed('it is cut off, or claims more than it holds');
@@ -80,7 +81,7 @@ export function censusOfMsgpack(body: Buffer): Census {
   return { containers, scalars };
 }
 
-export function checkCensus({ containers, scalars }: Census, maxBodyBytes: number): void {
+export function checkParseBudget({ containers, scalars }: ValueCount, maxBodyBytes: number): void {
   const bytes = containers * CONTAINER_BYTES + scalars * SCALAR_BYTES;
   // Rows have values, in at most one array each and one more around it.
   if (containers <= 2 * scalars + SPARE_CONTAINERS && bytes <= MOST_GROWTH * maxBodyBytes + 2 ** 20) return;

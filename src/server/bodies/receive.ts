@@ -1,7 +1,8 @@
 /** Gathers a request's body as it arrives, so that the main thread never copies a large one at once. */
 import type { Readable } from 'node:stream';
-import { EforestError, grouped } from '../../errors.js';
-import type { Ticket } from '../admission.js';
+import { EforestError } from '../../errors.js';
+import { grouped } from '../../wording.js';
+import type { Reservation } from '../admission.js';
 
 export const tooLong = (limit: number): EforestError =>
   new EforestError('LIMIT', `A body may have at most ${grouped(limit)} bytes. Send fewer rows at a time.`);
@@ -25,13 +26,13 @@ export interface Receiving {
   declaredBytes: number;
   maxBodyBytes: number;
   timeoutMs: number;
-  ticket: Ticket;
+  reservation: Reservation;
 }
 
 /** The body has a buffer to itself, which can be handed to another thread. After a refusal the rest is read and dropped. */
 export function receive(
   stream: Readable,
-  { declaredBytes, maxBodyBytes, timeoutMs, ticket }: Receiving,
+  { declaredBytes, maxBodyBytes, timeoutMs, reservation }: Receiving,
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     let body = Buffer.allocUnsafeSlow(declaredBytes);
@@ -48,7 +49,7 @@ export function receive(
     const makeRoom = (needed: number): void => {
       if (needed > maxBodyBytes) throw tooLong(maxBodyBytes);
       const room = Math.min(Math.max(needed, 2 * body.length), maxBodyBytes);
-      ticket.hold(room);
+      reservation.hold(room);
       const larger = Buffer.allocUnsafeSlow(room);
       body.copy(larger, 0, 0, length);
       body = larger;

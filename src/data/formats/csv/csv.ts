@@ -1,6 +1,7 @@
 /** CSV and TSV, as people and programs save them. */
-import { checkWhole, counted, EforestError, grouped } from '../../../errors.js';
+import { checkWhole, EforestError } from '../../../errors.js';
 import type { Source } from '../../../runtime/source.js';
+import { counted, grouped } from '../../../wording.js';
 import { isBlank, type RawRows } from '../../cells/raw.js';
 import { widthOf } from '../../rows/matrix.js';
 import type { Cell } from '../../rows/table.js';

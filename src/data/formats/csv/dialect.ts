@@ -1,5 +1,6 @@
 /** Finds the delimiter from a file's first lines. */
-import { EforestError, shown } from '../../../errors.js';
+import { EforestError } from '../../../errors.js';
+import { shown } from '../../../wording.js';
 import { parseDate } from '../../cells/dates.js';
 import { isNumberText } from '../../cells/numbers.js';
 import { isTrueOrFalse } from '../../cells/words.js';

@@ -1,5 +1,6 @@
 /** Finds where a table starts among a file's first lines, and whether it starts with names. */
-import { EforestError, grouped, shown } from '../../../errors.js';
+import { EforestError } from '../../../errors.js';
+import { grouped, shown } from '../../../wording.js';
 import { isBlank } from '../../cells/raw.js';
 import { keyOf, missingMarkers, numberedName } from '../../cells/words.js';
 import { isTreeName } from '../../infer/matrix-schemas.js';

@@ -1,8 +1,8 @@
 /** One tree of LightGBM's text. A value goes left if x <= the threshold, once it is snapped to zero. */
-import { grouped } from '../../../errors.js';
+import { grouped } from '../../../wording.js';
 import { countIn, damaged, integersOf, listOf, thresholdOf } from '../fields.js';
 import { float64Before } from '../float32.js';
-import type { CategorySet, ForeignTree, Sentinel } from '../library-forest.js';
+import type { CategorySet, LibraryTree, Sentinel } from '../library-forest.js';
 
 /** The `key=value` lines of a tree or of the header. */
 export type Block = Map<string, string>;
@@ -56,7 +56,7 @@ function readSets(block: Block, name: string): CategorySet[] {
 }
 
 /** LightGBM numbers inner nodes and leaves apart. Here the leaves follow the inner nodes. */
-export function readTree(block: Block, name: string): ForeignTree {
+export function readTree(block: Block, name: string): LibraryTree {
   const leaves = countIn(block.get('num_leaves'), `num_leaves of ${name}`);
   if (leaves === 0) throw damaged(`${name} has no leaves`);
   const inner = leaves - 1;

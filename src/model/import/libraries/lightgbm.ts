@@ -1,10 +1,11 @@
 /** LightGBM's text: a header, the trees, its parameters, and then pandas' labels. */
-import { grouped, type Warning } from '../../../errors.js';
+import type { Warning } from '../../../errors.js';
+import { grouped } from '../../../wording.js';
 import { MAX_TREES } from '../../model.js';
 import { labelsLeftOut, labelsOf, namedColumns, settleKinds, unreadLabels } from '../columns.js';
 import { countIn, cutOff, damaged, listOf } from '../fields.js';
 import { float64Before } from '../float32.js';
-import type { ForeignColumn, ForeignForest, ForeignOptions, ForeignTree } from '../library-forest.js';
+import type { LibraryColumn, LibraryForest, LibraryOptions, LibraryTree } from '../library-forest.js';
 import { checkColumnCount, treesToKeep } from '../limits.js';
 import { parseJson } from '../text.js';
 import { type Block, numberOf, readTree, wordsOf, ZERO } from './lightgbm-tree.js';
@@ -57,7 +58,7 @@ async function readFooter(lines: Lines): Promise<Footer> {
 }
 
 /** Each info is `[least:greatest]`, the categories with colons between, or `none` for an unused column. */
-function readColumns(header: Block): { columns: ForeignColumn[]; infos: string[] } {
+function readColumns(header: Block): { columns: LibraryColumn[]; infos: string[] } {
   const count = checkColumnCount(countIn(header.get('max_feature_idx'), 'max_feature_idx') + 1);
   const names = wordsOf(header.get('feature_names'));
   const infos = wordsOf(header.get('feature_infos'));
@@ -75,7 +76,7 @@ function readColumns(header: Block): { columns: ForeignColumn[]; infos: string[]
 }
 
 /** The file does not say which columns the lists are for, so they must fit the category columns one to one. */
-function addLabels(columns: ForeignColumn[], infos: string[], saved: ArrayLike<unknown>): Warning[] {
+function addLabels(columns: LibraryColumn[], infos: string[], saved: ArrayLike<unknown>): Warning[] {
   if (saved.length === 0) return [];
   const lists = Array.from(saved, (list) => listOf(list, 'an entry of pandas_categorical'));
   const places = [...columns.keys()].filter((at) => columns[at]!.isCategory);
@@ -95,12 +96,12 @@ function addLabels(columns: ForeignColumn[], infos: string[], saved: ArrayLike<u
 /** Values are truncated, so all above -1 are category 0 at least. */
 const belowCategory = (category: number): number => (category === 0 ? -1 : float64Before(category));
 
-export async function loadLightgbm(lines: Lines, options: ForeignOptions): Promise<ForeignForest> {
+export async function loadLightgbm(lines: Lines, options: LibraryOptions): Promise<LibraryForest> {
   let { block, isLast } = await readBlock(lines);
   const { columns, infos } = readColumns(block);
   const listed = wordsOf(block.get('tree_sizes')).length;
   if (listed > 0) treesToKeep(listed, options);
-  const trees: ForeignTree[] = [];
+  const trees: LibraryTree[] = [];
   let count = 0;
   for (; !isLast; count++) {
     ({ block, isLast } = await readBlock(lines));

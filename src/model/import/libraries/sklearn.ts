@@ -1,5 +1,5 @@
 /** What python/eforest_export.py writes. A value goes left if float32(x) <= the threshold. */
-import { counted, grouped } from '../../../errors.js';
+import { counted, grouped } from '../../../wording.js';
 import { namedColumns } from '../columns.js';
 import {
   badForest,
@@ -14,13 +14,13 @@ import {
   thresholdOf,
 } from '../fields.js';
 import { lastRoundedAtMost, lastRoundedBelow } from '../float32.js';
-import type { ForeignForest, ForeignOptions, ForeignTree } from '../library-forest.js';
+import type { LibraryForest, LibraryOptions, LibraryTree } from '../library-forest.js';
 import { checkColumnCount, treesToKeep } from '../limits.js';
 import { parseJson } from '../text.js';
 
 const VERSION = 1;
 
-function readTree(tree: Fields, name: string): ForeignTree {
+function readTree(tree: Fields, name: string): LibraryTree {
   const left = integersOf(tree.left, `left of ${name}`);
   const { length } = left;
   if (length === 0) throw damaged(`${name} has no nodes`);
@@ -44,8 +44,8 @@ function readTree(tree: Fields, name: string): ForeignTree {
 
 export async function loadSklearn(
   lines: AsyncGenerator<string>,
-  options: ForeignOptions,
-): Promise<ForeignForest> {
+  options: LibraryOptions,
+): Promise<LibraryForest> {
   const header = fieldsOf(parseJson((await lines.next()).value, 'its first line'));
   const version = countIn(header.version, 'version');
   if (version !== VERSION) {
@@ -57,7 +57,7 @@ export async function loadSklearn(
   const columns = namedColumns(checkColumnCount(countIn(header.columns, 'columns')), header.names);
   const promised = countIn(header.trees, 'trees');
   const kept = treesToKeep(promised, options);
-  const trees: ForeignTree[] = [];
+  const trees: LibraryTree[] = [];
   let count = 0;
   for await (const line of lines) {
     if (line === '') continue;

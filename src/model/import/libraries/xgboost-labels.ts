@@ -3,7 +3,7 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import type { Warning } from '../../../errors.js';
 import { labelsOf, unreadLabels } from '../columns.js';
 import { damaged, fieldsOf, integersOf, isList, listOf } from '../fields.js';
-import type { ForeignColumn } from '../library-forest.js';
+import type { LibraryColumn } from '../library-forest.js';
 
 /** By XGBoost's number for the type. UBJSON stores these as signed. */
 const UNSIGNED_BITS = new Map<unknown, number>([
@@ -33,7 +33,7 @@ function numberLabels(values: ArrayLike<unknown>, type: unknown): string[] | und
   return labelsOf(Array.from(values, unsigned));
 }
 
-export function addLabels(columns: ForeignColumn[], cats: unknown, version: unknown): Warning[] {
+export function addLabels(columns: LibraryColumn[], cats: unknown, version: unknown): Warning[] {
   const encodings = listOf(fieldsOf(cats).enc ?? [], 'cats.enc');
   if (encodings.length === 0) return [];
   if (encodings.length !== columns.length) throw damaged('cats.enc does not have one entry for each column');

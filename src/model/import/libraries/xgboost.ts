@@ -1,5 +1,6 @@
 /** XGBoost's model, parsed from JSON or UBJSON. A value goes left if float32(x) < the threshold. */
-import { counted, grouped, shown, type Warning } from '../../../errors.js';
+import type { Warning } from '../../../errors.js';
+import { counted, grouped, shown } from '../../../wording.js';
 import { namedColumns, settleKinds } from '../columns.js';
 import {
   badForest,
@@ -16,10 +17,10 @@ import {
 import { float32OfDecimal, lastRoundedAtMost, lastRoundedBelow } from '../float32.js';
 import type {
   CategorySet,
-  ForeignColumn,
-  ForeignForest,
-  ForeignOptions,
-  ForeignTree,
+  LibraryColumn,
+  LibraryForest,
+  LibraryOptions,
+  LibraryTree,
   Sentinel,
 } from '../library-forest.js';
 import { checkColumnCount, treesToKeep } from '../limits.js';
@@ -48,7 +49,7 @@ function readSets(tree: Fields, name: string): Map<number, CategorySet> {
   return sets;
 }
 
-function readTree(tree: Fields, name: string, hasSentinel: boolean): ForeignTree {
+function readTree(tree: Fields, name: string, hasSentinel: boolean): LibraryTree {
   const left = integersOf(tree.left_children, `left_children of ${name}`);
   const { length } = left;
   if (length === 0) throw damaged(`${name} has no nodes`);
@@ -84,7 +85,7 @@ function readTree(tree: Fields, name: string, hasSentinel: boolean): ForeignTree
   };
 }
 
-function readColumns(learner: Fields): ForeignColumn[] {
+function readColumns(learner: Fields): LibraryColumn[] {
   const count = checkColumnCount(countIn(fieldsOf(learner.learner_model_param).num_feature, 'num_feature'));
   const names = listOf(learner.feature_names ?? [], 'feature_names');
   const types = listOf(learner.feature_types ?? [], 'feature_types');
@@ -139,7 +140,7 @@ function sentinelFor(value: number | undefined): Sentinel | undefined {
   return { value, above: lastRoundedBelow(rounded), atMost: lastRoundedAtMost(rounded), isMarker: true };
 }
 
-export function loadXgboost(document: Fields, options: ForeignOptions): ForeignForest {
+export function loadXgboost(document: Fields, options: LibraryOptions): LibraryForest {
   const learner = fieldsOf(document.learner);
   const model = treeModelOf(learner);
   const columns = readColumns(learner);
