@@ -13,7 +13,7 @@ import type { Section } from '../report/report.js';
 import { ratioOf, summarise } from '../statistics.js';
 import type { Suite } from '../suite.js';
 import { target } from '../targets.js';
-import { withFleet } from './fleet.js';
+import { withFleet } from './local-cluster.js';
 
 const ROUNDS = 2;
 /** What the command cuts its work up for. */

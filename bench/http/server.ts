@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { EforestError, type Forest } from '../../src/index.js';
 import { withFolder } from '../data.js';
-import { COMMAND } from '../places.js';
+import { COMMAND } from '../paths.js';
 
 export interface Server {
   origin: string;

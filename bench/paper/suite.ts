@@ -3,12 +3,12 @@ import { drawShapes } from '../../src/data/rows/drawings.js';
 import { train } from '../../src/index.js';
 import { quiet } from '../jobs.js';
 import type { Suite } from '../suite.js';
-import { accuracy } from './accuracy.js';
-import { damage } from './damage.js';
-import { efficiency } from './efficiency.js';
-import { Lab } from './lab.js';
-import { reuse } from './reuse.js';
-import { text } from './text.js';
+import { accuracy } from './experiments/accuracy.js';
+import { damage } from './experiments/damage.js';
+import { efficiency } from './experiments/efficiency.js';
+import { reuse } from './experiments/reuse.js';
+import { text } from './experiments/text.js';
+import { Lab } from './trial-runner.js';
 
 /** Raise this with any change that makes earlier reports' figures mean something else. */
 const VERSION = 1;

@@ -2,10 +2,10 @@
 import { rowCount, widthOf } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/wording.js';
 import type { Cell, Column, Scatter } from '../report/report.js';
-import type { DataSet } from './data.js';
-import { PAPER } from './forests.js';
-import type { Trial } from './lab.js';
-import type { Method } from './method.js';
+import type { DataSet } from './data/data-sets.js';
+import { PAPER } from './methods/forests.js';
+import type { Method } from './methods/method.js';
+import type { Trial } from './trial-runner.js';
 
 export const SQUARED_ERROR = 'mean squared error';
 

@@ -7,6 +7,6 @@ folder=${EFOREST_PEERS:-$here/../../.peers}
 names=("$@")
 [[ $# -gt 0 ]] || names=(sklearn intelex)
 for name in "${names[@]}"; do
-  micromamba create --yes --quiet --prefix "$folder/$name" --file "$here/$name.yml"
+  micromamba create --yes --quiet --prefix "$folder/$name" --file "$here/environments/$name.yml"
   echo "Installed $name."
 done

@@ -9,7 +9,7 @@ import { EforestError, type Matrix, read, write } from '../../src/index.js';
 import { withFolder } from '../data.js';
 import { ensure } from '../jobs.js';
 import type { Contender } from '../measure.js';
-import { ROOT } from '../places.js';
+import { ROOT } from '../paths.js';
 import { Skipped } from '../suite.js';
 
 export const LIBRARIES = { sklearn: 'scikit-learn', intelex: 'scikit-learn-intelex', torch: 'PyTorch' };
@@ -50,7 +50,7 @@ export class Peer {
   constructor(library: Library, folder: string) {
     this.name = LIBRARIES[library];
     this.#folder = folder;
-    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/peers/peer.py'), library], {
+    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/peers/python/peer.py'), library], {
       stdio: ['pipe', 'pipe', 'inherit'],
       env: { ...process.env, ...ONE_THREAD },
     });

@@ -2,11 +2,11 @@
 import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Labelled, readImages, takeRows } from '../data.js';
 import type { Settings, Suite } from '../suite.js';
-import { inArena, sizeFor } from './arena.js';
-import { duelOnCsv } from './csv.js';
-import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './images.js';
-import { importsOnImages, importsOnTable } from './imports.js';
-import { duelOnSparse, duelOnTall } from './tables.js';
+import { duelOnCsv } from './cases/csv.js';
+import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './cases/images.js';
+import { importsOnImages, importsOnTable } from './cases/imports.js';
+import { duelOnSparse, duelOnTall } from './cases/tables.js';
+import { inArena, sizeFor } from './setup.js';
 
 export interface Folders {
   fashionMnist: string;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { alternate } from '#bench/measure.js';
-import { voteError } from '#bench/peers/votes.js';
+import { voteError } from '#bench/peers/cases/votes.js';
 import { verdictOf } from '#bench/report/tables.js';
 import { doublingsTo, nLogNGrowth, predictSpeedUp, ratioOf, summarise } from '#bench/statistics.js';
 import { target } from '#bench/targets.js';

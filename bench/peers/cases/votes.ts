@@ -1,5 +1,5 @@
 /** How well a forest's leaves tell classes apart. It needs only codes, so it judges any library alike. */
-import type { Matrix } from '../../src/index.js';
+import type { Matrix } from '../../../src/index.js';
 
 export interface Coded {
   codes: Matrix;

@@ -1,13 +1,13 @@
 /** Codes in which some entries name the wrong leaf, with and without repair. */
-import { rowCount, sliceRows } from '../../src/data/rows/matrix.js';
-import { EforestError, type Forest, type Matrix } from '../../src/index.js';
-import { grouped } from '../../src/wording.js';
-import { quiet } from '../jobs.js';
-import type { Cell, Grid, Table } from '../report/report.js';
-import { meanSquaredError } from './errors.js';
-import { clocked } from './method.js';
-import { gridOf, type Shown } from './pictures.js';
-import { drawEntries, falsifyEntries, loseEntries } from './spoil.js';
+import { rowCount, sliceRows } from '../../../src/data/rows/matrix.js';
+import { EforestError, type Forest, type Matrix } from '../../../src/index.js';
+import { grouped } from '../../../src/wording.js';
+import { quiet } from '../../jobs.js';
+import type { Cell, Grid, Table } from '../../report/report.js';
+import { meanSquaredError } from '../data/metrics.js';
+import { clocked } from '../methods/method.js';
+import { gridOf, type Shown } from '../pictures.js';
+import { drawEntries, falsifyEntries, loseEntries } from './corrupt-codes.js';
 
 const SHARES = [0.01, 0.1, 0.25, 0.5, 0.75, 1];
 

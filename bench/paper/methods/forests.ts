@@ -7,13 +7,13 @@ import {
   type TrainOptions,
   train,
   type Value,
-} from '../../src/index.js';
-import { grouped } from '../../src/wording.js';
-import { quiet } from '../jobs.js';
-import { once } from './data.js';
+} from '../../../src/index.js';
+import { grouped } from '../../../src/wording.js';
+import { quiet } from '../../jobs.js';
+import { once } from '../data/data-sets.js';
+import { joinChannels, splitChannels } from '../data/pixels.js';
 import { leastOfColumns, lowerBounds } from './lower-bound.js';
 import { clocked, type Method, type Model, type Timed } from './method.js';
-import { joinChannels, splitChannels } from './pixels.js';
 
 export const PAPER = 'paper';
 

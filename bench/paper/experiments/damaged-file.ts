@@ -1,13 +1,13 @@
 /** A model file that is damaged after its codes were made. */
 import { open, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
-import { seededRandom } from '../../src/data/rows/drawings.js';
-import { EforestError, type Forest, load, type Pool } from '../../src/index.js';
-import { grouped, inBytes } from '../../src/wording.js';
-import { withFolder } from '../data.js';
-import { quiet } from '../jobs.js';
-import type { Cell, Table } from '../report/report.js';
-import type { DataSet } from './data.js';
+import { seededRandom } from '../../../src/data/rows/drawings.js';
+import { EforestError, type Forest, load, type Pool } from '../../../src/index.js';
+import { grouped, inBytes } from '../../../src/wording.js';
+import { withFolder } from '../../data.js';
+import { quiet } from '../../jobs.js';
+import type { Cell, Table } from '../../report/report.js';
+import type { DataSet } from '../data/data-sets.js';
 
 const BLOCK_BYTES = 4096;
 

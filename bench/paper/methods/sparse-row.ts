@@ -1,5 +1,5 @@
 /** The plainest code for a sparse row: two bytes for the column of each value that is not zero, and one for the value. */
-import { type Matrix, rowCount } from '../../src/data/rows/matrix.js';
+import { type Matrix, rowCount } from '../../../src/data/rows/matrix.js';
 
 const BYTES_PER_VALUE = 3;
 

@@ -1,11 +1,11 @@
 /** Models that meet another data set than the one they were trained on. */
-import type { Matrix } from '../../src/index.js';
-import type { Section, Table } from '../report/report.js';
-import type { DataSet } from './data.js';
-import type { Lab } from './lab.js';
-import type { Method } from './method.js';
-import { gridOf, type Shown } from './pictures.js';
-import { COST_COLUMNS, costCells, labelOf } from './views.js';
+import type { Matrix } from '../../../src/index.js';
+import type { Section, Table } from '../../report/report.js';
+import type { DataSet } from '../data/data-sets.js';
+import type { Method } from '../methods/method.js';
+import { gridOf, type Shown } from '../pictures.js';
+import type { Lab } from '../trial-runner.js';
+import { COST_COLUMNS, costCells, labelOf } from '../views.js';
 
 /** Of the other networks' time, for those that only this case needs. */
 const GREY_SHARE = 0.5;

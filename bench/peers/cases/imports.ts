@@ -2,23 +2,23 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { seededRandom } from '../../src/data/rows/drawings.js';
-import { rowCount, shownShape, widthOf } from '../../src/data/rows/matrix.js';
-import { EforestError } from '../../src/errors.js';
-import { importForest, type Matrix, type Pool, read, write } from '../../src/index.js';
-import { allocate } from '../../src/runtime/memory.js';
-import { counted, grouped } from '../../src/wording.js';
-import { type Labelled, takeRows, withFolder } from '../data.js';
-import { encodeJob, ensure, quiet, roundTripOf, withPools } from '../jobs.js';
-import { alternate, type Contender, timed } from '../measure.js';
-import { ROOT } from '../places.js';
-import type { Section } from '../report/report.js';
-import { ratioOf, scaled } from '../statistics.js';
-import { paceOf, type Settings } from '../suite.js';
-import { target } from '../targets.js';
-import { sizeFor } from './arena.js';
+import { seededRandom } from '../../../src/data/rows/drawings.js';
+import { rowCount, shownShape, widthOf } from '../../../src/data/rows/matrix.js';
+import { EforestError } from '../../../src/errors.js';
+import { importForest, type Matrix, type Pool, read, write } from '../../../src/index.js';
+import { allocate } from '../../../src/runtime/memory.js';
+import { counted, grouped } from '../../../src/wording.js';
+import { type Labelled, takeRows, withFolder } from '../../data.js';
+import { encodeJob, ensure, quiet, roundTripOf, withPools } from '../../jobs.js';
+import { alternate, type Contender, timed } from '../../measure.js';
+import { ROOT } from '../../paths.js';
+import type { Section } from '../../report/report.js';
+import { ratioOf, scaled } from '../../statistics.js';
+import { paceOf, type Settings } from '../../suite.js';
+import { target } from '../../targets.js';
+import { installedPython } from '../peer.js';
+import { sizeFor } from '../setup.js';
 import type { Images } from './images.js';
-import { installedPython } from './peer.js';
 
 const RIVALS = [
   { name: 'scikit-learn', call: 'apply', trees: 100 },
@@ -72,7 +72,7 @@ function mixedTable(count: number, seed: number): Labelled {
 }
 
 async function withScript<Result>(use: (ask: Ask) => Promise<Result>): Promise<Result> {
-  const child = spawn(installedPython('sklearn'), ['-B', join(ROOT, 'bench/peers/imports.py')], {
+  const child = spawn(installedPython('sklearn'), ['-B', join(ROOT, 'bench/peers/python/imports.py')], {
     stdio: ['pipe', 'pipe', 'inherit'],
     env: {
       ...process.env,

@@ -1,12 +1,12 @@
 /** The duels on generated tables, whose shapes are unlike images. */
-import { rowCount, shownShape } from '../../src/data/rows/matrix.js';
-import type { Matrix } from '../../src/index.js';
-import { SPARSE_SHARE, sparseTable, tallTable } from '../data.js';
-import { roundTripOf } from '../jobs.js';
-import type { Section } from '../report/report.js';
-import type { GoalName } from '../targets.js';
-import type { Arena } from './arena.js';
-import { type Batches, codingDuels, duelsSection, type Growth, growDuel } from './duels.js';
+import { rowCount, shownShape } from '../../../src/data/rows/matrix.js';
+import type { Matrix } from '../../../src/index.js';
+import { SPARSE_SHARE, sparseTable, tallTable } from '../../data.js';
+import { roundTripOf } from '../../jobs.js';
+import type { Section } from '../../report/report.js';
+import type { GoalName } from '../../targets.js';
+import { type Batches, codingDuels, duelsSection, type Growth, growDuel } from '../comparison.js';
+import type { Arena } from '../setup.js';
 
 const SPARSE_COLUMNS = 5000;
 

@@ -1,7 +1,7 @@
 /** The paper's decoder: each interval's lower bound, or 0 where the box has none. */
 
-import { type Matrix, widthOf } from '../../src/data/rows/matrix.js';
-import { dtypeOf, isFloat } from '../../src/runtime/dtype.js';
+import { type Matrix, widthOf } from '../../../src/data/rows/matrix.js';
+import { dtypeOf, isFloat } from '../../../src/runtime/dtype.js';
 
 export function leastOfColumns(rows: Matrix): Float64Array {
   const least = new Float64Array(widthOf(rows)).fill(Number.POSITIVE_INFINITY);

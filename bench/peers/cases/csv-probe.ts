@@ -1,6 +1,6 @@
 /** Reads one file in a process of its own, so that its peak memory is that of the reading. */
-import { read } from '../../src/index.js';
-import { now } from '../measure.js';
+import { read } from '../../../src/index.js';
+import { now } from '../../measure.js';
 
 const SAMPLE_MS = 2;
 

@@ -1,12 +1,12 @@
 /** What is left when part of a code or of a model is lost or wrong. */
-import type { Scatter, Section, Table } from '../report/report.js';
+import type { Scatter, Section, Table } from '../../report/report.js';
+import type { DataSet } from '../data/data-sets.js';
+import { firstRows } from '../data/pixels.js';
+import { gridOf, type Shown } from '../pictures.js';
+import { bytesOfCode, type Lab } from '../trial-runner.js';
+import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR } from '../views.js';
+import { drawEntries, loseEntries } from './corrupt-codes.js';
 import { damagedFile } from './damaged-file.js';
-import type { DataSet } from './data.js';
-import { bytesOfCode, type Lab } from './lab.js';
-import { gridOf, type Shown } from './pictures.js';
-import { firstRows } from './pixels.js';
-import { drawEntries, loseEntries } from './spoil.js';
-import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR } from './views.js';
 import { wrongEntries } from './wrong-entries.js';
 
 const PERCENTS = [0, 25, 50, 75];

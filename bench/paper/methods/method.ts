@@ -1,7 +1,7 @@
 /** What forests, PCA and networks have in common, so that every experiment treats them alike. */
-import type { Matrix } from '../../src/index.js';
-import { now } from '../measure.js';
-import type { DataSet } from './data.js';
+import type { Matrix } from '../../../src/index.js';
+import { now } from '../../measure.js';
+import type { DataSet } from '../data/data-sets.js';
 
 /** One matrix, or one for each colour channel. An entry with its type's greatest value is lost. */
 export type Code = Matrix[];

@@ -3,12 +3,12 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { type Matrix, rowCount } from '../../src/data/rows/matrix.js';
-import { read } from '../../src/index.js';
-import { readImages } from '../data.js';
-import { shuffled } from '../quality/splits.js';
-import { Skipped } from '../suite.js';
-import { type ErrorOf, meanCosineDistance, meanSquaredError } from './errors.js';
+import { type Matrix, rowCount } from '../../../src/data/rows/matrix.js';
+import { read } from '../../../src/index.js';
+import { readImages } from '../../data.js';
+import { shuffled } from '../../quality/splits.js';
+import { Skipped } from '../../suite.js';
+import { type ErrorOf, meanCosineDistance, meanSquaredError } from './metrics.js';
 import { crop, firstRows, pickRows, toGrey } from './pixels.js';
 import { learnTfIdf } from './tfidf.js';
 

@@ -4,12 +4,19 @@ import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
 import { createPool, type Pool } from '../../src/index.js';
 import { say } from '../../src/terminal/output.js';
 import type { Settings } from '../suite.js';
-import { type DataSet, once, openData } from './data.js';
-import { classic, compact, type Forests } from './forests.js';
-import type { Code, Learning, Method, Model } from './method.js';
+import { type DataSet, once, openData } from './data/data-sets.js';
+import { firstRows } from './data/pixels.js';
+import {
+  NETWORK_SHRINK,
+  networks,
+  pca,
+  type Rival,
+  type Schooling,
+  startRival,
+} from './methods/baselines.js';
+import { classic, compact, type Forests } from './methods/forests.js';
+import type { Code, Learning, Method, Model } from './methods/method.js';
 import { PICTURE_ROWS } from './pictures.js';
-import { firstRows } from './pixels.js';
-import { NETWORK_SHRINK, networks, pca, type Rival, type Schooling, startRival } from './rivals.js';
 
 /** One method and one way to decode, on one data set's test rows. */
 export interface Trial {

@@ -4,16 +4,16 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { rowCount, shownShape, widthOf } from '../../src/data/rows/matrix.js';
-import { type Labelled, withFolder } from '../data.js';
-import { ensure } from '../jobs.js';
-import { alternate, type Contender } from '../measure.js';
-import { ROOT } from '../places.js';
-import type { Section } from '../report/report.js';
-import { ratioOf, scaled } from '../statistics.js';
-import { paceOf, type Settings, Skipped } from '../suite.js';
-import { target } from '../targets.js';
-import { pythonOf } from './peer.js';
+import { rowCount, shownShape, widthOf } from '../../../src/data/rows/matrix.js';
+import { type Labelled, withFolder } from '../../data.js';
+import { ensure } from '../../jobs.js';
+import { alternate, type Contender } from '../../measure.js';
+import { ROOT } from '../../paths.js';
+import type { Section } from '../../report/report.js';
+import { ratioOf, scaled } from '../../statistics.js';
+import { paceOf, type Settings, Skipped } from '../../suite.js';
+import { target } from '../../targets.js';
+import { pythonOf } from '../peer.js';
 
 const CASE_SHARE = 0.07;
 
@@ -48,7 +48,7 @@ export function duelOnCsv(settings: Settings, images: Labelled): Promise<Section
     const [ours, theirs] = await alternate(
       [
         reader(process.execPath, join(import.meta.dirname, 'csv-probe.js')),
-        reader(python, join(ROOT, 'bench/peers/read_csv.py')),
+        reader(python, join(ROOT, 'bench/peers/python/read_csv.py')),
       ],
       paceOf(settings, CASE_SHARE),
     );

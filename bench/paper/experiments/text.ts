@@ -1,12 +1,12 @@
 /** Film reviews as tf-idf rows. */
-import { widthOf } from '../../src/data/rows/matrix.js';
-import type { Section } from '../report/report.js';
+import { widthOf } from '../../../src/data/rows/matrix.js';
+import type { Section } from '../../report/report.js';
+import { pca } from '../methods/baselines.js';
+import { classic } from '../methods/forests.js';
+import { listNonZeros } from '../methods/sparse-row.js';
+import type { Lab } from '../trial-runner.js';
+import { bytesCell, errorAgainstBytes, sizeText } from '../views.js';
 import { classicTable, othersTable } from './accuracy.js';
-import { classic } from './forests.js';
-import type { Lab } from './lab.js';
-import { pca } from './rivals.js';
-import { listNonZeros } from './sparse-row.js';
-import { bytesCell, errorAgainstBytes, sizeText } from './views.js';
 
 const LIST = 'list of non-zeros';
 

@@ -1,11 +1,11 @@
 /** The error of every method on MNIST and CIFAR-10, beside the size of its code. */
-import { widthOf } from '../../src/data/rows/matrix.js';
-import type { Section, Table } from '../report/report.js';
-import type { DataSet } from './data.js';
-import { classic, compact } from './forests.js';
-import type { Lab, Trial } from './lab.js';
-import { gridOf } from './pictures.js';
-import { NETWORK_SHRINK, pca } from './rivals.js';
+import { widthOf } from '../../../src/data/rows/matrix.js';
+import type { Section, Table } from '../../report/report.js';
+import type { DataSet } from '../data/data-sets.js';
+import { NETWORK_SHRINK, pca } from '../methods/baselines.js';
+import { classic, compact } from '../methods/forests.js';
+import { gridOf } from '../pictures.js';
+import type { Lab, Trial } from '../trial-runner.js';
 import {
   COST_COLUMNS,
   costCells,
@@ -14,7 +14,7 @@ import {
   SQUARED_ERROR,
   sizeText,
   variantName,
-} from './views.js';
+} from '../views.js';
 
 /** Columns for each byte of a code. */
 const SHRINKS = [16, 8, NETWORK_SHRINK];

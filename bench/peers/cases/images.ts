@@ -1,13 +1,13 @@
 /** The duels on Fashion-MNIST and MNIST. */
-import { rowCount } from '../../src/data/rows/matrix.js';
-import { train } from '../../src/index.js';
-import { counted, grouped } from '../../src/wording.js';
-import type { Labelled } from '../data.js';
-import { quiet, roundTripOf } from '../jobs.js';
-import type { Section } from '../report/report.js';
-import { type GoalName, target } from '../targets.js';
-import type { Arena } from './arena.js';
-import { type Batches, codingDuels, type Duel, duelsSection, growDuel } from './duels.js';
+import { rowCount } from '../../../src/data/rows/matrix.js';
+import { train } from '../../../src/index.js';
+import { counted, grouped } from '../../../src/wording.js';
+import type { Labelled } from '../../data.js';
+import { quiet, roundTripOf } from '../../jobs.js';
+import type { Section } from '../../report/report.js';
+import { type GoalName, target } from '../../targets.js';
+import { type Batches, codingDuels, type Duel, duelsSection, growDuel } from '../comparison.js';
+import type { Arena } from '../setup.js';
 import { voteError } from './votes.js';
 
 export interface Images {

@@ -1,9 +1,9 @@
 /** PCA and the networks. Python trains each once, however its codes are then cut and stored. */
-import { widthOf } from '../../src/data/rows/matrix.js';
-import { grouped } from '../../src/wording.js';
-import type { Library } from '../peers/peer.js';
-import { Skipped } from '../suite.js';
-import type { DataSet } from './data.js';
+import { widthOf } from '../../../src/data/rows/matrix.js';
+import { grouped } from '../../../src/wording.js';
+import type { Library } from '../../peers/peer.js';
+import { Skipped } from '../../suite.js';
+import type { DataSet } from '../data/data-sets.js';
 import type { Learning, Method, Model } from './method.js';
 import { Python } from './python.js';
 

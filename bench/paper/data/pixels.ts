@@ -1,8 +1,8 @@
 /** Rearranges images of bytes, which are rows × height × width, then channels if there are several. */
 
-import { type Matrix, product, rowCount, sliceRows, stackRows } from '../../src/data/rows/matrix.js';
-import { dtypeOf } from '../../src/runtime/dtype.js';
-import { allocate } from '../../src/runtime/memory.js';
+import { type Matrix, product, rowCount, sliceRows, stackRows } from '../../../src/data/rows/matrix.js';
+import { dtypeOf } from '../../../src/runtime/dtype.js';
+import { allocate } from '../../../src/runtime/memory.js';
 
 export const channelsOf = ({ shape }: Matrix): number => shape[3] ?? 1;
 

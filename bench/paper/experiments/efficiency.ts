@@ -1,12 +1,12 @@
 /** The time to train, encode and decode, and how far the networks get in a forest's time. */
-import { rowCount } from '../../src/data/rows/matrix.js';
-import { counted, grouped } from '../../src/wording.js';
-import type { Cell, Scatter, Section, Table } from '../report/report.js';
-import { numberText } from '../report/tables.js';
-import type { DataSet } from './data.js';
-import { classic, PAPER } from './forests.js';
-import type { Lab, Trial } from './lab.js';
-import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR, variantName } from './views.js';
+import { rowCount } from '../../../src/data/rows/matrix.js';
+import { counted, grouped } from '../../../src/wording.js';
+import type { Cell, Scatter, Section, Table } from '../../report/report.js';
+import { numberText } from '../../report/tables.js';
+import type { DataSet } from '../data/data-sets.js';
+import { classic, PAPER } from '../methods/forests.js';
+import type { Lab, Trial } from '../trial-runner.js';
+import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR, variantName } from '../views.js';
 
 const isForest = ({ method }: Trial): boolean => method.family.endsWith('forest');
 

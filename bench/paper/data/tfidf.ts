@@ -1,6 +1,6 @@
 /** Texts as rows of tf-idf weights. */
-import type { Matrix } from '../../src/data/rows/matrix.js';
-import { allocate } from '../../src/runtime/memory.js';
+import type { Matrix } from '../../../src/data/rows/matrix.js';
+import { allocate } from '../../../src/runtime/memory.js';
 
 const wordsOf = (text: string): string[] =>
   text

@@ -1,8 +1,8 @@
 /** Seeded damage to codes. */
 
-import { seededRandom } from '../../src/data/rows/drawings.js';
-import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
-import { shuffled } from '../quality/splits.js';
+import { seededRandom } from '../../../src/data/rows/drawings.js';
+import { type Matrix, rowCount, widthOf } from '../../../src/data/rows/matrix.js';
+import { shuffled } from '../../quality/splits.js';
 
 const chosen = (entries: number, share: number, seed: number): number[] =>
   shuffled([...Array(entries).keys()], seed).slice(0, Math.round(share * entries));

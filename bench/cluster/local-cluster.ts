@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { EforestError } from '../../src/index.js';
 import { withFolder } from '../data.js';
-import { COMMAND } from '../places.js';
+import { COMMAND } from '../paths.js';
 import { Skipped } from '../suite.js';
 
 export interface Fleet {

@@ -1,6 +1,6 @@
 /** How far decoded rows are from their originals. One measure serves every method. */
-import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
-import { ensure } from '../jobs.js';
+import { type Matrix, rowCount, widthOf } from '../../../src/data/rows/matrix.js';
+import { ensure } from '../../jobs.js';
 
 export type ErrorOf = (rows: Matrix, decoded: Matrix) => number;
 

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { EforestError, type Matrix, read, write } from '../../src/index.js';
-import { installedPython, type Library } from '../peers/peer.js';
-import { ROOT } from '../places.js';
+import { EforestError, type Matrix, read, write } from '../../../src/index.js';
+import { ROOT } from '../../paths.js';
+import { installedPython, type Library } from '../../peers/peer.js';
 import type { Timed } from './method.js';
 
 export class Python {
@@ -20,7 +20,7 @@ export class Python {
   constructor(library: Library, script: string, threads: number) {
     const limits = ['OMP', 'OPENBLAS', 'MKL'].map((name) => [`${name}_NUM_THREADS`, `${threads}`]);
     this.#script = script;
-    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/paper', script)], {
+    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/paper/methods', script)], {
       stdio: ['pipe', 'pipe', 'inherit'],
       env: { ...process.env, ...Object.fromEntries(limits) },
     });
