@@ -8,7 +8,7 @@ import { withFolder } from '../data.js';
 import { COMMAND } from '../paths.js';
 import { Skipped } from '../suite.js';
 
-export interface Fleet {
+export interface LocalCluster {
   url: string;
   store: string;
 }
@@ -27,7 +27,10 @@ async function untilItSays(child: ChildProcess, words: string): Promise<void> {
   throw new EforestError('CLUSTER', `${child.spawnargs.join(' ')} stopped before it was ready.`);
 }
 
-export function withFleet<Result>(workers: number, use: (fleet: Fleet) => Promise<Result>): Promise<Result> {
+export function withLocalCluster<Result>(
+  workers: number,
+  use: (cluster: LocalCluster) => Promise<Result>,
+): Promise<Result> {
   if (spawnSync('redis-server', ['--version']).status !== 0)
     throw new Skipped("Install Debian's redis-server.");
   return withFolder(async (store) => {

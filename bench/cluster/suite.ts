@@ -13,7 +13,7 @@ import type { Section } from '../report/report.js';
 import { ratioOf, summarise } from '../statistics.js';
 import type { Suite } from '../suite.js';
 import { target } from '../targets.js';
-import { withFleet } from './local-cluster.js';
+import { withLocalCluster } from './local-cluster.js';
 
 const ROUNDS = 2;
 /** What the command cuts its work up for. */
@@ -30,7 +30,7 @@ interface Run {
 }
 
 function trainOn(workers: number, { rows, labels }: Labelled, trees: number, local: Pool): Promise<Run> {
-  return withFleet(workers, async ({ url, store }) => {
+  return withLocalCluster(workers, async ({ url, store }) => {
     const pool = await Cluster.open({
       url,
       store,

@@ -8,7 +8,7 @@ import { damage } from './experiments/damage.js';
 import { efficiency } from './experiments/efficiency.js';
 import { reuse } from './experiments/reuse.js';
 import { text } from './experiments/text.js';
-import { Lab } from './trial-runner.js';
+import { TrialRunner } from './trial-runner.js';
 
 /** Raise this with any change that makes earlier reports' figures mean something else. */
 const VERSION = 1;
@@ -18,22 +18,22 @@ export const paper = (folder: string): Suite => ({
   minutes: 16,
   quickMinutes: 0.5,
   async open(settings) {
-    const lab = new Lab(folder, settings);
+    const runner = new TrialRunner(folder, settings);
     // Starts the workers, so that the first forest does not pay for that.
-    await train(drawShapes(1000, 0), { trees: 4 * settings.workers, pool: lab.pool, ...quiet });
+    await train(drawShapes(1000, 0), { trees: 4 * settings.workers, pool: runner.pool, ...quiet });
     return {
       workload: {
         id: `v${VERSION}-${settings.quick ? 'quick' : 'full'}`,
         description: 'MNIST, CIFAR-10, Omniglot and IMDb',
       },
       cases: {
-        accuracy: () => accuracy(lab),
-        efficiency: () => efficiency(lab),
-        damage: () => damage(lab),
-        reuse: () => reuse(lab),
-        text: () => text(lab),
+        accuracy: () => accuracy(runner),
+        efficiency: () => efficiency(runner),
+        damage: () => damage(runner),
+        reuse: () => reuse(runner),
+        text: () => text(runner),
       },
-      close: () => lab.close(),
+      close: () => runner.close(),
     };
   },
 });

@@ -1,4 +1,4 @@
-/** What the cases share: data, rivals, the models that several cases need, and every finished trial. */
+/** What the cases share: data, baselines, the models that several cases need, and every finished trial. */
 
 import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
 import { createPool, type Pool } from '../../src/index.js';
@@ -7,12 +7,12 @@ import type { Settings } from '../suite.js';
 import { type DataSet, once, openData } from './data/data-sets.js';
 import { firstRows } from './data/pixels.js';
 import {
+  type Baseline,
   NETWORK_SHRINK,
+  type NetworkTraining,
   networks,
   pca,
-  type Rival,
-  type Schooling,
-  startRival,
+  startBaseline,
 } from './methods/baselines.js';
 import { classic, compact, type Forests } from './methods/forests.js';
 import type { Code, Learning, Method, Model } from './methods/method.js';
@@ -50,14 +50,14 @@ function remembered<Value>(known: Map<string, Value>, key: string, make: () => V
   return known.get(key)!;
 }
 
-export class Lab {
+export class TrialRunner {
   readonly sizes: (typeof SIZES)[keyof typeof SIZES];
   readonly data: ReturnType<typeof openData>;
   readonly pool: Pool;
   readonly networkSeconds: number;
   readonly linear = once(() => this.#start('PCA', 'sklearn', 'pca.py'));
   readonly torch = once(() => this.#start('The networks', 'torch', 'networks.py'));
-  readonly #started: Rival[] = [];
+  readonly #started: Baseline[] = [];
   readonly #models = new Map<string, Promise<Model>>();
   readonly #trials = new Map<string, Promise<Trial[]>>();
 
@@ -78,8 +78,8 @@ export class Lab {
     return compact(this.pool, widthOf(data.training) / NETWORK_SHRINK);
   }
 
-  async networks(schooling: Partial<Schooling> = {}): Promise<Method[]> {
-    return networks(await this.torch(), { seconds: this.networkSeconds, ...schooling });
+  async networks(training: Partial<NetworkTraining> = {}): Promise<Method[]> {
+    return networks(await this.torch(), { seconds: this.networkSeconds, ...training });
   }
 
   async gpuNetworks(): Promise<Method[]> {
@@ -88,21 +88,21 @@ export class Lab {
   }
 
   /** The standard forest, then one method of each other family, all with codes of one size. */
-  async lineUp(data: DataSet, schooling: Partial<Schooling> = {}): Promise<Method[]> {
+  async equalSized(data: DataSet, training: Partial<NetworkTraining> = {}): Promise<Method[]> {
     return [
       this.standard,
       this.compactFor(data),
       ...pca(await this.linear(), widthOf(data.training) / NETWORK_SHRINK, '8-bit'),
-      ...(await this.networks(schooling)),
+      ...(await this.networks(training)),
     ];
   }
 
-  /** The rivals' versions, or why they are skipped. */
+  /** The baselines' versions, or why they are skipped. */
   async note(): Promise<string> {
     return `${(await this.torch()).note} ${(await this.linear()).note}`;
   }
 
-  /** Only the line-up's forests are held on to. Any other is garbage once its caller is done. */
+  /** Only the forests of `equalSized` are held on to. Any other is garbage once its caller is done. */
   model<Trained extends Model>(method: Method<Trained>, data: DataSet): Promise<Trained> {
     const isShared = [this.standard, this.compactFor(data)].some(({ name }) => name === method.name);
     if (!isShared) return method.train(data);
@@ -131,10 +131,10 @@ export class Lab {
     await this.pool.close();
   }
 
-  async #start(...call: [what: string, library: 'sklearn' | 'torch', script: string]): Promise<Rival> {
-    const rival = await startRival(...call, this.pool.workers);
-    this.#started.push(rival);
-    return rival;
+  async #start(...call: [what: string, library: 'sklearn' | 'torch', script: string]): Promise<Baseline> {
+    const baseline = await startBaseline(...call, this.pool.workers);
+    this.#started.push(baseline);
+    return baseline;
   }
 
   async #try(method: Method, data: DataSet): Promise<Trial[]> {

@@ -9,7 +9,7 @@ import { ratioOf, scaled } from '../statistics.js';
 import { type GoalName, target } from '../targets.js';
 import type { Peer } from './peer.js';
 
-export interface Duel {
+export interface Comparison {
   name: string;
   goal?: GoalName | undefined;
   /** What a cost is the cost of, and the factor that turns seconds into its unit. */
@@ -44,12 +44,12 @@ function withoutSetUp(peer: Peer, trees: number): Contender {
 }
 
 /** The peer holds the rows as "training" afterwards. */
-export async function growDuel(
+export async function compareGrowing(
   growth: Growth,
   peer: Peer,
   pool: Pool,
   pace: Pace,
-): Promise<Duel & { forest: Forest }> {
+): Promise<Comparison & { forest: Forest }> {
   const { name, goal, rows, labels, compressed, trees, keep, waiveSetUp } = growth;
   await peer.load('training', rows, { labels, compressed });
   const job = trainJob(rows, { trees: trees.ours, labels, pool });
@@ -58,8 +58,10 @@ export async function growDuel(
     forest = grown;
     return job.check(grown);
   };
-  const rival = waiveSetUp ? withoutSetUp(peer, trees.theirs) : peer.growing('training', trees.theirs, keep);
-  const [ours, theirs] = await alternate([timed({ ...job, check }), rival], pace);
+  const peerRun = waiveSetUp
+    ? withoutSetUp(peer, trees.theirs)
+    : peer.growing('training', trees.theirs, keep);
+  const [ours, theirs] = await alternate([timed({ ...job, check }), peerRun], pace);
   const note =
     `${name}: in each run eforest grows ${counted(trees.ours, 'tree')} on ${grouped(rowCount(rows))} rows, ` +
     `binning included, and the peer ${grouped(trees.theirs)}${waiveSetUp ? ', without its time to set up' : ''}. ` +
@@ -75,12 +77,12 @@ export interface Batches {
 }
 
 /** The peer must hold the same rows as "test", and some trees. */
-export async function codingDuels(
+export async function compareCoding(
   { trip, rows, sides }: Batches,
   peer: Peer,
   pool: Pool,
   pace: Pace,
-): Promise<Duel[]> {
+): Promise<Comparison[]> {
   const contenders = sides.map(({ coding }) => timed(batchesJob(trip, coding, rows, pool)));
   const [theirs, ...ours] = await alternate([peer.encoding('test', rows), ...contenders], pace);
   const { trees } = trip.forest.info;
@@ -94,10 +96,14 @@ export async function codingDuels(
   }));
 }
 
-export async function duelsSection(title: string, peer: Peer, duels: Duel[]): Promise<Section> {
+export async function comparisonSection(
+  title: string,
+  peer: Peer,
+  comparisons: Comparison[],
+): Promise<Section> {
   return {
     title,
-    notes: [...duels.map((duel) => duel.note), `The peer is ${await peer.versions()}.`],
+    notes: [...comparisons.map((comparison) => comparison.note), `The peer is ${await peer.versions()}.`],
     tables: [
       {
         title: 'One worker against one thread',
@@ -109,7 +115,7 @@ export async function duelsSection(title: string, peer: Peer, duels: Duel[]): Pr
           { title: 'eforest is faster by', unit: '×' },
           { title: 'rounds' },
         ],
-        rows: duels.map(({ name, cost, ours, theirs }) => [
+        rows: comparisons.map(({ name, cost, ours, theirs }) => [
           name,
           cost.unit,
           scaled(ours, cost.factor),
@@ -119,7 +125,7 @@ export async function duelsSection(title: string, peer: Peer, duels: Duel[]): Pr
         ]),
       },
     ],
-    plots: duels.map(({ name, cost, ours, theirs }) => ({
+    plots: comparisons.map(({ name, cost, ours, theirs }) => ({
       kind: 'bars',
       title: name,
       axis: cost.unit,
@@ -128,7 +134,7 @@ export async function duelsSection(title: string, peer: Peer, duels: Duel[]): Pr
         { label: peer.name, series: peer.name, length: scaled(theirs, cost.factor) },
       ],
     })),
-    targets: duels.flatMap(({ name, goal, ours, theirs }) =>
+    targets: comparisons.flatMap(({ name, goal, ours, theirs }) =>
       goal ? [target(goal, `${name}, against ${peer.name}`, ratioOf(theirs, ours))] : [],
     ),
   };

@@ -6,7 +6,7 @@ import type { Section } from '../report/report.js';
 import { paceOf, type Settings } from '../suite.js';
 import { type Library, type Peer, withPeer } from './peer.js';
 
-export interface Arena {
+export interface Setup {
   peer: Peer;
   /** The worker that is timed. */
   one: Pool;
@@ -25,10 +25,10 @@ const CASE_SHARE = 0.07;
 export const sizeFor = ({ quick }: Settings, full: number): number =>
   quick ? Math.ceil(full / QUICK_DIVISOR) : full;
 
-export function inArena(
+export function withSetup(
   settings: Settings,
   library: Library,
-  measure: (arena: Arena) => Promise<Section>,
+  measure: (setup: Setup) => Promise<Section>,
 ): Promise<Section> {
   return withPeer(library, (peer) =>
     withPools([{ workers: 1 }, { workers: settings.workers }], ([one, all]) =>

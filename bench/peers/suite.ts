@@ -2,11 +2,11 @@
 import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Labelled, readImages, takeRows } from '../data.js';
 import type { Settings, Suite } from '../suite.js';
-import { duelOnCsv } from './cases/csv.js';
+import { compareOnCsv } from './cases/csv.js';
 import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './cases/images.js';
 import { importsOnImages, importsOnTable } from './cases/imports.js';
-import { duelOnSparse, duelOnTall } from './cases/tables.js';
-import { inArena, sizeFor } from './setup.js';
+import { compareOnSparse, compareOnTall } from './cases/tables.js';
+import { sizeFor, withSetup } from './setup.js';
 
 export interface Folders {
   fashionMnist: string;
@@ -40,19 +40,21 @@ export const peers = (folders: Folders): Suite => ({
       },
       cases: {
         random: () =>
-          inArena(settings, 'sklearn', async (arena) => growRandom(arena, await fashion(), 'growRandom')),
+          withSetup(settings, 'sklearn', async (setup) => growRandom(setup, await fashion(), 'growRandom')),
         mnist: () =>
-          inArena(settings, 'sklearn', async (arena) => growRandom(arena, await mnist(), 'growRandomMnist')),
+          withSetup(settings, 'sklearn', async (setup) =>
+            growRandom(setup, await mnist(), 'growRandomMnist'),
+          ),
         supervised: () =>
-          inArena(settings, 'sklearn', async (arena) => growSupervised(arena, await fashion())),
-        encode: () => inArena(settings, 'sklearn', async (arena) => encodeImages(arena, await fashion())),
-        tall: () => inArena(settings, 'sklearn', duelOnTall),
-        sparse: () => inArena(settings, 'sklearn', duelOnSparse),
-        csv: async () => duelOnCsv(settings, (await mnist()).training),
+          withSetup(settings, 'sklearn', async (setup) => growSupervised(setup, await fashion())),
+        encode: () => withSetup(settings, 'sklearn', async (setup) => encodeImages(setup, await fashion())),
+        tall: () => withSetup(settings, 'sklearn', compareOnTall),
+        sparse: () => withSetup(settings, 'sklearn', compareOnSparse),
+        csv: async () => compareOnCsv(settings, (await mnist()).training),
         imports: () => importsOnTable(settings),
         'imports-images': async () => importsOnImages(settings, await fashion()),
         intelex: () =>
-          inArena(settings, 'intelex', async (arena) => growAgainstIntelex(arena, await fashion())),
+          withSetup(settings, 'intelex', async (setup) => growAgainstIntelex(setup, await fashion())),
       },
     };
   },

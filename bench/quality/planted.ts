@@ -1,4 +1,4 @@
-/** Spoils one cell of an ordinary row, and sees whether the score finds the row and the cell. */
+/** Corrupts one cell of an ordinary row, and sees whether the score finds the row and the cell. */
 import { join } from 'node:path';
 import { extent, quantile } from 'simple-statistics';
 import { type Cell, type Column, train } from '../../src/index.js';
@@ -10,7 +10,7 @@ import { holdOut, type Row, readRows, type Setup } from './splits.js';
 const TABLES = ['churn', 'telco'];
 const TRIALS = 300;
 
-/** Each gives the spoilt cell, or nothing if it does not suit the column. */
+/** Each gives the corrupted cell, or nothing if it does not suit the column. */
 const FAULTS: Record<string, (column: Column, cells: Cell[], trial: number) => Cell | undefined> = {
   'a number 3 ranges out'({ kind }, cells, trial) {
     if (kind !== 'number' && kind !== 'integer') return undefined;
@@ -28,19 +28,19 @@ async function foundShares(rows: Row[]): Promise<[fault: string, percent: number
   const cellsOf = columns.map(({ name }) => seen.map((row) => row[name] ?? null));
   const topPercent = quantile((await forest.score(unseen, quiet)).scores, 0.99);
   const shares: [string, number][] = [];
-  for (const [fault, spoil] of Object.entries(FAULTS)) {
-    const suited = [...columns.keys()].filter((c) => spoil(columns[c]!, cellsOf[c]!, 0) !== undefined);
+  for (const [fault, corrupt] of Object.entries(FAULTS)) {
+    const suited = [...columns.keys()].filter((c) => corrupt(columns[c]!, cellsOf[c]!, 0) !== undefined);
     const names: string[] = [];
-    const spoilt = unseen.slice(0, TRIALS).map((row, trial) => {
+    const corrupted = unseen.slice(0, TRIALS).map((row, trial) => {
       const c = suited[Math.floor(trial / 2) % suited.length]!;
       names.push(columns[c]!.name);
-      return { ...row, [columns[c]!.name]: spoil(columns[c]!, cellsOf[c]!, trial) as Cell };
+      return { ...row, [columns[c]!.name]: corrupt(columns[c]!, cellsOf[c]!, trial) as Cell };
     });
-    const { scores, percentiles, blame } = await forest.score(spoilt, quiet);
+    const { scores, percentiles, blame } = await forest.score(corrupted, quiet);
     const found = names.filter(
       (name, i) => scores[i]! > topPercent && percentiles[i]! >= 99 && blame[i]![0]?.column === name,
     );
-    shares.push([fault, (100 * found.length) / spoilt.length]);
+    shares.push([fault, (100 * found.length) / corrupted.length]);
   }
   return shares;
 }
@@ -54,7 +54,7 @@ export async function findPlanted({ folder }: Setup): Promise<Section> {
   return {
     title: 'Planted faults',
     notes: [
-      `Each of ${TRIALS} held-out rows gets one spoilt cell, in each suitable column in turn. It is found if it scores ` +
+      `Each of ${TRIALS} held-out rows gets one corrupted cell, in each suitable column in turn. It is found if it scores ` +
         'in the top 1% of both the training and the held-out rows, with that column blamed first.',
     ],
     tables: [

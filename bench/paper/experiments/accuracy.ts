@@ -5,7 +5,7 @@ import type { DataSet } from '../data/data-sets.js';
 import { NETWORK_SHRINK, pca } from '../methods/baselines.js';
 import { classic, compact } from '../methods/forests.js';
 import { gridOf } from '../pictures.js';
-import type { Lab, Trial } from '../trial-runner.js';
+import type { Trial, TrialRunner } from '../trial-runner.js';
 import {
   COST_COLUMNS,
   costCells,
@@ -42,28 +42,28 @@ export const othersTable = (title: string, trials: readonly Trial[]): Table => (
   rows: trials.map((trial) => [trial.method.name, ...costCells(trial), { value: trial.error }]),
 });
 
-async function measureOn(lab: Lab, data: DataSet) {
+async function measureOn(runner: TrialRunner, data: DataSet) {
   const columns = widthOf(data.training);
-  const linear = await lab.linear();
-  const classics = await lab.trials(
+  const linear = await runner.linear();
+  const classics = await runner.trials(
     (['random', 'supervised'] as const).flatMap((kind) =>
-      lab.sizes.trees.map((trees) => classic(lab.pool, kind, trees)),
+      runner.sizes.trees.map((trees) => classic(runner.pool, kind, trees)),
     ),
     data,
   );
-  const others = await lab.trials(
+  const others = await runner.trials(
     [
-      ...SHRINKS.map((shrink) => compact(lab.pool, columns / shrink)),
+      ...SHRINKS.map((shrink) => compact(runner.pool, columns / shrink)),
       ...[...SHRINKS, 2, 1].flatMap((shrink) => pca(linear, columns / shrink, '8-bit')),
       ...SHRINKS.flatMap((shrink) => pca(linear, columns / shrink, 'float32')),
-      ...(await lab.networks()),
-      ...(await lab.networks({ storage: 'float32' })),
-      ...(await lab.gpuNetworks()),
+      ...(await runner.networks()),
+      ...(await runner.networks({ storage: 'float32' })),
+      ...(await runner.gpuNetworks()),
     ],
     data,
   );
   const pictured = [
-    ...classics.filter(({ method }) => method.name.startsWith(`${lab.sizes.trees[0]} `)),
+    ...classics.filter(({ method }) => method.name.startsWith(`${runner.sizes.trees[0]} `)),
     ...others.filter(
       ({ codeBytes, variant }) => variant !== 'float32' && codeBytes === columns / SHRINKS[0]!,
     ),
@@ -86,16 +86,17 @@ async function measureOn(lab: Lab, data: DataSet) {
   };
 }
 
-export async function accuracy(lab: Lab): Promise<Section> {
+export async function accuracy(runner: TrialRunner): Promise<Section> {
   const parts = [];
-  for (const data of [await lab.data.mnist(), await lab.data.cifar()]) parts.push(await measureOn(lab, data));
+  for (const data of [await runner.data.mnist(), await runner.data.cifar()])
+    parts.push(await measureOn(runner, data));
   return {
     title: 'Accuracy',
     notes: [
       `The error is the mean squared error of pixels from 0 to 255. ${parts.map(({ note }) => note).join(' ')}`,
       'A classic forest has that many trees for each colour channel, and its training time includes what ' +
         `"refined" has to learn. A network's code has one number for ${NETWORK_SHRINK} columns.`,
-      await lab.note(),
+      await runner.note(),
     ],
     tables: parts.flatMap(({ tables }) => tables),
     plots: parts.map(({ plot }) => plot),

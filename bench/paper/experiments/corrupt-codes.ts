@@ -12,12 +12,12 @@ const lostIn = ({ data }: Matrix): number => 256 ** data.BYTES_PER_ELEMENT - 1;
 
 /** Each row loses entries of its own, so that the error does not hang on one draw. */
 export function loseEntries(codes: Matrix, entriesOf: readonly (readonly number[])[]): Matrix {
-  const spoilt = copyOf(codes);
+  const corrupted = copyOf(codes);
   const width = widthOf(codes);
   for (const [row, entries] of entriesOf.entries()) {
-    for (const entry of entries) spoilt.data[row * width + entry] = lostIn(codes);
+    for (const entry of entries) corrupted.data[row * width + entry] = lostIn(codes);
   }
-  return spoilt;
+  return corrupted;
 }
 
 const MOST_DRAWS = 200;
@@ -31,19 +31,19 @@ export function drawEntries(codes: Matrix, share: number, seed: number): number[
 }
 
 /** Puts another leaf of the same tree in each of the entries. */
-export function falsifyEntries(
+export function replaceEntries(
   codes: Matrix,
   entriesOf: readonly (readonly number[])[],
   leaves: readonly number[],
 ): Matrix {
-  const spoilt = copyOf(codes);
+  const corrupted = copyOf(codes);
   const random = seededRandom(1);
   for (const [row, trees] of entriesOf.entries()) {
     for (const tree of trees) {
       const at = row * leaves.length + tree;
       const shift = 1 + Math.floor(random() * (leaves[tree]! - 1));
-      spoilt.data[at] = (Number(codes.data[at]) + shift) % leaves[tree]!;
+      corrupted.data[at] = (Number(codes.data[at]) + shift) % leaves[tree]!;
     }
   }
-  return spoilt;
+  return corrupted;
 }

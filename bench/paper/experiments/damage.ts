@@ -3,7 +3,7 @@ import type { Scatter, Section, Table } from '../../report/report.js';
 import type { DataSet } from '../data/data-sets.js';
 import { firstRows } from '../data/pixels.js';
 import { gridOf, type Shown } from '../pictures.js';
-import { bytesOfCode, type Lab } from '../trial-runner.js';
+import { bytesOfCode, type TrialRunner } from '../trial-runner.js';
 import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR } from '../views.js';
 import { drawEntries, loseEntries } from './corrupt-codes.js';
 import { damagedFile } from './damaged-file.js';
@@ -12,21 +12,21 @@ import { wrongEntries } from './wrong-entries.js';
 const PERCENTS = [0, 25, 50, 75];
 const PICTURED_PERCENT = 75;
 
-async function loseOn(lab: Lab, data: DataSet) {
+async function loseOn(runner: TrialRunner, data: DataSet) {
   const rows: Table['rows'] = [];
   const points: Scatter['points'] = [];
   const shown: Shown[] = [];
-  for (const method of await lab.lineUp(data)) {
-    const model = await lab.model(method, data);
+  for (const method of await runner.equalSized(data)) {
+    const model = await runner.model(method, data);
     const { result: code } = await model.encode(data.test);
-    const spoilt = PERCENTS.map((percent) =>
+    const corrupted = PERCENTS.map((percent) =>
       code.map((part, seed) => loseEntries(part, drawEntries(part, percent / 100, seed))),
     );
     for (const variant of method.variants) {
       const label = labelOf({ method, variant });
       const row = [label, ...costCells({ ...model, codeBytes: bytesOfCode(code) })];
       for (const [place, percent] of PERCENTS.entries()) {
-        const { result } = await model.decode(spoilt[place]!, variant);
+        const { result } = await model.decode(corrupted[place]!, variant);
         const error = data.errorOf(data.test, result);
         row.push({ value: error });
         points.push({ series: label, x: percent, y: error });
@@ -51,11 +51,11 @@ async function loseOn(lab: Lab, data: DataSet) {
   };
 }
 
-export async function damage(lab: Lab): Promise<Section> {
-  const [mnist, cifar] = [await lab.data.mnist(), await lab.data.cifar()];
-  const losses = [await loseOn(lab, mnist), await loseOn(lab, cifar)];
-  const forest = (await lab.model(lab.standard, mnist)).forests[0]!;
-  const wrong = await wrongEntries(mnist.name, forest, firstRows(mnist.test, lab.sizes.repairedRows));
+export async function damage(runner: TrialRunner): Promise<Section> {
+  const [mnist, cifar] = [await runner.data.mnist(), await runner.data.cifar()];
+  const losses = [await loseOn(runner, mnist), await loseOn(runner, cifar)];
+  const forest = (await runner.model(runner.standard, mnist)).forests[0]!;
+  const wrong = await wrongEntries(mnist.name, forest, firstRows(mnist.test, runner.sizes.repairedRows));
   return {
     title: 'Damage',
     notes: [
@@ -63,9 +63,9 @@ export async function damage(lab: Lab): Promise<Section> {
         "were not trained to expect losses. A classic forest's code is the largest, so it has the most to spare.",
       'A wrong entry is another leaf of the same tree, drawn at random. Wrong entries and the damaged file are ' +
         'decoded with "mean", and the codes for the file were made before the damage.',
-      await lab.note(),
+      await runner.note(),
     ],
-    tables: [...losses.map(({ table }) => table), wrong.table, await damagedFile(mnist, forest, lab.pool)],
+    tables: [...losses.map(({ table }) => table), wrong.table, await damagedFile(mnist, forest, runner.pool)],
     plots: losses.map(({ plot }) => plot),
     grids: [...losses.map(({ grid }) => grid), wrong.grid],
   };

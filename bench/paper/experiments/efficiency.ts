@@ -5,7 +5,7 @@ import type { Cell, Scatter, Section, Table } from '../../report/report.js';
 import { numberText } from '../../report/tables.js';
 import type { DataSet } from '../data/data-sets.js';
 import { classic, PAPER } from '../methods/forests.js';
-import type { Lab, Trial } from '../trial-runner.js';
+import type { Trial, TrialRunner } from '../trial-runner.js';
 import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR, variantName } from '../views.js';
 
 const isForest = ({ method }: Trial): boolean => method.family.endsWith('forest');
@@ -65,22 +65,22 @@ const racePlot = (data: DataSet, trials: readonly Trial[]): Scatter => ({
   ),
 });
 
-async function measureOn(lab: Lab, data: DataSet) {
-  const { pool, sizes } = lab;
-  const plain = await lab.trials(
+async function measureOn(runner: TrialRunner, data: DataSet) {
+  const { pool, sizes } = runner;
+  const plain = await runner.trials(
     sizes.trees.map((trees) => classic(pool, 'random', trees, false)),
     data,
   );
   const methods = [
     classic(pool, 'supervised', sizes.trees[0]),
-    ...(await lab.lineUp(data)),
-    ...(await lab.gpuNetworks()),
+    ...(await runner.equalSized(data)),
+    ...(await runner.gpuNetworks()),
   ];
-  const rest = await lab.trials(methods, data);
+  const rest = await runner.trials(methods, data);
   const trials = [...plain, ...rest.filter(({ variant }) => variant !== PAPER && variant !== 'mean')];
   // Partway through a long schedule a network is worse than at the end of a short one.
-  const hurried = await lab.trials(
-    await lab.networks({ seconds: plain[0]!.trainSeconds, remark: " in the first forest's time" }),
+  const hurried = await runner.trials(
+    await runner.networks({ seconds: plain[0]!.trainSeconds, remark: " in the first forest's time" }),
     data,
   );
   const networks = trials.filter(({ learning }) => learning);
@@ -97,14 +97,15 @@ async function measureOn(lab: Lab, data: DataSet) {
   };
 }
 
-export async function efficiency(lab: Lab): Promise<Section> {
+export async function efficiency(runner: TrialRunner): Promise<Section> {
   const parts = [];
-  for (const data of [await lab.data.mnist(), await lab.data.cifar()]) parts.push(await measureOn(lab, data));
-  const { gpu } = await lab.torch();
+  for (const data of [await runner.data.mnist(), await runner.data.cifar()])
+    parts.push(await measureOn(runner, data));
+  const { gpu } = await runner.torch();
   return {
     title: 'Efficiency',
     notes: [
-      `Every method has ${counted(lab.pool.workers, 'thread')}, and is timed once. All test rows are one batch.`,
+      `Every method has ${counted(runner.pool.workers, 'thread')}, and is timed once. All test rows are one batch.`,
       "The paper sets a CPU's forest against a GPU's network. " +
         (gpu
           ? `The GPU here is ${gpu.name}.`
@@ -112,7 +113,7 @@ export async function efficiency(lab: Lab): Promise<Section> {
       'A network is checked on a sample of the test rows as it trains, off the clock. The error that it had ' +
         'reached is that of its first check after the forest was done, or of its last. Its start from principal ' +
         'components counts as training, and can by itself outlast a forest.',
-      [...parts.flatMap(({ notes }) => notes), await lab.note()].join(' '),
+      [...parts.flatMap(({ notes }) => notes), await runner.note()].join(' '),
     ],
     tables: parts.flatMap(({ tables }) => tables),
     plots: parts.map(({ plot }) => plot),

@@ -4,18 +4,24 @@ import type { Section, Table } from '../../report/report.js';
 import type { DataSet } from '../data/data-sets.js';
 import type { Method } from '../methods/method.js';
 import { gridOf, type Shown } from '../pictures.js';
-import type { Lab } from '../trial-runner.js';
+import type { TrialRunner } from '../trial-runner.js';
 import { COST_COLUMNS, costCells, labelOf } from '../views.js';
 
 /** Of the other networks' time, for those that only this case needs. */
 const GREY_SHARE = 0.5;
 
-async function carryOver(lab: Lab, methods: readonly Method[], home: DataSet, name: string, foreign: Matrix) {
+async function carryOver(
+  runner: TrialRunner,
+  methods: readonly Method[],
+  home: DataSet,
+  name: string,
+  foreign: Matrix,
+) {
   const rows: Table['rows'] = [];
   const shown: Shown[] = [];
   for (const method of methods) {
-    const trials = await lab.trials([method], home);
-    const model = await lab.model(method, home);
+    const trials = await runner.trials([method], home);
+    const model = await runner.model(method, home);
     const { result: code } = await model.encode(foreign);
     for (const trial of trials) {
       const { result } = await model.decode(code, trial.variant);
@@ -32,23 +38,23 @@ async function carryOver(lab: Lab, methods: readonly Method[], home: DataSet, na
   };
 }
 
-export async function reuse(lab: Lab): Promise<Section> {
+export async function reuse(runner: TrialRunner): Promise<Section> {
   const [mnist, omniglot, grey] = [
-    await lab.data.mnist(),
-    await lab.data.omniglot(),
-    await lab.data.greyCifar(),
+    await runner.data.mnist(),
+    await runner.data.omniglot(),
+    await runner.data.greyCifar(),
   ];
-  const onGrey = await lab.lineUp(grey, { seconds: GREY_SHARE * lab.networkSeconds });
+  const onGrey = await runner.equalSized(grey, { seconds: GREY_SHARE * runner.networkSeconds });
   const parts = [
-    await carryOver(lab, await lab.lineUp(mnist), mnist, 'Omniglot', omniglot),
-    await carryOver(lab, onGrey, grey, mnist.name, mnist.test),
+    await carryOver(runner, await runner.equalSized(mnist), mnist, 'Omniglot', omniglot),
+    await carryOver(runner, onGrey, grey, mnist.name, mnist.test),
   ];
-  lab.forget(grey);
+  runner.forget(grey);
   return {
     title: 'Reuse',
     notes: [
       "No model is trained again or adapted. Grey CIFAR-10 is cropped to the size of MNIST's images.",
-      await lab.note(),
+      await runner.note(),
     ],
     tables: parts.map(({ table }) => table),
     grids: parts.map(({ grid }) => grid),

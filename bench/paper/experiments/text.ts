@@ -4,22 +4,22 @@ import type { Section } from '../../report/report.js';
 import { pca } from '../methods/baselines.js';
 import { classic } from '../methods/forests.js';
 import { listNonZeros } from '../methods/sparse-row.js';
-import type { Lab } from '../trial-runner.js';
+import type { TrialRunner } from '../trial-runner.js';
 import { bytesCell, errorAgainstBytes, sizeText } from '../views.js';
 import { classicTable, othersTable } from './accuracy.js';
 
 const LIST = 'list of non-zeros';
 
-export async function text(lab: Lab): Promise<Section> {
-  const data = await lab.data.imdb();
-  const linear = await lab.linear();
-  const forests = await lab.trials(
-    lab.sizes.trees.map((trees) => classic(lab.pool, 'random', trees)),
+export async function text(runner: TrialRunner): Promise<Section> {
+  const data = await runner.data.imdb();
+  const linear = await runner.linear();
+  const forests = await runner.trials(
+    runner.sizes.trees.map((trees) => classic(runner.pool, 'random', trees)),
     data,
   );
-  lab.forget(data);
+  runner.forget(data);
   const sizes = new Set(forests.map(({ codeBytes }) => Math.min(codeBytes, widthOf(data.test))));
-  const others = await lab.trials(
+  const others = await runner.trials(
     [...sizes].flatMap((bytes) => pca(linear, bytes, '8-bit')),
     data,
   );

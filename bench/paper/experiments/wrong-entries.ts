@@ -7,7 +7,7 @@ import type { Cell, Grid, Table } from '../../report/report.js';
 import { meanSquaredError } from '../data/metrics.js';
 import { clocked } from '../methods/method.js';
 import { gridOf, type Shown } from '../pictures.js';
-import { drawEntries, falsifyEntries, loseEntries } from './corrupt-codes.js';
+import { drawEntries, loseEntries, replaceEntries } from './corrupt-codes.js';
 
 const SHARES = [0.01, 0.1, 0.25, 0.5, 0.75, 1];
 
@@ -36,9 +36,9 @@ export async function wrongEntries(
   const shown: Shown[] = [];
   for (const share of SHARES) {
     const wrong = drawEntries(codes, share, 0);
-    const spoilt = falsifyEntries(codes, wrong, forest.info.leaves);
+    const corrupted = replaceEntries(codes, wrong, forest.info.leaves);
     const { result, seconds } = await clocked(() =>
-      forest.decode(spoilt, { value: 'mean', repair: true, ...quiet }),
+      forest.decode(corrupted, { value: 'mean', repair: true, ...quiet }),
     );
     const lost = await forest.decode(loseEntries(codes, wrong), { value: 'mean' });
     const repairs = result.repairs ?? [];
@@ -47,7 +47,7 @@ export async function wrongEntries(
     const error = meanSquaredError(rows, result);
     lines.push([
       `${100 * share}%`,
-      percent(await countRefused(forest, spoilt), count),
+      percent(await countRefused(forest, corrupted), count),
       { value: error },
       { value: meanSquaredError(rows, lost) },
       percent(found, count * wrong[0]!.length),

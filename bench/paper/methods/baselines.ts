@@ -14,7 +14,7 @@ export interface Gpu {
   name: string;
 }
 
-export interface Rival {
+export interface Baseline {
   /** Absent where it is not installed. */
   python?: Python;
   gpu?: Gpu | null;
@@ -25,12 +25,12 @@ export interface Rival {
 /** A network's code has one number for this many columns. */
 export const NETWORK_SHRINK = 4;
 
-export async function startRival(
+export async function startBaseline(
   what: string,
   library: Library,
   script: string,
   threads: number,
-): Promise<Rival> {
+): Promise<Baseline> {
   try {
     const python = new Python(library, script, threads);
     const { version, gpu = null } = await python.call<{ version: string; gpu?: Gpu | null }>('about');
@@ -66,7 +66,7 @@ async function trainIn(
   };
 }
 
-export function pca({ python }: Rival, components: number, storage: Storage): Method[] {
+export function pca({ python }: Baseline, components: number, storage: Storage): Method[] {
   if (!python) return [];
   return [
     {
@@ -79,7 +79,7 @@ export function pca({ python }: Rival, components: number, storage: Storage): Me
   ];
 }
 
-export interface Schooling {
+export interface NetworkTraining {
   seconds: number;
   storage?: Storage;
   gpu?: Gpu | undefined;
@@ -88,8 +88,8 @@ export interface Schooling {
 }
 
 export function networks(
-  { python }: Rival,
-  { seconds, storage = '8-bit', gpu, remark = '' }: Schooling,
+  { python }: Baseline,
+  { seconds, storage = '8-bit', gpu, remark = '' }: NetworkTraining,
 ): Method[] {
   if (!python) return [];
   return ['MLP', 'CNN'].map((kind) => {

@@ -25,7 +25,7 @@ function* linesOf({ rows, labels }: Labelled): Generator<string> {
   }
 }
 
-export function duelOnCsv(settings: Settings, images: Labelled): Promise<Section> {
+export function compareOnCsv(settings: Settings, images: Labelled): Promise<Section> {
   const python = pythonOf('sklearn');
   if (!existsSync(python))
     throw new Skipped('pandas is not installed. Run: npm run bench:install -- sklearn');

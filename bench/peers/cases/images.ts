@@ -1,4 +1,4 @@
-/** The duels on Fashion-MNIST and MNIST. */
+/** The comparisons on Fashion-MNIST and MNIST. */
 import { rowCount } from '../../../src/data/rows/matrix.js';
 import { train } from '../../../src/index.js';
 import { counted, grouped } from '../../../src/wording.js';
@@ -6,8 +6,14 @@ import type { Labelled } from '../../data.js';
 import { quiet, roundTripOf } from '../../jobs.js';
 import type { Section } from '../../report/report.js';
 import { type GoalName, target } from '../../targets.js';
-import { type Batches, codingDuels, type Duel, duelsSection, growDuel } from '../comparison.js';
-import type { Arena } from '../setup.js';
+import {
+  type Batches,
+  type Comparison,
+  compareCoding,
+  compareGrowing,
+  comparisonSection,
+} from '../comparison.js';
+import type { Setup } from '../setup.js';
 import { voteError } from './votes.js';
 
 export interface Images {
@@ -20,14 +26,16 @@ const FOREST_TREES = 500;
 const SUPERVISED_TREES = 300;
 const VOTING_TREES = 20;
 
-export async function growRandom(arena: Arena, { name, training }: Images, goal: GoalName): Promise<Section> {
-  const { peer, one, size, pace } = arena;
+export async function growRandom(setup: Setup, { name, training }: Images, goal: GoalName): Promise<Section> {
+  const { peer, one, size, pace } = setup;
   const trees = { ours: size(FOREST_TREES), theirs: size(10) };
   const growth = { name: `grow random trees on ${name}`, goal, rows: training.rows, trees };
-  return duelsSection(`Random trees on ${name}`, peer, [await growDuel(growth, peer, one, pace(1))]);
+  return comparisonSection(`Random trees on ${name}`, peer, [
+    await compareGrowing(growth, peer, one, pace(1)),
+  ]);
 }
 
-async function voteErrors({ peer, all, size }: Arena, { training, test }: Images) {
+async function voteErrors({ peer, all, size }: Setup, { training, test }: Images) {
   const trees = size(VOTING_TREES);
   const forest = await train(training.rows, { ...quiet, labels: training.labels, trees, pool: all });
   await peer.load('test', test.rows);
@@ -43,9 +51,9 @@ async function voteErrors({ peer, all, size }: Arena, { training, test }: Images
   return { trees, ours, theirs };
 }
 
-export async function growSupervised(arena: Arena, images: Images): Promise<Section> {
-  const { peer, one, size, pace } = arena;
-  const duel = await growDuel(
+export async function growSupervised(setup: Setup, images: Images): Promise<Section> {
+  const { peer, one, size, pace } = setup;
+  const comparison = await compareGrowing(
     {
       name: `grow supervised trees on ${images.name}`,
       goal: 'growSupervised',
@@ -56,8 +64,8 @@ export async function growSupervised(arena: Arena, images: Images): Promise<Sect
     one,
     pace(1),
   );
-  const section = await duelsSection(`Supervised trees on ${images.name}`, peer, [duel]);
-  const { trees, ours, theirs } = await voteErrors(arena, images);
+  const section = await comparisonSection(`Supervised trees on ${images.name}`, peer, [comparison]);
+  const { trees, ours, theirs } = await voteErrors(setup, images);
   section.tables.push({
     title: `Test rows given the wrong class by the leaves' votes, with ${counted(trees, 'tree')} each`,
     columns: ['eforest', peer.name].map((title) => ({ title, unit: '%' })),
@@ -70,8 +78,8 @@ export async function growSupervised(arena: Arena, images: Images): Promise<Sect
 }
 
 /** It encodes with scikit-learn's own code, so only its growing is timed. */
-export async function growAgainstIntelex(arena: Arena, { name, training }: Images): Promise<Section> {
-  const { peer, one, size, pace } = arena;
+export async function growAgainstIntelex(setup: Setup, { name, training }: Images): Promise<Section> {
+  const { peer, one, size, pace } = setup;
   const random = {
     name: `grow random trees on ${name}`,
     rows: training.rows,
@@ -84,14 +92,14 @@ export async function growAgainstIntelex(arena: Arena, { name, training }: Image
     trees: { ours: size(SUPERVISED_TREES), theirs: size(15) },
     waiveSetUp: true,
   };
-  return duelsSection(`Against ${peer.name}`, peer, [
-    await growDuel(random, peer, one, pace(0.5)),
-    await growDuel(supervised, peer, one, pace(0.5)),
+  return comparisonSection(`Against ${peer.name}`, peer, [
+    await compareGrowing(random, peer, one, pace(0.5)),
+    await compareGrowing(supervised, peer, one, pace(0.5)),
   ]);
 }
 
-export async function encodeImages(arena: Arena, { name, training, test }: Images): Promise<Section> {
-  const { peer, one, all, size, pace } = arena;
+export async function encodeImages(setup: Setup, { name, training, test }: Images): Promise<Section> {
+  const { peer, one, all, size, pace } = setup;
   const trees = size(FOREST_TREES);
   const trip = await roundTripOf(await train(training.rows, { ...quiet, trees, pool: all }), test.rows);
   await peer.load('training', training.rows);
@@ -103,13 +111,13 @@ export async function encodeImages(arena: Arena, { name, training, test }: Image
     { name: `encode ${grouped(rows)} rows`, coding: 'encode', goal: 'encode' },
     { name: `decode ${grouped(rows)} rows (the peer encodes)`, coding: 'decode', goal: 'decode' },
   ];
-  const duels: Duel[] = await codingDuels({ trip, rows, sides: whole }, peer, one, pace(0.7));
+  const comparisons: Comparison[] = await compareCoding({ trip, rows, sides: whole }, peer, one, pace(0.7));
   for (const [few, goal] of [
     [1, 'encodeOne'],
     [64, 'encodeFew'],
   ] as const) {
     const sides: Batches['sides'] = [{ name: `encode ${counted(few, 'row')}`, coding: 'encode', goal }];
-    duels.push(...(await codingDuels({ trip, rows: few, sides }, peer, one, pace(0.15))));
+    comparisons.push(...(await compareCoding({ trip, rows: few, sides }, peer, one, pace(0.15))));
   }
-  return duelsSection(`Encoding and decoding ${name}`, peer, duels);
+  return comparisonSection(`Encoding and decoding ${name}`, peer, comparisons);
 }

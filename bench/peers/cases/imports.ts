@@ -20,15 +20,15 @@ import { installedPython } from '../peer.js';
 import { sizeFor } from '../setup.js';
 import type { Images } from './images.js';
 
-const RIVALS = [
+const PREDICTORS = [
   { name: 'scikit-learn', call: 'apply', trees: 100 },
   { name: 'XGBoost', call: 'pred_leaf', trees: 300 },
   { name: 'LightGBM', call: 'pred_leaf', trees: 300 },
 ] as const;
-type Rival = (typeof RIVALS)[number];
+type Predictor = (typeof PREDICTORS)[number];
 
 /** Of the suite's time, for each library. */
-const DUEL_SHARE = 0.015;
+const LIBRARY_SHARE = 0.015;
 const TRAINING_IMAGES = 5000;
 const NUMBER_COLUMNS = 16;
 const CATEGORY_SIZES = [2, 3, 5, 8, 12, 20, 40, 100];
@@ -109,12 +109,19 @@ const predicting = (ask: Ask, leaves: Matrix): Contender => ({
   },
 });
 
-async function duel(settings: Settings, task: Task, rival: Rival, folder: string, ask: Ask, pool: Pool) {
+async function compareWith(
+  settings: Settings,
+  task: Task,
+  predictor: Predictor,
+  folder: string,
+  ask: Ask,
+  pool: Pool,
+) {
   const { version } = await ask<{ version: string }>('train', {
-    library: rival.name.toLowerCase(),
+    library: predictor.name.toLowerCase(),
     folder,
     categories: task.categories,
-    trees: sizeFor(settings, rival.trees),
+    trees: sizeFor(settings, predictor.trees),
     threads: settings.workers,
   });
   const forest = await importForest(join(folder, 'forest'), { ...quiet, pool });
@@ -123,25 +130,26 @@ async function duel(settings: Settings, task: Task, rival: Rival, folder: string
   ensure(
     leaves.data.length === trip.codes.data.length &&
       leaves.data.every((leaf, at) => leaf === trip.codes.data[at]),
-    `the leaves that ${rival.name} gives`,
+    `the leaves that ${predictor.name} gives`,
   );
   const contenders = [timed(encodeJob(trip, pool)), predicting(ask, leaves)] as const;
-  const [ours, theirs] = await alternate(contenders, paceOf(settings, DUEL_SHARE));
+  const [ours, theirs] = await alternate(contenders, paceOf(settings, LIBRARY_SHARE));
   const { trees } = forest.info;
   const meanLeaves = Math.round(forest.info.leaves.reduce((sum, count) => sum + count) / trees);
-  const note = `${rival.name} ${version}: ${counted(trees, 'tree')} of about ${grouped(meanLeaves)} leaves.`;
-  return { name: `${rival.name}'s ${rival.call}`, trees, ours, theirs, note };
+  const note = `${predictor.name} ${version}: ${counted(trees, 'tree')} of about ${grouped(meanLeaves)} leaves.`;
+  return { name: `${predictor.name}'s ${predictor.call}`, trees, ours, theirs, note };
 }
 
-async function duels(settings: Settings, task: Task): Promise<Section> {
-  const results: Awaited<ReturnType<typeof duel>>[] = [];
+async function compareImports(settings: Settings, task: Task): Promise<Section> {
+  const results: Awaited<ReturnType<typeof compareWith>>[] = [];
   await withScript((ask) =>
     withFolder(async (folder) => {
       await write(join(folder, 'rows.npy'), task.training.rows);
       await write(join(folder, 'classes.npy'), task.training.labels);
       await write(join(folder, 'test.npy'), task.test);
       await withPools([{ workers: 1 }], async ([pool]) => {
-        for (const rival of RIVALS) results.push(await duel(settings, task, rival, folder, ask, pool!));
+        for (const predictor of PREDICTORS)
+          results.push(await compareWith(settings, task, predictor, folder, ask, pool!));
       });
     }),
   );
@@ -178,7 +186,7 @@ async function duels(settings: Settings, task: Task): Promise<Section> {
 }
 
 export const importsOnTable = (settings: Settings): Promise<Section> =>
-  duels(settings, {
+  compareImports(settings, {
     name: 'a mixed table',
     training: mixedTable(sizeFor(settings, 20_000), 1),
     test: mixedTable(sizeFor(settings, 20_000), 2).rows,
@@ -189,7 +197,7 @@ export function importsOnImages(settings: Settings, { name, training, test }: Im
   const count = sizeFor(settings, TRAINING_IMAGES);
   const data = allocate('float32', test.rows.data.length);
   data.set(test.rows.data as Uint8Array);
-  return duels(settings, {
+  return compareImports(settings, {
     name,
     training: { rows: takeRows(training.rows, count), labels: takeRows(training.labels, count) },
     test: { data, shape: [rowCount(test.rows), widthOf(test.rows)] },

@@ -1,12 +1,18 @@
-/** The duels on generated tables, whose shapes are unlike images. */
+/** The comparisons on generated tables, whose shapes are unlike images. */
 import { rowCount, shownShape } from '../../../src/data/rows/matrix.js';
 import type { Matrix } from '../../../src/index.js';
 import { SPARSE_SHARE, sparseTable, tallTable } from '../../data.js';
 import { roundTripOf } from '../../jobs.js';
 import type { Section } from '../../report/report.js';
 import type { GoalName } from '../../targets.js';
-import { type Batches, codingDuels, duelsSection, type Growth, growDuel } from '../comparison.js';
-import type { Arena } from '../setup.js';
+import {
+  type Batches,
+  compareCoding,
+  compareGrowing,
+  comparisonSection,
+  type Growth,
+} from '../comparison.js';
+import type { Setup } from '../setup.js';
 
 const SPARSE_COLUMNS = 5000;
 
@@ -17,23 +23,23 @@ interface Shape extends Pick<Growth, 'name' | 'rows' | 'trees' | 'compressed'> {
 }
 
 /** The peer encodes with the trees of its timed runs, since more would take minutes to grow. */
-async function growAndEncode({ peer, one, all, pace }: Arena, shape: Shape): Promise<Section> {
+async function growAndEncode({ peer, one, all, pace }: Setup, shape: Shape): Promise<Section> {
   const { title, name, test, goals, compressed } = shape;
   const growth = { ...shape, name: `grow random trees on ${name}`, goal: goals.grow, keep: true };
-  const grown = await growDuel(growth, peer, one, pace(0.7));
+  const grown = await compareGrowing(growth, peer, one, pace(0.7));
   await peer.load('test', test, { compressed });
   const batches: Batches = {
     trip: await roundTripOf(grown.forest, test, all),
     rows: rowCount(test),
     sides: [{ name: `encode ${name}`, coding: 'encode', goal: goals.encode }],
   };
-  return duelsSection(title, peer, [grown, ...(await codingDuels(batches, peer, one, pace(0.3)))]);
+  return comparisonSection(title, peer, [grown, ...(await compareCoding(batches, peer, one, pace(0.3)))]);
 }
 
-export function duelOnTall(arena: Arena): Promise<Section> {
-  const { size } = arena;
+export function compareOnTall(setup: Setup): Promise<Section> {
+  const { size } = setup;
   const rows = tallTable(size(1_000_000), 1);
-  return growAndEncode(arena, {
+  return growAndEncode(setup, {
     title: `A tall table: ${shownShape(rows.shape)} floats`,
     name: 'the tall table',
     rows,
@@ -43,10 +49,10 @@ export function duelOnTall(arena: Arena): Promise<Section> {
   });
 }
 
-export async function duelOnSparse(arena: Arena): Promise<Section> {
-  const { size } = arena;
+export async function compareOnSparse(setup: Setup): Promise<Section> {
+  const { size } = setup;
   const rows = sparseTable(size(10_000), SPARSE_COLUMNS, 1);
-  const section = await growAndEncode(arena, {
+  const section = await growAndEncode(setup, {
     title: `A wide sparse table: ${shownShape(rows.shape)} floats, ${100 * SPARSE_SHARE}% not zero`,
     name: 'the sparse table',
     rows,
