@@ -45,6 +45,9 @@ export function sparseTable(rows: number, columns: number, seed: number): Matrix
   return fillFloats([rows, columns], () => (random() < SPARSE_SHARE ? 1 - random() : 0));
 }
 
+export const FASHION_MEND =
+  "Install Debian's dataset-fashion-mnist, or name its folder with --fashion-mnist.";
+
 export interface Labelled {
   rows: Matrix;
   labels: Matrix;

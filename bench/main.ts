@@ -13,12 +13,15 @@ import { paper } from './paper/suite.js';
 import { ROOT } from './paths.js';
 import { peers } from './peers/suite.js';
 import { quality } from './quality/suite.js';
+import { releases } from './releases/suite.js';
 import { runSuite } from './run.js';
 import { scaling } from './scaling/suite.js';
 
 const FASHION_MNIST = '/usr/share/datasets/fashion-mnist';
 
 const MNIST = resolve(ROOT, '../shared/data/mnist');
+
+const RELEASE_0_1 = '756d412';
 
 const program = new Command('npm run bench --').description('measure eforest on this machine');
 
@@ -60,6 +63,14 @@ addSuite('paper', "the paper's experiments, beside PCA and neural networks")
 addSuite('cluster', 'training through Redis, on one worker and on two')
   .option('--mnist <folder>', 'where its four files are', MNIST)
   .action((flags) => runSuite(cluster(flags.mnist), flags));
+
+addSuite(
+  'releases',
+  'the present code against an earlier commit: its speed, and whether results are the same',
+)
+  .argument('[commit]', 'a commit, or the folder of a built checkout', RELEASE_0_1)
+  .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
+  .action((commit, flags) => runSuite(releases(commit, flags.fashionMnist), flags));
 
 // Leaving through process.exit stops child processes and removes scratch files.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {

@@ -35,3 +35,9 @@ export const paceOf = ({ minutes, quick }: Settings, share: number): Pace => ({
   seconds: 60 * minutes * share,
   leastRounds: quick ? 2 : 3,
 });
+
+const QUICK_DIVISOR = 50;
+
+/** A count of rows or trees, which a quick run shrinks. */
+export const sizeFor = ({ quick }: Settings, full: number): number =>
+  quick ? Math.ceil(full / QUICK_DIVISOR) : full;

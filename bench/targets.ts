@@ -57,6 +57,8 @@ const GOALS = {
   twoMachines: atLeast('×', 1.6),
   nLogN: atMost('×', 1),
   avx2: atMost('×', 2),
+  // Two runs of the same code differ by a few hundredths.
+  noSlower: atLeast('×', 0.95),
 };
 
 export type GoalName = keyof typeof GOALS;

@@ -1,15 +1,14 @@
 /** The same load for the server and for the library: so many calls, so many of them at once. */
 import autocannon from 'autocannon';
-import { rowCount } from '../../src/data/rows/matrix.js';
-import type { Pool } from '../../src/index.js';
 import { bytesOf } from '../data.js';
-import { CODING_JOBS, type Coding, ensure, type RoundTrip } from '../jobs.js';
-import { type Contender, now, type Timing } from '../measure.js';
+import { ensure } from '../jobs.js';
+import { type Contender, type Job, now, type Timing } from '../measure.js';
 import { TIMEOUT_SECONDS } from './client.js';
 import type { Exchange } from './exchange.js';
 
 export interface Load {
-  batch: RoundTrip;
+  /** In each call. */
+  rows: number;
   connections: number;
   /** About how long one run is to last. */
   seconds: number;
@@ -23,20 +22,19 @@ const SAMPLE_MS = 10;
  * A run is a count of calls, not a span of time, so that none is cut off and left to burden the next run.
  * Each run sizes the next.
  */
-function paced({ batch, connections, seconds }: Load, send: (calls: number) => Promise<number>): Contender {
+function paced({ rows, connections, seconds }: Load, send: (calls: number) => Promise<number>): Contender {
   let callsEach = 1;
   return {
     async run(): Promise<Timing> {
       const calls = callsEach * connections;
       const took = await send(calls);
       callsEach = Math.max(2, Math.round((callsEach * seconds) / took));
-      return { seconds: took, units: calls * rowCount(batch.rows) };
+      return { seconds: took, units: calls * rows };
     },
   };
 }
 
-export function libraryLoad(load: Load, coding: Coding, pool: Pool): Contender {
-  const job = CODING_JOBS[coding](load.batch, pool);
+export function libraryLoad(load: Load, job: Job): Contender {
   return paced(load, async (calls) => {
     const caller = async () => {
       for (let call = 1; call < calls / load.connections; call++) await job.work();

@@ -1,7 +1,7 @@
 /** Servers in processes of their own, on loopback. */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { createInterface } from 'node:readline';
 import { EforestError, type Forest } from '../../src/index.js';
 import { withFolder } from '../data.js';
@@ -20,6 +20,8 @@ export interface Serving {
   flags?: string[];
   /** Logs every request, as by default, into the null device. */
   logged?: boolean;
+  /** The script of another release's command. */
+  command?: string;
 }
 
 /** Runs a script that prints its URL once it listens. */
@@ -47,20 +49,28 @@ async function withProcess<Result>(
 }
 
 /** Lends a real `eforest serve`. */
+export function withServerOn<Result>(
+  file: string,
+  { workers, flags = [], logged = false, command = COMMAND }: Serving,
+  use: (server: Server) => Promise<Result>,
+): Promise<Result> {
+  const args = [command, 'serve', file, '--host', '127.0.0.1', '--port', '0', '--workers', `${workers}`];
+  return withProcess(
+    [...args, ...flags, ...(logged ? [] : ['--log-level', 'warn'])],
+    logged ? 'ignore' : 'inherit',
+    (origin, child) => use({ origin, model: `${origin}/v1/models/${parse(file).name}`, file, child }),
+  );
+}
+
 export function withServer<Result>(
   forest: Forest,
-  { workers, flags = [], logged = false }: Serving,
+  serving: Serving,
   use: (server: Server) => Promise<Result>,
 ): Promise<Result> {
   return withFolder(async (folder) => {
     const file = join(folder, 'bench.eforest');
     await forest.save(file);
-    const args = [COMMAND, 'serve', file, '--host', '127.0.0.1', '--port', '0', '--workers', `${workers}`];
-    return withProcess(
-      [...args, ...flags, ...(logged ? [] : ['--log-level', 'warn'])],
-      logged ? 'ignore' : 'inherit',
-      (origin, child) => use({ origin, model: `${origin}/v1/models/bench`, file, child }),
-    );
+    return withServerOn(file, serving, use);
   });
 }
 

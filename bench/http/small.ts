@@ -26,7 +26,7 @@ type Part = Required<Pick<Section, 'notes' | 'tables' | 'targets'>>;
 async function measureRates({ model }: Server, trip: RoundTrip, workers: number, pace: Pace): Promise<Part> {
   const batch = resized(trip, 1);
   const connections = Math.max(LEAST_CONNECTIONS, 2 * workers);
-  const load = { batch, connections, seconds: pace.seconds / (2 * FORMAT_NAMES.length) / RUNS_PER_LOAD };
+  const load = { rows: 1, connections, seconds: pace.seconds / (2 * FORMAT_NAMES.length) / RUNS_PER_LOAD };
   const costs = await withBareServer((url) => {
     const pairs = FORMAT_NAMES.flatMap((format) => [
       serverLoad(load, () =>

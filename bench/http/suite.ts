@@ -1,7 +1,7 @@
 /** The HTTP service under load. */
 import { quantile } from 'simple-statistics';
 import { counted, grouped } from '../../src/wording.js';
-import { CODINGS, type RoundTrip, resized, withPools } from '../jobs.js';
+import { CODING_JOBS, CODINGS, type RoundTrip, resized, withPools } from '../jobs.js';
 import { alternate, type Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { rateOf, ratioOf } from '../statistics.js';
@@ -34,7 +34,7 @@ async function measureFormats(trip: RoundTrip, workers: number, pace: Pace): Pro
   const points = await withServer(trip.forest, { workers }, async ({ model }) => {
     const loads = calls.map(({ coding, format, rows }) => {
       const batch = resized(trip, rows);
-      return serverLoad({ batch, connections, seconds }, () => exchangeOf(model, coding, batch, format));
+      return serverLoad({ rows, connections, seconds }, () => exchangeOf(model, coding, batch, format));
     });
     const costs = await alternate(loads, pace);
     return calls.map((call, place) => ({
@@ -83,16 +83,17 @@ async function measureFormats(trip: RoundTrip, workers: number, pace: Pace): Pro
 }
 
 async function measureOverhead(trip: RoundTrip, workers: number, pace: Pace): Promise<Section> {
+  const batch = resized(trip, COMPARED_ROWS);
   const load = {
-    batch: resized(trip, COMPARED_ROWS),
+    rows: COMPARED_ROWS,
     connections: workers * CONNECTIONS_PER_WORKER,
     seconds: pace.seconds / (2 * CODINGS.length) / RUNS_PER_LOAD,
   };
   const costs = await withServer(trip.forest, { workers }, ({ model }) =>
     withPools([{ workers }], ([pool]) => {
       const pairs = CODINGS.flatMap((coding) => [
-        libraryLoad(load, coding, pool!),
-        serverLoad(load, () => exchangeOf(model, coding, load.batch, 'msgpack')),
+        libraryLoad(load, CODING_JOBS[coding](batch, pool!)),
+        serverLoad(load, () => exchangeOf(model, coding, batch, 'msgpack')),
       ]);
       return alternate(pairs, pace);
     }),

@@ -3,7 +3,7 @@ import type { Pool } from '../../src/index.js';
 import { withPools } from '../jobs.js';
 import type { Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
-import { paceOf, type Settings } from '../suite.js';
+import { paceOf, type Settings, sizeFor } from '../suite.js';
 import { type Library, type Peer, withPeer } from './peer.js';
 
 export interface Setup {
@@ -18,12 +18,8 @@ export interface Setup {
   pace(share: number): Pace;
 }
 
-const QUICK_DIVISOR = 50;
 /** Of the suite's time. The rest goes to reading data and to growing trees to encode with. */
 const CASE_SHARE = 0.07;
-
-export const sizeFor = ({ quick }: Settings, full: number): number =>
-  quick ? Math.ceil(full / QUICK_DIVISOR) : full;
 
 export function withSetup(
   settings: Settings,

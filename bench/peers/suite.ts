@@ -1,12 +1,12 @@
 /** eforest against scikit-learn and other libraries, on the same rows in the same run. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { type Labelled, readImages, takeRows } from '../data.js';
-import type { Settings, Suite } from '../suite.js';
+import { FASHION_MEND, type Labelled, readImages, takeRows } from '../data.js';
+import { type Settings, type Suite, sizeFor } from '../suite.js';
 import { compareOnCsv } from './cases/csv.js';
 import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './cases/images.js';
 import { importsOnImages, importsOnTable } from './cases/imports.js';
 import { compareOnSparse, compareOnTall } from './cases/tables.js';
-import { sizeFor, withSetup } from './setup.js';
+import { withSetup } from './setup.js';
 
 export interface Folders {
   fashionMnist: string;
@@ -29,8 +29,7 @@ export const peers = (folders: Folders): Suite => ({
   name: 'peers',
   minutes: 5,
   async open(settings) {
-    const fashionMend = "Install Debian's dataset-fashion-mnist, or name its folder with --fashion-mnist.";
-    const fashion = () => loadImages(settings, 'Fashion-MNIST', folders.fashionMnist, fashionMend);
+    const fashion = () => loadImages(settings, 'Fashion-MNIST', folders.fashionMnist, FASHION_MEND);
     const mnist = () =>
       loadImages(settings, 'MNIST', folders.mnist, 'Name the folder of its files with --mnist.');
     return {

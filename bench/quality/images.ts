@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Matrix, read } from '../../src/index.js';
-import { readImages, takeRows } from '../data.js';
+import { FASHION_MEND, readImages, takeRows } from '../data.js';
 import { existing } from './splits.js';
 
 export interface ImageSet {
@@ -20,8 +20,10 @@ function imageSet(name: string, training: Matrix, test: Matrix, quick: boolean):
 }
 
 export async function readFashion(folder: string, quick: boolean): Promise<ImageSet> {
-  const mend = "Install Debian's dataset-fashion-mnist, or name its folder with --fashion-mnist.";
-  const [training, test] = [await readImages(folder, 'train', mend), await readImages(folder, 't10k', mend)];
+  const [training, test] = [
+    await readImages(folder, 'train', FASHION_MEND),
+    await readImages(folder, 't10k', FASHION_MEND),
+  ];
   return imageSet('Fashion-MNIST', training.rows, test.rows, quick);
 }
 

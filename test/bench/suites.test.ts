@@ -1,18 +1,15 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { encodeJob, roundTripOf } from '#bench/jobs.js';
 import { timed } from '#bench/measure.js';
 import { pythonOf } from '#bench/peers/peer.js';
 import { train, write } from '#src/index.js';
-import { eforest, expectError, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
+import { eforest, expectError, randomBytes, scratchFolder } from '../support/helpers.js';
+import { bench, reportAt, TINY } from './harness.js';
 
 const path = scratchFolder();
-const TINY = ['--quick', '--minutes', '0.001', '--workers', '2'];
 
-const bench = (args, options) => run(process.execPath, [join(ROOT, 'dist/bench/main.js'), ...args], options);
-const reportAt = (stem) => JSON.parse(readFileSync(path(`${stem}.json`), 'utf8'));
-const targetsOf = (stem) => reportAt(stem).sections.flatMap(({ targets = [] }) => targets);
+const targetsOf = (stem) => reportAt(path(stem)).sections.flatMap(({ targets = [] }) => targets);
 
 async function smallFile(name) {
   await write(path(name), randomBytes(100, 8));
@@ -24,11 +21,11 @@ test('eforest bench writes a report that a later run is compared with', async ()
   const first = await eforest(['bench', data, ...TINY, '-o', path('new/first.html')]);
   expect(first).toMatchObject({ status: 0, out: expect.stringContaining('predicted at 256 cores') });
   expect(readFileSync(path('new/first.html'), 'utf8')).toContain('&#60;b&#62;.npy');
-  expect(reportAt('new/first').sections.filter((section) => section.skipped)).toEqual([]);
+  expect(reportAt(path('new/first')).sections.filter((section) => section.skipped)).toEqual([]);
 
   const again = [...TINY, '--only', 'workers', '-o', path('second'), '--compare', path('new/first.json')];
   expect((await eforest(['bench', data, ...again])).status).toBe(0);
-  const [, comparison] = reportAt('second').sections;
+  const [, comparison] = reportAt(path('second')).sections;
   expect(comparison.tables.map(({ rows }) => rows.map(([name]) => name))).toEqual(
     new Array(3).fill(['workers 1', 'workers 2']),
   );
@@ -66,7 +63,7 @@ test('the http suite loads a server in every format, overloads it and reloads it
 test('a missing peer is skipped, with the mend', async () => {
   const env = { ...process.env, EFOREST_PEERS: path('none') };
   expect((await bench(['peers', ...TINY, '--only', 'tall', '-o', path('none')], { env })).status).toBe(0);
-  expect(reportAt('none').sections[0].skipped).toContain('npm run bench:install');
+  expect(reportAt(path('none')).sections[0].skipped).toContain('npm run bench:install');
 });
 
 test('the peers suite times scikit-learn, and skips a missing data set', async ({ skip }) => {
@@ -74,5 +71,5 @@ test('the peers suite times scikit-learn, and skips a missing data set', async (
   const flags = ['--only', 'sparse,mnist', '--mnist', path('absent'), '-o', path('peers')];
   expect(await bench(['peers', ...TINY, ...flags])).toMatchObject({ status: 0 });
   expect(targetsOf('peers').map(({ must }) => must)).toEqual([10, 4]);
-  expect(reportAt('peers').sections[1].skipped).toContain('--mnist');
+  expect(reportAt(path('peers')).sections[1].skipped).toContain('--mnist');
 });

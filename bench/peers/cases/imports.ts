@@ -14,10 +14,9 @@ import { alternate, type Contender, timed } from '../../measure.js';
 import { ROOT } from '../../paths.js';
 import type { Section } from '../../report/report.js';
 import { ratioOf, scaled } from '../../statistics.js';
-import { paceOf, type Settings } from '../../suite.js';
+import { paceOf, type Settings, sizeFor } from '../../suite.js';
 import { target } from '../../targets.js';
 import { installedPython } from '../peer.js';
-import { sizeFor } from '../setup.js';
 import type { Images } from './images.js';
 
 const PREDICTORS = [

@@ -1,0 +1,157 @@
+/** The same work in an earlier release and in the present code, in turns: by library, command and server. */
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { read } from '../../src/index.js';
+import { counted, grouped } from '../../src/wording.js';
+import { takeRows } from '../data.js';
+import { learn } from '../http/exchange.js';
+import { FORMATS } from '../http/formats.js';
+import { RUNS_PER_LOAD, serverLoad } from '../http/load.js';
+import { type Server, withServerOn } from '../http/server.js';
+import { alternate, type Contender, type Pace, secondsOf } from '../measure.js';
+import { commandIn } from '../paths.js';
+import type { Section } from '../report/report.js';
+import { ratioOf, scaled } from '../statistics.js';
+import { type GoalName, target } from '../targets.js';
+import type { Subject } from './files.js';
+import type { Work } from './library.js';
+import type { Side, Sides } from './side.js';
+
+/** Without a goal of its own, work must be no slower than it was. */
+interface Judged {
+  goal?: GoalName;
+}
+
+export type LibraryWork = Work & Judged;
+
+export interface ServerWork extends Judged {
+  operation: 'encode' | 'decode' | 'score';
+  rows: number;
+  clients: number;
+}
+
+export interface CommandWork extends Judged {
+  name: string;
+  /** Files that a side writes start with the name of its model file, so that the sides share none. */
+  args(modelFile: string): string[];
+}
+
+/** What the timings of one case share. `pace` is for each piece of work. */
+export interface Trial {
+  sides: Sides;
+  subject: Subject;
+  workers: number;
+  pace: Pace;
+}
+
+export interface Comparison extends Judged {
+  name: string;
+  /** Seconds for one call, in each round. */
+  earlier: number[];
+  present: number[];
+}
+
+async function compare(
+  name: string,
+  { goal }: Judged,
+  contenders: Contender[],
+  pace: Pace,
+): Promise<Comparison> {
+  const [earlier, present] = await alternate(contenders, pace);
+  return { name, goal, earlier: earlier!, present: present! };
+}
+
+export async function timeLibrary(
+  { sides, subject, pace }: Trial,
+  works: LibraryWork[],
+): Promise<Comparison[]> {
+  const comparisons: Comparison[] = [];
+  for (const work of works) {
+    await Promise.all(sides.map((side) => side.call('prepare', work, subject.test)));
+    const name = 'rows' in work ? `${work.operation} ${counted(work.rows, 'row')}` : work.operation;
+    const contenders = sides.map((side) => ({ run: () => side.call('time') }));
+    comparisons.push(await compare(name, work, contenders, pace));
+  }
+  return comparisons;
+}
+
+export async function timeCommand(
+  { sides, workers, pace }: Trial,
+  works: CommandWork[],
+): Promise<Comparison[]> {
+  const comparisons: Comparison[] = [];
+  for (const work of works) {
+    const contenders = sides.map(({ release, modelFile }) => ({
+      async run() {
+        const args = [commandIn(release.root), ...work.args(modelFile), '--workers', `${workers}`];
+        const [seconds] = await secondsOf(() => promisify(execFile)(process.execPath, args));
+        return { seconds, units: 1 };
+      },
+    }));
+    comparisons.push(await compare(work.name, work, contenders, pace));
+  }
+  return comparisons;
+}
+
+export async function timeServer(trial: Trial, works: ServerWork[]): Promise<Comparison[]> {
+  const { sides, subject, workers, pace } = trial;
+  const test = await read(subject.test);
+  const loadOf = ({ model }: Server, { operation, rows, clients }: ServerWork): Contender => {
+    const post = (route: string, body: Uint8Array) =>
+      learn({ url: `${model}/${route}`, headers: { 'content-type': FORMATS.npy.type }, body });
+    const load = { rows: 1, connections: clients, seconds: pace.seconds / sides.length / RUNS_PER_LOAD };
+    return serverLoad(load, async () => {
+      const body = FORMATS.npy.body('rows', takeRows(test, rows));
+      return post(operation, operation === 'decode' ? (await post('encode', body)).right : body);
+    });
+  };
+  const serving = <Result>({ release, modelFile }: Side, use: (server: Server) => Promise<Result>) =>
+    withServerOn(modelFile, { workers, command: commandIn(release.root) }, use);
+  return serving(sides[0], (earlier) =>
+    serving(sides[1], async (present) => {
+      const comparisons: Comparison[] = [];
+      for (const work of works) {
+        const name = `${work.operation} ${counted(work.rows, 'row')}, ${counted(work.clients, 'client')}`;
+        comparisons.push(await compare(name, work, [loadOf(earlier, work), loadOf(present, work)], pace));
+      }
+      return comparisons;
+    }),
+  );
+}
+
+export function speedSection(title: string, { sides, workers }: Trial, comparisons: Comparison[]): Section {
+  const { name: release } = sides[0].release;
+  const rows = comparisons.map((each) => ({ ...each, ratio: ratioOf(each.earlier, each.present) }));
+  return {
+    title,
+    notes: [],
+    tables: [
+      {
+        title: `The time for a call, on ${counted(workers, 'worker')}`,
+        columns: [
+          { title: 'work' },
+          { title: release, unit: 'ms' },
+          { title: 'present', unit: 'ms', compared: true },
+          { title: `speed against ${release}`, unit: '×' },
+          { title: 'rounds' },
+        ],
+        rows: rows.map(({ name, earlier, present, ratio }) => [
+          name,
+          scaled(earlier, 1000),
+          scaled(present, 1000),
+          ratio,
+          grouped(earlier.length),
+        ]),
+      },
+    ],
+    plots: [
+      {
+        kind: 'bars',
+        title: `The speed against ${release}`,
+        axis: 'times as fast',
+        bars: rows.map(({ name, ratio }) => ({ label: name, series: name.split(' ')[0]!, length: ratio })),
+      },
+    ],
+    targets: rows.map(({ name, goal = 'noSlower', ratio }) => target(goal, `${title}: ${name}`, ratio)),
+  };
+}
