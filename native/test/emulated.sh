@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Runs the native tests under qemu: on Arm, and on x86 processors without AVX-512 and without AVX.
+# What qemu cannot run is checked by its instructions.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
+
+native/test/instructions.sh
 
 cmake -S . -B build-arm -DCMAKE_BUILD_TYPE=Release -DCMAKE_SYSTEM_NAME=Linux \
   -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_EXE_LINKER_FLAGS=-static >/dev/null

@@ -50,9 +50,7 @@ class SplitFinder {
       }
       listCuts();
       sumSides();
-      Floats scores;
-      Ints cuts;
-      chooseCuts(scores, cuts);
+      const auto [scores, cuts] = chooseCuts();
       for (size_t lane = 0; lane < lanes_; lane++) {
         if (scores[lane] <= best.score) continue;
         best = {scores[lane], columns[first + lane], static_cast<uint32_t>(cuts[lane])};
@@ -84,6 +82,12 @@ class SplitFinder {
       rightSquares += toFloats(runTotal - runLeft) * toFloats(runTotal - runLeft);
       left += runLeft;
     }
+  };
+
+  // The best cut of each lane's column.
+  struct Choices {
+    std::array<float, kLanes> scores;
+    std::array<int32_t, kLanes> cuts;
   };
 
   void readBins(size_t i, int32_t* __restrict bins) const {
@@ -225,7 +229,7 @@ class SplitFinder {
     });
   }
 
-  void chooseCuts(Floats& scores, Ints& cuts) const {
+  Choices chooseCuts() const {
     Floats best = Floats{} - 1;
     Ints bestCuts{};
     for (size_t index = 0; index < cutCount_; index++) {
@@ -239,8 +243,13 @@ class SplitFinder {
           score > best ? (byPairs_ ? load(&pairBins_[index * kLanes]) : splat(index)) : bestCuts;
       best = score > best ? score : best;
     }
-    scores = best;
-    cuts = byPairs_ ? bestCuts : lowest_ + ((bestCuts + 1) << shift_) - 1;
+    Choices choices;
+    store(choices.scores.data(), best);
+    store(choices.cuts.data(), byPairs_ ? bestCuts : lowest_ + ((bestCuts + 1) << shift_) - 1);
+    // Lanes must be read from memory. GCC 12 takes them from a register with an instruction of
+    // AVX-512 VL, even for Knights Landing, which lacks that.
+    asm("" : "+m"(choices));
+    return choices;
   }
 
   // All zero between sweeps.
