@@ -2,8 +2,8 @@
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { MAX_WORKERS } from '../src/engine/pool.js';
 import { EforestError } from '../src/index.js';
+import { MAX_WORKERS } from '../src/pool/pool.js';
 import { inputFormatOption, wholeNumber } from '../src/terminal/flags.js';
 import { say } from '../src/terminal/output.js';
 import { cluster } from './cluster/suite.js';

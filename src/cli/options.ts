@@ -1,9 +1,9 @@
 /** Flags that several commands share. */
 import { type Command, Option } from 'commander';
-import { createPool, MAX_WORKERS } from '../engine/pool.js';
 import { EforestError } from '../errors.js';
 import { VALUES } from '../forest/codec/decode.js';
 import type { Context } from '../forest/context.js';
+import { createPool, MAX_WORKERS } from '../pool/pool.js';
 import { wholeNumber } from '../terminal/flags.js';
 import { say } from '../terminal/output.js';
 

@@ -1,10 +1,10 @@
 /** Runs the heavy shards on other machines, and the rest on a pool of this one. */
 import { deserialize } from 'node:v8';
 import pLimit from 'p-limit';
-import type { Executor, RunOptions } from '../engine/executor.js';
-import type { InputOf, ResultOf, TaskName } from '../engine/tasks/tasks.js';
+import type { InputOf, ResultOf, TaskName } from '../engine/tasks/codec.js';
 import { EforestError } from '../errors.js';
 import { asBuffer, type Sections } from '../model/file/sections.js';
+import type { Executor, RunOptions } from '../pool/executor.js';
 import { dtypeOf, isTypedArray } from '../runtime/dtype.js';
 import { copyBytes } from '../runtime/memory.js';
 import { unlessAborted } from '../runtime/signals.js';

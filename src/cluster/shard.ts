@@ -1,6 +1,6 @@
 /** All that Redis carries of a shard. Its arrays are parts in the store. */
 import { createRequire } from 'node:module';
-import type { TaskName } from '../engine/tasks/tasks.js';
+import type { TaskName } from '../engine/tasks/codec.js';
 import type { Dtype } from '../runtime/dtype.js';
 
 export const QUEUE = 'eforest';

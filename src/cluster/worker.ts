@@ -2,11 +2,11 @@
 import { hostname } from 'node:os';
 import { serialize } from 'node:v8';
 import { UnrecoverableError, Worker } from 'bullmq';
-import type { Executor } from '../engine/executor.js';
 import { allocateLarge } from '../engine/native.js';
 import { messageOf } from '../errors.js';
 import type { Sections } from '../model/file/sections.js';
 import { treeOffsets } from '../model/model.js';
+import type { Executor } from '../pool/executor.js';
 import { bytesPer, type Dtype, viewAs } from '../runtime/dtype.js';
 import { allocateBytes, collectGarbage, sliceBytes } from '../runtime/memory.js';
 import { shown } from '../wording.js';

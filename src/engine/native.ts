@@ -5,9 +5,9 @@ import { checkChoice, EforestError, messageOf } from '../errors.js';
 import type { Binning, RunningTotals, Tallies } from '../model/parts/binning.js';
 import type { Codebook, Features, Refinement } from '../model/parts/estimators.js';
 import type { GeneralTests } from '../model/trees/imported.js';
+import type { Range } from '../pool/ranges.js';
 import type { TypedArray } from '../runtime/dtype.js';
 import { allocateBytes } from '../runtime/memory.js';
-import type { Range } from './ranges.js';
 
 export interface Position {
   row: number;

@@ -1,5 +1,5 @@
 /** Cuts a batch's work, which is rows times trees, into shards. */
-import { type Range, splitEvenly } from './ranges.js';
+import { type Range, splitEvenly } from '../pool/ranges.js';
 
 export interface Workload {
   rows: number;

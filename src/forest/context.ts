@@ -1,6 +1,6 @@
 import type { ColumnOptions } from '../data/infer/conform.js';
-import type { Executor, RunOptions } from '../engine/executor.js';
 import type { OnWarning } from '../errors.js';
+import type { Executor, RunOptions } from '../pool/executor.js';
 
 /** Trees while training, and rows while encoding or decoding. */
 export interface Progress {

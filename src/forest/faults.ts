@@ -2,7 +2,7 @@
 
 import { type Matrix, widthOf } from '../data/rows/matrix.js';
 import type { Position } from '../engine/native.js';
-import type { DecodeFault } from '../engine/tasks/tasks.js';
+import type { DecodeFault } from '../engine/tasks/codec.js';
 import { EforestError } from '../errors.js';
 import { LOST, type Model } from '../model/model.js';
 import { dtypeOf, isFloat } from '../runtime/dtype.js';

@@ -5,12 +5,12 @@ import { type Batched, type Batches, batchesOf, readAhead, untilAborted } from '
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/rows/matrix.js';
 import { checkRowShape, type Schema } from '../data/rows/schema.js';
 import type { Table } from '../data/rows/table.js';
-import type { Executor } from '../engine/executor.js';
-import { defaultPool } from '../engine/pool.js';
 import type { Repair } from '../engine/tasks/repair.js';
 import { EforestError } from '../errors.js';
 import { saveModel } from '../model/file/file.js';
 import type { Model } from '../model/model.js';
+import type { Executor } from '../pool/executor.js';
+import { defaultPool } from '../pool/pool.js';
 import { unlessAborted } from '../runtime/signals.js';
 import { shown } from '../wording.js';
 import { decodeBatch, resolveValue, type Value } from './codec/decode.js';
@@ -22,7 +22,7 @@ import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evalua
 import { type Info, infoOf } from './info.js';
 import { type ImportOptions, importModel } from './open/import.js';
 import { type LoadOptions, loadModel } from './open/load.js';
-import { Prepared } from './prepared.js';
+import { Prepared } from './prepared-model.js';
 import { type Rule, rulesOfBatch } from './rules/rules.js';
 import { type Scores, scoreBatch, scorerOf } from './score/score.js';
 import { type TrainOptions, trainModel } from './train/train.js';

@@ -1,7 +1,8 @@
 /** A forest on its way to another thread, which works with it in place and on its own. */
-import type { Executor } from '../engine/executor.js';
-import { createPool } from '../engine/pool.js';
+
 import type { Model } from '../model/model.js';
+import type { Executor } from '../pool/executor.js';
+import { createPool } from '../pool/pool.js';
 import { Forest } from './forest.js';
 
 /** The nodes travel as their bounds, because structured cloning cuts a view's length modulo 2^32. */

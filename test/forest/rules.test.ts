@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { defaultPool } from '#src/engine/pool.js';
 import { Forest } from '#src/forest/forest.js';
 import { train } from '#src/index.js';
 import { readModelFile } from '#src/model/file/file.js';
 import { cutAbove } from '#src/model/parts/binning.js';
+import { defaultPool } from '#src/pool/pool.js';
 import { allocateBytes, share } from '#src/runtime/memory.js';
 import { expectError, scratchFolder } from '../support/helpers.js';
 

@@ -1,6 +1,6 @@
 import { toMatrix } from '#src/data/rows/matrix.js';
-import { boxesBytes, layoutOf } from '#src/engine/layout.js';
-import { Prepared } from '#src/forest/prepared.js';
+import { boxesBytes, layoutOf } from '#src/engine/bins.js';
+import { Prepared } from '#src/forest/prepared-model.js';
 import { readModelFile } from '#src/model/file/file.js';
 import { allocateBytes, share } from '#src/runtime/memory.js';
 

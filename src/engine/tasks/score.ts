@@ -1,6 +1,5 @@
 /** The tasks that learn a scorer and that score rows. */
 
-import { sampleOf } from '../../data/rows/sample.js';
 import { LOST, NODE_BYTES, treeBytes, treeOffsets } from '../../model/model.js';
 import {
   type Binning,
@@ -12,8 +11,9 @@ import {
 import { BLAMED_COLUMNS, type Scorer, scoreOf, treesOf } from '../../model/parts/scorer.js';
 import { pruned } from '../../model/prune.js';
 import { type TypedArray, viewAs } from '../../runtime/dtype.js';
-import { binsBytes, boxesBytes, layoutOf } from '../layout.js';
+import { binsBytes, boxesBytes, layoutOf } from '../bins.js';
 import { type BinReport, type Isa, native, type Picking } from '../native.js';
+import { sampleOf } from './sample.js';
 
 const TREES = 200;
 const ROWS_PER_TREE = 1024;

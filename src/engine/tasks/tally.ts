@@ -1,9 +1,9 @@
 /** Counts rows into steps whose cuts are already settled, as those of an imported forest are. */
 
 import { type Binning, countBelow, Domain, listedCuts } from '../../model/parts/binning.js';
+import type { Range } from '../../pool/ranges.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import type { Position } from '../native.js';
-import type { Range } from '../ranges.js';
 
 /** Values above `markerAbove`, and at most `markerAtMost`, count as missing. */
 export type Tallying = Range &

@@ -2,16 +2,16 @@
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { checkRowShape } from '../../data/rows/schema.js';
 import { type Column, Table } from '../../data/rows/table.js';
-import { boxesBytes, layoutOf } from '../../engine/layout.js';
+import { boxesBytes, layoutOf } from '../../engine/bins.js';
 import type { Picking } from '../../engine/native.js';
-import { sizeOf } from '../../engine/ranges.js';
-import type { DecodeFault } from '../../engine/tasks/tasks.js';
+import type { DecodeFault } from '../../engine/tasks/codec.js';
 import { checkChoice, EforestError } from '../../errors.js';
 import { type Model, storageOf } from '../../model/model.js';
+import { sizeOf } from '../../pool/ranges.js';
 import { allocate, allocateBytes, share, sliceBytes } from '../../runtime/memory.js';
 import { type Context, tracking } from '../context.js';
 import { refusedCode } from '../faults.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 
 /** In the order of Value in native/core/isa/kernels.h. */
 const KERNEL_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;

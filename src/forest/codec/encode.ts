@@ -1,10 +1,10 @@
 /** rows → bins → codes */
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
-import { binsBytes, layoutOf } from '../../engine/layout.js';
-import { sizeOf } from '../../engine/ranges.js';
+import { binsBytes, layoutOf } from '../../engine/bins.js';
+import { sizeOf } from '../../pool/ranges.js';
 import { allocate, allocateBytes, share } from '../../runtime/memory.js';
 import { type Context, tracking } from '../context.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 import type { InputWarnings } from './input-warnings.js';
 
 /** Rows × trees. */

@@ -1,12 +1,12 @@
 /** codes with wrong entries → codes with those entries lost */
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
-import { sizeOf, splitEvenly } from '../../engine/ranges.js';
 import type { Repair } from '../../engine/tasks/repair.js';
 import { EforestError, type Warning } from '../../errors.js';
+import { sizeOf, splitEvenly } from '../../pool/ranges.js';
 import { allocate, share } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
 import { type Context, tracking } from '../context.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 import type { Codes } from './encode.js';
 
 const SHARD_ENTRIES = 2 ** 16;

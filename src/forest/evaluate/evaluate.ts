@@ -1,10 +1,10 @@
 /** Measures how well rows survive encoding and decoding. */
 
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
-import { splitEvenly } from '../../engine/ranges.js';
 import { addSums, type ErrorSums, emptySums } from '../../engine/tasks/compare.js';
 import { EforestError } from '../../errors.js';
 import { LOST, storageOf } from '../../model/model.js';
+import { splitEvenly } from '../../pool/ranges.js';
 import { bytesPer } from '../../runtime/dtype.js';
 import { share } from '../../runtime/memory.js';
 import { shown } from '../../wording.js';
@@ -12,7 +12,7 @@ import { decodeBatch, resolveValue, type Value } from '../codec/decode.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
 import type { InputWarnings } from '../codec/input-warnings.js';
 import type { Context, WorkOptions } from '../context.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 import { frameOf, type Metrics, metricsOf } from './metrics.js';
 
 export interface EvaluateOptions extends WorkOptions {

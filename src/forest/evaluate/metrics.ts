@@ -3,7 +3,7 @@
 import type { ColumnKind } from '../../data/rows/table.js';
 import type { ErrorSums } from '../../engine/tasks/compare.js';
 import { share } from '../../runtime/memory.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 
 /** A figure is `null` where the rows do not define it. */
 export interface ColumnEvaluation {

@@ -1,13 +1,13 @@
 /** Opens a model file, checks every tree, and salvages what it can when asked to. */
 
 import { allocateLarge, native } from '../../engine/native.js';
-import { splitEvenly } from '../../engine/ranges.js';
-import { TREE_STATE } from '../../engine/tasks/tasks.js';
+import { TREE_STATE } from '../../engine/tasks/codec.js';
 import { EforestError, type Warning } from '../../errors.js';
 import { invalid } from '../../model/file/check.js';
 import { readModelFile } from '../../model/file/file.js';
 import { eachTree, type Model, treeOffsets } from '../../model/model.js';
 import { treesOf } from '../../model/parts/scorer.js';
+import { splitEvenly } from '../../pool/ranges.js';
 import { naming } from '../../runtime/files.js';
 import { copyBytes, sliceBytes } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';

@@ -2,17 +2,17 @@
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { checkRowShape } from '../../data/rows/schema.js';
 import type { Cell } from '../../data/rows/table.js';
-import { layoutOf } from '../../engine/layout.js';
-import { sizeOf, splitEvenly } from '../../engine/ranges.js';
+import { layoutOf } from '../../engine/bins.js';
 import { eachTree, LOST, pathTo, type Turn } from '../../model/model.js';
 import { startsOf } from '../../model/parts/binning.js';
 import { type Condition, conditionOf } from '../../model/trees/grown-conditions.js';
 import { sideAt, sideOfNode } from '../../model/trees/imported.js';
 import { generalConditionOf } from '../../model/trees/imported-conditions.js';
+import { sizeOf, splitEvenly } from '../../pool/ranges.js';
 import { allocateBytes, share } from '../../runtime/memory.js';
 import type { Context } from '../context.js';
 import { refusedCode } from '../faults.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 
 export interface Path {
   tree: number;

@@ -1,18 +1,18 @@
 /** How unusual each row is, and why. */
 import { type Ids, type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { type Cell, cellOf } from '../../data/rows/table.js';
-import { splitEvenly } from '../../engine/ranges.js';
 import { EforestError, type OnWarning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import { countBelow } from '../../model/parts/binning.js';
 import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
+import { splitEvenly } from '../../pool/ranges.js';
 import { share } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { pickingOf } from '../codec/decode.js';
 import type { InputWarnings } from '../codec/input-warnings.js';
 import { cellAt } from '../columns.js';
 import { type Context, tracking } from '../context.js';
-import type { Prepared } from '../prepared.js';
+import type { Prepared } from '../prepared-model.js';
 
 export interface Blame {
   column: string;

@@ -1,6 +1,6 @@
 /** Grows a compact forest: one tree, and so one byte of the code, for each group of related columns. */
 import type { Matrix } from '../../data/rows/matrix.js';
-import { sampleOf } from '../../data/rows/sample.js';
+import { sampleOf } from '../../engine/tasks/sample.js';
 import { checksum } from '../../model/file/sections.js';
 import { eachTree, MAX_LEAVES, type Model, type Trees, treeBytes, treeOffsets } from '../../model/model.js';
 import { blankCodebook, type Codebook, MAX_COMPACT_LEAVES } from '../../model/parts/estimators.js';

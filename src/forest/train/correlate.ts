@@ -1,9 +1,9 @@
 /** Measures how a model's features go together, at a cost that does not grow with the square of a wide row. */
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { sampleOf } from '../../data/rows/sample.js';
 import type { Correlations, Panels } from '../../engine/native.js';
-import { splitEvenly } from '../../engine/ranges.js';
+import { sampleOf } from '../../engine/tasks/sample.js';
 import type { Features } from '../../model/parts/estimators.js';
+import { splitEvenly } from '../../pool/ranges.js';
 import { allocate } from '../../runtime/memory.js';
 import type { Context } from '../context.js';
 

@@ -1,11 +1,11 @@
 /** Learns each column's cuts and tallies from the training rows. */
 
 import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
-import { scattered } from '../../data/rows/sample.js';
 import type { Schema } from '../../data/rows/schema.js';
 import type { Survey } from '../../engine/native.js';
-import { splitEvenly } from '../../engine/ranges.js';
+import { scattered } from '../../engine/tasks/sample.js';
 import { type Binning, Domain, domainOf, startsOf, type Tallies } from '../../model/parts/binning.js';
+import { splitEvenly } from '../../pool/ranges.js';
 import { dtypeOf, isFloat } from '../../runtime/dtype.js';
 import { allocate, concatenate, share } from '../../runtime/memory.js';
 import type { Context } from '../context.js';

@@ -1,8 +1,8 @@
 /** Grows a forest's trees on the pool, and gathers them in one buffer. */
 
 import { allocateLarge, type Growth } from '../../engine/native.js';
-import { sizeOf, splitTapering } from '../../engine/ranges.js';
 import { type Trees, treeBytes, treeOffsets } from '../../model/model.js';
+import { sizeOf, splitTapering } from '../../pool/ranges.js';
 import { allocate, checkMemory, sliceBytes } from '../../runtime/memory.js';
 import { type Context, tracking } from '../context.js';
 

@@ -1,17 +1,17 @@
 /** Learns what `refined` values need: each feature's neighbours, and then the adviser. */
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
-import { sampleOf } from '../../data/rows/sample.js';
-import { layoutOf } from '../../engine/layout.js';
-import { sizeOf, splitEvenly } from '../../engine/ranges.js';
+import { layoutOf } from '../../engine/bins.js';
+import { sampleOf } from '../../engine/tasks/sample.js';
 import { LOST, type Model } from '../../model/model.js';
 import { blankRefinement, CLUES, type Refinement } from '../../model/parts/estimators.js';
 import { chooseFeatures } from '../../model/parts/features.js';
+import { sizeOf, splitEvenly } from '../../pool/ranges.js';
 import { allocate } from '../../runtime/memory.js';
 import { pickingOf } from '../codec/decode.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
 import { InputWarnings } from '../codec/input-warnings.js';
 import type { Context } from '../context.js';
-import { Prepared } from '../prepared.js';
+import { Prepared } from '../prepared-model.js';
 import { correlate } from './correlate.js';
 
 /** The adviser learns from at most so many rows, cells, and trips of a row down a tree. */

@@ -1,6 +1,5 @@
 import { type ColumnOptions, toTrainingRows } from '../../data/infer/conform.js';
 import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
-import type { Executor } from '../../engine/executor.js';
 import { checkWhole, EforestError } from '../../errors.js';
 import {
   codeTypeOf,
@@ -14,6 +13,7 @@ import {
 } from '../../model/model.js';
 import { varyingColumns } from '../../model/parts/binning.js';
 import type { Scorer } from '../../model/parts/scorer.js';
+import type { Executor } from '../../pool/executor.js';
 import { checkMemory, share } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
 import type { Context, WorkOptions } from '../context.js';

@@ -1,10 +1,10 @@
 /** Bins the training rows, and makes what each kind of tree needs beside the bins. */
 
 import { type Matrix, rowCount, sliceRows, widthOf } from '../../data/rows/matrix.js';
-import { binsBytes, layoutOf } from '../../engine/layout.js';
+import { binsBytes, layoutOf } from '../../engine/bins.js';
 import { allocateLarge, type GrowthRows, type Layout } from '../../engine/native.js';
-import { type Range, sizeOf, splitEvenly } from '../../engine/ranges.js';
 import { type Binning, binBytesOf } from '../../model/parts/binning.js';
+import { type Range, sizeOf, splitEvenly } from '../../pool/ranges.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import { allocate, sliceBytes } from '../../runtime/memory.js';
 import type { Context } from '../context.js';

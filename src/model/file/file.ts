@@ -8,8 +8,8 @@ import { removeAbandoned, writeWhole } from '../../runtime/files.js';
 import { allocateBytes, checkMemory, pieces } from '../../runtime/memory.js';
 import { readAt } from '../../runtime/source.js';
 import { type Model, treeOffsets } from '../model.js';
-import { fromSections, toSections } from './catalogue.js';
 import { checksum, packSections, type Sections, unpackSections } from './sections.js';
+import { fromSections, toSections } from './version1.js';
 
 const MAGIC = Buffer.from('\x89eforest', 'latin1');
 const VERSION = 1;

@@ -1,9 +1,9 @@
 /** The entry of a pool's worker. */
 import { workerData } from 'piscina';
+import { runTask } from '../engine/tasks/codec.js';
 import { collectGarbage } from '../runtime/memory.js';
 import { lowerPriority } from '../runtime/priority.js';
-import { type Message, unwrap } from './message.js';
-import { runTask } from './tasks/tasks.js';
+import { type Message, unwrap } from './record.js';
 
 if (workerData.lowPriority) lowerPriority();
 

@@ -5,9 +5,10 @@ import { eachTree, type Trees } from '../../model/model.js';
 import type { Binning } from '../../model/parts/binning.js';
 import type { Codebook, Refinement } from '../../model/parts/estimators.js';
 import type { GeneralTests } from '../../model/trees/imported.js';
+import { type Range, sizeOf, splitEvenly } from '../../pool/ranges.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import { copyBytes, pieces, sliceBytes } from '../../runtime/memory.js';
-import { binsBytes, boxesBytes, generalBoxesBytes, layoutOf } from '../layout.js';
+import { binsBytes, boxesBytes, generalBoxesBytes, layoutOf } from '../bins.js';
 import {
   type Addon,
   type BinReport,
@@ -20,7 +21,6 @@ import {
   type Position,
   type TreeRun,
 } from '../native.js';
-import { type Range, sizeOf, splitEvenly } from '../ranges.js';
 import { compare } from './compare.js';
 import { groupColumns } from './grouping.js';
 import { repair } from './repair.js';

@@ -2,8 +2,9 @@
  * A shard on its way to a worker. Views travel as their buffer and bounds, because structured
  * cloning silently cuts a view's offset and length modulo 2^32.
  */
+
+import type { TaskName } from '../engine/tasks/codec.js';
 import { type Dtype, dtypeOf, isTypedArray, viewAs } from '../runtime/dtype.js';
-import type { TaskName } from './tasks/tasks.js';
 
 type View = [name: string, buffer: ArrayBufferLike, byteOffset: number, length: number, dtype: Dtype | null];
 

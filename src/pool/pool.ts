@@ -1,11 +1,11 @@
 import { Piscina } from 'piscina';
+import { chooseInstructionSet, type InstructionSet, instructionSets } from '../engine/native.js';
+import { type InputOf, type ResultOf, runTask, type TaskName } from '../engine/tasks/codec.js';
 import { checkWhole, EforestError } from '../errors.js';
 import { usableCores } from '../runtime/cores.js';
 import { unlessAborted } from '../runtime/signals.js';
 import type { Executor, RunOptions } from './executor.js';
-import { type Message, wrap } from './message.js';
-import { chooseInstructionSet, type InstructionSet, instructionSets } from './native.js';
-import { type InputOf, type ResultOf, runTask, type TaskName } from './tasks/tasks.js';
+import { type Message, wrap } from './record.js';
 
 export interface PoolOptions {
   /** By default `EFOREST_WORKERS`, else the cores that this process may use. */

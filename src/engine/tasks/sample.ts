@@ -1,7 +1,8 @@
 /** Samples that spread evenly, fall in step with no period in the data, and need no seed. */
+
+import { type Matrix, rowCount, sliceRows, widthOf } from '../../data/rows/matrix.js';
 import { dtypeOf } from '../../runtime/dtype.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
-import { type Matrix, rowCount, sliceRows, widthOf } from './matrix.js';
 
 /** In [0, 1), by steps of the golden ratio. */
 export const scattered = (i: number): number => (i * 0.618033988749895) % 1;

@@ -1,14 +1,14 @@
 /** What encoding and decoding derive from a model, once. */
 
 import type { Column } from '../data/rows/table.js';
-import type { Executor } from '../engine/executor.js';
 import type { GeneralRun, TreeRun } from '../engine/native.js';
 import { type Plan, planBatch } from '../engine/plan.js';
-import type { Range } from '../engine/ranges.js';
-import type { GeneralDecoding } from '../engine/tasks/tasks.js';
+import type { GeneralDecoding } from '../engine/tasks/codec.js';
 import { eachTree, LOST, type Model, NODE_BYTES, treeOffsets } from '../model/model.js';
 import { binBytesOf, type RunningTotals, runningTotals } from '../model/parts/binning.js';
 import { ranksOf, sideStarts } from '../model/trees/imported.js';
+import type { Executor } from '../pool/executor.js';
+import type { Range } from '../pool/ranges.js';
 import { sliceBytes } from '../runtime/memory.js';
 import { columnsOf } from './columns.js';
 

@@ -1,4 +1,4 @@
-import type { InputOf, ResultOf, TaskName } from './tasks/tasks.js';
+import type { InputOf, ResultOf, TaskName } from '../engine/tasks/codec.js';
 
 export interface RunOptions {
   signal?: AbortSignal | undefined;
