@@ -1,4 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { MAX_WORKERS } from '../src/pool/pool.js';
+import { wholeNumber } from '../src/terminal/flags.js';
 
 const MOST_MINUTES = 1440;
 
@@ -6,6 +8,15 @@ function minutes(text: string): number {
   if (Number(text) > 0 && Number(text) <= MOST_MINUTES) return Number(text);
   throw new InvalidArgumentError(`Expected minutes above 0 and at most ${MOST_MINUTES}, such as 0.5.`);
 }
+
+/** For the suites that predict. It may be given more than once. */
+export const coresOption = (): Option =>
+  new Option(
+    '--cores <n>',
+    'predict for so many cores, from a run with that many workers (default: 68 and 256)',
+  ).argParser((text, earlier: number[] = []) => [
+    ...new Set([...earlier, wholeNumber(2, MAX_WORKERS)(text)]),
+  ]);
 
 /** The flags of every suite of benchmarks. */
 export const addBenchOptions = (command: Command): Command =>

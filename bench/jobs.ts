@@ -1,4 +1,4 @@
-/** Training, encoding and decoding as jobs to time, each with the check of its result. */
+/** Training, encoding, decoding and scoring as jobs to time, each with the check of its result. */
 import { rowCount } from '../src/data/rows/matrix.js';
 import {
   createPool,
@@ -7,6 +7,7 @@ import {
   type Matrix,
   type Pool,
   type PoolOptions,
+  type Scores,
   type TrainOptions,
   train,
 } from '../src/index.js';
@@ -80,13 +81,15 @@ async function checkForest(forest: Forest, rows: Matrix): Promise<void> {
   ensure(known.get(key) === fingerprint, 'the same forest from the same rows and seed');
 }
 
-export function trainJob(rows: Matrix, options: TrainOptions & { trees: number; pool: Pool }): Job<Forest> {
-  const fewTrees = Math.min(options.trees, 2 * options.pool.workers);
+/** Its units are trees, or the bytes of a compact code. */
+export function trainJob(rows: Matrix, options: TrainOptions & { pool: Pool }): Job<Forest> {
+  const sized = options.bytes === undefined ? 'trees' : 'bytes';
+  const units = options[sized]!;
   return {
-    units: options.trees,
+    units,
     work: () => train(rows, { ...quiet, ...options }),
     check: (forest) => checkForest(forest, rows),
-    warmUp: () => train(rows, { ...quiet, ...options, trees: fewTrees }),
+    warmUp: () => train(rows, { ...quiet, ...options, [sized]: Math.min(units, 2 * options.pool.workers) }),
   };
 }
 
@@ -105,6 +108,20 @@ export const decodeJob = ({ forest, codes, decoded }: RoundTrip, pool: Pool): Jo
   work: () => forest.decode(codes, { ...quiet, pool }),
   check: (result) => ensureSame(result, decoded, 'the same rows from every run'),
   warmUp: () => forest.decode(fewOf(codes, pool), { ...quiet, pool }),
+});
+
+export const scoreJob = ({ forest, rows }: RoundTrip, pool: Pool): Job<Scores> => ({
+  units: rowCount(rows),
+  work: () => forest.score(rows, { ...quiet, pool }),
+  async check({ scores }) {
+    const few = await forest.score(takeRows(rows, Math.min(CHECKED_ROWS, rowCount(rows))), {
+      ...quiet,
+      pool,
+    });
+    const isRight =
+      scores.length === rowCount(rows) && few.scores.every((score, row) => score === scores[row]);
+    ensure(isRight, 'a score for each row, and the same in any batch');
+  },
 });
 
 export const CODING_JOBS = { encode: encodeJob, decode: decodeJob };

@@ -6,8 +6,9 @@ import { EforestError } from '../src/index.js';
 import { MAX_WORKERS } from '../src/pool/pool.js';
 import { inputFormatOption, wholeNumber } from '../src/terminal/flags.js';
 import { say } from '../src/terminal/output.js';
+import { ceilings } from './ceilings/suite.js';
 import { cluster } from './cluster/suite.js';
-import { addBenchOptions } from './flags.js';
+import { addBenchOptions, coresOption } from './flags.js';
 import { http } from './http/suite.js';
 import { paper } from './paper/suite.js';
 import { ROOT } from './paths.js';
@@ -16,11 +17,11 @@ import { quality } from './quality/suite.js';
 import { releases } from './releases/suite.js';
 import { runSuite } from './run.js';
 import { scaling } from './scaling/suite.js';
+import type { Suite } from './suite.js';
 
 const FASHION_MNIST = '/usr/share/datasets/fashion-mnist';
-
-const MNIST = resolve(ROOT, '../shared/data/mnist');
-
+const DATA = resolve(ROOT, '../shared/data');
+const MNIST = resolve(DATA, 'mnist');
 const RELEASE_0_1 = '756d412';
 
 const program = new Command('npm run bench --').description('measure eforest on this machine');
@@ -32,15 +33,22 @@ const addSuite = (name: string, description: string): Command =>
     wholeNumber(1, MAX_WORKERS),
   );
 
-for (const [suite, description] of [
-  [scaling, 'speed by workers, batch size and instruction set, and memory'],
-  [http, 'a server on loopback, under load'],
-] as const) {
+const addSuiteOnData = (suite: Suite, description: string): Command =>
   addSuite(suite.name, description)
     .argument('[data]', 'a file of rows (default: built-in drawings)')
     .addOption(inputFormatOption())
     .action((data, flags) => runSuite(suite, { ...flags, data }));
-}
+
+addSuiteOnData(scaling, 'speed by workers, batch size and instruction set, and memory').addOption(
+  coresOption(),
+);
+addSuiteOnData(http, 'a server on loopback, under load');
+
+addSuite('ceilings', 'what the main thread leaves of many cores, for every kind of work')
+  .addOption(coresOption())
+  .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
+  .option('--folder <folder>', 'where tabular/ is', DATA)
+  .action((flags) => runSuite(ceilings(flags), flags));
 
 addSuite('peers', 'one worker against one thread of scikit-learn')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
@@ -49,15 +57,11 @@ addSuite('peers', 'one worker against one thread of scikit-learn')
 
 addSuite('quality', 'errors, anomaly scores and repair on public data')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
-  .option('--folder <folder>', 'where anomaly/, cifar10/ and tabular/ are', resolve(ROOT, '../shared/data'))
+  .option('--folder <folder>', 'where anomaly/, cifar10/ and tabular/ are', DATA)
   .action((flags) => runSuite(quality(flags), flags));
 
 addSuite('paper', "the paper's experiments, beside PCA and neural networks")
-  .option(
-    '--folder <folder>',
-    'where mnist/, cifar10/, omniglot/ and imdb/ are',
-    resolve(ROOT, '../shared/data'),
-  )
+  .option('--folder <folder>', 'where mnist/, cifar10/, omniglot/ and imdb/ are', DATA)
   .action((flags) => runSuite(paper(flags.folder), flags));
 
 addSuite('cluster', 'training through Redis, on one worker and on two')

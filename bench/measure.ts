@@ -1,5 +1,4 @@
 /** Times pieces of work in turns, so that all of them meet the same machine. */
-import { existsSync, readFileSync } from 'node:fs';
 
 export interface Timing {
   seconds: number;
@@ -29,7 +28,6 @@ export interface Job<Result = unknown> {
 }
 
 const WANTED_ROUNDS = 5;
-const SCHEDULER_FIGURES = '/proc/self/schedstat';
 
 export const now = (): number => performance.now() / 1000;
 
@@ -84,26 +82,14 @@ export async function alternate<const All extends readonly Contender[]>(
   return costs as { [Place in keyof All]: number[] };
 }
 
-/**
- * Linux counts the main thread's processor time. The event loop's busy time, which is all that macOS
- * offers Node 20, also counts waiting for a core, and so overstates it.
- */
-const mainThreadSeconds = (): number =>
-  existsSync(SCHEDULER_FIGURES)
-    ? Number.parseInt(readFileSync(SCHEDULER_FIGURES, 'utf8'), 10) / 1e9
-    : performance.eventLoopUtilization().active / 1000;
-
-function processorSeconds(): { main: number; all: number } {
-  // This call comes first, since it makes the kernel bring the thread's own count up to date.
-  const { user, system } = process.cpuUsage();
-  return { all: (user + system) / 1e6, main: mainThreadSeconds() };
-}
-
-/** The processor time of one run: the main thread's, and that of all threads. */
-export async function processorTimeOf(job: Job): Promise<{ main: number; all: number }> {
-  const before = processorSeconds();
-  const result = await job.work();
-  const after = processorSeconds();
-  await job.check(result);
-  return { main: after.main - before.main, all: after.all - before.all };
+/** Gives the result of each round. */
+export async function repeat<Result>(
+  { seconds, leastRounds }: Pace,
+  round: () => Promise<Result>,
+): Promise<Result[]> {
+  const start = now();
+  const results: Result[] = [];
+  const hasTime = (): boolean => (now() - start) * (1 + 0.5 / results.length) < seconds;
+  while (results.length < leastRounds || hasTime()) results.push(await round());
+  return results;
 }

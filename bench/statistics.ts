@@ -17,9 +17,11 @@ export const rateOf = (seconds: readonly number[]): Figure => summarise(seconds.
 export const scaled = (values: readonly number[], factor: number): Figure =>
   summarise(values.map((value) => value * factor));
 
-/** Amdahl's law. It knows nothing of memory bandwidth, so it is an upper bound. */
-export const predictSpeedUp = (serialShare: number, cores: number): number =>
-  1 / (serialShare + (1 - serialShare) / cores);
+/** What is left of each round's time without a part of it. Nothing, if in some round noise has swallowed the rest. */
+export function without(whole: readonly number[], part: readonly number[]): number[] | undefined {
+  const rest = whole.map((seconds, round) => seconds - part[round]!);
+  return rest.every((seconds) => seconds > 0) ? rest : undefined;
+}
 
 /** How many times the cost of `few` rows that of `many` may be, if it grows as n log n. */
 export const nLogNGrowth = (few: number, many: number): number =>

@@ -8,12 +8,14 @@ export interface Settings {
   inputFormat?: string | undefined;
   /** The most that any pool gets, unless a case says otherwise. */
   workers: number;
+  /** The counts of cores to predict for. */
+  cores: number[];
   minutes: number;
   /** Tiny sizes and few rounds, to see that everything runs. */
   quick: boolean;
 }
 
-export type Case = () => Promise<Section>;
+export type Case = () => Promise<Section | Section[]>;
 
 export interface Suite {
   name: string;
@@ -41,3 +43,9 @@ const QUICK_DIVISOR = 50;
 /** A count of rows or trees, which a quick run shrinks. */
 export const sizeFor = ({ quick }: Settings, full: number): number =>
   quick ? Math.ceil(full / QUICK_DIVISOR) : full;
+
+/** For what several cases share, which is only made if one of them runs. */
+export function once<Result>(make: () => Result): () => Result {
+  let made: Result | undefined;
+  return () => (made ??= make());
+}

@@ -42,7 +42,13 @@ const GOALS = {
   csvMemory: atMost('MB', 1000),
   floats: atLeast('%', 70, 90),
   twoWorkers: atLeast('×', 1.8, 1.95),
-  serialShare: atMost('%', 0.5, 0.05),
+  // These four are for 68 cores.
+  ceiling: atLeast('×', 48, 62),
+  ceilingOfSmallJob: atLeast('×', 25, 45),
+  ceilingOfOtherWork: atLeast('×', 20, 40),
+  busiestThread: atLeast('×', 10, 30),
+  // 128 workers against 2, on a job too small for them.
+  idleWorkers: atMost('×', 1.5, 1.1),
   http: atLeast('%', 80, 95),
   health: atMost('ms', 50),
   // Garbage is collected in waves, so two stretches of level memory still differ a little.

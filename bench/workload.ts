@@ -8,7 +8,7 @@ import { dtypeOf } from '../src/runtime/dtype.js';
 import { pieces } from '../src/runtime/memory.js';
 import { counted } from '../src/wording.js';
 import { takeRows } from './data.js';
-import { quiet, type RoundTrip, roundTripOf, withPools } from './jobs.js';
+import { quiet, type RoundTrip, resized, roundTripOf, withPools } from './jobs.js';
 import type { Identity } from './report/report.js';
 import type { Settings } from './suite.js';
 
@@ -19,9 +19,9 @@ const SIZES = { full: { rows: 60_000, trees: 500 }, quick: { rows: 2000, trees: 
 const MOST_LEAVES = 30_000_000;
 const MOST_BATCH_VALUES = 50_000_000;
 const LEAST_TREES = 8;
+const PART = 1 / 6;
 
 export interface Workload {
-  identity: Identity;
   /** What is trained on. */
   rows: Matrix;
   trees: number;
@@ -29,13 +29,21 @@ export interface Workload {
   trip: RoundTrip;
 }
 
+/** Fewer rows, for work that takes longer over each. */
+export const partOf = ({ trip }: Workload): RoundTrip => resized(trip, Math.ceil(rowCount(trip.rows) * PART));
+
 function digestOf({ data, shape }: Matrix): string {
   const hash = createHash('sha256').update(`${dtypeOf(data)} ${shape}`);
   for (const piece of pieces(data)) hash.update(piece);
   return hash.digest('hex').slice(0, 12);
 }
 
-export async function loadWorkload({ data, inputFormat, quick, workers }: Settings): Promise<Workload> {
+export async function loadWorkload({
+  data,
+  inputFormat,
+  quick,
+  workers,
+}: Settings): Promise<Workload & { identity: Identity }> {
   const size = quick ? SIZES.quick : SIZES.full;
   const all = data === undefined ? drawShapes(size.rows, VERSION) : await read(data, { format: inputFormat });
   const rows = quick ? takeRows(all, Math.min(rowCount(all), size.rows)) : all;

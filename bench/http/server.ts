@@ -25,7 +25,7 @@ export interface Serving {
 }
 
 /** Runs a script that prints its URL once it listens. */
-async function withProcess<Result>(
+export async function withProcess<Result>(
   args: string[],
   log: 'ignore' | 'inherit',
   use: (origin: string, child: ChildProcess) => Promise<Result>,
@@ -73,6 +73,3 @@ export function withServer<Result>(
     return withServerOn(file, serving, use);
   });
 }
-
-export const withBareServer = <Result>(use: (origin: string) => Promise<Result>): Promise<Result> =>
-  withProcess([join(import.meta.dirname, 'bare-server.js')], 'inherit', use);

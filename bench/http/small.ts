@@ -1,4 +1,5 @@
 /** Small requests: how many the server answers, and how long they wait beside large ones. */
+import { join } from 'node:path';
 import { median, quantile } from 'simple-statistics';
 import { counted, grouped } from '../../src/wording.js';
 import { type RoundTrip, resized } from '../jobs.js';
@@ -10,7 +11,7 @@ import { target } from '../targets.js';
 import { ask, callOf, type Exchange, exchangeOf, learn } from './exchange.js';
 import { RUNS_PER_LOAD, serverLoad } from './load.js';
 import { probed } from './probe.js';
-import { type Server, withBareServer, withServer } from './server.js';
+import { type Server, withProcess, withServer } from './server.js';
 import { closedLoop, during, forSeconds } from './traffic.js';
 
 const FORMAT_NAMES = ['json', 'msgpack'] as const;
@@ -27,7 +28,7 @@ async function measureRates({ model }: Server, trip: RoundTrip, workers: number,
   const batch = resized(trip, 1);
   const connections = Math.max(LEAST_CONNECTIONS, 2 * workers);
   const load = { rows: 1, connections, seconds: pace.seconds / (2 * FORMAT_NAMES.length) / RUNS_PER_LOAD };
-  const costs = await withBareServer((url) => {
+  const costs = await withProcess([join(import.meta.dirname, 'bare-server.js')], 'inherit', (url) => {
     const pairs = FORMAT_NAMES.flatMap((format) => [
       serverLoad(load, () =>
         learn({ ...callOf(model, 'encode', batch, format), url }, (reply) => `${reply}` === '{}'),

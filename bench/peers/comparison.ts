@@ -39,7 +39,10 @@ function withoutSetUp(peer: Peer, trees: number): Contender {
   const [first, forest] = [peer.growing('training', 1), peer.growing('training', trees + 1)];
   return {
     warmUp: first.warmUp,
-    run: async () => ({ seconds: (await forest.run()).seconds - (await first.run()).seconds, units: trees }),
+    run: async () => ({
+      seconds: Math.max((await forest.run()).seconds - (await first.run()).seconds, 0),
+      units: trees,
+    }),
   };
 }
 

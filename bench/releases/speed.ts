@@ -1,6 +1,4 @@
 /** The same work in an earlier release and in the present code, in turns: by library, command and server. */
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { read } from '../../src/index.js';
 import { counted, grouped } from '../../src/wording.js';
 import { takeRows } from '../data.js';
@@ -8,11 +6,12 @@ import { learn } from '../http/exchange.js';
 import { FORMATS } from '../http/formats.js';
 import { RUNS_PER_LOAD, serverLoad } from '../http/load.js';
 import { type Server, withServerOn } from '../http/server.js';
-import { alternate, type Contender, type Pace, secondsOf } from '../measure.js';
+import { alternate, type Contender, type Pace } from '../measure.js';
 import { commandIn } from '../paths.js';
 import type { Section } from '../report/report.js';
 import { ratioOf, scaled } from '../statistics.js';
 import { type GoalName, target } from '../targets.js';
+import { runCommand } from '../usage/command.js';
 import type { Subject } from './files.js';
 import type { Work } from './library.js';
 import type { Side, Sides } from './side.js';
@@ -83,8 +82,7 @@ export async function timeCommand(
   for (const work of works) {
     const contenders = sides.map(({ release, modelFile }) => ({
       async run() {
-        const args = [commandIn(release.root), ...work.args(modelFile), '--workers', `${workers}`];
-        const [seconds] = await secondsOf(() => promisify(execFile)(process.execPath, args));
+        const { seconds } = await runCommand(work.args(modelFile), workers, commandIn(release.root));
         return { seconds, units: 1 };
       },
     }));

@@ -24,6 +24,7 @@ figure { margin: .5rem 0; max-width: 100% }
 .grid small { display: block }
 .grid img { width: 100%; image-rendering: pixelated }
 .missed, .skipped { color: #b3261e; font-weight: 600 }
+.caution { color: #8a5300 }
 .reached { color: #1b6e3c; white-space: nowrap }`;
 
 const VERDICT_CLASSES = new Map([
@@ -60,10 +61,19 @@ function gridHtml({ title, strips }: Grid): string {
   return `<figure>${element('h2', title)}<div class="grid">${rows.join('\n')}</div></figure>`;
 }
 
-function sectionHtml({ title, skipped, notes, tables, plots = [], grids = [] }: Section): string {
+function sectionHtml({
+  title,
+  skipped,
+  cautions = [],
+  notes,
+  tables,
+  plots = [],
+  grids = [],
+}: Section): string {
   const parts = [
     element('h2', title),
     skipped === undefined ? '' : element('p', `Skipped. ${skipped}`, 'skipped'),
+    ...cautions.map((caution) => element('p', caution, 'caution')),
     ...notes.map((note) => element('p', note)),
     `<div class="plots">${plots.map(plotHtml).join('\n')}</div>`,
     ...tables.map(tableHtml),

@@ -81,6 +81,8 @@ const Section = Type.Object({
   title: Type.String(),
   /** Why nothing was measured, and how to mend that. */
   skipped: Type.Optional(Type.String()),
+  /** Why its figures should not be trusted. */
+  cautions: Type.Optional(Type.Array(Type.String())),
   notes: Type.Array(Type.String()),
   tables: Type.Array(Table),
   plots: Type.Optional(Type.Array(Type.Union([Lines, Bars, Scatter]))),

@@ -15,7 +15,7 @@ export function tableText({ title, columns, rows }: Table): string {
   return `${title}\n${tabulate([columns.map((column) => column.title), ...cells]).replace(/^/gm, '  ')}`;
 }
 
-export function sectionText({ title, skipped, notes, tables }: Section): string {
+export function sectionText({ title, skipped, cautions = [], notes, tables }: Section): string {
   if (skipped !== undefined) return `== ${title}: skipped. ${skipped}`;
-  return [`== ${title}`, ...tables.map(tableText), ...notes.map(wrapped)].join('\n\n');
+  return [`== ${title}`, ...tables.map(tableText), ...[...cautions, ...notes].map(wrapped)].join('\n\n');
 }

@@ -4,7 +4,7 @@ import { TALL_COLUMNS, takeRows, tallTable } from '../data.js';
 import { trainJob, withPools } from '../jobs.js';
 import { alternate, type Pace, timed } from '../measure.js';
 import type { Section, Table, Target } from '../report/report.js';
-import { nLogNGrowth, ratioOf, scaled } from '../statistics.js';
+import { nLogNGrowth, ratioOf, scaled, without } from '../statistics.js';
 import { target } from '../targets.js';
 
 /** Small tables get more trees, so that growing them stands out from the binning. */
@@ -20,10 +20,18 @@ const SIZES = {
   ],
 };
 
-function describe(title: string, sizes: number[], costs: number[][]): { table: Table; targets: Target[] } {
+const TOO_SHORT = 'too short to measure';
+
+/** A size has no costs where noise has swallowed them. */
+function describe(
+  title: string,
+  sizes: number[],
+  costs: (number[] | undefined)[],
+): { table: Table; targets: Target[] } {
   const steps = sizes.slice(1).map((rows, below) => {
     const allowed = nLogNGrowth(sizes[below]!, rows);
-    const [cost, before] = [costs[below + 1]!, costs[below]!];
+    const [cost, before] = [costs[below + 1], costs[below]];
+    if (cost === undefined || before === undefined) return undefined;
     const name = `${title}, ${grouped(sizes[below]!)} to ${grouped(rows)} rows, against n log n`;
     return {
       cells: [ratioOf(cost, before), { value: allowed }],
@@ -40,11 +48,11 @@ function describe(title: string, sizes: number[], costs: number[][]): { table: T
     ],
     rows: sizes.map((rows, place) => [
       grouped(rows),
-      scaled(costs[place]!, 1000),
+      costs[place] ? scaled(costs[place], 1000) : TOO_SHORT,
       ...(steps[place - 1]?.cells ?? ['', '']),
     ]),
   };
-  return { table, targets: steps.map((step) => step.target) };
+  return { table, targets: steps.flatMap((step) => step?.target ?? []) };
 }
 
 export async function measureRowGrowth(quick: boolean, pace: Pace): Promise<Section> {
@@ -60,7 +68,7 @@ export async function measureRowGrowth(quick: boolean, pace: Pace): Promise<Sect
   });
   const first = sizes.map((_, place) => costs[2 * place]!);
   const further = sizes.map(({ trees }, place) =>
-    costs[2 * place + 1]!.map((seconds, round) => (seconds - first[place]![round]!) / (trees - 1)),
+    without(costs[2 * place + 1]!, first[place]!)?.map((seconds) => seconds / (trees - 1)),
   );
   const parts = [
     describe('binning and one tree', counts, first),

@@ -1,97 +1,76 @@
 /** Throughput on 1, 2, 4 … N workers. */
 import { rowCount } from '../../src/data/rows/matrix.js';
 import { grouped } from '../../src/wording.js';
-import { allJobs, OPERATIONS, type Operation, resized, withPools } from '../jobs.js';
-import { alternate, type Pace, timed } from '../measure.js';
-import type { Lines, Section, Table } from '../report/report.js';
-import { doublingsTo, rateOf, ratioOf } from '../statistics.js';
+import { OPERATIONS } from '../jobs.js';
+import type { Lines, Section, Table, Target } from '../report/report.js';
+import { rateOf, ratioOf } from '../statistics.js';
 import { target } from '../targets.js';
-import type { Workload } from '../workload.js';
+import { partOf, type Workload } from '../workload.js';
+import { type Point, REQUEST_ROWS, WORK, WORKERS_PER_JOB } from './sweep.js';
 
-/** More workers than this get a larger job, or each would have only milliseconds of work. */
-const WORKERS_PER_JOB = 16;
-
-interface Point {
-  operation: Operation;
-  workers: number;
-  /** Seconds for a tree or a row, in each round: on these workers, and on one. */
-  cost: number[];
-  alone: number[];
-}
-
-async function sweep({ rows, trees, trip }: Workload, counts: number[], pace: Pace): Promise<Point[]> {
-  const options = counts.map((workers) => ({ workers }));
-  const largest = resized(trip, rowCount(trip.rows) * Math.ceil(counts.at(-1)! / WORKERS_PER_JOB));
-  const costs = await withPools(options, (pools) => {
-    const jobs = pools.map((pool) => {
-      const scale = Math.ceil(pool.workers / WORKERS_PER_JOB);
-      return allJobs(rows, trees * scale, resized(largest, rowCount(trip.rows) * scale), pool);
-    });
-    // The runs that are divided by each other come next to each other.
-    const contenders = OPERATIONS.flatMap((_, place) => jobs.map((ofPool) => timed(ofPool[place]!)));
-    return alternate(contenders, pace);
-  });
-  return OPERATIONS.flatMap((operation, place) => {
-    const own = costs.slice(place * counts.length);
-    return counts.map((workers, step) => ({ operation, workers, cost: own[step]!, alone: own[0]! }));
-  });
-}
-
-const tableOf = (operation: Operation, points: Point[]): Table => ({
-  title: operation,
-  columns: [
-    { title: 'workers' },
-    { title: `${operation === 'train' ? 'trees' : 'rows'} a second`, compared: true },
-    { title: 'speed-up', unit: '×' },
-    { title: 'efficiency', unit: '%' },
-  ],
-  rows: points
-    .filter((point) => point.operation === operation)
-    .map(({ workers, cost, alone }) => [
+function tableOf(points: Point[]): Table {
+  const { work, cost: alone } = points[0]!;
+  return {
+    title: WORK[work],
+    columns: [
+      { title: 'workers' },
+      { title: `${work === 'train' ? 'trees' : 'rows'} a second`, compared: true },
+      { title: 'speed-up', unit: '×' },
+      { title: 'efficiency', unit: '%' },
+    ],
+    rows: points.map(({ workers, cost }) => [
       grouped(workers),
       rateOf(cost),
       ratioOf(alone, cost),
       ratioOf(alone, cost, 100 / workers),
     ]),
-});
+  };
+}
 
-function plotsOf(points: Point[], counts: number[]): Lines[] {
+function plotsOf(byWork: Point[][]): Lines[] {
+  const counts = byWork[0]!.map(({ workers }) => workers);
   const plot = (title: string, y: Lines['y'], factor: (workers: number) => number): Lines => ({
     kind: 'lines',
     title,
     x: { title: 'workers', log: true },
     y,
     points: [
-      ...points.map(({ operation, workers, cost, alone }) => ({
-        series: operation,
-        x: workers,
-        y: ratioOf(alone, cost, factor(workers)),
-      })),
+      ...byWork.flatMap((points) =>
+        points.map(({ work, workers, cost }) => ({
+          series: WORK[work],
+          x: workers,
+          y: ratioOf(points[0]!.cost, cost, factor(workers)),
+        })),
+      ),
       ...counts.map((x) => ({ series: 'ideal', x, y: { value: x * factor(x) }, drawn: true })),
     ],
   });
+  if (counts.length === 1) return [];
   return [
     plot('Speed-up', { title: 'times one worker', log: counts.length > 2 }, () => 1),
     plot('Efficiency', { title: '% of the ideal' }, (workers) => 100 / workers),
   ];
 }
 
-export async function measureWorkers(workload: Workload, most: number, pace: Pace): Promise<Section> {
-  const counts = doublingsTo(most);
-  const points = await sweep(workload, counts, pace);
+function targetsOf([one, two]: Point[]): Target[] {
+  if (two === undefined || !OPERATIONS.some((operation) => operation === two.work)) return [];
+  return [target('twoWorkers', `two workers against one: ${two.work}`, ratioOf(one!.cost, two.cost))];
+}
+
+export function workersSection(workload: Workload, byWork: Point[][]): Section {
+  const [all, part] = [workload.trip, partOf(workload)].map(({ rows }) => grouped(rowCount(rows)));
+  const notes = [
+    `One call trains ${grouped(workload.trees)} trees, binning included, or encodes or decodes ${all} rows, ` +
+      `for every ${WORKERS_PER_JOB} workers or part of that. Calls repeat until their turn is over.`,
+    `Scores, the file and HTTP take ${part} rows in the same way. The file goes through the command, whose ` +
+      `start and loading of the model count. HTTP has two clients for each worker, which share the machine ` +
+      `and send msgpack batches of ${grouped(REQUEST_ROWS)} rows.`,
+  ];
   return {
     title: 'Workers',
-    notes: [
-      `One call trains ${grouped(workload.trees)} trees, binning included, or encodes or decodes ` +
-        `${grouped(rowCount(workload.trip.rows))} rows, for every ${WORKERS_PER_JOB} workers or part of ` +
-        `that. Calls repeat until their turn is over. There were ${points[0]!.cost.length} rounds.`,
-    ],
-    tables: OPERATIONS.map((operation) => tableOf(operation, points)),
-    plots: counts.length > 1 ? plotsOf(points, counts) : [],
-    targets: points
-      .filter(({ workers }) => workers === 2)
-      .map(({ operation, cost, alone }) =>
-        target('twoWorkers', `two workers against one: ${operation}`, ratioOf(alone, cost)),
-      ),
+    notes: byWork.length > OPERATIONS.length ? notes : notes.slice(0, 1),
+    tables: byWork.map(tableOf),
+    plots: plotsOf(byWork),
+    targets: byWork.flatMap(targetsOf),
   };
 }

@@ -7,7 +7,7 @@ import { type Matrix, rowCount } from '../../../src/data/rows/matrix.js';
 import { read } from '../../../src/index.js';
 import { readImages } from '../../data.js';
 import { shuffled } from '../../quality/splits.js';
-import { Skipped } from '../../suite.js';
+import { once, Skipped } from '../../suite.js';
 import { type ErrorOf, meanCosineDistance, meanSquaredError } from './metrics.js';
 import { crop, firstRows, pickRows, toGrey } from './pixels.js';
 import { learnTfIdf } from './tfidf.js';
@@ -28,11 +28,6 @@ export interface Portion {
 }
 
 const MEND = 'Name the folder of the data sets with --folder.';
-
-export function once<Result>(make: () => Result): () => Result {
-  let made: Result | undefined;
-  return () => (made ??= make());
-}
 
 export function openData(folder: string, { trainingRows, testRows, words }: Portion) {
   const pathOf = (name: string): string => {

@@ -2,12 +2,14 @@
 
 import { seededRandom } from '../../../src/data/rows/drawings.js';
 import { type Matrix, rowCount, widthOf } from '../../../src/data/rows/matrix.js';
+import { dtypeOf } from '../../../src/runtime/dtype.js';
+import { concatenate } from '../../../src/runtime/memory.js';
 import { shuffled } from '../../quality/splits.js';
 
 const chosen = (entries: number, share: number, seed: number): number[] =>
   shuffled([...Array(entries).keys()], seed).slice(0, Math.round(share * entries));
 
-const copyOf = ({ data, shape }: Matrix): Matrix => ({ data: data.slice(), shape });
+const copyOf = ({ data, shape }: Matrix): Matrix => ({ data: concatenate(dtypeOf(data), [data]), shape });
 const lostIn = ({ data }: Matrix): number => 256 ** data.BYTES_PER_ELEMENT - 1;
 
 /** Each row loses entries of its own, so that the error does not hang on one draw. */

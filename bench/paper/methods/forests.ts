@@ -10,7 +10,7 @@ import {
 } from '../../../src/index.js';
 import { grouped } from '../../../src/wording.js';
 import { quiet } from '../../jobs.js';
-import { once } from '../data/data-sets.js';
+import { once } from '../../suite.js';
 import { joinChannels, splitChannels } from '../data/pixels.js';
 import { leastOfColumns, lowerBounds } from './lower-bound.js';
 import { clocked, type Method, type Model, type Timed } from './method.js';

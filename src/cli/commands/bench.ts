@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addBenchOptions } from '../../../bench/flags.js';
+import { addBenchOptions, coresOption } from '../../../bench/flags.js';
 import type { RunOptions } from '../../../bench/run.js';
 import { inputFormatOption } from '../../terminal/flags.js';
 
@@ -7,7 +7,7 @@ async function run(data: string | undefined, flags: RunOptions): Promise<void> {
   // Imported here, so that other commands start without loading the harness and its plotting.
   const { runSuite } = await import('../../../bench/run.js');
   const { scaling } = await import('../../../bench/scaling/suite.js');
-  await runSuite(scaling, { ...flags, data });
+  await runSuite(scaling, { ...flags, data, targets: false });
 }
 
 export function addBench(program: Command): void {
@@ -15,5 +15,5 @@ export function addBench(program: Command): void {
     .command('bench')
     .description("measure this machine's speed, and how it grows with workers")
     .argument('[data]', 'a file of rows (default: built-in drawings)');
-  addBenchOptions(command).addOption(inputFormatOption()).action(run);
+  addBenchOptions(command).addOption(coresOption()).addOption(inputFormatOption()).action(run);
 }

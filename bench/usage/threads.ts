@@ -1,0 +1,63 @@
+/** Processor time by thread, which Linux counts however many threads share a core. */
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from 'simple-statistics';
+
+/** Seconds of processor time. */
+export interface Usage {
+  main: number;
+  all: number;
+}
+
+export const HAS_THREAD_TIMES = existsSync('/proc/self/schedstat');
+
+const SETTLE_SECONDS = 0.05;
+const SETTLED_SHARE = 0.1;
+const MOST_SETTLING_STEPS = 400;
+
+/** Nothing where the file's thread or process has ended, or the system has no such file. */
+export function readProc(path: string): string | undefined {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return undefined;
+  }
+}
+
+const secondsIn = (path: string): number => Number.parseInt(readProc(`${path}/schedstat`) ?? '0', 10) / 1e9;
+
+/** The seconds of each living thread, by its id. The main thread's id is the process's. */
+export function threadSeconds(pid: number): Record<string, number> {
+  const ids = HAS_THREAD_TIMES && existsSync(`/proc/${pid}`) ? readdirSync(`/proc/${pid}/task`) : [];
+  return Object.fromEntries(ids.map((id) => [id, secondsIn(`${pid}/task/${id}`)]));
+}
+
+export function ownUsage(): Usage {
+  // This call comes first, since it makes the kernel bring the thread's own count up to date.
+  const { user, system } = process.cpuUsage();
+  return { all: (user + system) / 1e6, main: secondsIn('self') };
+}
+
+/** That of another process, whose threads live on. */
+export function usageOf(pid: number): Usage {
+  const seconds = threadSeconds(pid);
+  return { main: seconds[pid] ?? 0, all: sum(Object.values(seconds)) };
+}
+
+export async function usageDuring<Result>(
+  work: () => Promise<Result>,
+  usage = ownUsage,
+): Promise<[Usage, Result]> {
+  const before = usage();
+  const result = await work();
+  const after = usage();
+  return [{ main: after.main - before.main, all: after.all - before.all }, result];
+}
+
+/** Waits until this process is idle. Threads start in the background, and nothing says when the last is ready. */
+export async function settle(): Promise<void> {
+  for (let step = 0; step < MOST_SETTLING_STEPS; step++) {
+    const [{ all }] = await usageDuring(() => sleep(1000 * SETTLE_SECONDS));
+    if (all < SETTLED_SHARE * SETTLE_SECONDS) return;
+  }
+}
