@@ -3,22 +3,28 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from './support/helpers.js';
 
-/** The table in docs/architecture.md. Each place may also import from itself. */
-const MAY_IMPORT = {
-  'native/core': [],
-  'native/addon': ['native/core'],
-  'src/errors': [],
-  'src/data': ['src/errors'],
-  'src/model': ['src/errors', 'src/data'],
-  'src/engine': ['src/errors', 'src/data', 'src/model'],
-  'src/forest': ['src/errors', 'src/data', 'src/model', 'src/engine'],
-  'src/cluster': ['src/errors', 'src/data', 'src/model', 'src/engine'],
-  'src/server': ['src/errors', 'src/data', 'src/forest'],
-  'src/index': ['src/errors', 'src/data', 'src/engine', 'src/forest'],
-  'src/web': [],
-};
+/** The order in docs/architecture.md. A place imports only from itself and from those before it. */
+const LAYERS = [
+  [
+    ...['wording', 'errors', 'runtime', 'pool'].map((name) => `src/${name}`),
+    ...['rows', 'cells', 'infer', 'formats', 'images', 'io'].map((name) => `src/data/${name}`),
+    ...['model', 'engine', 'forest', 'index', 'cluster', 'server', 'terminal'].map((name) => `src/${name}`),
+    'bench',
+    'src/cli',
+  ],
+  ['src/web'],
+  [
+    ...['base', 'simd', 'binning', 'tree', 'grow', 'codec', 'estimate', 'isa', 'analyse'].map(
+      (name) => `native/core/${name}`,
+    ),
+    'native/addon',
+  ],
+];
+const MOST_MODULES = 14;
 
-const placeOf = (path) => /^\w+\/\w+/.exec(path)?.[0] ?? path;
+const files = ['src', 'bench', 'native/core', 'native/addon']
+  .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((name) => join(top, name)))
+  .filter((path) => /\.(ts|h|cpp|py)$/.test(path));
 
 function importsOf(path) {
   const text = readFileSync(join(ROOT, path), 'utf8');
@@ -27,13 +33,28 @@ function importsOf(path) {
   return [...text.matchAll(/(?:from |import ?\(?)'(\.[^']*)'/g)].map(([, name]) => join(dirname(path), name));
 }
 
+const rankIn = (layers, path) => layers.findIndex((place) => new RegExp(`^${place}[/.]`).test(path));
+
 test('imports run one way', () => {
-  const imports = ['src', 'native/core', 'native/addon']
-    .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((name) => join(top, name)))
-    .filter((path) => /\.(ts|h|cpp)$/.test(path) && placeOf(path) !== 'src/cli')
-    .flatMap((path) => importsOf(path).map((target) => ({ path, from: placeOf(path), to: placeOf(target) })))
-    .filter(({ from, to }) => from !== to);
-  expect(imports).toContainEqual(expect.objectContaining({ from: 'native/addon', to: 'native/core' }));
-  expect(imports).toContainEqual(expect.objectContaining({ from: 'src/forest', to: 'src/engine' }));
-  expect(imports.filter(({ from, to }) => !MAY_IMPORT[from]?.includes(to))).toEqual([]);
+  const imports = files.flatMap((path) => {
+    const layers = LAYERS.find((each) => rankIn(each, path) >= 0);
+    expect(layers, `${path} has a place`).toBeDefined();
+    return importsOf(path).map((target) => ({
+      path,
+      target,
+      from: rankIn(layers, path),
+      to: rankIn(layers, target),
+    }));
+  });
+  for (const top of ['src/', 'bench/', 'native/']) {
+    expect(imports.some(({ path, from, to }) => path.startsWith(top) && to < from)).toBe(true);
+  }
+  expect(imports.filter(({ from, to }) => to < 0 || to > from)).toEqual([]);
+});
+
+test('no folder is a pile', () => {
+  const modules = new Map();
+  for (const path of files)
+    modules.set(dirname(path), (modules.get(dirname(path)) ?? new Set()).add(path.replace(/\.\w+$/, '')));
+  expect([...modules].filter(([, names]) => names.size > MOST_MODULES).map(([folder]) => folder)).toEqual([]);
 });

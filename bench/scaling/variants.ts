@@ -1,8 +1,8 @@
 /** The same work on one worker, in another type or with another instruction set. */
 
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { instructionSets } from '../../src/engine/native.js';
 import { train } from '../../src/index.js';
+import { instructionSets } from '../../src/runtime/addon.js';
 import { dtypeOf } from '../../src/runtime/dtype.js';
 import { grouped } from '../../src/wording.js';
 import { asFloatPixels, takeRows } from '../data.js';

@@ -1,9 +1,6 @@
 #include "addon/call.h"
 
-#include <bit>
 #include <cmath>
-#include <numeric>
-#include <string>
 
 namespace eforest {
 namespace {
@@ -24,8 +21,6 @@ Dtype dtypeOf(napi_typedarray_type type) {
 }
 
 }  // namespace
-
-Call::Call(const Napi::CallbackInfo& info) : fields_(info[0].ToObject()) {}
 
 void Call::require(bool holds, const char* name, const char* fault) const {
   if (!holds) throw Napi::TypeError::New(fields_.Env(), std::string(name) + " " + fault);
@@ -59,8 +54,10 @@ std::span<std::byte> Call::memory(const char* name, size_t leastBytes, size_t al
   return {static_cast<std::byte*>(data), bytes};
 }
 
-const Kernels& Call::kernels() const {
-  return *instructionSets()[count("isa", instructionSets().size() - 1)].kernels;
+Range Call::range(const char* name, size_t most) const {
+  const Call bounds = part(name);
+  const size_t end = bounds.count("end", most);
+  return {bounds.count("begin", end), end};
 }
 
 Matrix Call::matrix(const char* name, size_t columns) const {
@@ -75,104 +72,12 @@ Matrix Call::matrix(const char* name, size_t columns, size_t rows) const {
   return whole;
 }
 
-Bins Call::bins(const char* name, size_t lines, size_t mostBinBytes) const {
-  Bins bins{.binBytes = count("binBytes", mostBinBytes),
-            .rows = count("rows", kMaxLeaves - 1),
-            .stride = count("stride")};
-  require(std::has_single_bit(bins.binBytes) && bins.rows <= bins.stride, name,
-          "has an impossible layout");
-  require(lines > 0 && lines <= 2 * kMaxColumns, name, "has an impossible width");
-  const size_t cells = (lines - 1) * bins.stride + bins.rows;
-  bins.data = memory(name, cells * bins.binBytes, bins.binBytes).data();
-  return bins;
-}
-
-Bins Call::tile(const char* name, size_t lines, size_t mostBinBytes) const {
-  const Bins tile = bins(name, lines, mostBinBytes);
-  require(lines * tile.stride <= kMaxTileCells && tile.rows <= kMaxTileRows, name, "is too large");
-  return tile;
-}
-
-Binning Call::binning() const {
-  const std::span<const Domain> domain = array<Domain>("domain");
-  const size_t columns = domain.size();
-  const auto cutStart = array<uint32_t>("cutStart", columns + 1);
-  return {.domain = domain,
-          .binCount = array<uint32_t>("binCount", columns).data(),
-          .missingRows = array<uint32_t>("missingRows", columns).data(),
-          .lowest = array<double>("lowest", columns).data(),
-          .highest = array<double>("highest", columns).data(),
-          .scale = array<double>("scale", columns).data(),
-          .cutStart = cutStart.data(),
-          .cuts = array<double>("cuts", cutStart[columns]).data()};
-}
-
-Tallies Call::tallies(size_t columns) const {
-  const auto start = array<uint32_t>("tallyStart", columns + 1);
-  const size_t tallies = start[columns];
-  return {.start = start.data(),
-          .step = array<uint32_t>("tallyStep", tallies).data(),
-          .mean = array<double>("tallyMean", tallies).data(),
-          .rowsBefore = array<uint32_t>("rowsBefore", tallies + columns).data(),
-          .sumBefore = array<double>("sumBefore", tallies + columns).data(),
-          .centre = array<double>("centre", columns).data()};
-}
-
-Picking Call::picking() const {
-  const Binning columns = binning();
-  return {.binning = columns,
-          .tallies = tallies(columns.columns()),
-          .value = static_cast<Value>(count("value", static_cast<size_t>(Value::kMax)))};
-}
-
-Forest Call::withNodes(Forest forest) const {
-  size_t size = 0;
-  for (size_t tree = 0; tree < forest.leaves.size(); tree++) size += forest.sizeOf(tree);
-  const std::span<std::byte> bytes = memory("nodes", size * sizeof(Node), alignof(Node));
-  forest.nodes = reinterpret_cast<const Node*>(bytes.data());
-  return forest;
-}
-
-Forest Call::forest() const {
-  return withNodes({nullptr, array<uint32_t>("leaves"), {}});
-}
-
-Forest Call::generalForest() const {
-  const auto leaves = array<uint32_t>("leaves", 1);
-  return withNodes({nullptr, leaves, array<uint32_t>("numbers", leaves.size())});
-}
-
-GeneralTests Call::generalTests() const {
-  const Binning columns = binning();
-  return {.binning = columns,
-          .sets = array<uint32_t>("sets"),
-          .sentinel = array<double>("sentinel", 1)[0],
-          .sentinelBin = array<uint32_t>("sentinelBin", columns.columns()).data()};
-}
-
-GeneralBoxes Call::generalBoxes(const Binning& binning) const {
-  const auto start =
-      array<uint32_t>("sideStart", binning.columns() + 1).first(binning.columns() + 1);
-  for (size_t c = 0; c < binning.columns(); c++) {
-    const size_t words = GeneralSide::kHeadWords + setWords(binning[c]);
-    require(start[c] + words == start[c + 1], "sideStart", "is wrong");
-  }
-  const size_t rows = count("rows", kMaxTileRows);
-  void* words = memory("boxes", rows * start.back() * sizeof(uint32_t), sizeof(uint32_t)).data();
-  return {static_cast<uint32_t*>(words), rows, start};
-}
-
-const uint32_t* Call::ranks(const Forest& forest) const {
-  const size_t numbers = std::accumulate(forest.numbers.begin(), forest.numbers.end(), size_t{0});
-  return array<uint32_t>("ranks", numbers).data();
-}
-
-Codes Call::codes(const Forest& forest, size_t rows) const {
-  const Codes codes{.matrix = matrix("codes", count("trees"), rows),
-                    .firstTree = count("firstTree"),
-                    .lost = static_cast<double>(count("lost"))};
-  require(codes.firstTree + forest.leaves.size() <= codes.matrix.columns, "codes", "is too narrow");
-  return codes;
+Napi::Value toJs(Napi::Env env, const std::optional<Position>& position) {
+  if (!position) return env.Undefined();
+  Napi::Object object = Napi::Object::New(env);
+  object["row"] = position->row;
+  object["column"] = position->column;
+  return object;
 }
 
 }  // namespace eforest

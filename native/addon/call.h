@@ -1,14 +1,18 @@
-// Reads a call's one argument, an object of numbers and arrays, and checks each array's type and
-// length. What a model's arrays hold is checked once, when the model is loaded.
+// Reads a call's one argument: an object of numbers, arrays and parts, which are such objects too.
+// It checks each array's type and length. What a model's arrays hold is checked once, on loading.
 #pragma once
 
 #include <napi.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
 
-#include "core/isa/kernels.h"
+#include "core/base/matrix.h"
 
 namespace eforest {
 
@@ -23,13 +27,19 @@ inline constexpr napi_typedarray_type kArrayType<float> = napi_float32_array;
 template <>
 inline constexpr napi_typedarray_type kArrayType<double> = napi_float64_array;
 
+constexpr size_t kMaxSafeInteger = size_t{1} << 53;
+
 class Call {
  public:
-  explicit Call(const Napi::CallbackInfo& info);
+  explicit Call(const Napi::Value& fields) : fields_(fields.ToObject()) {}
 
+  Napi::Env env() const { return fields_.Env(); }
+  Call part(const char* name) const { return Call(fields_.Get(name)); }
   bool has(const char* name) const { return !fields_.Get(name).IsUndefined(); }
   bool flag(const char* name) const { return fields_.Get(name).ToBoolean(); }
+  std::string text(const char* name) const { return fields_.Get(name).ToString(); }
   size_t count(const char* name, size_t most = UINT32_MAX) const;
+  Range range(const char* name, size_t most) const;
 
   template <class T>
   std::span<T> array(const char* name, size_t leastLength = 0) const {
@@ -42,24 +52,10 @@ class Call {
   // A DataView, which unlike a typed array can pass 2^32 elements.
   std::span<std::byte> memory(const char* name, size_t leastBytes, size_t alignment) const;
 
-  const Kernels& kernels() const;
   // Row-major, with the given width.
   Matrix matrix(const char* name, size_t columns) const;
   // The same, and with the given count of rows.
   Matrix matrix(const char* name, size_t columns, size_t rows) const;
-  // With the fields `rows`, `stride` and `binBytes`.
-  Bins bins(const char* name, size_t lines, size_t mostBinBytes = 2) const;
-  // The same, but small enough for the kernels that index it with int32.
-  Bins tile(const char* name, size_t lines, size_t mostBinBytes = 2) const;
-  Binning binning() const;
-  Tallies tallies(size_t columns) const;
-  Picking picking() const;
-  Forest forest() const;
-  Forest generalForest() const;
-  GeneralTests generalTests() const;
-  GeneralBoxes generalBoxes(const Binning& binning) const;
-  const uint32_t* ranks(const Forest& forest) const;
-  Codes codes(const Forest& forest, size_t rows) const;
 
   void require(bool holds, const char* name, const char* fault) const;
 
@@ -71,9 +67,41 @@ class Call {
   };
 
   TypedData typed(const char* name) const;
-  Forest withNodes(Forest forest) const;
 
   Napi::Object fields_;
 };
+
+template <class T>
+Napi::Value toJs(Napi::Env env, const T& value) {
+  return Napi::Value::From(env, value);
+}
+
+template <class T>
+Napi::Value toJs(Napi::Env env, const std::vector<T>& values) {
+  auto array = Napi::TypedArrayOf<T>::New(env, values.size());
+  std::copy(values.begin(), values.end(), array.Data());
+  return array;
+}
+
+Napi::Value toJs(Napi::Env env, const std::optional<Position>& position);
+
+// Gives JavaScript a function that takes a Call.
+template <auto Function>
+void define(Napi::Object exports, const char* name) {
+  exports[name] = Napi::Function::New(exports.Env(), [](const Napi::CallbackInfo& info) {
+    if constexpr (std::is_void_v<decltype(Function(Call(info[0])))>) {
+      Function(Call(info[0]));
+    } else {
+      return toJs(info.Env(), Function(Call(info[0])));
+    }
+  });
+}
+
+// One for each file of functions.
+void defineBinning(Napi::Object exports);
+void defineTrees(Napi::Object exports);
+void defineCodec(Napi::Object exports);
+void defineEstimate(Napi::Object exports);
+void defineAnalyse(Napi::Object exports);
 
 }  // namespace eforest

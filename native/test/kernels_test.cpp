@@ -29,18 +29,24 @@ class Trial {
 
   uint64_t digest() const {
     uint64_t digest = 0;
-    for (const Node node : nodes_) digest = hash(digest, node.bits);
+    std::vector<Node> packed = nodes_;
+    std::stable_partition(packed.begin(), packed.end(), [](Node node) { return node.bits != 0; });
+    for (const Node node : packed) digest = hash(digest, node.bits);
     return digest;
   }
 
-  // On the first `rows` rows: few take the plain path through a tree, and many cross its crown.
+  // On the first `rows` rows: few take the plain path through a tree, and many cross its top.
   bool matchesPlainWalk(size_t rows) {
     std::vector<uint32_t> codes(rows * kTrees);
     std::vector<Bin> boxes(2 * kColumns * kStride);
-    const Forest forest{nodes_.data(), leaves_, {}};
-    const Codes view{{codes.data(), Dtype::kUint32, rows, kTrees}, 0, kLost};
+    std::array<double, kTrees + 1> offsets{};
+    for (size_t tree = 0; tree < kTrees; tree++)
+      offsets[tree + 1] = offsets[tree] + kRows * sizeof(Node);
+    const GrownTrees forest{
+        {{std::as_bytes(std::span(nodes_)).data(), leaves_, offsets.data(), leaves_.data()}}};
+    const Codes view{{codes.data(), Dtype::kUint32, rows, kTrees}, {0, kTrees}, kLost};
     kernels_.walk(forest, layout(bins_, rows), view);
-    if (kernels_.intersect(forest, view, layout(boxes, rows))) return false;
+    if (kernels_.intersect(forest, {}, view, layout(boxes, rows))) return false;
 
     std::vector<uint32_t> plainCodes;
     std::vector<Bin> plainBoxes(boxes.size());
@@ -48,7 +54,7 @@ class Trial {
       const Node* root = nodes_.data();
       for (const uint32_t leaves : leaves_) {
         plainCodes.push_back(plainWalk(root, leaves, row, plainBoxes));
-        root += nodeCount(leaves);
+        root += kRows;
       }
     }
     return codes == plainCodes && boxes == plainBoxes;
@@ -58,28 +64,28 @@ class Trial {
   static constexpr size_t kStride = 1600;
 
   static Bins layout(std::vector<Bin>& cells, size_t rows) {
-    return {cells.data(), sizeof(Bin), rows, kStride};
+    return {cells.data(), sizeof(Bin), rows, kColumns, kStride};
   }
 
   void grow(Method method) {
     std::vector<uint32_t> varying(kColumns);
     std::iota(varying.begin(), varying.end(), 0);
     const std::vector<uint32_t> zeros(kRows);
-    std::vector<double> labels(kRows);
-    for (size_t row = 0; row < kRows; row++) labels[row] = static_cast<uint32_t>(row / 70);
+    std::vector<double> targets(kRows);
+    for (size_t row = 0; row < kRows; row++) targets[row] = static_cast<uint32_t>(row / 70);
     std::vector<Bin> byRow(kRows * kColumns);
-    kernels_.copyByRow(layout(bins_, kRows), kColumns, byRow.data());
+    kernels_.copyByRow(layout(bins_, kRows), byRow.data());
     const Growth growth{.bins = layout(bins_, kRows),
-                        .columns = kColumns,
+
                         .varying = varying,
                         .missingRows = zeros.data(),
                         .rowsPerTree = kRows,
-                        .repeatOf = zeros.data(),
-                        .labels = method == Method::kRandom ? nullptr : labels.data(),
+                        .duplicateOf = zeros.data(),
+                        .targets = method == Method::kRandom ? nullptr : targets.data(),
                         .regress = method == Method::kRegress,
                         .binsByRow = byRow.data()};
-    Grove grove{.leaves = leaves_, .nodes = nodes_};
-    kernels_.grow(growth, grove);
+    TreeWriter writer{.leaves = leaves_, .nodes = nodes_.data(), .slotNodes = kRows};
+    kernels_.grow(growth, writer);
   }
 
   uint32_t plainWalk(const Node* node, uint32_t leaves, size_t row, std::vector<Bin>& boxes) const {

@@ -3,6 +3,8 @@
 import type { Info } from '../forest/info.js';
 import { counted, grouped } from '../wording.js';
 
+import { METHODS } from './describe.js';
+
 /** With fewer cuts than this, most sides of a box stay open. */
 const LEAST_CUTS_PER_COLUMN = 2;
 
@@ -14,7 +16,7 @@ export function* adviceOn({
   refined,
   training,
 }: Info): Generator<string> {
-  if (training.method === 'compact') return;
+  if (METHODS[training.method].isSized) return;
   if (codeBytes > rowBytes) {
     yield `The code, at ${counted(codeBytes, 'byte')}, is larger than the row, at ${grouped(rowBytes)}. To compress, use --bytes N.`;
   }

@@ -6,12 +6,29 @@ import type { Info } from '../forest/info.js';
 import { tabulate } from '../terminal/output.js';
 import { counted, grouped, inBytes, shown } from '../wording.js';
 
-const METHODS = {
-  random: 'completely random',
-  classify: 'a random forest on classes',
-  regress: 'a random forest on numbers',
-  compact: 'compact',
-  imported: 'imported',
+function trainedOn({ rows, seed, maxDepth, minLeaf, rowsPerTree }: Info['training']): string[] {
+  const facts = [
+    counted(rows, 'row'),
+    `seed ${seed}`,
+    maxDepth !== null && `depth at most ${maxDepth}`,
+    minLeaf > 1 && `at least ${minLeaf} rows a leaf`,
+    rowsPerTree !== null && `${counted(rowsPerTree, 'row')} a tree`,
+  ];
+  return ['trained on', facts.filter(Boolean).join(', ')];
+}
+
+const valuesFrom = ({ rows }: Info['training']): string[] => [
+  'values from',
+  rows > 0 ? counted(rows, 'row') : 'the thresholds alone; --data gives better ones',
+];
+
+/** `isSized` where the user chose the code's size, and needs no advice on it. */
+export const METHODS = {
+  random: { name: 'completely random', source: trainedOn, isSized: false },
+  classify: { name: 'a random forest on classes', source: trainedOn, isSized: false },
+  regress: { name: 'a random forest on numbers', source: trainedOn, isSized: false },
+  compact: { name: 'compact', source: trainedOn, isSized: true },
+  imported: { name: 'imported', source: valuesFrom, isSized: false },
 };
 
 const SHOWN_COLUMNS = 60;
@@ -45,12 +62,7 @@ export function describeModel(info: Info): string {
   const intact = info.leaves.filter((leaves) => leaves > 0).sort((a, b) => a - b);
   const lost = info.trees - intact.length;
   const [fewest, most] = [grouped(intact[0]!), grouped(intact.at(-1)!)];
-  const limits = [
-    `seed ${training.seed}`,
-    training.maxDepth !== null && `depth at most ${training.maxDepth}`,
-    training.minLeaf > 1 && `at least ${training.minLeaf} rows a leaf`,
-    training.rowsPerTree !== null && `${counted(training.rowsPerTree, 'row')} a tree`,
-  ];
+  const method = METHODS[training.method];
   const row =
     schema.kind === 'table'
       ? counted(info.columns, 'column')
@@ -63,17 +75,10 @@ export function describeModel(info: Info): string {
     ],
     [
       'trees',
-      `${grouped(info.trees)}, ${METHODS[training.method]}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
+      `${grouped(info.trees)}, ${method.name}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
     ],
     ['leaves', `${fewest === most ? most : `${fewest} to ${most}`} in each tree`],
-    training.method === 'imported'
-      ? [
-          'values from',
-          training.rows > 0
-            ? counted(training.rows, 'row')
-            : 'the thresholds alone; --data gives better ones',
-        ]
-      : ['trained on', [counted(training.rows, 'row'), ...limits].filter(Boolean).join(', ')],
+    method.source(training),
     ['best value', info.refined ? 'refined' : 'mean'],
     ['memory', inBytes(info.modelBytes)],
     ['fingerprint', info.fingerprint],

@@ -1,15 +1,17 @@
 /** Runs the heavy shards on other machines, and the rest on a pool of this one. */
 import { deserialize } from 'node:v8';
 import pLimit from 'p-limit';
-import type { InputOf, ResultOf, TaskName } from '../engine/tasks/codec.js';
 import { EforestError } from '../errors.js';
 import { asBuffer, type Sections } from '../model/file/sections.js';
 import type { Executor, RunOptions } from '../pool/executor.js';
-import { dtypeOf, isTypedArray } from '../runtime/dtype.js';
+import { type Range, sizeOf } from '../pool/ranges.js';
+import { toRecord } from '../pool/record.js';
+import type { Task } from '../pool/task.js';
 import { copyBytes } from '../runtime/memory.js';
 import { unlessAborted } from '../runtime/signals.js';
 import { connect } from './redis.js';
-import { isRemoteTask, OUTPUTS, type Part, type RemoteTask, type Shard, VERSION } from './shard.js';
+import { filledBy, REMOTE_TASKS, type RemoteTask } from './remote-tasks.js';
+import { type Part, type Shard, VERSION } from './shard.js';
 import { type QueueOptions, ShardQueue } from './shard-queue.js';
 import { checkStore, digestOf, JobFolder, partOf } from './store.js';
 
@@ -66,18 +68,20 @@ export class Cluster implements Executor {
     return new Cluster(options, job, new ShardQueue(connection, options), stored);
   }
 
-  async run<Name extends TaskName>(
-    task: Name,
-    shards: readonly InputOf<Name>[],
+  async run<Input, Result>(
+    task: Task<Input, Result>,
+    input: Input,
+    tiles: readonly Range[],
     options: RunOptions = {},
-  ): Promise<ResultOf<Name>[]> {
-    if (!isRemoteTask(task)) return this.#local.run(task, shards, options);
+  ): Promise<Result[]> {
+    const [name, remote] = [...REMOTE_TASKS].find(([, each]) => each.task === task) ?? [];
+    if (remote === undefined) return this.#local.run(task, input, tiles, options);
     const results = Promise.all(
-      shards.map(async (shard, index) => {
-        const result = await this.#runShard(task, shard as Record<string, unknown>);
+      tiles.map(async (tile) => {
+        const result = await this.#runShard(name!, remote, remote.narrow(input, tile), sizeOf(tile));
         options.signal?.throwIfAborted();
-        options.onDone?.(index);
-        return result as ResultOf<Name>;
+        options.onProgress?.(sizeOf(tile));
+        return remote.shift(result, tile.begin) as Result;
       }),
     );
     return unlessAborted(results, options.signal);
@@ -90,38 +94,32 @@ export class Cluster implements Executor {
     if (isDone || this.#finished + this.#stored.results.size === 0) await this.#folder.remove();
   }
 
-  async #runShard(task: RemoteTask, shard: Record<string, unknown>): Promise<unknown> {
-    const order = await this.#files(() => this.#describe(task, shard));
-    const id = digestOf(JSON.stringify(order));
-    if (!this.#running.has(id)) {
+  async #runShard(task: string, remote: RemoteTask, input: unknown, units: number): Promise<unknown> {
+    const views: ArrayBufferView[] = [];
+    const record = toRecord(input, (view) => [views.push(view) - 1, 0]).toString('base64');
+    const outputs = remote.outputs(input);
+    const arrays = await this.#files(() =>
+      views.map((view) => (outputs.includes(view) ? view.byteLength : this.#partOf(view))),
+    );
+    const shard: Shard = { version: VERSION, job: this.#job, task, input: record, units, arrays };
+    // Not of the record, in which V8 may write one number in two ways.
+    const id = digestOf(
+      JSON.stringify({ ...shard, input }, (_, value) => (ArrayBuffer.isView(value) ? 0 : value)),
+    );
+    if (!this.#running.has(id))
       this.#running.set(
         id,
-        this.#resultOf(id, order, shard).finally(() => this.#running.delete(id)),
+        this.#resultOf(id, shard, views).finally(() => this.#running.delete(id)),
       );
-    }
     const sections = await this.#running.get(id)!;
-    for (const { name, bytes } of order.outputs) {
-      const filled = sections.get(name);
-      if (filled === undefined || filled.byteLength > bytes)
+    let place = 0;
+    for (const view of filledBy(remote, input)) {
+      const filled = sections.get(`${place++}`);
+      if (filled?.byteLength !== view.byteLength)
         throw new EforestError('CLUSTER', `${this.#folder.path} holds a wrong result. Remove it.`);
-      copyBytes(filled, shard[name] as ArrayBufferView);
+      copyBytes(filled, view);
     }
     return deserialize(asBuffer(sections.get('result')!));
-  }
-
-  #describe(task: RemoteTask, shard: Record<string, unknown>): Shard {
-    const order: Shard = { version: VERSION, job: this.#job, task, fields: {}, inputs: [], outputs: [] };
-    for (const [name, value] of Object.entries(shard)) {
-      if (!ArrayBuffer.isView(value)) {
-        order.fields[name] = value;
-        continue;
-      }
-      const dtype = isTypedArray(value) ? dtypeOf(value) : null;
-      if (OUTPUTS[task].some((output) => output === name))
-        order.outputs.push({ name, dtype, bytes: value.byteLength });
-      else order.inputs.push({ name, dtype, ...this.#partOf(value) });
-    }
-    return order;
   }
 
   #partOf(view: ArrayBufferView): Part {
@@ -131,16 +129,18 @@ export class Cluster implements Executor {
     return known.get(place)!;
   }
 
-  async #resultOf(id: string, order: Shard, shard: Record<string, unknown>): Promise<Sections> {
+  async #resultOf(id: string, shard: Shard, views: readonly ArrayBufferView[]): Promise<Sections> {
     const read = (): Promise<Sections | undefined> => this.#files(() => this.#folder.readResult(id));
     const earlier = this.#stored.results.has(id) ? await read() : undefined;
     if (earlier) {
       this.reused++;
       return earlier;
     }
-    await Promise.all(order.inputs.map((part) => this.#write(part, shard[part.name] as ArrayBufferView)));
+    await Promise.all(
+      shard.arrays.map((part, place) => typeof part === 'object' && this.#write(part, views[place]!)),
+    );
     for (let lost = 0; lost < MOST_TIMES_LOST; lost++) {
-      await this.#queue.run(id, order);
+      await this.#queue.run(id, shard);
       const sections = await read();
       if (sections === undefined) continue;
       this.#finished++;

@@ -1,4 +1,4 @@
-/** Puts orders on the queue, and says when each is done. It never waits in silence. */
+/** Puts shards on the queue, and says when each is done. It never waits in silence. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, QueueEvents } from 'bullmq';
 import { EforestError } from '../errors.js';
@@ -51,14 +51,14 @@ export class ShardQueue {
     this.#watch = setInterval(() => this.#look(), WATCH_MS);
   }
 
-  /** Resolves when the order is no longer on the queue. It may have been lost there rather than done. */
-  async run(id: string, order: Shard): Promise<void> {
+  /** Resolves when the shard is no longer on the queue. It may have been lost there rather than done. */
+  async run(id: string, shard: Shard): Promise<void> {
     if (this.#failure) throw this.#failure;
     try {
       await new Promise<void>((resolve, reject) => {
         const waiting = { isQueued: false, resolve, reject };
         this.#waiting.set(id, waiting);
-        this.#queue.add(order.task, order, { ...JOB_OPTIONS, jobId: id }).then(() => {
+        this.#queue.add(shard.task, shard, { ...JOB_OPTIONS, jobId: id }).then(() => {
           waiting.isQueued = true;
         }, reject);
       });
@@ -77,7 +77,7 @@ export class ShardQueue {
     }
   }
 
-  /** Takes back the orders that are still on the queue, if Redis is there. */
+  /** Takes back the shards that are still on the queue, if Redis is there. */
   async close(): Promise<void> {
     clearInterval(this.#watch);
     this.#fail(new EforestError('POOL_CLOSED', 'The job has ended.'));
@@ -133,7 +133,7 @@ export class ShardQueue {
     }
   }
 
-  /** Events are missed while the connection is down, and Redis may have lost orders. */
+  /** Events are missed while the connection is down, and Redis may have lost shards. */
   async #findGone(): Promise<void> {
     this.#last.progress = performance.now();
     const queued = [...this.#waiting].filter(([, { isQueued }]) => isQueued);

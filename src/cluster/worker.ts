@@ -1,17 +1,16 @@
-/** Takes orders from the queue, and runs them on this machine's pool. */
+/** Takes shards from the queue, and runs them on this machine's pool. */
 import { hostname } from 'node:os';
 import { serialize } from 'node:v8';
 import { UnrecoverableError, Worker } from 'bullmq';
-import { allocateLarge } from '../engine/native.js';
 import { messageOf } from '../errors.js';
 import type { Sections } from '../model/file/sections.js';
-import { treeOffsets } from '../model/model.js';
 import type { Executor } from '../pool/executor.js';
-import { bytesPer, type Dtype, viewAs } from '../runtime/dtype.js';
-import { allocateBytes, collectGarbage, sliceBytes } from '../runtime/memory.js';
+import { fromRecord } from '../pool/record.js';
+import { allocateBytes, allocateLarge, collectGarbage } from '../runtime/memory.js';
 import { shown } from '../wording.js';
 import { connect } from './redis.js';
-import { isRemoteTask, type Part, QUEUE, type Shard, VERSION } from './shard.js';
+import { filledBy, REMOTE_TASKS } from './remote-tasks.js';
+import { type Part, QUEUE, type Shard, VERSION } from './shard.js';
 import { checkStore, JobFolder } from './store.js';
 
 /** The shard of a worker that died goes to another within about the sum of the first two. */
@@ -43,38 +42,32 @@ class PartCache {
   }
 }
 
-const typed = (view: DataView, dtype: Dtype | null): ArrayBufferView =>
-  dtype === null ? view : viewAs(dtype, view.buffer, 0, view.byteLength / bytesPer(dtype));
-
-async function fulfil(
+async function runShard(
   id: string,
-  order: Shard,
+  shard: Shard,
   store: string,
   cache: PartCache,
   pool: Executor,
 ): Promise<void> {
-  if (order.version !== VERSION) {
+  if (shard.version !== VERSION) {
     throw new UnrecoverableError(
-      `it is eforest ${VERSION}, but the job comes from ${shown(order.version)}. Use one version everywhere.`,
+      `it is eforest ${VERSION}, but the job comes from ${shown(shard.version)}. Use one version everywhere.`,
     );
   }
-  if (!isRemoteTask(order.task)) throw new UnrecoverableError(`it has no task ${shown(order.task)}.`);
-  const folder = new JobFolder(store, order.job);
+  const remote = REMOTE_TASKS.get(shard.task);
+  if (remote === undefined) throw new UnrecoverableError(`it has no task ${shown(shard.task)}.`);
+  const folder = new JobFolder(store, shard.job);
   if (!(await folder.exists())) {
     throw new UnrecoverableError(
       `it cannot see ${folder.path}. Its --store must be the same folder as the command's.`,
     );
   }
-  const inputs = await Promise.all(
-    order.inputs.map(async (part) => [part.name, typed(await cache.get(folder, part), part.dtype)]),
+  const arrays = await Promise.all(
+    shard.arrays.map((part) => (typeof part === 'number' ? allocateBytes(part) : cache.get(folder, part))),
   );
-  const outputs: Sections = new Map(
-    order.outputs.map(({ name, dtype, bytes }) => [name, typed(allocateBytes(bytes), dtype)]),
-  );
-  const shard = { ...order.fields, ...Object.fromEntries([...inputs, ...outputs]) };
-  const [result] = await pool.run(order.task, [shard]);
-  // Trees get room for the worst case.
-  if (order.task === 'grow') outputs.set('nodes', sliceBytes(shard.nodes, 0, treeOffsets(shard).at(-1)));
+  const input = fromRecord(Buffer.from(shard.input, 'base64'), (place) => arrays[place]!.buffer);
+  const [result] = await pool.run(remote.task, input, [{ begin: 0, end: shard.units }]);
+  const outputs: Sections = new Map([...filledBy(remote, input)].map((view, place) => [`${place}`, view]));
   await folder.writeResult(id, outputs.set('result', serialize(result)));
 }
 
@@ -99,7 +92,7 @@ export async function startWorker({
   const worker = new Worker<Shard>(
     QUEUE,
     ({ id, data }) =>
-      fulfil(id!, data, store, cache, pool).catch((error) => {
+      runShard(id!, data, store, cache, pool).catch((error) => {
         const message = `the worker on ${hostname()} says: ${messageOf(error)}`;
         onNote(`A shard failed: ${messageOf(error)}`);
         throw error instanceof UnrecoverableError ? new UnrecoverableError(message) : new Error(message);

@@ -1,5 +1,8 @@
 /** Where bins and boxes lie in memory. */
-import type { Layout } from './native.js';
+import { type Range, sizeOf } from '../pool/ranges.js';
+import { addon } from '../runtime/addon.js';
+import { pieces, sliceBytes } from '../runtime/memory.js';
+import type { Bins, Layout } from './native.js';
 
 const CACHE_LINE = 64;
 
@@ -11,6 +14,29 @@ export function layoutOf(rows: number, columns: number, binBytes: number): Layou
 }
 
 export const binsBytes = ({ columns, stride, binBytes }: Layout): number => columns * stride * binBytes;
-export const boxesBytes = (layout: Layout): number => 2 * binsBytes(layout);
-export const generalBoxesBytes = ({ rows, sideStart }: { rows: number; sideStart: Uint32Array }): number =>
-  rows * sideStart.at(-1)! * 4;
+
+export const binsOfRows = (bins: Bins, rows: Range): Bins => ({
+  ...bins,
+  rows: sizeOf(rows),
+  data: sliceBytes(bins.data, rows.begin * bins.binBytes),
+});
+
+// Each thread's own, so that it is first touched on the socket that uses it.
+let scratchBuffer = new ArrayBuffer(0);
+
+function scratch(bytes: number): DataView {
+  if (scratchBuffer.byteLength < bytes) {
+    scratchBuffer = new ArrayBuffer(bytes);
+    addon().adviseHugePages({ memory: new DataView(scratchBuffer) });
+  }
+  return new DataView(scratchBuffer, 0, bytes);
+}
+
+/** Valid until this thread next asks for scratch bins or boxes. */
+export const scratchBins = (layout: Layout): Bins => ({ ...layout, data: scratch(binsBytes(layout)) });
+
+/** Boxes that allow everything, by default in the thread's scratch memory. */
+export function openBoxes(layout: Layout, boxBytes: number, data = scratch(layout.stride * boxBytes)): Bins {
+  for (const piece of pieces(data)) piece.fill(0);
+  return { ...layout, data };
+}

@@ -1,83 +1,57 @@
-/** The addon, with its types. Each function takes one flat object and works on a whole batch. */
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
-import { checkChoice, EforestError, messageOf } from '../errors.js';
+/** The addon's kernels, with their types. Each takes one object of parts, and works on a whole tile. */
+import type { GrownTrees, Trees } from '../model/model.js';
 import type { Binning, RunningTotals, Tallies } from '../model/parts/binning.js';
-import type { Codebook, Features, Refinement } from '../model/parts/estimators.js';
-import type { GeneralTests } from '../model/trees/imported.js';
+import type { Codebook, Estimator, Features, Refinement } from '../model/parts/estimators.js';
+import type { Scorer } from '../model/parts/scorer.js';
 import type { Range } from '../pool/ranges.js';
+import { addon } from '../runtime/addon.js';
 import type { TypedArray } from '../runtime/dtype.js';
-import { allocateBytes } from '../runtime/memory.js';
 
 export interface Position {
   row: number;
   column: number;
 }
 
-/** Column-major bins or boxes. `Bins` in native/core/binning/binning.h describes them. */
+/** Column-major bins, or boxes. `Bins` in native/core/binning/binning.h describes them. */
 export type Layout = { rows: number; columns: number; stride: number; binBytes: number };
+export type Bins = Layout & { data: DataView };
 
-/** A place in `instructionSets()`. */
-export type Isa = { isa: number };
+/** Rows × all trees, of which a call reads or writes some. */
+export type TileCodes = { data: TypedArray; trees: Range; lost: number };
 
-/** Some consecutive trees, and the matrix of codes of which they fill some columns. */
-export type TreeRun = {
-  leaves: Uint32Array;
-  nodes: DataView;
-  firstTree: number;
+/** What reads or writes codes. */
+export type Encoder = { binning: Binning; trees: Trees };
+/** What also finds the leaf that a code names. `ranks` is from `rankLeaves`. */
+export type CodeReader = Encoder & { ranks: Uint32Array };
+/** `value` is a place in `Value` of native/core/codec/picking.h. */
+export type Picking = { binning: Binning; tallies: Tallies; totals: RunningTotals; value: number };
+export type Decoder = CodeReader & Picking & { estimator: Estimator };
+
+export type GrowthRows = { bins: Bins; varying: Uint32Array; missingRows: Uint32Array } & (
+  | { duplicateOf: Uint32Array; binsByRow?: DataView }
+  | { targets: Float64Array; regress: boolean; binsByRow: DataView }
+);
+type TreeLimits = { maxDepth: number; minLeaf: number };
+export type Growth = GrowthRows & TreeLimits & { seed: number; rowsPerTree: number };
+/** Where trees are written, each in a slot as large as the largest could be. */
+export type TreeRoom = { leaves: Uint32Array; nodes: DataView; slotBytes: number };
+
+/** `Panels` in native/core/estimate/features.h, and `Correlations` in regression.h beside it. */
+export type Panels = { rows: number; data: Float32Array };
+export type Correlations = { blockSize: number; data: Float32Array };
+export type CellSamples = { data: Float32Array; perRow: number; seed: number };
+
+export type CompactGrowth = TreeLimits & {
   trees: number;
-  lost: number;
-  codes: TypedArray;
-};
-
-/** Every tree of an imported forest. */
-export type GeneralRun = TreeRun & Binning & GeneralTests & { numbers: Uint32Array };
-
-/** `GeneralBoxes` in native/core/tree/imported.h describes them. */
-export type GeneralBoxes = { rows: number; sideStart: Uint32Array; boxes: DataView };
-
-export type GrowthRows = Layout & { bins: DataView } & (
-    | { repeatOf: Uint32Array; binsByRow?: DataView }
-    | { labels: Float64Array; regress: boolean; binsByRow: DataView }
-  );
-
-export type Growth = GrowthRows & {
-  varying: Uint32Array;
+  bins: Bins;
+  panels: Panels;
+  importance: Float32Array;
   missingRows: Uint32Array;
-  seed: number;
-  maxDepth: number;
-  minLeaf: number;
-  rowsPerTree: number;
+  leafOfRow: Uint8Array;
 };
+type CompactTree = { growth: CompactGrowth; codebook: Codebook; tree: number; group: Uint32Array };
 
-export type Picking = Binning & Tallies & RunningTotals & { value: number; values: TypedArray };
-
-/** `Panels` in native/core/estimate/features.h, and `Correlations` in native/core/estimate/regression.h. */
-export type Panels = { rows: number; panels: Float32Array };
-export type Correlations = { blockSize: number; correlations: Float32Array };
-
-type OfColumns = Pick<Binning, 'domain'>;
-type Boxed = Isa & Layout & Picking & { boxes: DataView };
-
-export type Lessons = { lessons: Float32Array; perRow: number; seed: number };
-
-/** One tree of a compact forest in the making. */
-export type Group = Isa &
-  Layout &
-  Binning &
-  Codebook &
-  Panels & {
-    tree: number;
-    trees: number;
-    group: Uint32Array;
-    bins: DataView;
-    importance: Float32Array;
-    maxDepth: number;
-    minLeaf: number;
-    leafOfRow: Uint8Array;
-  };
-
-export type Survey = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
+export type FittedColumns = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
   cutCount: Uint32Array;
   tallyCount: Uint32Array;
   refused: Position | undefined;
@@ -85,105 +59,85 @@ export type Survey = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart
 
 export interface BinReport {
   /** Four numbers each: the kind (0 missing, 1 out of range), the column, the first row, the rows. */
-  inputWarnings: Uint32Array;
+  unseen: Uint32Array;
   refused: Position | undefined;
 }
 
-export interface Addon {
-  instructionSets(): InstructionSet[];
-  adviseHugePages(call: { memory: DataView }): void;
-  survey(call: {
+export type CountedTrees = { trees: GrownTrees; rowsBeforeLeaf: Uint32Array };
+type BinnedRows = { values: TypedArray; bins: Bins };
+export type Measures = { depth: Float64Array; rarity: Float64Array };
+/** `blamed` has BLAMED_COLUMNS for each row, or -1, and `expected` the value expected of each. */
+export type RawScores = { scores: Float64Array; blamed: Int32Array; expected: Float64Array };
+
+interface Kernels {
+  fitColumns(call: {
     values: TypedArray;
     domain: Uint8Array;
-    begin: number;
-    end: number;
+    columns: Range;
     quantised: boolean;
-  }): Survey;
-  bin(call: Isa & Layout & Binning & { values: TypedArray; bins: DataView }): BinReport;
-  hashRows(call: Isa & Layout & { bins: DataView; hashes: Uint32Array }): void;
-  reorderRows(call: Isa & Layout & { bins: DataView; order: Uint32Array }): void;
-  copyByRow(call: Isa & Layout & { bins: DataView; binsByRow: DataView }): void;
-  repeats(
-    call: Layout & {
-      bins: DataView;
-      hashes: Uint32Array;
-      part: number;
-      parts: number;
-      repeatOf: Uint32Array;
+  }): FittedColumns;
+  bin(call: BinnedRows & { binning: Binning }): BinReport;
+  hashRows(call: { bins: Bins; hashes: Uint32Array }): void;
+  reorderRows(call: { bins: Bins; order: Uint32Array }): void;
+  copyByRow(call: { bins: Bins; binsByRow: DataView }): void;
+  markDuplicates(call: {
+    bins: Bins;
+    hashes: Uint32Array;
+    part: number;
+    parts: number;
+    duplicateOf: Uint32Array;
+  }): number;
+
+  /** Whether random trees want the bins by row too. */
+  isTall(call: Omit<Layout, 'stride'>): boolean;
+  grow(call: TreeRoom & { growth: Growth; firstTree: number }): void;
+  /** `tests` has a column, a cut and flags for each inner node. */
+  packImportedTree(call: {
+    tests: Uint32Array;
+    leftLeaves: Int32Array;
+    numbers: Int32Array;
+    nodes: DataView;
+  }): void;
+  isValidTree(call: Encoder & { tree: number }): boolean;
+  rankLeaves(call: Encoder): Uint32Array;
+  boxBytes(call: Encoder & { binBytes: number }): number;
+  /** Four numbers for each node from the root down: its column, cut and flags, and 1 for going right. */
+  pathTo(call: CodeReader & { tree: number; leaf: number }): Uint32Array;
+
+  walk(call: Encoder & { bins: Bins; codes: TileCodes }): void;
+  /** Gives the first entry that is no leaf. */
+  intersect(call: CodeReader & { codes: TileCodes; boxes: Bins }): Position | undefined;
+  /** For grown trees. */
+  merge(call: { boxes: Bins; others: Bins }): void;
+  /** Gives a cell whose interval is empty. */
+  pick(call: Decoder & { codes: TileCodes; boxes: Bins; values: TypedArray }): Position | undefined;
+
+  standardise(call: { features: Features; values: TypedArray; rows: Range; panels: Panels }): void;
+  correlate(call: { features: Features; panels: Panels; panel: number; correlations: Correlations }): void;
+  relate(call: { refinement: Refinement; correlations: Correlations; columns: Range }): void;
+  drawSamples(
+    call: Decoder & {
+      refinement: Refinement;
+      importance: Float32Array;
+      boxes: Bins;
+      values: TypedArray;
+      firstRow: number;
+      samples: CellSamples;
     },
-  ): number;
-  grow(call: Isa & Growth & { firstTree: number; leaves: Uint32Array; nodes: DataView }): void;
-  checkTree(call: { nodes: DataView; binCount: Uint32Array }): boolean;
-  walk(call: Isa & Layout & TreeRun & { bins: DataView }): void;
-  intersect(call: Isa & Layout & TreeRun & { boxes: DataView }): Position | undefined;
-  merge(call: Isa & Layout & { boxes: DataView; others: DataView }): void;
-  score(
-    call: Layout &
-      Omit<Picking, 'value'> &
-      Pick<TreeRun, 'leaves' | 'nodes'> & {
-        bins: DataView;
-        rowsBeforeLeaf: Uint32Array;
-        depth: Float64Array;
-        rarity: Float64Array;
-        blamed?: Int32Array;
-        boxes?: DataView;
-      },
   ): void;
-  pick(call: Boxed): Position | undefined;
-  repair(call: TreeRun & Binning & { rows: number; mended: TypedArray; setAside: Uint8Array }): void;
-  standardise(call: OfColumns & Features & Panels & Range & { values: TypedArray }): void;
-  /** The range is of panels. */
-  correlate(call: Isa & OfColumns & Features & Panels & Correlations & Range): void;
-  /** The range is of columns. */
-  relate(call: OfColumns & Refinement & Correlations & Range): void;
-  drawLessons(call: Boxed & Refinement & Lessons & { importance: Float32Array; firstRow: number }): void;
-  teach(call: Lessons & Pick<Refinement, 'adviser' | 'trust'>): void;
-  refine(call: Boxed & Refinement): void;
-  growCompact(call: Group & { nodes: DataView }): number;
-  learnContext(call: Group): void;
-  pickCompact(call: Boxed & Codebook & TreeRun): void;
-  /** Checks the first tree. */
-  checkGeneralTree(call: Binning & GeneralTests & Pick<GeneralRun, 'leaves' | 'nodes' | 'numbers'>): boolean;
-  walkGeneral(call: Isa & Layout & GeneralRun & { bins: DataView }): void;
-  intersectGeneral(call: GeneralRun & GeneralBoxes & { ranks: Uint32Array }): Position | undefined;
-  pickGeneral(call: Isa & Picking & GeneralTests & GeneralBoxes): Position | undefined;
+  fitNetwork(call: { refinement: Refinement; samples: CellSamples }): void;
+  growCompact(call: CompactTree & TreeRoom): void;
+  fitCorrection(call: CompactTree): void;
+
+  repair(call: CodeReader & { codes: TileCodes; mended: TypedArray; setAside: Uint8Array }): void;
+  growScorer(call: { sample: GrowthRows & { seed: number }; trees: Range }): {
+    leaves: Uint32Array;
+    nodes: Uint8Array;
+    rowsBeforeLeaf: Uint32Array;
+  };
+  measure(call: Picking & BinnedRows & Measures & { scorer: CountedTrees }): void;
+  calibrateScorer(call: Measures): Pick<Scorer, 'depthScale' | 'sampleScores'>;
+  score(call: Picking & BinnedRows & RawScores & { scorer: Scorer }): void;
 }
 
-export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';
-
-let addon: Addon | undefined;
-
-export function native(): Addon {
-  if (addon !== undefined) return addon;
-  const require = createRequire(import.meta.url);
-  const root = dirname(require.resolve('eforest/package.json'));
-  const chosen = process.env.EFOREST_ADDON;
-  try {
-    addon = require(chosen || join(root, 'build/Release/eforest.node')) as Addon;
-    return addon;
-  } catch (error) {
-    // Make would take a build from another system for up to date, so the folder has to go.
-    const mend = chosen
-      ? 'EFOREST_ADDON names it: correct that, or unset it.'
-      : `To build it, go to ${root}, remove the folder "build" if there is one, and run "npm run install". ` +
-        'That needs a C++20 compiler, make and Python.';
-    const reason = messageOf(error).split('\n')[0];
-    throw new EforestError('NO_ADDON', `The native addon did not load: ${reason}. ${mend}`, { cause: error });
-  }
-}
-
-/** Memory for nodes or bins, which the kernels read all over. */
-export function allocateLarge(bytes: number): DataView {
-  const memory = allocateBytes(bytes);
-  native().adviseHugePages({ memory });
-  return memory;
-}
-
-/** The instruction sets that this processor runs, fastest first. */
-export const instructionSets = (): InstructionSet[] => native().instructionSets();
-
-export function chooseInstructionSet(wanted: string | undefined): InstructionSet {
-  const sets = instructionSets();
-  if (wanted !== undefined) return checkChoice('isa on this processor', wanted, sets);
-  return checkChoice('EFOREST_ISA on this processor', process.env.EFOREST_ISA || sets[0], sets);
-}
+export const native = addon as () => unknown as () => Kernels;

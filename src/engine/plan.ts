@@ -1,67 +1,144 @@
-/** Cuts a batch's work, which is rows times trees, into shards. */
-import { type Range, splitEvenly } from '../pool/ranges.js';
+/** Cuts work into tiles. Costs are nanoseconds of one core, and need be right only to a factor of a few. */
+import type { Executor } from '../pool/executor.js';
+import { type Range, splitEvenly, splitTapering } from '../pool/ranges.js';
 
-export interface Workload {
-  rows: number;
-  trees: number;
-  columns: number;
-  /** The memory of one row's box. */
-  boxBytes: number;
-  /** Whether workers may share a row by parting its trees. */
-  treesPart: boolean;
-  meanLeaves: number;
-  workers: number;
-}
+export const COST = {
+  /** One row down one tree. */
+  trip: 50,
+  /** Binning, picking or copying one cell. */
+  cell: 3,
+  /** Sorting or hashing one value. */
+  key: 40,
+  /** One multiplication in a vector. */
+  product: 0.2,
+  /** Reading or writing one byte that is not in the cache. */
+  byte: 0.1,
+  /** Growing a tree, for each of its rows. */
+  randomRow: 80,
+  supervisedRow: 1000,
+  /** Finding the features that predict a column. */
+  relatedColumn: 50_000,
+  /** One entry of a code to repair. */
+  repairedEntry: 3000,
+};
+
+/** Handing work to another thread and hearing back takes about this long. */
+const HANDOVER = 75_000;
+const LEAST_TILE = 200_000;
+/** Short enough for jobs to take turns, and for progress to show. */
+const MOST_TILE = 200e6;
+/** Sending a tile to another machine takes milliseconds. */
+const LEAST_REMOTE_TILE = 50e6;
 
 export interface Plan {
-  rowRanges: Range[];
-  /** More than one where the rows alone are too few to go round. */
-  treeRanges: Range[];
-  /** The rows that go through a tree together. */
-  tileRows: number;
+  tiles: Range[];
   inline: boolean;
 }
 
-// Work is counted in trips of one row down one tree, which take some tens of nanoseconds each.
-const INLINE_TRIPS = 1500;
-const LEAST_SHARD_TRIPS = 4000;
-const SHARD_TRIPS = 4_000_000;
-const COLUMNS_PER_TRIP = 16;
+type Workers = Pick<Executor, 'workers' | 'isRemote'>;
 
-const TILE_BYTES = 2 ** 24;
-const LEAST_TILE_ROWS = 512;
-/** The fewest rows for which the kernels use their fast path through the top of a tree. */
-const CROWN_ROWS = 256;
-const MOST_TILE_ROWS = 32_768;
-/** A cache line of each row's code, so that shards of the same rows seldom write to one line. */
-const TREE_UNIT = 32;
+const usefulWorkers = (cost: number, { workers, isRemote }: Workers): number =>
+  Math.max(1, Math.min(workers, Math.floor(cost / (isRemote ? LEAST_REMOTE_TILE : LEAST_TILE))));
 
-/**
- * A tile reads each tree once, so large trees want many rows to share that cost. Trees that are
- * small, or small beside the width of a row, do better with a tile that stays in the cache.
- */
-function tileRowsFor({ columns, boxBytes, meanLeaves }: Workload): number {
-  const sharing = meanLeaves > 4 * columns ? meanLeaves / 6 : 0;
-  const wanted = Math.min(Math.max(sharing, LEAST_TILE_ROWS), MOST_TILE_ROWS);
-  return Math.max(64, Math.floor(Math.min(wanted, TILE_BYTES / boxBytes)));
+export interface TileBounds {
+  /** Tiles begin at multiples of this. */
+  unit?: number;
+  /** The most units in a tile. */
+  most?: number;
+  /** Tiles for each worker, where the units differ in cost. */
+  rounds?: number;
 }
 
-export function planBatch(work: Workload): Plan {
-  const { rows, trees } = work;
-  const tileRows = tileRowsFor(work);
-  const tripsPerRow = trees + work.columns / COLUMNS_PER_TRIP;
-  const inline = rows * tripsPerRow <= INLINE_TRIPS;
-  const workers = Math.max(1, Math.min(work.workers, Math.floor((rows * tripsPerRow) / LEAST_SHARD_TRIPS)));
+/** Tiles of one size, and as many for each worker. */
+export function planEvenly(
+  count: number,
+  unitCost: number,
+  executor: Workers,
+  bounds: TileBounds = {},
+): Plan {
+  const { unit = 1, most = MOST_TILE / unitCost, rounds = 1 } = bounds;
+  const cost = count * unitCost;
+  const workers = usefulWorkers(cost, executor);
+  const tiles = workers * Math.max(workers > 1 ? rounds : 1, Math.ceil(count / most / workers));
+  return { tiles: splitEvenly(count, tiles, unit), inline: cost <= HANDOVER };
+}
 
-  // Below a quarter of a tile, it is cheaper for workers to share the rows and part the trees.
-  const rowParts = Math.max(1, Math.floor(rows / Math.max(tileRows / 4, Math.min(tileRows, CROWN_ROWS))));
-  const treeRanges = splitEvenly(
-    trees,
-    work.treesPart ? workers / rowParts : 1,
-    Math.min(TREE_UNIT, Math.ceil(trees / 2)),
+/** On tall data a tile's scratch memory costs as much as a tree, so it should serve several. */
+const SCRATCH_TREES = 10;
+
+export function planGrowth(trees: number, treeCost: number, executor: Workers): Plan {
+  const cost = trees * treeCost;
+  const most = Math.max(MOST_TILE / treeCost, SCRATCH_TREES);
+  return {
+    tiles: splitTapering(trees, usefulWorkers(cost, executor), LEAST_TILE / treeCost, most),
+    inline: cost <= HANDOVER,
+  };
+}
+
+/** Rows times trees. */
+export interface Batch {
+  rows: number;
+  trees: number;
+  columns: number;
+  /** The memory of one row's box, and of the mean tree. */
+  boxBytes: number;
+  treeBytes: number;
+  /** What a row costs for each run into which its trees are parted. Infinite where they cannot be. */
+  partCost: number;
+}
+
+export interface BatchPlan extends Plan {
+  /** More than one where tiles share rows. Each of `tiles` is then walked once with each of these. */
+  treeRuns: Range[];
+  /** The most rows that go through a tree together. */
+  passRows: number;
+}
+
+/** The boxes of one pass take at most this much, which bounds a worker's scratch memory. */
+const PASS_BYTES = 2 ** 24;
+const PASS_ROWS = { least: 512, most: 32_768 };
+
+/**
+ * A pass reads each tree once, so large trees want many rows to share that cost. Trees that are
+ * small, or small beside the width of a row, do better with rows that stay in the cache.
+ */
+function passRowsFor({ columns, boxBytes, treeBytes }: Batch): number {
+  const sharing = treeBytes > 32 * columns ? treeBytes / 48 : 0;
+  const wanted = Math.min(Math.max(sharing, PASS_ROWS.least), PASS_ROWS.most);
+  return Math.max(64, Math.floor(Math.min(wanted, PASS_BYTES / boxBytes)));
+}
+
+/** How long one tile takes. A few rows fetch only their own paths, and many the whole tree. */
+function tileCost(batch: Batch, rowParts: number, treeParts: number): number {
+  const rows = Math.ceil(batch.rows / rowParts);
+  const treeCost = rows * COST.trip + Math.min(batch.treeBytes * COST.byte, rows * 4 * COST.trip);
+  return (
+    Math.ceil(batch.trees / treeParts) * treeCost + (treeParts > 1 ? rows * batch.partCost + HANDOVER : 0)
   );
-  const perRound = Math.ceil(workers / treeRanges.length);
-  const shardRows = treeRanges.length > 1 ? tileRows : Math.max(tileRows, SHARD_TRIPS / tripsPerRow);
-  const rounds = Math.ceil(rows / shardRows / perRound);
-  return { rowRanges: splitEvenly(rows, rounds * perRound), treeRanges, tileRows, inline };
+}
+
+/** Where the rows are too few to give each worker a whole pass, workers share rows and part the trees. */
+export function planBatch(batch: Batch, executor: Workers): BatchPlan {
+  const { rows, trees } = batch;
+  const passRows = passRowsFor(batch);
+  const rowCost = trees * COST.trip + batch.columns * COST.cell;
+  const workers = usefulWorkers(rows * rowCost, executor);
+  let best = { rowParts: workers, treeParts: 1 };
+  for (
+    let rowParts = Math.max(1, Math.ceil(rows / passRows));
+    rowParts <= workers / 2 && !executor.isRemote;
+    rowParts++
+  ) {
+    const treeParts = Math.min(trees, Math.floor(workers / rowParts));
+    if (tileCost(batch, rowParts, treeParts) < tileCost(batch, best.rowParts, best.treeParts))
+      best = { rowParts, treeParts };
+  }
+  const treeRuns = splitEvenly(trees, best.treeParts);
+  if (best.treeParts > 1)
+    return { tiles: splitEvenly(rows, best.rowParts), inline: false, treeRuns, passRows };
+  return {
+    ...planEvenly(rows, rowCost, executor, { most: Math.max(passRows, MOST_TILE / rowCost) }),
+    treeRuns,
+    passRows,
+  };
 }

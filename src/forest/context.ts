@@ -1,6 +1,8 @@
 import type { ColumnOptions } from '../data/infer/conform.js';
+import type { Plan } from '../engine/plan.js';
 import type { OnWarning } from '../errors.js';
 import type { Executor, RunOptions } from '../pool/executor.js';
+import type { Task } from '../pool/task.js';
 
 /** Trees while training, and rows while encoding or decoding. */
 export interface Progress {
@@ -40,16 +42,26 @@ export const contextOf = (
   onWarning: onWarning ?? emitWarning,
 });
 
-/** Options for a run whose shards each bring it `shareOf(shard)` nearer to `total`. */
-export function tracking(
-  { signal, onProgress }: Context,
-  total: number,
-  shareOf: (shard: number) => number,
-): RunOptions {
+/** Reports a job of so many `units` as progress towards `total`. */
+export function tracking({ onProgress }: Context, total: number, units = total): RunOptions['onProgress'] {
   let done = 0;
-  const onDone = (shard: number): void => {
-    done += shareOf(shard);
-    onProgress?.({ done: Math.round(done), total });
-  };
-  return { signal, onDone };
+  return (
+    onProgress &&
+    ((more) => {
+      done += more;
+      onProgress({ done: Math.round((done * total) / units), total });
+    })
+  );
 }
+
+export const run = <Input, Result>(
+  task: Task<Input, Result>,
+  input: Input,
+  { tiles, ...plan }: Plan,
+  { pool, signal }: Context,
+  onProgress?: RunOptions['onProgress'],
+): Promise<Result[]> => pool.run(task, input, tiles, { ...plan, signal, onProgress });
+
+/** All that tiles found, where each gives one finding, a list of them, or nothing. */
+export const listed = <Item>(results: (Item | Item[] | undefined)[]): Item[] =>
+  results.flatMap((found) => found ?? []);

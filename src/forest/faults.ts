@@ -5,8 +5,8 @@ import type { Position } from '../engine/native.js';
 import type { DecodeFault } from '../engine/tasks/codec.js';
 import { EforestError } from '../errors.js';
 import { LOST, type Model } from '../model/model.js';
+import { treeKindOf } from '../model/trees/kinds.js';
 import { dtypeOf, isFloat } from '../runtime/dtype.js';
-import { grouped } from '../wording.js';
 import { columnName } from './columns.js';
 
 const rawCell = (matrix: Matrix, { row, column }: Position): number | bigint =>
@@ -33,9 +33,7 @@ export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, fir
         "The codes may be another model's, or damaged. --repair sets wrong entries aside.",
     );
   }
-  const expected = model.general
-    ? `the number of one of its leaves, as ${model.training.library} gives it`
-    : `a leaf from 0 to ${grouped(model.leaves[fault.column]! - 1)}`;
+  const expected = treeKindOf(model).leavesInWords(model, fault.column);
   return new EforestError(
     'BAD_LEAF',
     `Row ${row}, tree ${fault.column}: expected ${expected}, or ${LOST[model.codeType]} for lost, ` +

@@ -22,7 +22,7 @@ import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evalua
 import { type Info, infoOf } from './info.js';
 import { type ImportOptions, importModel } from './open/import.js';
 import { type LoadOptions, loadModel } from './open/load.js';
-import { Prepared } from './prepared-model.js';
+import { PreparedModel } from './prepared-model.js';
 import { type Rule, rulesOfBatch } from './rules/rules.js';
 import { type Scores, scoreBatch, scorerOf } from './score/score.js';
 import { type TrainOptions, trainModel } from './train/train.js';
@@ -67,13 +67,13 @@ async function only<Result>(results: AsyncIterable<Result>): Promise<Result> {
  */
 export class Forest {
   readonly info: Info;
-  readonly #prepared: Prepared;
+  readonly #prepared: PreparedModel;
   readonly #pool: Executor;
 
   /** @internal Forests come from `train`, `importForest` and `load`. */
   constructor(model: Model, pool: Executor) {
     this.info = infoOf(model);
-    this.#prepared = new Prepared(model);
+    this.#prepared = new PreparedModel(model);
     this.#pool = pool;
   }
 
@@ -150,7 +150,7 @@ export class Forest {
     const failures = new RepairFailures();
     yield* this.#overCodes(batches, options, async (batch, firstRow, context): Promise<Decoded> => {
       if (!options.repair) return decodeBatch(prepared, batch, { value, firstRow }, context);
-      checkRowShape(batch, [prepared.trees], 'code');
+      checkRowShape(batch, [prepared.sizes.trees], 'code');
       const { codes, repairs } = await repairBatch(prepared, batch, firstRow, context);
       failures.add(repairs);
       const rows = await decodeBatch(

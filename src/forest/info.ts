@@ -1,6 +1,8 @@
 import type { Schema } from '../data/rows/schema.js';
 import { type Cell, type Column, cellOf } from '../data/rows/table.js';
+import { arraysOf } from '../model/file/version1.js';
 import { type CodeType, LOST, type Model, storageOf, type Training } from '../model/model.js';
+import { estimatorKindOf } from '../model/parts/estimators.js';
 import { bytesPer } from '../runtime/dtype.js';
 
 export interface Info {
@@ -36,16 +38,8 @@ function seenOf({ binning, tallies: { tallyStart } }: Model, column: Column, c: 
 }
 
 export function infoOf(model: Model): Info {
-  const { fingerprint, schema, codeType, leaves, binning, training } = model;
-  const arrays = [
-    model.nodes,
-    leaves,
-    model.checksums,
-    ...Object.values(binning),
-    ...Object.values(model.tallies),
-    ...Object.values(model.scorer ?? {}),
-    ...[model.general, model.refinement, model.codebook].flatMap((part) => Object.values(part ?? {})),
-  ];
+  const { fingerprint, schema, codeType, binning, training } = model;
+  const { leaves, nodes } = model.trees;
   return {
     fingerprint,
     schema: structuredClone(schema),
@@ -56,9 +50,9 @@ export function infoOf(model: Model): Info {
     lost: LOST[codeType],
     codeBytes: leaves.length * bytesPer(codeType),
     rowBytes: binning.domain.length * bytesPer(storageOf(schema).dtype),
-    modelBytes: arrays.reduce((bytes, array) => bytes + array.byteLength, 0),
+    modelBytes: arraysOf(model).reduce((bytes, [, array]) => bytes + array.byteLength, nodes.byteLength),
     training: { ...training },
-    refined: (model.refinement ?? model.codebook) !== undefined,
+    refined: estimatorKindOf(model).refines,
     ...(schema.kind === 'table' && { ranges: schema.columns.map((column, c) => seenOf(model, column, c)) }),
   };
 }

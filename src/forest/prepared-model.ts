@@ -1,38 +1,41 @@
-/** What encoding and decoding derive from a model, once. */
-
+/** What the kernels need of a model, derived once. */
 import type { Column } from '../data/rows/table.js';
-import type { GeneralRun, TreeRun } from '../engine/native.js';
-import { type Plan, planBatch } from '../engine/plan.js';
-import type { GeneralDecoding } from '../engine/tasks/codec.js';
-import { eachTree, LOST, type Model, NODE_BYTES, treeOffsets } from '../model/model.js';
-import { binBytesOf, type RunningTotals, runningTotals } from '../model/parts/binning.js';
-import { ranksOf, sideStarts } from '../model/trees/imported.js';
-import type { Executor } from '../pool/executor.js';
-import type { Range } from '../pool/ranges.js';
-import { sliceBytes } from '../runtime/memory.js';
+import { type CodeReader, type Decoder, type Encoder, native, type Picking } from '../engine/native.js';
+import type { Batch } from '../engine/plan.js';
+import type { Sizes } from '../engine/tasks/codec.js';
+import { LOST, type Model } from '../model/model.js';
+import { type RunningTotals, runningTotals } from '../model/parts/binning.js';
+import { NO_ESTIMATOR } from '../model/parts/estimators.js';
+import { treeKindOf } from '../model/trees/kinds.js';
+import { share } from '../runtime/memory.js';
 import { columnsOf } from './columns.js';
 
-/** A shard that is sent away should take long enough to repay the journey. */
-const REMOTE_TRIPS = 2 ** 20;
+/** In the order of Value in native/core/codec/picking.h. */
+export const PLAIN_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
+export type KernelValue = (typeof PLAIN_VALUES)[number] | 'refined';
 
-export class Prepared {
+export class PreparedModel {
   readonly model: Model;
-  readonly trees: number;
-  readonly columns: number;
-  readonly binBytes: number;
-  readonly #offsets: Float64Array;
+  readonly sizes: Sizes;
+  readonly encoder: Encoder;
+  #reader: CodeReader | undefined;
   #columnList: readonly Column[] | undefined;
-  readonly #sideStart: Uint32Array | undefined;
-  #ranks: Uint32Array | undefined;
   #totals: RunningTotals | undefined;
+  readonly #decoders = new Map<KernelValue, Decoder>();
 
-  constructor(model: Model) {
+  constructor(model: Model, totals?: RunningTotals) {
+    const { binning, trees } = model;
+    const binBytes = treeKindOf(model).binBytes(binning);
     this.model = model;
-    this.trees = model.leaves.length;
-    this.columns = model.binning.domain.length;
-    this.binBytes = model.general ? 4 : binBytesOf(model.binning);
-    this.#sideStart = model.general && sideStarts(model.binning);
-    this.#offsets = treeOffsets(model);
+    this.#totals = totals;
+    this.encoder = { binning, trees };
+    this.sizes = {
+      columns: binning.domain.length,
+      trees: trees.leaves.length,
+      binBytes,
+      boxBytes: native().boxBytes({ binning, trees, binBytes }),
+      lost: LOST[model.codeType],
+    };
   }
 
   get columnList(): readonly Column[] {
@@ -40,46 +43,40 @@ export class Prepared {
     return this.#columnList;
   }
 
-  get totals(): RunningTotals {
-    this.#totals ??= runningTotals(this.model.tallies);
-    return this.#totals;
+  get reader(): CodeReader {
+    this.#reader ??= { ...this.encoder, ranks: share(native().rankLeaves(this.encoder)) };
+    return this.#reader;
   }
 
-  get boxBytes(): number {
-    return this.#sideStart ? 4 * this.#sideStart.at(-1)! : 2 * this.columns * this.binBytes;
+  get picking(): Picking {
+    const { binning, tallies } = this.model;
+    this.#totals ??= runningTotals(tallies);
+    return { binning, tallies, totals: this.#totals, value: 0 };
   }
 
-  /** What an imported forest needs, beside its run of trees, to give boxes. */
-  get boxing(): Pick<GeneralDecoding, 'ranks' | 'sideStart'> | undefined {
-    if (this.#sideStart === undefined) return undefined;
-    this.#ranks ??= ranksOf(eachTree(this.model), this.model.numbers!);
-    return { ranks: this.#ranks, sideStart: this.#sideStart };
+  /** An estimator improves on the mean. */
+  decoder(value: KernelValue): Decoder {
+    const decoder = this.#decoders.get(value) ?? {
+      ...this.reader,
+      ...this.picking,
+      value: PLAIN_VALUES.indexOf(value === 'refined' ? 'mean' : value),
+      estimator: value === 'refined' ? this.model.estimator : NO_ESTIMATOR,
+    };
+    this.#decoders.set(value, decoder);
+    return decoder;
   }
 
-  plan(rows: number, { workers, isRemote = false }: Executor): Plan {
-    const { trees, columns, boxBytes } = this;
-    const meanLeaves = this.model.nodes.byteLength / NODE_BYTES / trees + 1;
-    return planBatch({
+  batchOf(rows: number, partCost: number): Batch {
+    const { columns, trees, boxBytes } = this.sizes;
+    const parts = treeKindOf(this.model).boxesMerge;
+    const treeBytes = this.model.trees.nodes.byteLength / trees;
+    return {
       rows,
       trees,
       columns,
       boxBytes,
-      treesPart: !this.model.general && !this.model.codebook && !isRemote,
-      meanLeaves,
-      workers: isRemote ? Math.min(workers, Math.ceil((rows * trees) / REMOTE_TRIPS)) : workers,
-    });
-  }
-
-  treeRun({ begin, end }: Range, codes: TreeRun['codes']): TreeRun | GeneralRun {
-    const { leaves, nodes, codeType, binning, general, numbers } = this.model;
-    return {
-      ...(general && { ...binning, ...general, numbers: numbers!.subarray(begin, end) }),
-      leaves: leaves.subarray(begin, end),
-      nodes: sliceBytes(nodes, this.#offsets[begin]!, this.#offsets[end]),
-      firstTree: begin,
-      trees: this.trees,
-      lost: LOST[codeType],
-      codes,
+      treeBytes,
+      partCost: parts ? partCost : Number.POSITIVE_INFINITY,
     };
   }
 }

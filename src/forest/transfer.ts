@@ -3,23 +3,18 @@
 import type { Model } from '../model/model.js';
 import type { Executor } from '../pool/executor.js';
 import { createPool } from '../pool/pool.js';
+import { fromParcel, type Parcel, toParcel } from '../pool/record.js';
 import { Forest } from './forest.js';
 
-/** The nodes travel as their bounds, because structured cloning cuts a view's length modulo 2^32. */
-export type ForestTransfer = Omit<Model, 'nodes'> & {
-  nodes: [buffer: ArrayBufferLike, offset: number, bytes: number];
-};
+export type ForestTransfer = Parcel;
 
-export function toTransfer(forest: Forest): ForestTransfer {
-  const model = Forest.modelOf(forest);
-  return { ...model, nodes: [model.nodes.buffer, model.nodes.byteOffset, model.nodes.byteLength] };
-}
+export const toTransfer = (forest: Forest): Parcel => toParcel(Forest.modelOf(forest));
 
-export function fromTransfer({ nodes, ...model }: ForestTransfer): Forest {
+export function fromTransfer(model: Parcel): Forest {
   const pool = createPool({ workers: 1 });
   const thisThread: Executor = {
     workers: 1,
-    run: (task, shards) => pool.run(task, shards, { inline: true }),
+    run: (task, input, tiles) => pool.run(task, input, tiles, { inline: true }),
   };
-  return new Forest({ ...model, nodes: new DataView(...nodes) }, thisThread);
+  return new Forest(fromParcel(model) as Model, thisThread);
 }

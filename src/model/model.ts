@@ -1,14 +1,11 @@
 /** A forest as immutable data. Its arrays lie in shared memory. */
-import { createHash } from 'node:crypto';
 import type { MatrixSchema, Schema } from '../data/rows/schema.js';
-import { pieces, sliceBytes } from '../runtime/memory.js';
+import { allocate, sliceBytes } from '../runtime/memory.js';
 import type { Library } from './import/library-forest.js';
-import { type Binning, CUT_ARRAYS, type Tallies } from './parts/binning.js';
-import type { Codebook, Refinement } from './parts/estimators.js';
+import type { Binning, Tallies } from './parts/binning.js';
+import type { Estimator } from './parts/estimators.js';
 import type { Scorer } from './parts/scorer.js';
-import { type GeneralTests, RECORD, RECORD_BYTES } from './trees/imported.js';
 
-export const NODE_BYTES = 8;
 export const MAX_TREES = 100_000;
 export const MAX_LEAVES = 2 ** 30 - 1;
 
@@ -32,102 +29,62 @@ export interface Training {
   missing?: number;
 }
 
-export interface Trees {
+/** Only the addon knows what the bytes of a tree mean. */
+export interface PackedTrees {
   /** For each tree. A tree that was lost to damage has 0, and no nodes. */
   readonly leaves: Uint32Array;
-  /** Every tree's nodes, back to back. */
+  /** Where each tree starts among the nodes, in bytes, and where the last one ends. */
+  readonly offsets: Float64Array;
   readonly nodes: DataView;
-  /** The CRC-32 of each tree's nodes. */
-  readonly checksums: Uint32Array;
-  /** Only general trees have this: for each, a bound on the numbers that codes give its leaves. */
-  readonly numbers?: Uint32Array | undefined;
 }
 
-export interface Model extends Trees {
+export interface GrownTrees extends PackedTrees {
+  readonly kind: 'grown';
+}
+
+/** docs/model-file.md describes each array. */
+export interface ImportedTrees extends PackedTrees {
+  readonly kind: 'imported';
+  readonly numbers: Uint32Array;
+  readonly sets: Uint32Array;
+  readonly sentinel: Float64Array;
+  readonly sentinelBin: Uint32Array;
+}
+
+export type Trees = GrownTrees | ImportedTrees;
+
+export interface Model<Own extends Trees = Trees> {
   readonly schema: Schema;
   readonly training: Training;
   readonly codeType: CodeType;
   readonly fingerprint: string;
   readonly binning: Binning;
   readonly tallies: Tallies;
+  readonly trees: Own;
+  /** The CRC-32 of each tree as format version 1 stores it. These name the trees in the fingerprint. */
+  readonly checksums: Uint32Array;
+  readonly estimator: Estimator;
   readonly scorer?: Scorer | undefined;
-  readonly refinement?: Refinement | undefined;
-  /** Every compact forest has one. */
-  readonly codebook?: Codebook | undefined;
-  readonly general?: GeneralTests | undefined;
 }
 
 /** How a model's rows are held in memory. */
 export const storageOf = (schema: Schema): Omit<MatrixSchema, 'kind'> =>
   schema.kind === 'table' ? { dtype: 'float64', shape: [schema.columns.length] } : schema;
 
-export const treeBytes = (leaves: number): number => Math.max(leaves - 1, 0) * NODE_BYTES;
-
-type Sized = Pick<Trees, 'leaves' | 'numbers'>;
-
-const bytesOfTree = ({ leaves, numbers }: Sized, tree: number): number =>
-  numbers ? leaves[tree]! * RECORD_BYTES : treeBytes(leaves[tree]!);
-
-/** Where each tree starts among the nodes, in bytes, and where the last one ends. */
-export function treeOffsets(trees: Sized): Float64Array {
-  const offsets = new Float64Array(trees.leaves.length + 1);
-  for (const tree of trees.leaves.keys()) offsets[tree + 1] = offsets[tree]! + bytesOfTree(trees, tree);
+export function offsetsOf(
+  leaves: Uint32Array,
+  bytesOf: (leaves: number, tree: number) => number,
+): Float64Array {
+  const offsets = allocate('float64', leaves.length + 1);
+  for (const [tree, count] of leaves.entries()) offsets[tree + 1] = offsets[tree]! + bytesOf(count, tree);
   return offsets;
 }
 
-export function eachTree(trees: Sized & Pick<Trees, 'nodes'>): DataView[] {
-  const offsets = treeOffsets(trees);
-  return Array.from(trees.leaves, (_, tree) => sliceBytes(trees.nodes, offsets[tree]!, offsets[tree + 1]));
-}
-
-export function writeNode(
-  nodes: DataView,
-  at: number,
-  column: number,
-  cut: number,
-  leftLeaves: number,
-): void {
-  nodes.setUint32(at, cut | (column << 16), true);
-  nodes.setUint32(at + 4, (column >>> 16) | (leftLeaves << 2), true);
-}
-
-/** A general node holds its flags in place of a cut, and has a `test`. */
-export interface Turn {
-  column: number;
-  cut: number;
-  test: number;
-  goesLeft: boolean;
-}
-
-/** The nodes from a tree's root down to the leaf of some rank, and which way the path goes at each. */
-export function* pathTo(nodes: DataView, leafRank: number, isGeneral = false): Generator<Turn> {
-  const size = isGeneral ? RECORD_BYTES : NODE_BYTES;
-  let leaves = nodes.byteLength / size + (isGeneral ? 0 : 1);
-  for (let at = 0, rank = leafRank; leaves > 1; ) {
-    const [low, high] = [nodes.getUint32(at, true), nodes.getUint32(at + 4, true)];
-    const left = high >>> 2;
-    const test = isGeneral ? nodes.getUint32(at + RECORD.test, true) : 0;
-    yield { column: (low >>> 16) | ((high & 3) << 16), cut: low & 0xffff, test, goesLeft: rank < left };
-    [at, leaves, rank] =
-      rank < left ? [at + size, left, rank] : [at + left * size, leaves - left, rank - left];
-  }
-}
+export const nodesOf = ({ nodes, offsets }: PackedTrees, tree: number): DataView =>
+  sliceBytes(nodes, offsets[tree]!, offsets[tree + 1]);
 
 export function codeTypeOf(leaves: Uint32Array): CodeType {
   const most = leaves.reduce((a, b) => Math.max(a, b), 0);
   if (most <= LOST.uint8) return 'uint8';
   return most <= LOST.uint16 ? 'uint16' : 'uint32';
-}
-
-/** Covers all that gives a code its meaning: the cuts and the trees. */
-export function fingerprintOf(binning: Binning, trees: Trees, general?: GeneralTests): string {
-  const hash = createHash('sha256');
-  // The rows that an imported forest was given do not change what its codes mean.
-  const cutArrays = general
-    ? [binning.cutStart, binning.cuts, general.sets, general.sentinelBin]
-    : Object.keys(CUT_ARRAYS).map((name) => binning[name as keyof Binning]);
-  for (const array of [...cutArrays, trees.leaves, trees.checksums]) {
-    for (const piece of pieces(array)) hash.update(piece);
-  }
-  return hash.digest('hex').slice(0, 32);
 }

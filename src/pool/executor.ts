@@ -1,23 +1,25 @@
-import type { InputOf, ResultOf, TaskName } from '../engine/tasks/codec.js';
+import type { Range } from './ranges.js';
+import type { Task } from './task.js';
 
 export interface RunOptions {
   signal?: AbortSignal | undefined;
-  /** Called with each shard's index when it is done. */
-  onDone?: ((shard: number) => void) | undefined;
-  /** The work takes less time than handing it to another thread would. */
+  /** Told how many more of the tiles' units are done. */
+  onProgress?: ((units: number) => void) | undefined;
+  /** Runs on the calling thread, for work that takes less time than handing it over would. */
   inline?: boolean | undefined;
 }
 
-/** Runs shards: inputs to one task that may run in any order, or all at once. */
+/** Runs jobs. A job is a task, one input, and tiles that may run in any order or all at once. */
 export interface Executor {
-  /** How many shards it runs at once. Work is cut up to suit, but no result depends on it. */
+  /** How many tiles it runs at once. Work is cut up to suit, but no result depends on it. */
   readonly workers: number;
-  /** Its workers share no memory, so no shard can build on another's. */
+  /** Its workers share no memory, so no tile can build on another's. */
   readonly isRemote?: boolean;
-  /** @internal */
-  run<Name extends TaskName>(
-    task: Name,
-    shards: readonly InputOf<Name>[],
+  /** @internal Gives each tile's result. The input's arrays must lie in shared memory. */
+  run<Input, Result>(
+    task: Task<Input, Result>,
+    input: Input,
+    tiles: readonly Range[],
     options?: RunOptions,
-  ): Promise<ResultOf<Name>[]>;
+  ): Promise<Result[]>;
 }

@@ -1,11 +1,13 @@
 import { Piscina } from 'piscina';
-import { chooseInstructionSet, type InstructionSet, instructionSets } from '../engine/native.js';
-import { type InputOf, type ResultOf, runTask, type TaskName } from '../engine/tasks/codec.js';
 import { checkWhole, EforestError } from '../errors.js';
+import { addon, chooseInstructionSet, type InstructionSet, instructionSets } from '../runtime/addon.js';
 import { usableCores } from '../runtime/cores.js';
 import { unlessAborted } from '../runtime/signals.js';
 import type { Executor, RunOptions } from './executor.js';
-import { type Message, wrap } from './record.js';
+import { type Range, sizeOf } from './ranges.js';
+import { toParcel } from './record.js';
+import type { Task } from './task.js';
+import type { Message } from './worker.js';
 
 export interface PoolOptions {
   /** By default `EFOREST_WORKERS`, else the cores that this process may use. */
@@ -50,32 +52,35 @@ export class Pool implements Executor {
   }
 
   /** @internal */
-  async run<Name extends TaskName>(
-    task: Name,
-    shards: readonly InputOf<Name>[],
-    { signal, onDone, inline }: RunOptions = {},
-  ): Promise<ResultOf<Name>[]> {
+  async run<Input, Result>(
+    task: Task<Input, Result>,
+    input: Input,
+    tiles: readonly Range[],
+    { signal, onProgress, inline }: RunOptions = {},
+  ): Promise<Result[]> {
     signal?.throwIfAborted();
-    const results = new Array<ResultOf<Name>>(shards.length);
+    const parcel = inline ? undefined : toParcel(input);
+    const results = new Array<Result>(tiles.length);
     let next = 0;
-    // A job has one shard in the queue for each worker, so jobs take turns and none can starve.
+    // A job has one tile in the queue for each worker, so jobs take turns and none can starve.
     const feed = async (): Promise<void> => {
       try {
-        while (next < shards.length) {
-          const index = next++;
+        while (next < tiles.length) {
+          const [index, tile] = [next, tiles[next++]!];
           this.#checkOpen();
-          results[index] = inline
-            ? runTask(task, shards[index]!, this.#isaIndex)
-            : await this.#send(task, shards[index]!);
+          if (inline) addon().useInstructionSet({ index: this.#isaIndex });
+          results[index] = await (parcel
+            ? this.#send<Result>({ task: task.id, input: parcel, tile })
+            : task.run(input, tile));
           signal?.throwIfAborted();
-          onDone?.(index);
+          onProgress?.(sizeOf(tile));
         }
       } finally {
-        next = shards.length;
+        next = tiles.length;
       }
     };
     await unlessAborted(
-      Promise.all(Array.from({ length: Math.min(this.workers, shards.length) }, feed)),
+      Promise.all(Array.from({ length: Math.min(this.workers, tiles.length) }, feed)),
       signal,
     );
     return results;
@@ -96,16 +101,15 @@ export class Pool implements Executor {
       );
   }
 
-  async #send<Name extends TaskName>(task: Name, input: object): Promise<ResultOf<Name>> {
-    const shard = { ...wrap(input), task, isa: this.#isaIndex };
-    for (const [, buffer] of shard.views) {
+  async #send<Result>(work: NonNullable<Message['work']>): Promise<Result> {
+    for (const buffer of work.input.buffers) {
       if (!this.#seen.has(buffer)) this.#epochBytes += buffer.byteLength;
       this.#seen.add(buffer);
     }
     if (this.#epochBytes >= EPOCH_BYTES * this.workers) this.#nextEpoch();
     this.#running++;
     try {
-      return await this.#start().run({ shard, epoch: this.#epoch });
+      return await this.#start().run({ work, epoch: this.#epoch });
     } catch (error) {
       this.#checkOpen();
       if ((error as Error).message !== 'std::bad_alloc') throw error;
@@ -123,12 +127,12 @@ export class Pool implements Executor {
       filename: new URL('worker.js', import.meta.url).href,
       minThreads: this.workers,
       maxThreads: this.workers,
-      workerData: { lowPriority: this.#lowPriority },
+      workerData: { lowPriority: this.#lowPriority, isa: this.#isaIndex },
       recordTiming: false,
       // The caller's flags, such as --input-type or a loader, are not meant for these threads.
       execArgv: [],
     });
-    // Piscina replaces a worker that dies, and fails the shard that it was running.
+    // Piscina replaces a worker that dies, and fails the tile that it was running.
     this.#threads.on('error', () => {});
     this.#idleTimer = setTimeout(() => this.#sweep(), IDLE_MS).unref();
     return this.#threads;

@@ -13,8 +13,11 @@ export function splitEvenly(count: number, parts: number, unit = 1): Range[] {
   return Array.from({ length }, (_, part) => ({ begin: edge(part), end: edge(part + 1) }));
 }
 
+/** A tile for each of so many things. */
+export const singly = (count: number): Range[] => splitEvenly(count, count);
+
 /**
- * Large ranges first, which cost the main thread least, and ever smaller ones at the end, so that
+ * Large ranges first, which cost the least to set up, and ever smaller ones at the end, so that
  * all workers finish together.
  */
 export function splitTapering(count: number, workers: number, least: number, most: number): Range[] {

@@ -1,46 +1,76 @@
 /**
- * A shard on its way to a worker. Views travel as their buffer and bounds, because structured
- * cloning silently cuts a view's offset and length modulo 2^32.
+ * A value as bytes, with each view in it as a few numbers. Structured cloning would copy a plain
+ * buffer whole, and silently cut a view's offset and length modulo 2^32.
  */
+import { Deserializer, Serializer } from 'node:v8';
+import { bytesPer, DTYPES, type Dtype, dtypeOf, isTypedArray, viewAs } from '../runtime/dtype.js';
 
-import type { TaskName } from '../engine/tasks/codec.js';
-import { type Dtype, dtypeOf, isTypedArray, viewAs } from '../runtime/dtype.js';
+const VIEW_TYPES = [undefined, ...(Object.keys(DTYPES) as Dtype[])];
 
-type View = [name: string, buffer: ArrayBufferLike, byteOffset: number, length: number, dtype: Dtype | null];
+/** A buffer's number, and where a view starts in it. */
+export type Locate = (view: ArrayBufferView) => [buffer: number, byteOffset: number];
 
+class RecordWriter extends Serializer {
+  /** Node documents this, but its types lack it. */
+  declare _setTreatArrayBufferViewsAsHostObjects: (flag: boolean) => void;
+
+  constructor(readonly locate: Locate) {
+    super();
+    this._setTreatArrayBufferViewsAsHostObjects(true);
+  }
+
+  _writeHostObject(view: ArrayBufferView): void {
+    this.writeUint32(VIEW_TYPES.indexOf(isTypedArray(view) ? dtypeOf(view) : undefined));
+    for (const number of [...this.locate(view), view.byteLength]) this.writeDouble(number);
+  }
+}
+
+class RecordReader extends Deserializer {
+  constructor(
+    record: Uint8Array,
+    readonly bufferOf: (number: number) => ArrayBufferLike,
+  ) {
+    super(record);
+  }
+
+  _readHostObject(): ArrayBufferView {
+    const dtype = VIEW_TYPES[this.readUint32()];
+    const buffer = this.bufferOf(this.readDouble());
+    const [byteOffset, bytes] = [this.readDouble(), this.readDouble()];
+    return dtype
+      ? viewAs(dtype, buffer, byteOffset, bytes / bytesPer(dtype))
+      : new DataView(buffer, byteOffset, bytes);
+  }
+}
+
+export function toRecord(value: unknown, locate: Locate): Buffer {
+  const writer = new RecordWriter(locate);
+  writer.writeHeader();
+  writer.writeValue(value);
+  return writer.releaseBuffer();
+}
+
+export function fromRecord(record: Uint8Array, bufferOf: (number: number) => ArrayBufferLike): unknown {
+  const reader = new RecordReader(record, bufferOf);
+  reader.readHeader();
+  return reader.readValue();
+}
+
+/** A value for `postMessage`, whose views all lie in shared memory. */
 export interface Parcel {
-  fields: Record<string, unknown>;
-  views: View[];
+  record: Uint8Array;
+  buffers: SharedArrayBuffer[];
 }
 
-export interface Message {
-  /** Absent when the worker is only to collect its garbage. */
-  shard?: Parcel & { task: TaskName; isa: number };
-  /** A worker collects its garbage when this differs from the last that it saw. */
-  epoch: number;
+export function toParcel(value: unknown): Parcel {
+  const buffers: SharedArrayBuffer[] = [];
+  const record = toRecord(value, ({ buffer, byteOffset }) => {
+    // What another thread wrote to its copy of a plain buffer would be lost.
+    if (!(buffer instanceof SharedArrayBuffer)) throw new TypeError('An array is not in shared memory');
+    return [buffers.push(buffer) - 1, byteOffset];
+  });
+  return { record, buffers };
 }
 
-export function wrap(input: object): Parcel {
-  const parcel: Parcel = { fields: {}, views: [] };
-  for (const [name, value] of Object.entries(input)) {
-    if (!ArrayBuffer.isView(value)) {
-      parcel.fields[name] = value;
-      continue;
-    }
-    // A plain buffer would be copied whole, and what the worker wrote to it would be lost.
-    if (!(value.buffer instanceof SharedArrayBuffer)) throw new TypeError(`${name} is not in shared memory`);
-    const typed = isTypedArray(value);
-    const length = typed ? value.length : value.byteLength;
-    parcel.views.push([name, value.buffer, value.byteOffset, length, typed ? dtypeOf(value) : null]);
-  }
-  return parcel;
-}
-
-export function unwrap({ fields, views }: Parcel): object {
-  for (const [name, buffer, byteOffset, length, dtype] of views) {
-    fields[name] = dtype
-      ? viewAs(dtype, buffer, byteOffset, length)
-      : new DataView(buffer, byteOffset, length);
-  }
-  return fields;
-}
+export const fromParcel = ({ record, buffers }: Parcel): unknown =>
+  fromRecord(record, (place) => buffers[place]!);

@@ -4,6 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { EforestError } from '../errors.js';
 import { grouped, inBytes } from '../wording.js';
+import { addon } from './addon.js';
 import { type ArrayOf, bytesPer, type Dtype, dtypeOf, type TypedArray, viewAs } from './dtype.js';
 
 const MAX_ELEMENTS = 2 ** 32;
@@ -55,6 +56,13 @@ export function allocateBytes(bytes: number): DataView {
   const buffer = new SharedArrayBuffer(bytes);
   countTowardsCollection(buffer);
   return new DataView(buffer);
+}
+
+/** Memory for nodes or bins, which the kernels read all over. */
+export function allocateLarge(bytes: number): DataView {
+  const memory = allocateBytes(bytes);
+  addon().adviseHugePages({ memory });
+  return memory;
 }
 
 export function allocate<D extends Dtype>(dtype: D, length: number): ArrayOf<D> {

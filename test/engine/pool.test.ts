@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { native } from '#src/engine/native.js';
 import { planBatch } from '#src/engine/plan.js';
+import { drawRows } from '#src/engine/tasks/sample.js';
 import { createPool, train } from '#src/index.js';
 import { cpuQuota } from '#src/runtime/cores.js';
 import { expectError, expectSame, ROOT, randomBytes, run, scratchFolder } from '../support/helpers.js';
@@ -17,8 +18,8 @@ test('a plan covers every row and tree once', () => {
     trees: upTo(100_000),
     columns: upTo(262_144),
     boxBytes: upTo(2 ** 20),
-    treesPart: fc.boolean(),
-    meanLeaves: upTo(1e7),
+    partCost: fc.constantFrom(50, 5000, Infinity),
+    treeBytes: upTo(1e8),
     workers: upTo(256),
   });
   const expectCover = (ranges, count) => {
@@ -29,32 +30,37 @@ test('a plan covers every row and tree once', () => {
   };
   fc.assert(
     fc.property(workloads, (work) => {
-      const plan = planBatch(work);
-      expectCover(plan.rowRanges, work.rows);
-      expectCover(plan.treeRanges, work.trees);
+      const plan = planBatch(work, work);
+      expectCover(plan.tiles, work.rows);
+      expectCover(plan.treeRuns, work.trees);
     }),
   );
 });
 
 test.each([64, 1000, 10_000, 60_000])('a batch of %i rows keeps many workers busy', (rows) => {
-  const plan = planBatch({
-    rows,
-    trees: 500,
-    columns: 784,
-    boxBytes: 1568,
-    treesPart: true,
-    meanLeaves: 60_000,
-    workers: 128,
-  });
-  expect(plan.rowRanges.length * plan.treeRanges.length).toBeGreaterThanOrEqual(Math.min(rows / 8, 120));
+  const plan = planBatch(
+    {
+      rows,
+      trees: 500,
+      columns: 784,
+      boxBytes: 1568,
+      partCost: 500,
+      treeBytes: 480_000,
+    },
+    { workers: 128 },
+  );
+  expect(plan.tiles.length * plan.treeRuns.length).toBeGreaterThanOrEqual(Math.min(rows / 10, 110));
 });
 
 test('a view that lies past 4 GiB reaches a worker whole', async () => {
   const buffer = new SharedArrayBuffer(2 ** 32 + 16);
-  const [from, to] = [new DataView(buffer, 2 ** 32, 8), new DataView(buffer, 2 ** 32 + 8, 8)];
-  from.setFloat64(0, 1.5);
-  await createPool({ workers: 1 }).run('copy', [{ from, to }]);
-  expect(to.getFloat64(0)).toBe(1.5);
+  const [from, sample] = [0, 8].map((at) => ({
+    data: new Float64Array(buffer, 2 ** 32 + at, 1),
+    shape: [1, 1],
+  }));
+  from.data[0] = 1.5;
+  await createPool({ workers: 1 }).run(drawRows, { from, sample }, [{ begin: 0, end: 1 }]);
+  expect(sample.data[0]).toBe(1.5);
 });
 
 test('a worker that dies is replaced', async () => {
@@ -72,19 +78,14 @@ test('a worker that dies is replaced', async () => {
 
 test('the addon checks the type and length of its arrays', () => {
   const call = {
-    isa: 0,
-    rows: 4,
-    columns: 2,
-    stride: 4,
-    binBytes: 1,
-    bins: new DataView(new ArrayBuffer(8)),
+    bins: { rows: 4, columns: 2, stride: 4, binBytes: 1, data: new DataView(new ArrayBuffer(8)) },
   };
   expect(() => native().hashRows({ ...call, hashes: new Uint32Array(3) })).toThrow('hashes is too short');
   expect(() => native().hashRows({ ...call, hashes: new Float32Array(4) })).toThrow(
     'hashes has the wrong type',
   );
-  expect(() => native().hashRows({ ...call, columns: 3, hashes: new Uint32Array(4) })).toThrow(
-    'bins is too short',
+  expect(() => native().hashRows({ bins: { ...call.bins, columns: 3 }, hashes: new Uint32Array(4) })).toThrow(
+    'data is too short',
   );
 });
 

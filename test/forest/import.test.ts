@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { seededRandom } from '#src/data/rows/drawings.js';
-import { instructionSets } from '#src/engine/native.js';
 import { createPool, importForest, load } from '#src/index.js';
+import { instructionSets } from '#src/runtime/addon.js';
 import { expectError, quiet, rowsOf, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();

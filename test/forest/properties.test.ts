@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { seededRandom } from '#src/data/rows/drawings.js';
-import { instructionSets } from '#src/engine/native.js';
 import { createPool, load, train } from '#src/index.js';
+import { instructionSets } from '#src/runtime/addon.js';
 import { boxesOf } from '../support/boxes.js';
 import { expectSame, quiet, randomMatrix, rowsOf, scratchFolder } from '../support/helpers.js';
 import { holds, ReferenceForest } from '../support/reference.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { drawShapes, seededRandom } from '#src/data/rows/drawings.js';
-import { instructionSets } from '#src/engine/native.js';
 import { createPool, load, train } from '#src/index.js';
+import { instructionSets } from '#src/runtime/addon.js';
 import { expectError, expectSame, quiet, randomMatrix, rowsOf, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();

@@ -3,6 +3,7 @@ import { Forest } from '#src/forest/forest.js';
 import { train } from '#src/index.js';
 import { readModelFile } from '#src/model/file/file.js';
 import { cutAbove } from '#src/model/parts/binning.js';
+import { grownTrees } from '#src/model/trees/grown.js';
 import { defaultPool } from '#src/pool/pool.js';
 import { allocateBytes, share } from '#src/runtime/memory.js';
 import { expectError, scratchFolder } from '../support/helpers.js';
@@ -32,7 +33,7 @@ async function writtenOut(rows, trees) {
   const nodes = allocateBytes(8 * all.flat().length);
   new BigUint64Array(nodes.buffer).set(all.flat());
   return new Forest(
-    { ...model, nodes, leaves: share(Uint32Array.from(all, (tree) => tree.length + 1)) },
+    { ...model, trees: grownTrees(share(Uint32Array.from(all, (tree) => tree.length + 1)), nodes) },
     defaultPool(),
   );
 }

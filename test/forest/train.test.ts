@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { drawShapes, SHAPE_KINDS } from '#src/data/rows/drawings.js';
-import { instructionSets } from '#src/engine/native.js';
-import { isTall } from '#src/forest/train/training-bins.js';
+import { native } from '#src/engine/native.js';
 import { createPool, train } from '#src/index.js';
+import { instructionSets } from '#src/runtime/addon.js';
 import {
   expectError,
   expectSame,
@@ -105,7 +105,7 @@ describe('random trees on a tall table, whose small nodes are finished aside', (
   }
 
   test('give each row a leaf', async () => {
-    expect(isTall(count, 3, 2)).toBe(true);
+    expect(native().isTall({ rows: count, columns: 3, binBytes: 2 })).toBe(true);
     const sizes = await leafSizes({});
     expect([sizes.length, sizes[0]]).toEqual([count, 1]);
   });

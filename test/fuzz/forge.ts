@@ -1,20 +1,22 @@
 /** Model files whose checksums are right whatever they say, so that changes reach the checks and the kernels. */
 import { crc32 } from 'node:zlib';
 import { asBuffer, packSections } from '#src/model/file/sections.js';
+import { IMPORTED_ARRAYS, SCORER_ARRAYS, sectionNameOf } from '#src/model/file/version1.js';
 import { METHODS } from '#src/model/model.js';
 import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/parts/binning.js';
-import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from '#src/model/parts/estimators.js';
-import { SCORER_ARRAYS } from '#src/model/parts/scorer.js';
-import { GENERAL_ARRAYS } from '#src/model/trees/imported.js';
+import { ESTIMATOR_KINDS } from '#src/model/parts/estimators.js';
 import { DTYPES } from '#src/runtime/dtype.js';
 import { readParts } from '../formats/reader.js';
 
 const TYPES = {
   ...CUT_ARRAYS,
   ...TALLY_ARRAYS,
-  ...REFINEMENT_ARRAYS,
-  ...CODEBOOK_ARRAYS,
-  ...GENERAL_ARRAYS,
+  ...Object.fromEntries(
+    Object.values(ESTIMATOR_KINDS).flatMap(({ arrays }) =>
+      Object.entries(arrays).map(([name, dtype]) => [sectionNameOf(name), dtype]),
+    ),
+  ),
+  ...IMPORTED_ARRAYS,
   ...SCORER_ARRAYS,
   // A node's cut, and the low bits of its column and count, each fill a half word.
   scorerNodes: 'uint16',

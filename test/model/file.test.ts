@@ -92,4 +92,7 @@ test('loading refuses what is no model of this version', async () => {
   future.writeUInt32LE(2, 16);
   future.writeUInt32LE(crc32(future.subarray(0, 20)), 20);
   await expectError(load(saved(future)), 'BAD_MODEL', /format version 2.*Upgrade/);
+  future.writeUInt32LE(0, 16);
+  future.writeUInt32LE(crc32(future.subarray(0, 20)), 20);
+  await expectError(load(saved(future)), 'BAD_MODEL', /no eforest has written format version 0\.$/);
 });

@@ -178,12 +178,12 @@ test('a client that leaves cancels its work, and stopping finishes what was acce
   const gate = { isOpen: false };
   const held = {
     workers: 1,
-    async run(task, shards, options) {
+    async run(task, input, tiles, options) {
       if (task === 'encode') {
         signals.push(options.signal);
         await until(() => gate.isOpen);
       }
-      return pool.run(task, shards, options);
+      return pool.run(task, input, tiles, options);
     },
   };
   const { app, stop } = serviceOf({ m: await train(randomBytes(50, 2), { trees: 5, pool: held }) });

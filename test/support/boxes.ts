@@ -1,17 +1,22 @@
 import { toMatrix } from '#src/data/rows/matrix.js';
-import { boxesBytes, layoutOf } from '#src/engine/bins.js';
-import { Prepared } from '#src/forest/prepared-model.js';
+import { layoutOf } from '#src/engine/bins.js';
+import { boxRows } from '#src/engine/tasks/codec.js';
+import { PreparedModel } from '#src/forest/prepared-model.js';
 import { readModelFile } from '#src/model/file/file.js';
 import { allocateBytes, share } from '#src/runtime/memory.js';
 
 /** The kernels' boxes, as [row][column] = [least bin, greatest bin], with Infinity for no bound. */
 export async function boxesOf(path, codes, pool) {
-  const prepared = new Prepared((await readModelFile(path)).model);
+  const { sizes, reader } = new PreparedModel((await readModelFile(path)).model);
   const { data, shape } = toMatrix(codes);
-  const layout = layoutOf(shape[0], prepared.columns, prepared.binBytes);
-  const boxes = allocateBytes(boxesBytes(layout));
-  const trees = prepared.treeRun({ begin: 0, end: prepared.trees }, share(data));
-  await pool.run('intersect', [{ ...layout, ...trees, boxes }]);
+  const layout = layoutOf(shape[0], sizes.columns, sizes.binBytes);
+  const boxes = allocateBytes(layout.stride * sizes.boxBytes);
+  const tiles = [{ begin: 0, end: layout.rows }];
+  await pool.run(
+    boxRows,
+    { reader, sizes, codes: share(data), boxes: [{ ...layout, data: boxes }], tiles },
+    tiles,
+  );
   const sides = new (layout.binBytes === 1 ? Uint8Array : Uint16Array)(boxes.buffer);
   const top = 256 ** layout.binBytes - 1;
   return Array.from({ length: layout.rows }, (_, row) =>

@@ -1,22 +1,18 @@
-// Finds the wrong entries of a code. Each node on a leaf's path makes a demand of one column. The
-// trees vote, column by column, for the bin that meets the most demands. A tree whose demands that
-// point does not meet gets less of a say in the next round, and is set aside after the last. What
-// is left has that point in common, so it always decodes.
+// Finds the wrong entries of a code. Each node on a leaf's path is a constraint on one column. The
+// trees vote, column by column, for the bin that meets the most constraints. A tree whose
+// constraints that point does not meet gets less weight in the next round, and is set aside after
+// the last. What is left has that point in common, so it always decodes.
 #pragma once
 
 #include <cstdint>
 
 #include "core/codec/codes.h"
-#include "core/tree/grown.h"
-#include "core/tree/imported.h"
+#include "core/tree/trees.h"
 
 namespace eforest {
 
 struct Repair {
-  Forest forest;
-  // For general trees all of it, and otherwise only the binning.
-  GeneralTests tests;
-  const uint32_t* ranks = nullptr;
+  Binning binning;
   Codes given;
   // The same entries, with those that are set aside as lost.
   Matrix mended;
@@ -24,6 +20,6 @@ struct Repair {
   uint8_t* setAside = nullptr;
 };
 
-void repairCodes(const Repair& repair);
+void repairCodes(const Trees& trees, const Repair& repair);
 
 }  // namespace eforest

@@ -9,24 +9,20 @@
 namespace eforest {
 namespace {
 
-// Cuts in nodes with less than one row in this many do not count. They would tell the members of a
-// small cluster of anomalies apart, and so make each look harder to isolate.
-constexpr uint32_t kSmallNode = 32;
-
 template <class Bin>
 class RowScorer {
  public:
-  RowScorer(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores)
+  RowScorer(const Scorer& scorer, const Matrix& values, const Bins& bins, const Measures& measures)
       : scorer_(scorer),
         values_(values),
         bins_(bins),
-        scores_(scores),
+        measures_(measures),
         blame_(values.columns),
         testedIn_(values.columns) {
     for (size_t c = 0; c < values.columns; c++)
       rarities_.emplace_back(scorer.binning, scorer.tallies, c);
     // The mean depth of a random tree on n rows, as in isolation forests.
-    const uint32_t sampled = scorer.rowsBeforeLeaf[scorer.forest.leaves[0]];
+    const uint32_t sampled = scorer.rowsBeforeLeaf[scorer.trees.leaves[0]];
     meanDepth_.resize(sampled + 1);
     for (uint32_t n = 2; n <= sampled; n++) meanDepth_[n] = meanDepth_[n - 1] + 2.0 / n;
   }
@@ -34,15 +30,14 @@ class RowScorer {
   void score(size_t row) {
     row_ = row;
     votes_.clear();
-    const Node* root = scorer_.forest.nodes;
+
     const uint32_t* rowsBefore = scorer_.rowsBeforeLeaf;
     double depth = 0;
-    for (const uint32_t leaves : scorer_.forest.leaves) {
-      depth += walk(root, leaves, rowsBefore);
-      root += nodeCount(leaves);
-      rowsBefore += leaves + 1;
+    for (size_t tree = 0; tree < scorer_.trees.size(); tree++) {
+      depth += walk(scorer_.trees.root(tree), rowsBefore);
+      rowsBefore += scorer_.trees.leaves[tree] + 1;
     }
-    scores_.depth[row] = depth / static_cast<double>(scorer_.forest.leaves.size());
+    measures_.depth[row] = depth / static_cast<double>(scorer_.trees.leaves.size());
     double rarest = 0;
     for (size_t c = 0; c < values_.columns; c++) {
       double value = 0;
@@ -50,8 +45,8 @@ class RowScorer {
       blame_[c] = {.rarity = rarities_[c].of(value)};
       rarest = std::max(rarest, blame_[c].rarity);
     }
-    scores_.rarity[row] = rarest;
-    if (scores_.blamed != nullptr) blame();
+    measures_.rarity[row] = rarest;
+    if (measures_.blamed != nullptr) blame();
   }
 
  private:
@@ -76,22 +71,20 @@ class RowScorer {
     return bins_.line<Bin>(column)[row_] <= cut;
   }
 
-  double walk(const Node* node, uint32_t leaves, const uint32_t* rowsBefore) {
-    const uint32_t small = rowsBefore[leaves] / kSmallNode;
-    uint32_t rows = rowsBefore[leaves];
+  double walk(GrownTrees::Cursor at, const uint32_t* rowsBefore) {
+    uint32_t rows = rowsBefore[at.leaves];
+    const uint32_t small = rows / kSmallNode;
     uint32_t depth = 0;
-    for (path_++; leaves > 1 && rows > small; depth++) {
-      const uint32_t left = node->leftLeaves();
-      const uint32_t leftRows = rowsBefore[left] - rowsBefore[0];
-      if (scores_.blamed != nullptr && testedIn_[node->column()] != path_) {
-        testedIn_[node->column()] = path_;
-        votes_.push_back({node->column(), node->cut(), static_cast<float>(1.0 * leftRows / rows)});
+    for (path_++; !at.isLeaf() && rows > small; depth++) {
+      const NodeTest test = at.test();
+      const uint32_t leftRows = rowsBefore[at.middleLeaf()] - rowsBefore[at.firstLeaf];
+      if (measures_.blamed != nullptr && testedIn_[test.column] != path_) {
+        testedIn_[test.column] = path_;
+        votes_.push_back({test.column, test.cut, static_cast<float>(1.0 * leftRows / rows)});
       }
-      const bool isLeft = goesLeft(node->column(), node->cut());
+      const bool isLeft = goesLeft(test.column, test.cut);
       rows = isLeft ? leftRows : rows - leftRows;
-      leaves = isLeft ? left : leaves - left;
-      rowsBefore += isLeft ? 0 : left;
-      node += isLeft ? 1 : left;
+      at = at.child(!isLeft);
     }
     return depth + meanDepth_[rows];
   }
@@ -108,7 +101,7 @@ class RowScorer {
           std::max_element(blame_.begin(), blame_.end(),
                            [](const Blame& a, const Blame& b) { return a.total() < b.total(); });
       const auto column = static_cast<int32_t>(worst->total() > 0 ? worst - blame_.begin() : -1);
-      scores_.blamed[row_ * kBlamedColumns + place] = column;
+      measures_.blamed[row_ * kBlamedColumns + place] = column;
       if (column >= 0) expect(column);
       *worst = {};
     }
@@ -128,14 +121,14 @@ class RowScorer {
       bestGain = gain;
       best = vote + 1;
     }
-    if (best > votes_.begin()) scores_.expected.line<Bin>(2 * column)[row_] = best[-1].cut + 1;
-    if (best < end) scores_.expected.line<Bin>(2 * column + 1)[row_] = ~best->cut;
+    if (best > votes_.begin()) measures_.expected.line<Bin>(2 * column)[row_] = best[-1].cut + 1;
+    if (best < end) measures_.expected.line<Bin>(2 * column + 1)[row_] = ~best->cut;
   }
 
   const Scorer& scorer_;
   const Matrix& values_;
   const Bins& bins_;
-  const Scores& scores_;
+  const Measures& measures_;
   std::vector<Rarity> rarities_;
   std::vector<double> meanDepth_;
   std::vector<Vote> votes_;
@@ -146,15 +139,36 @@ class RowScorer {
 };
 
 template <class Bin>
-void scoreAll(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores) {
-  RowScorer<Bin> rowScorer(scorer, values, bins, scores);
+void measureAll(const Scorer& scorer, const Matrix& values, const Bins& bins,
+                const Measures& measures) {
+  RowScorer<Bin> rowScorer(scorer, values, bins, measures);
   for (size_t row = 0; row < values.rows; row++) rowScorer.score(row);
 }
 
 }  // namespace
 
-void scoreRows(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores) {
-  (bins.binBytes == 1 ? scoreAll<uint8_t> : scoreAll<uint16_t>)(scorer, values, bins, scores);
+void measureRows(const Scorer& scorer, const Matrix& values, const Bins& bins,
+                 const Measures& measures) {
+  (bins.binBytes == 1 ? measureAll<uint8_t> : measureAll<uint16_t>)(scorer, values, bins, measures);
+}
+
+void scoreRows(const Kernels& kernels, const Scorer& scorer, DepthScale scale, const Matrix& values,
+               const Bins& bins, const Scores& scores) {
+  std::vector<double> rarity(bins.rows);
+  std::vector<uint16_t> sides(bins.columns * bins.stride * bins.binBytes);
+  Bins boxes = bins;
+  boxes.data = sides.data();
+  measureRows(scorer, values, bins, {scores.scores, rarity.data(), scores.blamed, boxes});
+  std::vector<double> medians(bins.rows * bins.columns);
+  kernels.pick(scorer.trees, {scorer.binning, scorer.tallies, Value::kMedian}, boxes,
+               {medians.data(), Dtype::kFloat64, bins.rows, bins.columns});
+  for (size_t row = 0; row < bins.rows; row++) {
+    scores.scores[row] = scale.scoreOf(scores.scores[row], rarity[row]);
+    for (size_t at = row * kBlamedColumns; at < (row + 1) * kBlamedColumns; at++) {
+      if (scores.blamed[at] >= 0)
+        scores.expected[at] = medians[row * bins.columns + scores.blamed[at]];
+    }
+  }
 }
 
 }  // namespace eforest

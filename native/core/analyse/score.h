@@ -7,24 +7,26 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/base/matrix.h"
-#include "core/binning/binning.h"
-#include "core/tree/grown.h"
+#include "core/isa/kernels.h"
 
 namespace eforest {
 
 constexpr size_t kBlamedColumns = 3;
 
+// Cuts in nodes with less than one row in this many do not count. They would tell the members of a
+// small cluster of anomalies apart, and so make each look harder to isolate.
+constexpr uint32_t kSmallNode = 32;
+
 struct Scorer {
   Binning binning;
   Tallies tallies;
-  Forest forest;
+  GrownTrees trees;
   // For each tree, the sampled rows in the leaves before each leaf, and then in all.
   const uint32_t* rowsBeforeLeaf = nullptr;
 };
 
 // For each row.
-struct Scores {
+struct Measures {
   // The mean count of cuts that isolate it.
   double* depth = nullptr;
   // That of its rarest value.
@@ -35,6 +37,26 @@ struct Scores {
   Bins expected;
 };
 
-void scoreRows(const Scorer& scorer, const Matrix& values, const Bins& bins, const Scores& scores);
+void measureRows(const Scorer& scorer, const Matrix& values, const Bins& bins,
+                 const Measures& measures);
+
+// Of the training rows' depths.
+struct DepthScale {
+  double mean = 0;
+  double spread = 1;
+
+  // Standard deviations by which a row is easier to isolate than those, plus its rarity.
+  double scoreOf(double depth, double rarity) const { return (mean - depth) / spread + rarity; }
+};
+
+// A score for each row, and kBlamedColumns columns, or -1, with the value expected of each.
+struct Scores {
+  double* scores = nullptr;
+  int32_t* blamed = nullptr;
+  double* expected = nullptr;
+};
+
+void scoreRows(const Kernels& kernels, const Scorer& scorer, DepthScale scale, const Matrix& values,
+               const Bins& bins, const Scores& scores);
 
 }  // namespace eforest

@@ -25,7 +25,7 @@ struct Range {
   size_t size() const { return end - begin; }
 };
 
-struct Cell {
+struct Position {
   size_t row = 0;
   size_t column = 0;
 };

@@ -31,7 +31,7 @@ class Binner {
 
   void binBlock(size_t c, Range rows) {
     Column column = binning_[c];
-    // General trees say where missing goes, so it has its bin and is no surprise.
+    // Imported trees say where missing goes, so it has its bin and is no surprise.
     if constexpr (sizeof(Bin) == 4) column.missingRows = 1;
     Bin* bins = bins_.line<Bin>(c) + rows.begin;
     const bool bytes = matrix_.dtype == Dtype::kUint8 && column.scale == 1;
@@ -118,25 +118,25 @@ class Binner {
   void binUnusual(const Column& column, size_t c, Range rows, Bin* bins) {
     for (size_t i = 0; i < rows.size(); i++) {
       const double value = values_[i];
-      const Cell cell{rows.begin + i, c};
+      const Position cell{rows.begin + i, c};
       if (std::isnan(value)) {
         bins[i] = 0;
-        if (column.missingRows == 0) note(Surprise::Kind::kMissing, cell);
+        if (column.missingRows == 0) note(UnseenValues::Kind::kMissing, cell);
       } else if (std::isinf(value)) {
         if (!report_.refused) report_.refused = cell;
       } else if (value < column.lowest || value > column.highest) {
-        note(Surprise::Kind::kOutside, cell);
+        note(UnseenValues::Kind::kOutside, cell);
       }
     }
   }
 
-  void note(Surprise::Kind kind, Cell cell) {
+  void note(UnseenValues::Kind kind, Position cell) {
     uint32_t& place = found_[cell.column][static_cast<size_t>(kind)];
     if (place == 0) {
-      report_.surprises.push_back({kind, cell, 0});
-      place = report_.surprises.size();
+      report_.unseen.push_back({kind, cell, 0});
+      place = report_.unseen.size();
     }
-    report_.surprises[place - 1].rows++;
+    report_.unseen[place - 1].rows++;
   }
 
   const Binning& binning_;
@@ -147,8 +147,14 @@ class Binner {
   std::vector<std::array<uint32_t, 2>> found_;  // 1 + the place in report_, for each kind.
 };
 
+inline BinReport bin(const Binning& binning, const Matrix& rows, const Bins& bins) {
+  if (bins.binBytes == 4) return Binner<uint32_t>(binning, rows, bins).run();
+  return withBin(bins, [&]<class Bin>(Bin) { return Binner<Bin>(binning, rows, bins).run(); });
+}
+
 template <class Bin>
-void hashRows(const Bins& bins, size_t columns, uint32_t* __restrict hashes) {
+void hashRowsOf(const Bins& bins, uint32_t* __restrict hashes) {
+  const size_t columns = bins.columns;
   constexpr size_t kRowsAtOnce = 4096;
   for (size_t first = 0; first < bins.rows; first += kRowsAtOnce) {
     const size_t end = std::min(first + kRowsAtOnce, bins.rows);
@@ -163,18 +169,24 @@ void hashRows(const Bins& bins, size_t columns, uint32_t* __restrict hashes) {
   }
 }
 
+inline void hashRows(const Bins& bins, uint32_t* hashes) {
+  withBin(bins, [&]<class Bin>(Bin) { hashRowsOf<Bin>(bins, hashes); });
+}
+
 // Puts the rows of each column in the given order.
-template <class Bin>
-void reorderRows(const Bins& bins, size_t columns, const uint32_t* order) {
-  std::vector<Bin> reordered(bins.rows);
-  for (size_t column = 0; column < columns; column++) {
-    gather(reordered.data(), bins.line<Bin>(column), order, bins.rows);
-    std::copy(reordered.begin(), reordered.end(), bins.line<Bin>(column));
-  }
+inline void reorderRows(const Bins& bins, const uint32_t* order) {
+  withBin(bins, [&]<class Bin>(Bin) {
+    std::vector<Bin> reordered(bins.rows);
+    for (size_t column = 0; column < bins.columns; column++) {
+      gather(reordered.data(), bins.line<Bin>(column), order, bins.rows);
+      std::copy(reordered.begin(), reordered.end(), bins.line<Bin>(column));
+    }
+  });
 }
 
 template <class Bin>
-void copyByRow(const Bins& bins, size_t columns, Bin* __restrict byRow) {
+void transpose(const Bins& bins, Bin* __restrict byRow) {
+  const size_t columns = bins.columns;
   constexpr size_t kRowsAtOnce = 128;
   for (size_t first = 0; first < bins.rows; first += kRowsAtOnce) {
     const size_t end = std::min(first + kRowsAtOnce, bins.rows);
@@ -183,6 +195,10 @@ void copyByRow(const Bins& bins, size_t columns, Bin* __restrict byRow) {
       for (size_t row = first; row < end; row++) byRow[row * columns + column] = line[row];
     }
   }
+}
+
+inline void copyByRow(const Bins& bins, void* byRow) {
+  withBin(bins, [&]<class Bin>(Bin) { transpose(bins, static_cast<Bin*>(byRow)); });
 }
 
 }  // namespace eforest::EFOREST_ISA

@@ -4,9 +4,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "core/base/domain.h"
+#include "core/base/matrix.h"
 
 namespace eforest {
 
@@ -77,21 +80,36 @@ struct Tallies {
   const double* centre = nullptr;
 };
 
-// Bins of one or two bytes, or four for general trees, column-major: line c starts at c * stride.
+// Bins of one or two bytes, or four for imported trees, column-major: line c starts at c * stride.
 //
-// Boxes have this form too, with two lines for each column: 2c holds the least bin allowed, and
-// 2c + 1 the greatest with its bits flipped. So zeros are the unbounded box, and every
+// Grown trees' boxes have this form too, with two lines for each column: 2c holds the least bin
+// allowed, and 2c + 1 the greatest with its bits flipped. So zeros are the unbounded box, and every
 // intersection is a max.
 struct Bins {
   void* data = nullptr;
   size_t binBytes = 1;
   size_t rows = 0;
+  size_t columns = 0;
   size_t stride = 0;
 
   template <class Bin>
   Bin* line(size_t index) const {
     return static_cast<Bin*>(data) + index * stride;
   }
+};
+
+// Values of one column that encode, but that training never saw.
+struct UnseenValues {
+  enum class Kind : uint8_t { kMissing, kOutside };
+  Kind kind;
+  Position first;
+  size_t rows;
+};
+
+struct BinReport {
+  std::vector<UnseenValues> unseen;
+  // An infinity, or an integer past ±2^53. Binning stops at it.
+  std::optional<Position> refused;
 };
 
 }  // namespace eforest

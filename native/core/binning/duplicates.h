@@ -9,16 +9,16 @@
 
 namespace eforest {
 
-struct RepeatSearch {
+struct DuplicateSearch {
   Bins bins;
-  size_t columns = 0;
+
   std::span<const uint32_t> hashes;
   // Alike rows have one hash, so each of `parts` searches can take the hashes of one part.
   uint32_t part = 0;
   uint32_t parts = 1;
 };
 
-// Sets repeatOf[row] to 1 + the first alike row where there is one, and returns how many it set.
-size_t findRepeats(const RepeatSearch& search, uint32_t* repeatOf);
+// Sets duplicateOf[row] to 1 + the first alike row where there is one, and returns how many it set.
+size_t findDuplicates(const DuplicateSearch& search, uint32_t* duplicateOf);
 
 }  // namespace eforest

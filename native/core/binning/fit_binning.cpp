@@ -60,9 +60,9 @@ std::vector<double> listCuts(Values values, Domain domain, size_t maxSteps) {
   return cuts;
 }
 
-class Surveyor {
+class ColumnFitter {
  public:
-  Surveyor(size_t matrixColumns, bool quantised)
+  ColumnFitter(size_t matrixColumns, bool quantised)
       : listedBins_(std::clamp(kListedCuts / matrixColumns, kByteBins, kMaxBins)),
         quantised_(quantised) {}
 
@@ -70,17 +70,17 @@ class Surveyor {
     Column column{.domain = domain, .missingRows = histogram.missingRows};
     std::vector<double> cuts;
     if (!histogram.values.empty()) chooseCuts(histogram.values, column, cuts);
-    survey.binCount.push_back(column.steps + column.firstBin());
-    survey.missingRows.push_back(column.missingRows);
-    survey.lowest.push_back(column.lowest);
-    survey.highest.push_back(column.highest);
-    survey.scale.push_back(column.scale);
-    survey.cutCount.push_back(cuts.size());
-    survey.cuts.insert(survey.cuts.end(), cuts.begin(), cuts.end());
+    fitted.binCount.push_back(column.steps + column.firstBin());
+    fitted.missingRows.push_back(column.missingRows);
+    fitted.lowest.push_back(column.lowest);
+    fitted.highest.push_back(column.highest);
+    fitted.scale.push_back(column.scale);
+    fitted.cutCount.push_back(cuts.size());
+    fitted.cuts.insert(fitted.cuts.end(), cuts.begin(), cuts.end());
     tally(histogram.values, column, cuts);
   }
 
-  Survey survey;
+  FittedColumns fitted;
 
  private:
   void chooseCuts(Values values, Column& column, std::vector<double>& cuts) const {
@@ -102,7 +102,7 @@ class Surveyor {
   }
 
   void tally(Values values, const Column& column, std::span<const double> cuts) {
-    const size_t before = survey.tallyStep.size();
+    const size_t before = fitted.tallyStep.size();
     uint32_t step = 0;
     for (const auto [value, rows] : values) {
       if (column.isGrid()) {
@@ -110,16 +110,16 @@ class Surveyor {
       } else {
         while (step < cuts.size() && value > cuts[step]) step++;
       }
-      if (survey.tallyStep.size() > before && survey.tallyStep.back() == step) {
-        const double share = 1.0 * rows / (survey.tallyRows.back() += rows);
-        survey.tallyMean.back() = between(survey.tallyMean.back(), value, share);
+      if (fitted.tallyStep.size() > before && fitted.tallyStep.back() == step) {
+        const double share = 1.0 * rows / (fitted.tallyRows.back() += rows);
+        fitted.tallyMean.back() = between(fitted.tallyMean.back(), value, share);
       } else {
-        survey.tallyStep.push_back(step);
-        survey.tallyRows.push_back(rows);
-        survey.tallyMean.push_back(value);
+        fitted.tallyStep.push_back(step);
+        fitted.tallyRows.push_back(rows);
+        fitted.tallyMean.push_back(value);
       }
     }
-    survey.tallyCount.push_back(survey.tallyStep.size() - before);
+    fitted.tallyCount.push_back(fitted.tallyStep.size() - before);
   }
 
   size_t listedBins_;
@@ -130,7 +130,7 @@ bool hasInfinity(Values values) {
   return !values.empty() && (std::isinf(values.front().value) || std::isinf(values.back().value));
 }
 
-Cell findInfinity(const Matrix& matrix, size_t column) {
+Position findInfinity(const Matrix& matrix, size_t column) {
   for (size_t row = 0;; row++) {
     double value = 0;
     readColumn(matrix, column, {row, row + 1}, &value);
@@ -140,18 +140,18 @@ Cell findInfinity(const Matrix& matrix, size_t column) {
 
 }  // namespace
 
-Survey surveyColumns(const Matrix& matrix, Range columns, std::span<const Domain> domains,
-                     bool quantised) {
-  Surveyor surveyor(matrix.columns, quantised);
-  std::optional<Cell>& refused = surveyor.survey.refused;
+FittedColumns fitBinning(const Matrix& matrix, Range columns, std::span<const Domain> domains,
+                         bool quantised) {
+  ColumnFitter fitter(matrix.columns, quantised);
+  std::optional<Position>& refused = fitter.fitted.refused;
   for (size_t column = columns.begin; column < columns.end && !refused;) {
     const Range group{column, std::min(column + kColumnsAtOnce, columns.end)};
     countValues(matrix, group, [&](const Histogram& histogram) {
       if (!refused && hasInfinity(histogram.values)) refused = findInfinity(matrix, column);
-      if (!refused) surveyor.add(histogram, domains[column++]);
+      if (!refused) fitter.add(histogram, domains[column++]);
     });
   }
-  return std::move(surveyor.survey);
+  return std::move(fitter.fitted);
 }
 
 }  // namespace eforest

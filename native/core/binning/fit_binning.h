@@ -12,7 +12,7 @@
 namespace eforest {
 
 // The arrays of Binning and Tallies for some columns, with counts where those have starts.
-struct Survey {
+struct FittedColumns {
   std::vector<uint32_t> binCount;
   std::vector<uint32_t> missingRows;
   std::vector<double> lowest;
@@ -24,13 +24,13 @@ struct Survey {
   std::vector<uint32_t> tallyStep;
   std::vector<uint32_t> tallyRows;
   std::vector<double> tallyMean;
-  // An infinity, or an integer past ±2^53. The survey stops at it.
-  std::optional<Cell> refused;
+  // An infinity, or an integer past ±2^53. Fitting stops at it.
+  std::optional<Position> refused;
 };
 
 // `quantised` says that the whole matrix repeats a few values, as scaled pixels do. Its columns
 // then keep to bins of one byte, where that leaves their values apart.
-Survey surveyColumns(const Matrix& matrix, Range columns, std::span<const Domain> domains,
-                     bool quantised);
+FittedColumns fitBinning(const Matrix& matrix, Range columns, std::span<const Domain> domains,
+                         bool quantised);
 
 }  // namespace eforest

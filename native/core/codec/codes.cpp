@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+
 #include <cstring>
 #include <type_traits>
 
@@ -31,32 +31,31 @@ bool copyLeaves(const Matrix& codes, size_t column, Range rows, uint32_t leafCou
 
 }  // namespace
 
-Strip::Strip(const Forest& forest, const Codes& codes)
-    : forest_(forest), codes_(codes), nodes_(forest.nodes) {
+LeafBuffer::LeafBuffer(const PackedTrees& forest, const Codes& codes)
+    : forest_(forest), codes_(codes), trees_{codes.trees.begin, codes.trees.begin} {
   while (pitch_ < codes.matrix.rows) pitch_ *= 2;
-  capacity_ = std::min(forest.leaves.size(), std::max(kLeastTrees, kLeastSlots / pitch_));
+  capacity_ = std::min(codes.trees.size(), std::max(kLeastTrees, kLeastSlots / pitch_));
   leaves_.resize(capacity_ * pitch_);
 }
 
-bool Strip::advance() {
-  nodes_ += roots_.back();
-  roots_.assign(1, 0);
+bool LeafBuffer::advance() {
   trees_.begin = trees_.end;
-  while (trees_.end < forest_.leaves.size() && trees() < capacity_ && roots_.back() < kMaxLeaves) {
-    roots_.push_back(roots_.back() + forest_.sizeOf(trees_.end++));
+  const size_t end = std::min(codes_.trees.end, trees_.begin + capacity_);
+  for (size_t leaves = 0; trees_.end < end && leaves < kMaxLeaves;) {
+    leaves += forest_.leaves[trees_.end++];
   }
-  return trees() > 0;
+  return trees_.size() > 0;
 }
 
 template <class Code>
-void Strip::writeBlock(Code* codes, Range rows) const {
+void LeafBuffer::writeBlock(Code* codes, Range rows) const {
   // Several trees' entries are first joined into words, in vectors, so that there are fewer stores.
   constexpr size_t kPerWord = 8 / sizeof(Code);
   const size_t width = codes_.matrix.columns;
   const size_t count = rows.size();
-  codes += rows.begin * width + codes_.firstTree + trees_.begin;
-  size_t tree = 0;
-  for (; tree + kPerWord <= trees(); tree += kPerWord) {
+  codes += rows.begin * width;
+  size_t tree = trees_.begin;
+  for (; tree + kPerWord <= trees_.end; tree += kPerWord) {
     std::array<std::array<Code, kPerWord>, kBlockRows> words;
     const uint32_t* leaves = &leaves_[firstSlot(tree) + rows.begin];
     for (size_t i = 0; i < count; i++) {
@@ -65,13 +64,13 @@ void Strip::writeBlock(Code* codes, Range rows) const {
     for (size_t i = 0; i < count; i++)
       std::memcpy(codes + i * width + tree, &words[i], sizeof words[i]);
   }
-  for (; tree < trees(); tree++) {
+  for (; tree < trees_.end; tree++) {
     const uint32_t* leaves = &leaves_[firstSlot(tree) + rows.begin];
     for (size_t i = 0; i < count; i++) codes[i * width + tree] = static_cast<Code>(leaves[i]);
   }
 }
 
-void Strip::writeCodes() const {
+void LeafBuffer::writeCodes() const {
   withCells(codes_.matrix, [this](auto* codes) {
     for (size_t first = 0; first < codes_.matrix.rows; first += kBlockRows) {
       writeBlock(codes, {first, std::min(first + kBlockRows, codes_.matrix.rows)});
@@ -79,26 +78,24 @@ void Strip::writeCodes() const {
   });
 }
 
-std::optional<Cell> Strip::readCodes() {
+std::optional<Position> LeafBuffer::readCodes() {
   std::array<double, kBlockRows> entries{};
   for (size_t first = 0; first < codes_.matrix.rows; first += kBlockRows) {
     const Range rows{first, std::min(first + kBlockRows, codes_.matrix.rows)};
-    for (size_t tree = 0; tree < trees(); tree++) {
-      if (leafCount(tree) == 0) continue;
-      const uint32_t count =
-          forest_.isGeneral() ? forest_.numbers[trees_.begin + tree] : leafCount(tree);
-      const size_t column = codes_.firstTree + trees_.begin + tree;
+    for (size_t tree = trees_.begin; tree < trees_.end; tree++) {
+      if (forest_.leaves[tree] == 0) continue;
+      const uint32_t count = forest_.numberLimit[tree];
       uint32_t* leaves = &leaves_[firstSlot(tree) + first];
-      if (copyLeaves(codes_.matrix, column, rows, count, leaves)) continue;
-      readColumn(codes_.matrix, column, rows, entries.data());
+      if (copyLeaves(codes_.matrix, tree, rows, count, leaves)) continue;
+      readColumn(codes_.matrix, tree, rows, entries.data());
       for (size_t i = 0; i < rows.size(); i++) {
         const double entry = entries[i];
         if (entry >= 0 && entry < count && static_cast<int32_t>(entry) == entry) {
           leaves[i] = static_cast<int32_t>(entry);
-        } else if (entry == codes_.lost || entry == -1 || std::isnan(entry)) {
+        } else if (codes_.isLost(entry)) {
           leaves[i] = kLost;
         } else {
-          return Cell{first + i, column};
+          return Position{first + i, tree};
         }
       }
     }

@@ -1,4 +1,4 @@
-// Below the crown, each pair of a row and a tree is a traveller. Hundreds go down together, one
+// Below a tree's top, each pair of a row and a tree has a cursor. Hundreds go down together, one
 // level a pass, so that their cache misses overlap and no branch depends on where one goes.
 #pragma once
 
@@ -7,7 +7,7 @@
 
 namespace eforest::EFOREST_ISA {
 
-struct Travellers {
+struct CursorBatch {
   // Passes go on while there are more than this; the rest wait for the next block to join them.
   static constexpr size_t kEnough = 256;
   static constexpr size_t kCapacity = kEnough + kBlockRows + kLanes;
@@ -15,7 +15,7 @@ struct Travellers {
   using Each = std::array<T, kCapacity>;
 
   // The fields of a vector of nodes.
-  struct Forks {
+  struct Tests {
     Ints column;
     Ints cut;
     Ints leftLeaves;
@@ -23,7 +23,7 @@ struct Travellers {
 
   void readNodes(const Node* nodes) { gather(bits.data(), &nodes->bits, node.data(), count); }
 
-  Forks forksAt(size_t i) const {
+  Tests testsAt(size_t i) const {
     const Ints first = load(&bits[i]);
     const Ints second = load(&bits[i + kLanes / 2]);
     const auto low = Unsigned(evens(first, second));
@@ -31,7 +31,7 @@ struct Travellers {
     return {Ints((low >> 16) | ((high & 3) << 16)), Ints(low & 0xffff), Ints(high >> 2)};
   }
 
-  // Moves the travellers of one vector down, and packs those still on their way at `kept`. Returns
+  // Moves the cursors of one vector down, and packs those still above a leaf at `kept`. Returns
   // the mask of those that arrived.
   unsigned descend(size_t i, Ints goesRight, Ints leftLeaves, Ints nextLeaf, size_t& kept,
                    size_t total) {
@@ -39,17 +39,17 @@ struct Travellers {
     const Ints nextLeaves = goesRight ? load(&leaves[i]) - leftLeaves : leftLeaves;
     const Ints slots = load(&slot[i]);
     const unsigned present = firstLanes(total - i);
-    const unsigned onTheirWay = above(nextLeaves, splat(1)) & present;
-    store(&node[kept], compress(nextNode, onTheirWay));
-    store(&leaves[kept], compress(nextLeaves, onTheirWay));
-    store(&leaf[kept], compress(nextLeaf, onTheirWay));
-    store(&slot[kept], compress(slots, onTheirWay));
-    kept += countLanes(onTheirWay);
-    return present & ~onTheirWay;
+    const unsigned open = above(nextLeaves, splat(1)) & present;
+    store(&node[kept], compress(nextNode, open));
+    store(&leaves[kept], compress(nextLeaves, open));
+    store(&leaf[kept], compress(nextLeaf, open));
+    store(&slot[kept], compress(slots, open));
+    kept += countLanes(open);
+    return present & ~open;
   }
 
-  // One who already stands on a leaf is not kept.
-  void add(size_t& at, Crown::Subtree subtree, uint32_t itsLeaf, uint32_t itsSlot) {
+  // One that already stands on a leaf is not kept.
+  void add(size_t& at, TreeTop::Subtree subtree, uint32_t itsLeaf, uint32_t itsSlot) {
     node[at] = subtree.root;
     leaves[at] = subtree.leaves;
     leaf[at] = itsLeaf;

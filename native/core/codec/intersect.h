@@ -11,75 +11,81 @@ namespace eforest::EFOREST_ISA {
 template <class Bin>
 class Intersector {
  public:
-  Intersector(const Forest& forest, const Codes& codes, const Bins& boxes)
-      : boxes_(boxes), strip_(forest, codes), lookahead_(boxes, 2) {}
+  Intersector(const GrownTrees& trees, const Codes& codes, const Bins& boxes)
+      : boxes_(boxes),
+        trees_(trees),
+        endTree_(codes.trees.end),
+        buffer_(trees, codes),
+        prefetcher_(boxes, 2) {}
 
-  std::optional<Cell> run() {
-    while (strip_.advance()) {
-      if (const auto refused = strip_.readCodes()) return refused;
-      for (size_t tree = 0; tree < strip_.trees(); tree++) intersectTree(tree);
-      while (travellers_.count > 0) pass();
+  std::optional<Position> run() {
+    while (buffer_.advance()) {
+      if (const auto refused = buffer_.readCodes()) return refused;
+      nodes_ = trees_.nodesOf(buffer_.trees().begin);
+      for (size_t tree = buffer_.trees().begin; tree < buffer_.trees().end; tree++)
+        intersectTree(tree);
+      while (cursors_.count > 0) pass();
     }
     return std::nullopt;
   }
 
  private:
   void intersectTree(size_t tree) {
-    const Crown::Subtree whole{strip_.root(tree), 0, strip_.leafCount(tree)};
+    const TreeTop::Subtree whole{static_cast<uint32_t>(trees_.nodesOf(tree) - nodes_), 0,
+                                 trees_.leaves[tree]};
     if (whole.leaves <= 1) return;
-    const uint32_t* sought = strip_.slots() + strip_.firstSlot(tree);
-    const bool crowned = Crown::pays(boxes_.rows, whole.leaves);
-    if (crowned) {
-      lookahead_.enter(strip_.nodes() + whole.root, whole.leaves);
-      lookahead_.expectTree(strip_.nodes() + strip_.root(tree + 1), strip_.nextLeafCount(tree));
-      findCrown(whole);
+    const uint32_t* sought = buffer_.slots() + buffer_.firstSlot(tree);
+    const bool usesTop = TreeTop::pays(boxes_.rows, whole.leaves);
+    if (usesTop) {
+      prefetcher_.enter(trees_, tree, endTree_);
+      findTop(whole);
     }
     for (Range rows = blockAfter({}, boxes_.rows); rows.size() > 0;) {
-      if (crowned) {
-        crossCrown(rows, sought);
+      if (usesTop) {
+        crossTop(rows, sought);
       } else {
         for (size_t row = rows.begin; row < rows.end; row++) {
-          if (sought[row] != kLost) travellers_.add(travellers_.count, whole, sought[row], row);
+          if (sought[row] != kLost) cursors_.add(cursors_.count, whole, sought[row], row);
         }
       }
       rows = blockAfter(rows, boxes_.rows);
-      lookahead_.expectRows(rows);
-      while (travellers_.count > Travellers::kEnough) pass();
+      prefetcher_.expectRows(rows);
+      while (cursors_.count > CursorBatch::kEnough) pass();
     }
   }
 
-  void findCrown(Crown::Subtree whole) {
-    crown_.find(strip_.nodes(), whole);
-    crown_.groupByColumn(byColumn_);
+  void findTop(TreeTop::Subtree whole) {
+    top_.find(nodes_, whole);
+    top_.groupByColumn(byColumn_);
     exitOfLeaf_.resize(std::max<size_t>(exitOfLeaf_.size(), whole.leaves));
     uint8_t exit = 0;
-    for (const Crown::Subtree below : crown_.exits()) {
+    for (const TreeTop::Subtree below : top_.exits()) {
       std::fill_n(&exitOfLeaf_[below.firstLeaf], below.leaves, exit++);
     }
   }
 
-  void crossCrown(Range rows, const uint32_t* sought) {
+  void crossTop(Range rows, const uint32_t* sought) {
     // The last block reaches back, so that it is whole too. Narrowing twice does no harm.
     const size_t firstRow = rows.end - kBlockRows;
     alignas(64) std::array<Bin, kBlockRows> exits;
     const uint8_t* exitOfLeaf = exitOfLeaf_.data();
     for (size_t i = 0; i < kBlockRows; i++) {
       const uint32_t leaf = sought[firstRow + i];
-      exits[i] = leaf == kLost ? Crown::kNoExit : exitOfLeaf[leaf];
+      exits[i] = leaf == kLost ? TreeTop::kNoExit : exitOfLeaf[leaf];
     }
-    narrowByCrown(firstRow, exits.data());
-    const Crown::Subtree* subtrees = crown_.exits().data();
-    size_t count = travellers_.count;
+    narrowByTop(firstRow, exits.data());
+    const TreeTop::Subtree* subtrees = top_.exits().data();
+    size_t count = cursors_.count;
     for (size_t row = rows.begin; row < rows.end; row++) {
       if (sought[row] == kLost) continue;
-      const Crown::Subtree below = subtrees[exits[row - firstRow]];
-      travellers_.add(count, below, sought[row] - below.firstLeaf, row);
+      const TreeTop::Subtree below = subtrees[exits[row - firstRow]];
+      cursors_.add(count, below, sought[row] - below.firstLeaf, row);
     }
-    travellers_.count = count;
+    cursors_.count = count;
   }
 
   // Forks share columns, so each column's sides are loaded and stored once for all its forks.
-  void narrowByCrown(size_t firstRow, const Bin* found) const {
+  void narrowByTop(size_t firstRow, const Bin* found) const {
     using Vector = BinVector<Bin>;
     constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
     const size_t stride = boxes_.stride;
@@ -111,15 +117,15 @@ class Intersector {
   }
 
   void pass() {
-    Travellers& all = travellers_;
+    CursorBatch& all = cursors_;
     const size_t count = all.count;
     const Ints stride = splat(boxes_.stride);
-    all.readNodes(strip_.nodes());
+    all.readNodes(nodes_);
 
     size_t kept = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      if (i % 32 == 0) lookahead_.step();
-      const auto [column, cut, leftLeaves] = all.forksAt(i);
+      if (i % 32 == 0) prefetcher_.step();
+      const auto [column, cut, leftLeaves] = all.testsAt(i);
       const Ints leaf = load(&all.leaf[i]);
       const Ints goesRight = leaf >= leftLeaves;
       store(&side_[i], (column * 2 + 1 + goesRight) * stride + load(&all.slot[i]));
@@ -142,25 +148,35 @@ class Intersector {
     if (count % 2 == 1) narrow(side_[count - 1], bound_[count - 1]);
   }
 
-  Travellers travellers_;
-  alignas(64) Travellers::Each<uint32_t> side_{};
-  alignas(64) Travellers::Each<uint32_t> bound_{};
+  CursorBatch cursors_;
+  alignas(64) CursorBatch::Each<uint32_t> side_{};
+  alignas(64) CursorBatch::Each<uint32_t> bound_{};
   Bins boxes_;
-  Strip strip_;
-  Crown crown_;
-  Lookahead lookahead_;
-  std::vector<Crown::Fork> byColumn_;
+  const GrownTrees& trees_;
+  size_t endTree_;
+  LeafBuffer buffer_;
+  // Those of the buffer's first tree.
+  const Node* nodes_ = nullptr;
+  TreeTop top_;
+  Prefetcher prefetcher_;
+  std::vector<TreeTop::Fork> byColumn_;
   std::vector<uint8_t> exitOfLeaf_;
 };
 
-template <class Bin>
-void mergeBoxes(const Bins& boxes, const Bins& others, size_t columns) {
-  const size_t rows = boxes.rows;
-  for (size_t line = 0; line < 2 * columns; line++) {
-    Bin* __restrict sides = boxes.line<Bin>(line);
-    const Bin* offered = others.line<Bin>(line);
-    for (size_t row = 0; row < rows; row++) sides[row] = std::max(sides[row], offered[row]);
-  }
+inline std::optional<Position> intersect(const GrownTrees& trees, const Binning& /*binning*/,
+                                         const Codes& codes, const Bins& boxes) {
+  return withBin(boxes,
+                 [&]<class Bin>(Bin) { return Intersector<Bin>(trees, codes, boxes).run(); });
+}
+
+inline void mergeBoxes(const Bins& boxes, const Bins& others) {
+  withBin(boxes, [&, rows = boxes.rows]<class Bin>(Bin) {
+    for (size_t line = 0; line < 2 * boxes.columns; line++) {
+      Bin* __restrict sides = boxes.line<Bin>(line);
+      const Bin* offered = others.line<Bin>(line);
+      for (size_t row = 0; row < rows; row++) sides[row] = std::max(sides[row], offered[row]);
+    }
+  });
 }
 
 }  // namespace eforest::EFOREST_ISA

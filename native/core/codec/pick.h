@@ -2,10 +2,12 @@
 // domain, so a decoded row encodes to the code that it came from.
 #pragma once
 
+#include "core/simd/vectors.h"
+
 namespace eforest::EFOREST_ISA {
 
 // The training rows inside one interval. Every value from the least to the greatest lies in it too.
-struct Hull {
+struct SeenValues {
   uint32_t presentRows = 0;
   uint32_t missingRows = 0;
   double least = 0;
@@ -58,7 +60,7 @@ class ColumnPicker {
   }
 
   template <class Bin>
-  Hull hull(const Bins& boxes, size_t c, size_t row) const {
+  SeenValues seen(const Bins& boxes, size_t c, size_t row) const {
     const uint32_t low = boxes.line<Bin>(2 * c)[row];
     const uint32_t high = static_cast<Bin>(~boxes.line<Bin>(2 * c + 1)[row]);
     const uint32_t firstBin = column_.firstBin();
@@ -163,19 +165,20 @@ std::optional<size_t> findEmpty(const Bin* lows, const Bin* flippedHighs, size_t
 }
 
 template <class Bin>
-std::optional<Cell> pickPoints(const Picking& picking, const Bins& boxes, const Matrix& matrix) {
+std::optional<Position> pickPoints(const Picking& picking, const Bins& boxes,
+                                   const Matrix& matrix) {
   // Enough rows to repay a column's index, and few enough to stay in the cache while written.
   const size_t rowsAtOnce = std::max<size_t>(1024, (size_t{1} << 19) / matrix.columns);
   std::vector<double> values(std::min(rowsAtOnce, boxes.rows));
   std::vector<uint32_t> scratch;
-  std::optional<Cell> empty;
+  std::optional<Position> empty;
   for (size_t first = 0; first < boxes.rows && !empty; first += rowsAtOnce) {
     const Range rows{first, std::min(first + rowsAtOnce, boxes.rows)};
     for (size_t c = 0; c < matrix.columns; c++) {
       const Bin* lows = boxes.line<Bin>(2 * c) + first;
       const Bin* flippedHighs = lows + boxes.stride;
       if (const auto row = findEmpty(lows, flippedHighs, rows.size())) {
-        if (!empty || first + *row < empty->row) empty = Cell{first + *row, c};
+        if (!empty || first + *row < empty->row) empty = Position{first + *row, c};
         continue;
       }
       ColumnPicker(picking, c, rows.size(), scratch)
@@ -184,6 +187,11 @@ std::optional<Cell> pickPoints(const Picking& picking, const Bins& boxes, const 
     }
   }
   return empty;
+}
+
+inline std::optional<Position> pick(const GrownTrees& /*trees*/, const Picking& picking,
+                                    const Bins& boxes, const Matrix& rows) {
+  return withBin(boxes, [&]<class Bin>(Bin) { return pickPoints<Bin>(picking, boxes, rows); });
 }
 
 }  // namespace eforest::EFOREST_ISA

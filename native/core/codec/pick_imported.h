@@ -1,4 +1,4 @@
-// Picks a point of a box of general trees. Such a box may allow several runs of steps in a column,
+// Picks a point of a box of imported trees. Such a box may allow several runs of steps in a column,
 // so first one run is chosen, or else missing.
 #pragma once
 
@@ -6,18 +6,18 @@
 
 namespace eforest::EFOREST_ISA {
 
-class GeneralPicker {
+class ImportedPicker {
  public:
-  GeneralPicker(const Picking& picking, const GeneralTests& tests, size_t c, size_t picks,
-                std::vector<uint32_t>& scratch)
+  ImportedPicker(const ImportedTrees& trees, const Picking& picking, size_t c, size_t picks,
+                 std::vector<uint32_t>& scratch)
       : picker_(picking, c, picks, scratch),
         column_(picking.binning[c]),
         value_(picking.value),
-        sentinel_(tests.sentinel),
-        sentinelBin_(tests.sentinelBin[c]) {}
+        sentinel_(trees.sentinel),
+        sentinelBin_(trees.sentinelBin[c]) {}
 
   // Nothing if the side allows nothing.
-  std::optional<double> pick(GeneralSide side) const {
+  std::optional<double> pick(ImportedSide side) const {
     std::optional<Run> best;
     uint32_t rows = 0;
     eachRun(side, [&](uint32_t lowBin, uint32_t highBin) {
@@ -26,14 +26,14 @@ class GeneralPicker {
       rows += run.rows;
       if (!best || isBetter(run, *best)) best = run;
     });
-    const bool isLikely = best && best->standing != Standing::kUnlikely;
+    const bool isLikely = best && best->plausibility != Plausibility::kUnlikely;
     if (side.allowsMissing() && (!isLikely || column_.missingRows > rows)) return kMissing;
     if (!best) return std::nullopt;
     return valueIn(*best);
   }
 
  private:
-  enum class Standing : uint8_t { kUnlikely, kOutsideRange, kInsideRange };
+  enum class Plausibility : uint8_t { kUnlikely, kOutsideRange, kInsideRange };
 
   struct Run {
     uint32_t first;
@@ -41,13 +41,13 @@ class GeneralPicker {
     double least;
     double greatest;
     uint32_t rows;
-    Standing standing;
+    Plausibility plausibility;
   };
 
   bool isCategory() const { return column_.domain == Domain::kCategory; }
 
   template <class Use>
-  void eachRun(GeneralSide side, Use use) const {
+  void eachRun(ImportedSide side, Use use) const {
     const uint32_t low = std::max(side.low(), 1U);
     const uint32_t high = std::min(side.high(), column_.steps);
     const bool holdsSentinel = low <= sentinelBin_ && sentinelBin_ <= high;
@@ -71,23 +71,23 @@ class GeneralPicker {
             column_.leastIn(first),
             column_.greatestIn(last),
             picker_.rowsIn(first, last),
-            Standing::kUnlikely};
+            Plausibility::kUnlikely};
     // Libraries part missing from present by a cut past every real value. And a forest that was
     // never given a missing value may refuse one, so a number is better wherever it is credible.
     constexpr double kCredible = 1e37;
     const bool isSentinel = first == last && first + 1 == sentinelBin_;
     if (run.least > run.greatest) return run;
     if (run.least <= column_.highest && run.greatest >= column_.lowest) {
-      run.standing = Standing::kInsideRange;
+      run.plausibility = Plausibility::kInsideRange;
     } else if (!isCategory() && !isSentinel && !std::isnan(column_.lowest) &&
                run.least < kCredible && run.greatest > -kCredible) {
-      run.standing = Standing::kOutsideRange;
+      run.plausibility = Plausibility::kOutsideRange;
     }
     return run;
   }
 
   bool isBetter(const Run& run, const Run& other) const {
-    if (run.standing != other.standing) return run.standing > other.standing;
+    if (run.plausibility != other.plausibility) return run.plausibility > other.plausibility;
     if (!isCategory() && value_ == Value::kMin) return run.first < other.first;
     if (!isCategory() && value_ == Value::kMax) return run.first > other.first;
     // A category below zero is no category at all.
@@ -116,19 +116,20 @@ class GeneralPicker {
   uint32_t sentinelBin_;
 };
 
-inline std::optional<Cell> pickGeneral(const Picking& picking, const GeneralTests& tests,
-                                       const GeneralBoxes& boxes, const Matrix& matrix) {
-  std::vector<double> values(boxes.rows);
+inline std::optional<Position> pick(const ImportedTrees& trees, const Picking& picking,
+                                    const Bins& memory, const Matrix& matrix) {
+  const ImportedBoxes boxes(picking.binning, memory.data);
+  std::vector<double> values(memory.rows);
   std::vector<uint32_t> scratch;
-  std::optional<Cell> empty;
+  std::optional<Position> empty;
   for (size_t c = 0; c < matrix.columns; c++) {
-    const GeneralPicker picker(picking, tests, c, boxes.rows, scratch);
-    for (size_t row = 0; row < boxes.rows; row++) {
+    const ImportedPicker picker(trees, picking, c, memory.rows, scratch);
+    for (size_t row = 0; row < memory.rows; row++) {
       const std::optional<double> value = picker.pick(boxes.side(row, c));
-      if (!value && (!empty || row < empty->row)) empty = Cell{row, c};
+      if (!value && (!empty || row < empty->row)) empty = Position{row, c};
       values[row] = value.value_or(kMissing);
     }
-    writeColumn(matrix, c, {0, boxes.rows}, values.data());
+    writeColumn(matrix, c, {0, memory.rows}, values.data());
   }
   return empty;
 }

@@ -4,40 +4,16 @@
 
 namespace eforest::EFOREST_ISA {
 
-class Lookahead {
+class Prefetcher {
  public:
   // A tile has `linesPerColumn` lines for each column: one of bins, or two of boxes.
-  Lookahead(const Bins& tile, size_t linesPerColumn)
+  Prefetcher(const Bins& tile, size_t linesPerColumn)
       : tile_(tile), linesPerColumn_(linesPerColumn) {}
 
-  // Finds the tree's busy columns on the paths to a few of its leaves.
-  void enter(const Node* root, uint32_t leaves) {
+  void enter(const GrownTrees& trees, size_t tree, size_t endTree) {
     while (tree_ < treeEnd_) fetchTree();
-    columns_.clear();
-    if (tile_.rows < kLeastRows) return;
-    const uint32_t round = ++round_;
-    for (size_t path = 0; path < kPaths; path++) {
-      uint32_t leaf = (2 * path + 1) * leaves / (2 * kPaths);
-      const Node* node = root;
-      for (uint32_t size = leaves, depth = 0; size > 1 && depth < kDepth; depth++) {
-        const uint32_t column = node->column();
-        uint32_t& seen = seen_[column % seen_.size()];
-        if (seen != round) columns_.push_back(column);
-        seen = round;
-        const uint32_t left = node->leftLeaves();
-        const uint32_t right = -static_cast<uint32_t>(leaf >= left);
-        leaf -= left & right;
-        size = left ^ ((left ^ (size - left)) & right);
-        node += 1 + ((left - 1) & right);
-      }
-    }
-  }
-
-  // Reading a tree in order beats missing on its cache lines one by one, if it fits the cache and
-  // the rows will touch most of it.
-  void expectTree(const Node* root, uint32_t leaves) {
-    tree_ = root;
-    treeEnd_ = root + (leaves <= std::min<size_t>(tile_.rows * 128, kCachedLeaves) ? leaves : 0);
+    if (tree + 1 < endTree) expectTree(trees.root(tree + 1));
+    findBusyColumns(trees.root(tree));
   }
 
   void expectRows(Range rows) {
@@ -64,6 +40,30 @@ class Lookahead {
   static constexpr size_t kPaths = 16;
   static constexpr uint32_t kDepth = 64;
   static constexpr size_t kCachedLeaves = size_t{1} << 17;
+
+  // Those on the paths to a few of the leaves.
+  void findBusyColumns(GrownTrees::Cursor root) {
+    columns_.clear();
+    if (tile_.rows < kLeastRows) return;
+    const uint32_t round = ++round_;
+    for (size_t path = 0; path < kPaths; path++) {
+      const uint32_t leaf = (2 * path + 1) * root.leaves / (2 * kPaths);
+      GrownTrees::Cursor at = root;
+      for (uint32_t depth = 0; !at.isLeaf() && depth < kDepth; depth++) {
+        const uint32_t column = at.test().column;
+        if (std::exchange(seen_[column % seen_.size()], round) != round) columns_.push_back(column);
+        at = at.child(leaf >= at.middleLeaf());
+      }
+    }
+  }
+
+  // Reading a tree in order beats missing on its cache lines one by one, if it fits the cache and
+  // the rows will touch most of it.
+  void expectTree(GrownTrees::Cursor root) {
+    const bool pays = root.leaves <= std::min<size_t>(tile_.rows * 128, kCachedLeaves);
+    tree_ = root.node;
+    treeEnd_ = root.node + (pays ? root.leaves : 0);
+  }
 
   void fetchTree() {
     for (size_t line = 0; line < 4; line++, tree_ += 8) __builtin_prefetch(tree_, 0, 2);

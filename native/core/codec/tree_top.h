@@ -1,6 +1,6 @@
-// The crown is the top of a tree: its largest nodes, through which most rows pass. Testing such a
+// The top of a tree is its largest nodes, through which most rows pass. Testing such a
 // node on a whole block of rows, 64 to an instruction, costs less than taking just its own rows
-// through it one by one. Rows leave the crown by its exits, numbered from the left.
+// through it one by one. Rows leave the top by its exits, numbered from the left.
 #pragma once
 
 #include "core/simd/vectors.h"
@@ -17,7 +17,7 @@ inline Range blockAfter(Range block, size_t rows) {
   return {block.end, std::min(block.end + kBlockRows, rows)};
 }
 
-class Crown {
+class TreeTop {
  public:
   // Exit numbers fit a byte, with this one to spare.
   static constexpr uint8_t kNoExit = 255;
@@ -37,7 +37,7 @@ class Crown {
     uint32_t leaves;
   };
 
-  // Whether the rows are enough to repay finding a crown.
+  // Whether the rows are enough to repay finding the top.
   static bool pays(size_t rows, uint32_t leaves) {
     return rows >= kBlockRows && leaves <= rows * 512;
   }
@@ -46,21 +46,22 @@ class Crown {
     // Breadth first, so that parents come before children and both of these sit side by side.
     const uint32_t small = std::max(1U, tree.leaves / smallShare_);
     size_t count = 1;
-    places_[0] = {.subtree = tree};
-    for (size_t i = 0; i < count && count + 2 <= places_.size(); i++) {
-      const auto [at, firstLeaf, size] = places_[i].subtree;
+    entries_[0] = {.subtree = tree};
+    for (size_t i = 0; i < count && count + 2 <= entries_.size(); i++) {
+      const auto [at, firstLeaf, size] = entries_[i].subtree;
       if (size <= small) continue;
       const uint32_t left = nodes[at].leftLeaves();
-      places_[i].children = count;
-      places_[count++] = {.subtree = {at + 1, firstLeaf, left}};
-      places_[count++] = {.subtree = {at + left, firstLeaf + left, size - left}};
+      entries_[i].children = count;
+      entries_[count++] = {.subtree = {at + 1, firstLeaf, left}};
+      entries_[count++] = {.subtree = {at + left, firstLeaf + left, size - left}};
     }
     for (size_t i = count; i-- > 0;) {
-      const size_t children = places_[i].children;
-      if (children != 0) places_[i].exits = places_[children].exits + places_[children + 1].exits;
+      const size_t children = entries_[i].children;
+      if (children != 0)
+        entries_[i].exits = entries_[children].exits + entries_[children + 1].exits;
     }
     numberExits(nodes, count);
-    // A full crown left large nodes out for small ones nearer the root, as happens in lopsided
+    // A full top left large nodes out for small ones nearer the root, as happens in lopsided
     // trees. A forest's trees are alike, so the next one gets a better threshold.
     smallShare_ = forkCount_ == kMaxForks ? std::max(4U, smallShare_ * 3 / 4)
                                           : std::min(kSmallestShare, smallShare_ + 1);
@@ -83,7 +84,7 @@ class Crown {
   // A node that holds less than this share of the leaves is cheaper to walk.
   static constexpr uint32_t kSmallestShare = 112;
 
-  struct Place {
+  struct Entry {
     Subtree subtree{};
     uint16_t children = 0;  // The left one's place, or 0 for an exit.
     uint8_t exits = 1;
@@ -92,21 +93,21 @@ class Crown {
 
   void numberExits(const Node* nodes, size_t count) {
     forkCount_ = 0;
-    for (const Place& place : std::span(places_.data(), count)) {
+    for (const Entry& place : std::span(entries_.data(), count)) {
       if (place.children == 0) {
         exits_[place.firstExit] = place.subtree;
         continue;
       }
       const Node node = nodes[place.subtree.root];
-      const uint8_t middle = place.firstExit + places_[place.children].exits;
-      places_[place.children].firstExit = place.firstExit;
-      places_[place.children + 1].firstExit = middle;
+      const uint8_t middle = place.firstExit + entries_[place.children].exits;
+      entries_[place.children].firstExit = place.firstExit;
+      entries_[place.children + 1].firstExit = middle;
       forks_[forkCount_++] = {node.column(), static_cast<uint16_t>(node.cut()), place.firstExit,
                               middle, static_cast<uint8_t>(place.firstExit + place.exits)};
     }
   }
 
-  std::array<Place, 2 * kMaxForks + 1> places_;
+  std::array<Entry, 2 * kMaxForks + 1> entries_;
   std::array<Fork, kMaxForks> forks_{};
   std::array<Subtree, kMaxForks + 1> exits_{};
   size_t forkCount_ = 0;

@@ -10,42 +10,47 @@ namespace eforest::EFOREST_ISA {
 template <class Bin>
 class Walker {
  public:
-  Walker(const Forest& forest, const Bins& bins, const Codes& codes)
-      : bins_(bins), strip_(forest, codes), lookahead_(bins, 1) {}
+  Walker(const GrownTrees& trees, const Bins& bins, const Codes& codes)
+      : bins_(bins),
+        trees_(trees),
+        endTree_(codes.trees.end),
+        buffer_(trees, codes),
+        prefetcher_(bins, 1) {}
 
   void run() {
-    while (strip_.advance()) {
-      for (size_t tree = 0; tree < strip_.trees(); tree++) walkTree(tree);
-      while (travellers_.count > 0) pass();
-      strip_.writeCodes();
+    while (buffer_.advance()) {
+      nodes_ = trees_.nodesOf(buffer_.trees().begin);
+      for (size_t tree = buffer_.trees().begin; tree < buffer_.trees().end; tree++) walkTree(tree);
+      while (cursors_.count > 0) pass();
+      buffer_.writeCodes();
     }
   }
 
  private:
   void walkTree(size_t tree) {
-    const Crown::Subtree whole{strip_.root(tree), 0, strip_.leafCount(tree)};
-    const uint32_t firstSlot = strip_.firstSlot(tree);
+    const TreeTop::Subtree whole{static_cast<uint32_t>(trees_.nodesOf(tree) - nodes_), 0,
+                                 trees_.leaves[tree]};
+    const uint32_t firstSlot = buffer_.firstSlot(tree);
     if (whole.leaves <= 1) {
-      std::fill_n(strip_.slots() + firstSlot, bins_.rows, whole.leaves == 0 ? kLost : 0);
+      std::fill_n(buffer_.slots() + firstSlot, bins_.rows, whole.leaves == 0 ? kLost : 0);
       return;
     }
-    const bool crowned = Crown::pays(bins_.rows, whole.leaves);
-    if (crowned) {
-      lookahead_.enter(strip_.nodes() + whole.root, whole.leaves);
-      lookahead_.expectTree(strip_.nodes() + strip_.root(tree + 1), strip_.nextLeafCount(tree));
-      crown_.find(strip_.nodes(), whole);
+    const bool usesTop = TreeTop::pays(bins_.rows, whole.leaves);
+    if (usesTop) {
+      prefetcher_.enter(trees_, tree, endTree_);
+      top_.find(nodes_, whole);
     }
     for (Range rows = blockAfter({}, bins_.rows); rows.size() > 0;) {
-      if (crowned) {
-        crossCrown(rows, firstSlot);
+      if (usesTop) {
+        crossTop(rows, firstSlot);
       } else {
         for (size_t row = rows.begin; row < rows.end; row++) {
-          travellers_.add(travellers_.count, whole, 0, firstSlot + row);
+          cursors_.add(cursors_.count, whole, 0, firstSlot + row);
         }
       }
       rows = blockAfter(rows, bins_.rows);
-      lookahead_.expectRows(rows);
-      while (travellers_.count > Travellers::kEnough) pass();
+      prefetcher_.expectRows(rows);
+      while (cursors_.count > CursorBatch::kEnough) pass();
     }
   }
 
@@ -55,7 +60,7 @@ class Walker {
     constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
     for (size_t first = 0; first < kBlockRows; first += kHeldVectors * kWidth) {
       Held<Bin> exits{};
-      for (const Crown::Fork& fork : crown_.forks()) {
+      for (const TreeTop::Fork& fork : top_.forks()) {
         const Bin* bins = bins_.line<Bin>(fork.column) + firstRow + first;
         for (size_t i = 0; i < kHeldVectors; i++) {
           const auto moves = (exits[i] == Bin{fork.first}) &
@@ -67,38 +72,38 @@ class Walker {
     }
   }
 
-  void crossCrown(Range rows, uint32_t firstSlot) {
+  void crossTop(Range rows, uint32_t firstSlot) {
     // The last block reaches back, so that it is whole too.
     const size_t firstRow = rows.end - kBlockRows;
     alignas(64) std::array<Bin, kBlockRows> exits;
     findExits(firstRow, exits.data());
-    uint32_t* slots = strip_.slots();
-    const Crown::Subtree* subtrees = crown_.exits().data();
-    size_t count = travellers_.count;
+    uint32_t* slots = buffer_.slots();
+    const TreeTop::Subtree* subtrees = top_.exits().data();
+    size_t count = cursors_.count;
     for (size_t row = rows.begin; row < rows.end; row++) {
-      const Crown::Subtree below = subtrees[exits[row - firstRow]];
+      const TreeTop::Subtree below = subtrees[exits[row - firstRow]];
       slots[firstSlot + row] = below.firstLeaf;
-      travellers_.add(count, below, below.firstLeaf, firstSlot + row);
+      cursors_.add(count, below, below.firstLeaf, firstSlot + row);
     }
-    travellers_.count = count;
+    cursors_.count = count;
   }
 
   void pass() {
-    Travellers& all = travellers_;
+    CursorBatch& all = cursors_;
     const size_t count = all.count;
     const Ints stride = splat(bins_.stride);
-    const Ints rowMask = splat(strip_.rowMask());
-    all.readNodes(strip_.nodes());
+    const Ints rowMask = splat(buffer_.rowMask());
+    all.readNodes(nodes_);
     for (size_t i = 0; i < count; i += kLanes) {
-      store(&cell_[i], all.forksAt(i).column * stride + (load(&all.slot[i]) & rowMask));
+      store(&cell_[i], all.testsAt(i).column * stride + (load(&all.slot[i]) & rowMask));
     }
     gather(cell_.data(), bins_.line<Bin>(0), cell_.data(), count);
 
     size_t kept = 0;
     size_t arrived = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      if (i % 64 == 0) lookahead_.step();
-      const auto [column, cut, leftLeaves] = all.forksAt(i);
+      if (i % 64 == 0) prefetcher_.step();
+      const auto [column, cut, leftLeaves] = all.testsAt(i);
       const Ints goesRight = load(&cell_[i]) > cut;
       const Ints leaf = load(&all.leaf[i]) + (goesRight & leftLeaves);
       const Ints slot = load(&all.slot[i]);
@@ -108,18 +113,26 @@ class Walker {
       arrived += countLanes(done);
     }
     all.count = kept;
-    uint32_t* slots = strip_.slots();
+    uint32_t* slots = buffer_.slots();
     for (size_t i = 0; i < arrived; i++) slots[arrivedSlot_[i]] = arrivedLeaf_[i];
   }
 
-  Travellers travellers_;
-  alignas(64) Travellers::Each<uint32_t> cell_{};
-  alignas(64) Travellers::Each<uint32_t> arrivedSlot_{};
-  alignas(64) Travellers::Each<uint32_t> arrivedLeaf_{};
+  CursorBatch cursors_;
+  alignas(64) CursorBatch::Each<uint32_t> cell_{};
+  alignas(64) CursorBatch::Each<uint32_t> arrivedSlot_{};
+  alignas(64) CursorBatch::Each<uint32_t> arrivedLeaf_{};
   Bins bins_;
-  Strip strip_;
-  Crown crown_;
-  Lookahead lookahead_;
+  const GrownTrees& trees_;
+  size_t endTree_;
+  LeafBuffer buffer_;
+  // Those of the buffer's first tree.
+  const Node* nodes_ = nullptr;
+  TreeTop top_;
+  Prefetcher prefetcher_;
 };
+
+inline void walk(const GrownTrees& trees, const Bins& bins, const Codes& codes) {
+  withBin(bins, [&]<class Bin>(Bin) { Walker<Bin>(trees, bins, codes).run(); });
+}
 
 }  // namespace eforest::EFOREST_ISA

@@ -5,16 +5,15 @@
 
 namespace eforest::EFOREST_ISA {
 
-class GeneralWalker {
+class ImportedWalker {
  public:
   // It marks the sentinels in `bins`.
-  GeneralWalker(const Forest& forest, const GeneralTests& tests, const Bins& bins,
-                const Codes& codes)
-      : bins_(bins), sets_(tests.sets), strip_(forest, codes) {
-    for (size_t c = 0; c < tests.binning.columns(); c++) {
-      if (tests.sentinelBin[c] == 0) continue;
+  ImportedWalker(const ImportedTrees& trees, const Bins& bins, const Codes& codes)
+      : bins_(bins), trees_(trees), buffer_(trees, codes) {
+    for (size_t c = 0; c < bins.columns; c++) {
+      if (trees.sentinelBin[c] == 0) continue;
       auto* line = bins.line<int32_t>(c);
-      const auto bin = static_cast<int32_t>(tests.sentinelBin[c]);
+      const auto bin = static_cast<int32_t>(trees.sentinelBin[c]);
       for (size_t row = 0; row < bins.rows; row++) {
         line[row] = line[row] == bin ? kSentinel : line[row];
       }
@@ -22,10 +21,11 @@ class GeneralWalker {
   }
 
   void run() {
-    while (strip_.advance()) {
-      for (size_t tree = 0; tree < strip_.trees(); tree++) walkTree(tree);
-      while (travellers_.count > 0) pass();
-      strip_.writeCodes();
+    while (buffer_.advance()) {
+      nodes_ = trees_.nodesOf(buffer_.trees().begin);
+      for (size_t tree = buffer_.trees().begin; tree < buffer_.trees().end; tree++) walkTree(tree);
+      while (cursors_.count > 0) pass();
+      buffer_.writeCodes();
     }
   }
 
@@ -34,15 +34,15 @@ class GeneralWalker {
   static constexpr int32_t kSentinel = -1;
 
   void walkTree(size_t tree) {
-    const uint32_t root = strip_.root(tree) / 2;
-    const uint32_t leaves = strip_.leafCount(tree);
-    const uint32_t firstSlot = strip_.firstSlot(tree);
+    const uint32_t root = trees_.nodesOf(tree) - nodes_;
+    const uint32_t leaves = trees_.leaves[tree];
+    const uint32_t firstSlot = buffer_.firstSlot(tree);
     if (leaves <= 1) {
-      const uint32_t only = leaves == 0 ? kLost : asGeneral(strip_.nodes())[root].number;
-      std::fill_n(strip_.slots() + firstSlot, bins_.rows, only);
+      const uint32_t only = leaves == 0 ? kLost : nodes_[root].number;
+      std::fill_n(buffer_.slots() + firstSlot, bins_.rows, only);
       return;
     }
-    Travellers& all = travellers_;
+    CursorBatch& all = cursors_;
     for (Range rows = blockAfter({}, bins_.rows); rows.size() > 0;
          rows = blockAfter(rows, bins_.rows)) {
       // Leaves are counted from the root's place, so that a rank leads straight to its number.
@@ -53,51 +53,51 @@ class GeneralWalker {
         store(&all.slot[all.count + i], splat(firstSlot + rows.begin + i) + laneNumbers());
       }
       all.count += rows.size();
-      while (all.count > Travellers::kEnough) pass();
+      while (all.count > CursorBatch::kEnough) pass();
     }
   }
 
-  // Makes each test of a set into a cut that sends its traveller the same way.
+  // Makes each test of a set into a cut that sends its cursor the same way.
   void lookUpSets(size_t count) {
     size_t asking = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      const Ints asks = (load(&cell_[i]) > 0) & travellers_.forksAt(i).cut & GeneralNode::kIsSet;
+      const Ints asks = (load(&cell_[i]) > 0) & cursors_.testsAt(i).cut & ImportedNode::kIsSet;
       const unsigned lanes = above(asks, Ints{}) & firstLanes(count - i);
       store(&chosen_[asking], compress(splat(i) + laneNumbers(), lanes));
       asking += countLanes(lanes);
     }
     for (const uint32_t i : std::span(chosen_.data(), asking)) {
       const uint32_t bin = cell_[i];
-      test_[i] = bin - ((sets_[test_[i] + bin / 32] >> (bin % 32)) & 1);
+      cut_[i] = bin - ((trees_.sets[cut_[i] + bin / 32] >> (bin % 32)) & 1);
     }
   }
 
   void pass() {
-    Travellers& all = travellers_;
+    CursorBatch& all = cursors_;
     const size_t count = all.count;
-    const GeneralNode* nodes = asGeneral(strip_.nodes());
+    const ImportedNode* nodes = nodes_;
     const Ints stride = splat(bins_.stride);
-    const Ints rowMask = splat(strip_.rowMask());
+    const Ints rowMask = splat(buffer_.rowMask());
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-      const GeneralNode& node = nodes[all.node[i]];
-      all.bits[i] = scalar(node.node.bits);
-      test_[i] = scalar(node.test);
+      const ImportedNode& node = nodes[all.node[i]];
+      all.bits[i] = scalar(node.head.bits);
+      cut_[i] = scalar(node.cut);
     }
     for (size_t i = 0; i < count; i += kLanes) {
-      store(&cell_[i], all.forksAt(i).column * stride + (load(&all.slot[i]) & rowMask));
+      store(&cell_[i], all.testsAt(i).column * stride + (load(&all.slot[i]) & rowMask));
     }
     gather(cell_.data(), bins_.line<uint32_t>(0), cell_.data(), count);
-    if (!sets_.empty()) lookUpSets(count);
+    if (!trees_.sets.empty()) lookUpSets(count);
 
     size_t kept = 0;
     size_t arrived = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      const auto [column, flags, leftLeaves] = all.forksAt(i);
+      const auto [column, flags, leftLeaves] = all.testsAt(i);
       const Ints bin = load(&cell_[i]);
-      const Ints flag = bin == kSentinel ? splat(GeneralNode::kSentinelGoesRight)
-                                         : splat(GeneralNode::kMissingGoesRight);
-      const Ints goesRight = bin > 0 ? bin > load(&test_[i]) : (flags & flag) != 0;
+      const Ints flag = bin == kSentinel ? splat(ImportedNode::kSentinelGoesRight)
+                                         : splat(ImportedNode::kMissingGoesRight);
+      const Ints goesRight = bin > 0 ? bin > load(&cut_[i]) : (flags & flag) != 0;
       const Ints leaf = load(&all.leaf[i]) + (goesRight & leftLeaves);
       const Ints slot = load(&all.slot[i]);
       const unsigned done = all.descend(i, goesRight, leftLeaves, leaf, kept, count);
@@ -106,18 +106,25 @@ class GeneralWalker {
       arrived += countLanes(done);
     }
     all.count = kept;
-    uint32_t* slots = strip_.slots();
+    uint32_t* slots = buffer_.slots();
     for (size_t i = 0; i < arrived; i++) slots[chosen_[i]] = nodes[arrivedLeaf_[i]].number;
   }
 
-  Travellers travellers_;
-  alignas(64) Travellers::Each<uint32_t> test_{};
-  alignas(64) Travellers::Each<uint32_t> cell_{};
-  alignas(64) Travellers::Each<uint32_t> chosen_{};
-  alignas(64) Travellers::Each<uint32_t> arrivedLeaf_{};
+  CursorBatch cursors_;
+  alignas(64) CursorBatch::Each<uint32_t> cut_{};
+  alignas(64) CursorBatch::Each<uint32_t> cell_{};
+  alignas(64) CursorBatch::Each<uint32_t> chosen_{};
+  alignas(64) CursorBatch::Each<uint32_t> arrivedLeaf_{};
   Bins bins_;
-  std::span<const uint32_t> sets_;
-  Strip strip_;
+
+  const ImportedTrees& trees_;
+  LeafBuffer buffer_;
+  // Those of the buffer's first tree.
+  const ImportedNode* nodes_ = nullptr;
 };
+
+inline void walk(const ImportedTrees& trees, const Bins& bins, const Codes& codes) {
+  ImportedWalker(trees, bins, codes).run();
+}
 
 }  // namespace eforest::EFOREST_ISA

@@ -1,30 +1,30 @@
-// Learns how a compact tree's context corrects its leaves' means, once all trees are grown.
+// Learns how a compact tree's predictors correct its leaves' means, once all trees are grown.
 #pragma once
 
 #include "core/estimate/products.h"
 
 namespace eforest::EFOREST_ISA {
 
-class ContextLearner {
+class CorrectionFitter {
  public:
-  ContextLearner(const Group& group, const Codebook& codebook)
-      : group_(group),
+  CorrectionFitter(const CompactGrowth& growth, const Codebook& codebook)
+      : growth_(growth),
         codebook_(codebook),
-        rows_(group.panels.rows),
-        leaves_(group.leafOfRow + group.tree * rows_),
-        slices_((kContextPanels + 1) * rows_),
+        rows_(growth.panels.rows),
+        leaves_(growth.leafOfRow + growth.tree * rows_),
+        slices_((kPredictorPanels + 1) * rows_),
         panels_{slices_[0].data(), rows_} {
     for (size_t row = 0; row < rows_; row++) rowsOfLeaf_[leaves_[row]]++;
   }
 
   void learn() {
-    readContext();
-    const std::vector<uint32_t> features = group_.featuresIn(codebook_.features);
-    Regression blank(kContext, kPanelWidth);
-    for (size_t first = 0; first < kContext; first += kPanelWidth) multiply(first, blank);
+    readPredictors();
+    const std::vector<uint32_t> features = growth_.featuresIn(codebook_.features);
+    Regression blank(kPredictors, kPanelWidth);
+    for (size_t first = 0; first < kPredictors; first += kPanelWidth) multiply(first, blank);
     const double freeRows = std::max<double>(1, rows_ - leafCount());
-    for (size_t k = 0; k < kContext; k++) {
-      blank.at(k, k) += blank.at(k, k) * (1e-3 + kContext / freeRows) + 1e-6 * rows_;
+    for (size_t k = 0; k < kPredictors; k++) {
+      blank.at(k, k) += blank.at(k, k) * (1e-3 + kPredictors / freeRows) + 1e-6 * rows_;
     }
     for (size_t first = 0; first < features.size(); first += kPanelWidth) {
       learnPanel(std::span(features).subspan(first, std::min(kPanelWidth, features.size() - first)),
@@ -33,8 +33,8 @@ class ContextLearner {
   }
 
  private:
-  static constexpr size_t kContext = Codebook::kContext;
-  static constexpr size_t kContextPanels = kContext / kPanelWidth;
+  static constexpr size_t kPredictors = Codebook::kPredictors;
+  static constexpr size_t kPredictorPanels = kPredictors / kPanelWidth;
   static constexpr size_t kLeaves = Codebook::kLeaves;
   // A leaf's slope leans towards 1, as if it had this many more rows of the usual kind.
   static constexpr double kPriorRows = 8;
@@ -62,25 +62,26 @@ class ContextLearner {
     return means;
   }
 
-  void readContext() {
-    for (size_t panel = 0; panel < kContextPanels; panel++) {
-      const uint32_t* context = codebook_.context + group_.tree * kContext + panel * kPanelWidth;
+  void readPredictors() {
+    for (size_t panel = 0; panel < kPredictorPanels; panel++) {
+      const uint32_t* predictors =
+          codebook_.predictors + growth_.tree * kPredictors + panel * kPanelWidth;
       const size_t count =
-          std::find(context, context + kPanelWidth, Codebook::kNoFeature) - context;
+          std::find(predictors, predictors + kPanelWidth, Codebook::kNoPredictor) - predictors;
       std::array<const uint8_t*, kPanelWidth> leaves{};
       std::array<const float*, kPanelWidth> means{};
       for (size_t k = 0; k < count; k++) {
-        leaves[k] = group_.leafOfRow + codebook_.treeOfFeature[context[k]] * rows_;
-        means[k] = codebook_.leafMean + context[k] * kLeaves;
+        leaves[k] = growth_.leafOfRow + codebook_.treeOfFeature[predictors[k]] * rows_;
+        means[k] = codebook_.leafMean + predictors[k] * kLeaves;
       }
-      contextMeans_[panel] =
+      predictorMeans_[panel] =
           fillPanel(panel, count, [&](size_t row, size_t k) { return means[k][leaves[k][row]]; });
     }
   }
 
-  // The context's products with one panel.
+  // The predictors' products with one panel.
   void multiply(size_t first, Regression& into) const {
-    for (size_t own = 0; own < kContext; own += kPanelWidth) {
+    for (size_t own = 0; own < kPredictors; own += kPanelWidth) {
       const Products products = multiplyPanels(panels_.panel(own / kPanelWidth),
                                                panels_.panel(first / kPanelWidth), rows_);
       for (size_t i = 0; i < kPanelWidth; i++) {
@@ -90,27 +91,27 @@ class ContextLearner {
   }
 
   void learnPanel(std::span<const uint32_t> features, Regression regression, double freeRows) {
-    fillPanel(kContextPanels, features.size(),
-              [&](size_t row, size_t k) { return group_.panels.at(row, features[k]); });
-    multiply(kContext, regression);
-    for (size_t k = 0; k < kContext; k++) regression.takeIn(k);
+    fillPanel(kPredictorPanels, features.size(),
+              [&](size_t row, size_t k) { return growth_.panels.at(row, features[k]); });
+    multiply(kPredictors, regression);
+    for (size_t k = 0; k < kPredictors; k++) regression.takeIn(k);
 
-    std::array<float, kContext * kPanelWidth> weights{};
-    for (size_t k = 0; k < kContext; k++) {
+    std::array<float, kPredictors * kPanelWidth> weights{};
+    for (size_t k = 0; k < kPredictors; k++) {
       for (size_t i = 0; i < features.size(); i++)
         weights[k * kPanelWidth + i] = regression.weight(k, i);
     }
     const std::vector<Fit> fits = fitLeaves(weights.data());
     for (size_t i = 0; i < features.size(); i++) {
-      for (size_t k = 0; k < kContext; k++)
-        codebook_.contextWeight[features[i] * kContext + k] = weights[k * kPanelWidth + i];
+      for (size_t k = 0; k < kPredictors; k++)
+        codebook_.predictorWeight[features[i] * kPredictors + k] = weights[k * kPanelWidth + i];
       writeLeaves(features[i], i, fits, freeRows);
     }
   }
 
-  // One leaf's sums of products of the weighted context and of what its means miss.
+  // One leaf's sums of products of the weighted predictors and of what its means miss.
   struct Fit {
-    Slice context;
+    Slice predicted;
     Slice both;
     Slice miss;
   };
@@ -122,10 +123,10 @@ class ContextLearner {
       for (size_t i = 0; i < kPanelWidth; i += kLanes) {
         Floats sum{};
 #pragma GCC unroll 32
-        for (size_t k = 0; k < kContext; k++)
+        for (size_t k = 0; k < kPredictors; k++)
           sum += load<Floats>(weights + k * kPanelWidth + i) * panels_.at(row, k);
-        const auto miss = load<Floats>(&panels_.at(row, kContext + i));
-        store(&fit.context[i], load<Floats>(&fit.context[i]) + sum * sum);
+        const auto miss = load<Floats>(&panels_.at(row, kPredictors + i));
+        store(&fit.predicted[i], load<Floats>(&fit.predicted[i]) + sum * sum);
         store(&fit.both[i], load<Floats>(&fit.both[i]) + sum * miss);
         store(&fit.miss[i], load<Floats>(&fit.miss[i]) + miss * miss);
       }
@@ -134,44 +135,44 @@ class ContextLearner {
   }
 
   void writeLeaves(size_t f, size_t i, const std::vector<Fit>& fits, double freeRows) const {
-    double context = 0;
+    double predicted = 0;
     double explained = 0;
     double missed = 0;
     for (const Fit& fit : fits) {
-      context += fit.context[i];
+      predicted += fit.predicted[i];
       explained += fit.both[i];
       missed += fit.miss[i];
     }
-    // Any context explains this much of these very rows by chance.
-    const double byChance = missed * kContext / freeRows;
+    // Any predictors explain this much of these very rows by chance.
+    const double byChance = missed * kPredictors / freeRows;
     const double trust = explained > byChance ? 1 - byChance / explained : 0;
-    const double prior = kPriorRows * context / rows_ + 1e-12;
+    const double prior = kPriorRows * predicted / rows_ + 1e-12;
     for (size_t leaf = 0; leaf < kLeaves; leaf++) {
       const double slope =
-          trust * std::max(0.0, (fits[leaf].both[i] + prior) / (fits[leaf].context[i] + prior));
+          trust * std::max(0.0, (fits[leaf].both[i] + prior) / (fits[leaf].predicted[i] + prior));
       double usual = 0;
-      for (size_t k = 0; k < kContext; k++)
-        usual += codebook_.contextWeight[f * kContext + k] *
-                 contextMeans_[k / kPanelWidth][leaf][k % kPanelWidth];
+      for (size_t k = 0; k < kPredictors; k++)
+        usual += codebook_.predictorWeight[f * kPredictors + k] *
+                 predictorMeans_[k / kPanelWidth][leaf][k % kPanelWidth];
       codebook_.leafSlope[f * kLeaves + leaf] = slope;
       codebook_.leafOffset[f * kLeaves + leaf] =
           codebook_.leafMean[f * kLeaves + leaf] - slope * usual;
     }
   }
 
-  const Group& group_;
+  const CompactGrowth& growth_;
   const Codebook& codebook_;
   size_t rows_;
   const uint8_t* leaves_;
   std::array<uint32_t, kLeaves> rowsOfLeaf_{};
-  // The context, and after it one panel of the group's own features.
+  // The predictors, and after them one panel of the group's own features.
   std::vector<Slice> slices_;
   Panels panels_;
-  std::array<std::vector<Slice>, kContextPanels> contextMeans_;
+  std::array<std::vector<Slice>, kPredictorPanels> predictorMeans_;
 };
 
-inline void learnContext(const Group& group, const Codebook& codebook) {
-  ContextLearner(group, codebook).learn();
+inline void fitCorrection(const CompactGrowth& growth, const Codebook& codebook) {
+  CorrectionFitter(growth, codebook).learn();
 }
 
 }  // namespace eforest::EFOREST_ISA

@@ -9,12 +9,12 @@ namespace eforest::EFOREST_ISA {
 template <class Bin>
 class CompactGrower {
  public:
-  CompactGrower(const Group& group, const Codebook& codebook)
-      : group_(group),
+  CompactGrower(const CompactGrowth& growth, const Codebook& codebook)
+      : growth_(growth),
         codebook_(codebook),
-        features_(group.featuresIn(codebook.features)),
+        features_(growth.featuresIn(codebook.features)),
         slices_(std::clamp<size_t>(panelsFor(features_.size()), 1, kMostSlices)),
-        rows_(group.bins.rows),
+        rows_(growth.bins.rows),
         targets_(slices_ * rows_.size()),
         sums_(slices_ * kColumnsAtOnce * kBuckets),
         bucketOfRow_(kColumnsAtOnce * rows_.size()) {
@@ -22,8 +22,8 @@ class CompactGrower {
     copyTargets();
   }
 
-  // Writes the nodes, the leaves' means and each row's leaf. Returns the count of leaves.
-  uint32_t grow(Node* nodes) {
+  // Also writes the leaves' means and each row's leaf.
+  std::vector<Node> grow() {
     addBranch({0, rows_.size()}, 0);
     while (branches_.size() < 2 * Codebook::kMaxLeaves - 1) {
       const auto best =
@@ -37,9 +37,10 @@ class CompactGrower {
       if (branch.left != 0)
         branch.leaves = branches_[branch.left].leaves + branches_[branch.left + 1].leaves;
     }
-    placeBranches(nodes);
+    std::vector<Node> nodes(nodeCount(branches_[0].leaves));
+    placeBranches(nodes.data());
     writeMeans();
-    return branches_[0].leaves;
+    return nodes;
   }
 
  private:
@@ -80,12 +81,12 @@ class CompactGrower {
       Slice weights{};
       for (size_t k = 0; k < count; k++) {
         const uint32_t f = features_[first + k];
-        weights[k] = (hash(f, 0) & 1) == 0 ? group_.importance[f] : -group_.importance[f];
+        weights[k] = (hash(f, 0) & 1) == 0 ? growth_.importance[f] : -growth_.importance[f];
       }
       Slice* targets = targetsIn(first / kPanelWidth % slices_);
       for (size_t row = 0; row < rows_.size(); row++) {
         for (size_t k = 0; k < count; k++)
-          targets[row][k] += group_.panels.at(row, features_[first + k]) * weights[k];
+          targets[row][k] += growth_.panels.at(row, features_[first + k]) * weights[k];
       }
     }
   }
@@ -123,11 +124,11 @@ class CompactGrower {
 
   void addBranch(Range rows, uint32_t depth) {
     Branch branch{.rows = rows, .depth = depth};
-    if (rows.size() >= 2 * group_.minLeaf && depth < group_.maxDepth) {
+    if (rows.size() >= 2 * growth_.minLeaf && depth < growth_.maxDepth) {
       centre(rowsOf(branch));
-      for (size_t first = 0; first < group_.columns.size(); first += kColumnsAtOnce) {
-        tryColumns(branch, group_.columns.subspan(
-                               first, std::min(kColumnsAtOnce, group_.columns.size() - first)));
+      for (size_t first = 0; first < growth_.columns.size(); first += kColumnsAtOnce) {
+        tryColumns(branch, growth_.columns.subspan(
+                               first, std::min(kColumnsAtOnce, growth_.columns.size() - first)));
       }
     }
     branches_.push_back(branch);
@@ -160,7 +161,7 @@ class CompactGrower {
     Bin* const found = bucketOfRow_.data();
     for (const uint32_t column : columns) {
       all[count] = {.column = column};
-      if (sort(group_.bins.line<Bin>(column), rows, all[count], found + count * rows.size()))
+      if (sort(growth_.bins.line<Bin>(column), rows, all[count], found + count * rows.size()))
         count++;
     }
     for (size_t slice = 0; slice < slices_; slice++) {
@@ -185,7 +186,7 @@ class CompactGrower {
       leftRows += buckets.rows[bucket];
       for (size_t slice = 0; slice < slices_; slice++)
         addTo(left[slice], std::exchange(sumsIn(slice, place)[bucket], {}));
-      if (leftRows < group_.minLeaf || all - leftRows < group_.minLeaf) continue;
+      if (leftRows < growth_.minLeaf || all - leftRows < growth_.minLeaf) continue;
       const float gain = squaredLength({left.data(), slices_}) * static_cast<float>(all) /
                          static_cast<float>(leftRows * (all - leftRows));
       if (gain <= branch.gain) continue;
@@ -197,14 +198,14 @@ class CompactGrower {
 
   void split(size_t index) {
     Branch& branch = branches_[index];
-    const Bin* line = group_.bins.line<Bin>(branch.column);
+    const Bin* line = growth_.bins.line<Bin>(branch.column);
     const std::span<uint32_t> rows = rowsOf(branch);
     const auto middle = std::stable_partition(
         rows.begin(), rows.end(), [&](uint32_t row) { return line[row] <= branch.cut; });
     const auto byBin = [line](uint32_t a, uint32_t b) { return line[a] < line[b]; };
     const uint32_t highestLeft = line[*std::max_element(rows.begin(), middle, byBin)];
     const uint32_t lowestRight = line[*std::min_element(middle, rows.end(), byBin)];
-    const bool partsMissing = highestLeft == 0 && group_.missingRows[branch.column] > 0;
+    const bool partsMissing = highestLeft == 0 && growth_.missingRows[branch.column] > 0;
     branch.cut = partsMissing ? 0 : (highestLeft + lowestRight - 1) / 2;
     branch.gain = 0;
     branch.left = branches_.size();
@@ -232,7 +233,7 @@ class CompactGrower {
     }
   }
 
-  uint8_t* leafOfRow() const { return group_.leafOfRow + group_.tree * rows_.size(); }
+  uint8_t* leafOfRow() const { return growth_.leafOfRow + growth_.tree * rows_.size(); }
 
   using Totals = std::array<double, Codebook::kLeaves + 1>;
 
@@ -242,7 +243,7 @@ class CompactGrower {
       std::vector<Totals> sums(std::min(kPanelWidth, features_.size() - first));
       for (size_t row = 0; row < rows_.size(); row++) {
         for (size_t k = 0; k < sums.size(); k++)
-          sums[k][leaves[row] + 1] += group_.panels.at(row, features_[first + k]);
+          sums[k][leaves[row] + 1] += growth_.panels.at(row, features_[first + k]);
       }
       for (size_t k = 0; k < sums.size(); k++) writeMeans(features_[first + k], sums[k]);
     }
@@ -269,7 +270,7 @@ class CompactGrower {
     }
   }
 
-  const Group& group_;
+  const CompactGrowth& growth_;
   const Codebook& codebook_;
   std::vector<uint32_t> features_;
   size_t slices_;
@@ -279,5 +280,10 @@ class CompactGrower {
   std::vector<Bin> bucketOfRow_;
   std::vector<Branch> branches_;
 };
+
+inline void growCompact(const CompactGrowth& growth, const Codebook& codebook, TreeWriter& writer) {
+  withBin(growth.bins,
+          [&]<class Bin>(Bin) { writer.write(CompactGrower<Bin>(growth, codebook).grow()); });
+}
 
 }  // namespace eforest::EFOREST_ISA

@@ -8,7 +8,6 @@ namespace eforest::EFOREST_ISA {
 template <class Bin>
 class CompactPicker {
  public:
-  // The codes must hold only leaves and lost entries, and no box may be empty.
   CompactPicker(const Picking& picking, const Codebook& codebook, const Bins& boxes)
       : picking_(picking),
         codebook_(codebook),
@@ -19,15 +18,15 @@ class CompactPicker {
         means_(features_.count() * runRows_) {}
 
   // Changes the values that `mean` picked, but for those of lost trees.
-  void pick(const Forest& forest, const Codes& codes, const Matrix& values) {
+  void pick(std::span<const uint32_t> leafCounts, const Matrix& codes, const Matrix& values) {
     std::vector<double> cells(runRows_);
-    leaves_.resize(forest.leaves.size() * runRows_);
+    leaves_.resize(leafCounts.size() * runRows_);
     for (size_t first = 0; first < boxes_.rows; first += runRows_) {
       const Range rows{first, std::min(first + runRows_, boxes_.rows)};
-      for (size_t tree = 0; tree < forest.leaves.size(); tree++) {
-        readColumn(codes.matrix, tree, rows, cells.data());
+      for (size_t tree = 0; tree < leafCounts.size(); tree++) {
+        readColumn(codes, tree, rows, cells.data());
         for (size_t i = 0; i < rows.size(); i++) {
-          const bool isLeaf = cells[i] >= 0 && cells[i] < forest.leaves[tree];
+          const bool isLeaf = cells[i] >= 0 && cells[i] < leafCounts[tree];
           leaves_[tree * runRows_ + i] = isLeaf ? static_cast<uint8_t>(cells[i]) : kLostLeaf;
         }
       }
@@ -60,13 +59,14 @@ class CompactPicker {
 
   void estimate(size_t f, size_t count, float* __restrict estimates) const {
     std::fill_n(estimates, count, 0.0F);
-    const uint32_t* context = codebook_.context + codebook_.treeOfFeature[f] * Codebook::kContext;
-    for (size_t k = 0; k < Codebook::kContext && context[k] != Codebook::kNoFeature; k++) {
-      const float weight = codebook_.contextWeight[f * Codebook::kContext + k];
-      const float* means = &means_[context[k] * runRows_];
+    const uint32_t* predictors =
+        codebook_.predictors + codebook_.treeOfFeature[f] * Codebook::kPredictors;
+    for (size_t k = 0; k < Codebook::kPredictors && predictors[k] != Codebook::kNoPredictor; k++) {
+      const float weight = codebook_.predictorWeight[f * Codebook::kPredictors + k];
+      const float* means = &means_[predictors[k] * runRows_];
       for (size_t i = 0; i < count; i++) estimates[i] += weight * means[i];
     }
-    // Where part of the context is lost, the leaf's own mean stands.
+    // Where a predictor's tree is lost, the leaf's own mean stands.
     const uint8_t* leaves = leavesFor(f);
     for (size_t i = 0; i < count; i++) {
       const size_t at = f * kLeaves + leaves[i];
@@ -84,26 +84,26 @@ class CompactPicker {
     const ColumnPicker picker(picking_, c, rows.size(), scratch_);
     for (size_t i = 0; i < rows.size(); i++) {
       if (std::isnan(estimates_[i])) continue;
-      const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
-      if (hull.presentRows > 0) cells[i] = pickCell(c, i, hull);
+      const SeenValues seen = picker.seen<Bin>(boxes_, c, rows.begin + i);
+      if (seen.presentRows > 0) cells[i] = pickCell(c, i, seen);
     }
   }
 
-  double pickCell(size_t c, size_t i, const Hull& hull) const {
+  double pickCell(size_t c, size_t i, const SeenValues& seen) const {
     const Range own = features_.of(c);
     const Domain domain = picking_.binning.domain[c];
-    double value = domain == Domain::kCategory ? hull.least : hull.mean;
+    double value = domain == Domain::kCategory ? seen.least : seen.mean;
     // A label must be likelier than the labels before it, and missing than the best of those.
     double chance = domain == Domain::kCategory ? -kInfinity : 0.5;
     for (size_t f = own.begin; f < own.end; f++) {
       const double label = features_.label[f];
       const double expected = features_.raw(f, estimates_[(f - own.begin) * runRows_ + i]);
       if (label == Features::kTheValue) {
-        value = std::min(std::max(hull.least, expected), hull.greatest);
+        value = std::min(std::max(seen.least, expected), seen.greatest);
         continue;
       }
       const bool fits =
-          std::isnan(label) ? hull.missingRows > 0 : hull.least <= label && label <= hull.greatest;
+          std::isnan(label) ? seen.missingRows > 0 : seen.least <= label && label <= seen.greatest;
       if (!fits || !(expected > chance)) continue;
       value = label;
       chance = expected;
@@ -121,5 +121,11 @@ class CompactPicker {
   std::vector<float> estimates_;
   std::vector<uint32_t> scratch_;
 };
+
+inline void estimate(const Codebook& codebook, const Estimation& tile) {
+  withBin(tile.boxes, [&]<class Bin>(Bin) {
+    CompactPicker<Bin>(tile.picking, codebook, tile.boxes).pick(tile.leaves, tile.codes, tile.rows);
+  });
+}
 
 }  // namespace eforest::EFOREST_ISA

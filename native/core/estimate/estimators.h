@@ -4,56 +4,72 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <variant>
 #include <vector>
 
-#include "core/binning/binning.h"
+#include "core/codec/codes.h"
+#include "core/codec/picking.h"
 #include "core/estimate/correction_network.h"
 #include "core/estimate/features.h"
 #include "core/estimate/regression.h"
 
 namespace eforest {
 
+struct NoEstimator {};
+
 struct Refinement {
   Features features;
   Relations relations;
-  Adviser adviser{};
+  CorrectionNetwork network{};
 };
 
-// Rows whose boxes are known, from which to draw lessons for the adviser.
-struct Lessons {
+// Rows whose boxes are known, from which to draw samples for the network.
+struct SampleDraw {
   Matrix originals;
   // How much an error in each feature matters.
   const float* importance = nullptr;
   uint64_t seed = 0;
   size_t firstRow = 0;
   size_t perRow = 0;
-  Lesson* drawn = nullptr;
+  CellSample* drawn = nullptr;
 };
 
 // What the leaves of a compact forest know. Each tree owns a group of columns, and its leaves hold
 // the means of their features. The means that other trees give for a few features, the tree's
-// context, then correct those: by a weighted sum, whose worth each leaf has learnt for itself.
+// predictors, then correct those: by a weighted sum, whose worth each leaf has learnt for itself.
 struct Codebook {
   // One for each value of a byte.
   static constexpr size_t kLeaves = 256;
   static constexpr size_t kMaxLeaves = kLeaves - 1;
-  static constexpr size_t kContext = 32;
-  static constexpr uint32_t kNoFeature = UINT32_MAX;
+  static constexpr size_t kPredictors = 32;
+  static constexpr uint32_t kNoPredictor = UINT32_MAX;
 
   Features features;
   const uint32_t* treeOfFeature = nullptr;
-  // For each tree, filled up with kNoFeature.
-  const uint32_t* context = nullptr;
-  // For each feature and member of its context.
-  float* contextWeight = nullptr;
+  // For each tree, filled up with kNoPredictor.
+  const uint32_t* predictors = nullptr;
+  // For each feature and predictor of its tree.
+  float* predictorWeight = nullptr;
   // For each feature and leaf. The estimate is offset + slope * sum.
   float* leafMean = nullptr;
   float* leafOffset = nullptr;
   float* leafSlope = nullptr;
 };
 
+using Estimator = std::variant<NoEstimator, Refinement, Codebook>;
+
+// A tile of rows that were picked for Value::kMean, and what they came from. The codes hold only
+// leaves and lost entries, and no box is empty.
+struct Estimation {
+  Picking picking;
+  std::span<const uint32_t> leaves;
+  Matrix codes;
+  Bins boxes;
+  Matrix rows;
+};
+
 // One tree of a compact forest in the making.
-struct Group {
+struct CompactGrowth {
   size_t tree = 0;
   std::span<const uint32_t> columns;
   // Of the training rows.

@@ -2,7 +2,7 @@
 //
 // First the features are taken as jointly normal, with each interval as a noisy reading of its
 // feature, and a few sweeps find the most likely point. That carries evidence far when boxes are
-// wide. Then the adviser weighs that point against the plain mean, cell by cell.
+// wide. Then the network weighs that point against the plain mean, cell by cell.
 #pragma once
 
 #include "core/codec/pick.h"
@@ -18,11 +18,11 @@ class Refiner {
       : picking_(picking),
         features_(refinement.features),
         relations_(refinement.relations),
-        adviser_(refinement.adviser),
+        network_(refinement.network),
         boxes_(boxes),
         runRows_(std::clamp<size_t>((kRunCells / (features_.count() + 1)) & ~15U, 16, 256)),
-        sites_(kSiteFields * features_.count() *
-               (std::min(runRows_, boxes.rows + kLanes - 1) / kLanes)),
+        intervals_(kIntervalFields * features_.count() *
+                   (std::min(runRows_, boxes.rows + kLanes - 1) / kLanes)),
         work_(kWorkFields * features_.count()) {}
 
   // Moves the values that `mean` picked.
@@ -31,7 +31,7 @@ class Refiner {
     eachRun([&](Range rows) {
       eachBlock(rows, [&](size_t /*firstRow*/) {
         for (size_t f = 0; f < features_.count(); f++) {
-          if (features_.label[f] == Features::kTheValue) store(site(f, kMove), advise(f));
+          if (features_.label[f] == Features::kTheValue) store(interval(f, kMove), correctionOf(f));
         }
       });
       for (size_t c = 0; c < features_.columns(); c++) {
@@ -44,21 +44,21 @@ class Refiner {
   }
 
   // Wide intervals hold most of the error, so cells are drawn by their squared width.
-  void drawLessons(const Lessons& lessons) {
+  void drawSamples(const SampleDraw& draw) {
     std::vector<double> weightUpTo(features_.columns());
     eachRun([&](Range rows) {
       eachBlock(rows, [&](size_t firstRow) {
         for (size_t row = firstRow; row < std::min(firstRow + kLanes, rows.end); row++) {
-          weighColumns(lessons.importance, row - firstRow, weightUpTo);
-          Random random(hash(lessons.seed, lessons.firstRow + row));
-          for (size_t i = 0; i < lessons.perRow; i++) {
+          weighColumns(draw.importance, row - firstRow, weightUpTo);
+          Random random(hash(draw.seed, draw.firstRow + row));
+          for (size_t i = 0; i < draw.perRow; i++) {
             const double drawn = weightUpTo.back() * random.below(1U << 30) * 0x1p-30;
             const auto c = std::upper_bound(weightUpTo.begin(), weightUpTo.end(), drawn);
-            Lesson& lesson = lessons.drawn[row * lessons.perRow + i] = {};
+            CellSample& sample = draw.drawn[row * draw.perRow + i] = {};
             if (c == weightUpTo.end()) continue;
-            lesson =
-                lessonOf(lessons.originals, {row, size_t(c - weightUpTo.begin())}, row - firstRow);
-            lesson.stake = static_cast<float>(weightUpTo.back());
+            sample =
+                sampleOf(draw.originals, {row, size_t(c - weightUpTo.begin())}, row - firstRow);
+            sample.weight = static_cast<float>(weightUpTo.back());
           }
         }
       });
@@ -70,25 +70,26 @@ class Refiner {
   // Each run reads every column's tallies, so even wide rows need some hundred to share that cost.
   static constexpr size_t kRunCells = size_t{1} << 19;
   static constexpr size_t kSweeps = 8;
-  // A training row shapes a hull of so few rows, so lessons from it would not hold for new rows.
+  // A training row shapes an interval of so few rows, so samples from it would not hold for new
+  // rows.
   static constexpr uint32_t kFewRows = 8;
 
   // What a box alone says of a feature, and what is made of that.
-  enum SiteField : uint8_t { kMean, kLeast, kGreatest, kMove, kSiteFields };
+  enum IntervalField : uint8_t { kMean, kLeast, kGreatest, kMove, kIntervalFields };
   // kPredicted and kMiss are what the neighbours' means say, and how far that is from the mean.
   enum WorkField : uint8_t { kLikeliest, kOffset, kGain, kPredicted, kMiss, kWorkFields };
 
   struct alignas(kLanes * sizeof(float)) Lanes : std::array<float, kLanes> {};
 
-  struct Clues {
-    Floats each[kClues];  // NOLINT(*-avoid-c-arrays): std::array drops attributes
+  struct Inputs {
+    Floats each[kInputs];  // NOLINT(*-avoid-c-arrays): std::array drops attributes
   };
 
-  float* site(size_t f, SiteField field) {
-    return sites_[(block_ * features_.count() + f) * kSiteFields + field].data();
+  float* interval(size_t f, IntervalField field) {
+    return intervals_[(block_ * features_.count() + f) * kIntervalFields + field].data();
   }
   float* work(size_t f, WorkField field) { return work_[field * features_.count() + f].data(); }
-  Floats get(size_t f, SiteField field) { return load<Floats>(site(f, field)); }
+  Floats get(size_t f, IntervalField field) { return load<Floats>(interval(f, field)); }
   Floats get(size_t f, WorkField field) { return load<Floats>(work(f, field)); }
   Floats widthOf(size_t f) { return get(f, kGreatest) - get(f, kLeast); }
 
@@ -99,7 +100,7 @@ class Refiner {
   void eachRun(Use use) {
     for (size_t first = 0; first < boxes_.rows; first += runRows_) {
       const Range rows{first, std::min(first + runRows_, boxes_.rows)};
-      for (size_t c = 0; c < features_.columns(); c++) readSites(c, rows);
+      for (size_t c = 0; c < features_.columns(); c++) readIntervals(c, rows);
       use(rows);
     }
   }
@@ -112,31 +113,31 @@ class Refiner {
     }
   }
 
-  void readSites(size_t c, Range rows) {
+  void readIntervals(size_t c, Range rows) {
     const Range own = features_.of(c);
     if (own.size() == 0) return;
     const ColumnPicker picker(picking_, c, rows.size(), scratch_);
     for (size_t i = 0; i < rows.size(); i++) {
-      const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
+      const SeenValues seen = picker.seen<Bin>(boxes_, c, rows.begin + i);
       block_ = i / kLanes;
       for (size_t f = own.begin; f < own.end; f++) {
         const bool isOpen = features_.label[f] == Features::kTheValue &&
-                            hull.presentRows > std::max(hull.missingRows, kFewRows);
-        const float mean = features_.standard(f, isOpen ? hull.mean : expected(f, hull, picker));
-        site(f, kMean)[i % kLanes] = mean;
-        site(f, kLeast)[i % kLanes] = isOpen ? features_.standard(f, hull.least) : mean;
-        site(f, kGreatest)[i % kLanes] = isOpen ? features_.standard(f, hull.greatest) : mean;
+                            seen.presentRows > std::max(seen.missingRows, kFewRows);
+        const float mean = features_.standard(f, isOpen ? seen.mean : expected(f, seen, picker));
+        interval(f, kMean)[i % kLanes] = mean;
+        interval(f, kLeast)[i % kLanes] = isOpen ? features_.standard(f, seen.least) : mean;
+        interval(f, kGreatest)[i % kLanes] = isOpen ? features_.standard(f, seen.greatest) : mean;
       }
     }
   }
 
   // For a feature that only informs others: a label's chance, or a number that is likely missing.
-  double expected(size_t f, const Hull& hull, const ColumnPicker& picker) const {
+  double expected(size_t f, const SeenValues& seen, const ColumnPicker& picker) const {
     const double label = features_.label[f];
-    const double rows = hull.presentRows + hull.missingRows;
+    const double rows = seen.presentRows + seen.missingRows;
     if (label == Features::kTheValue || rows == 0) return features_.centre[f];
-    if (std::isnan(label)) return hull.missingRows / rows;
-    const bool fits = hull.presentRows > 0 && hull.least <= label && label <= hull.greatest;
+    if (std::isnan(label)) return seen.missingRows / rows;
+    const bool fits = seen.presentRows > 0 && seen.least <= label && label <= seen.greatest;
     return fits ? features_.centre[f] * picker.trainingRows() / rows : 0;
   }
 
@@ -181,7 +182,7 @@ class Refiner {
   }
 
   // Each lies between -1 and 1, and measures something against the interval's width.
-  Clues cluesOf(size_t f) {
+  Inputs inputsOf(size_t f) {
     const Floats width = widthOf(f) + 1e-12F;
     const Floats mean = get(f, kMean);
     const Floats predicted = get(f, kPredicted);
@@ -204,17 +205,17 @@ class Refiner {
          share(average([this](size_t other) { return widthOf(other); }))}};
   }
 
-  Floats advise(size_t f) {
-    const Clues clues = cluesOf(f);
-    Floats advice{};
-    for (size_t k = 0; k < kClues; k++) advice += clues.each[k] * adviser_.direct[k];
-    for (size_t u = 0; u < Adviser::kUnits; u++) {
-      Floats active = Floats{} + adviser_.bias[u];
+  Floats correctionOf(size_t f) {
+    const Inputs inputs = inputsOf(f);
+    Floats correction{};
+    for (size_t k = 0; k < kInputs; k++) correction += inputs.each[k] * network_.direct[k];
+    for (size_t u = 0; u < CorrectionNetwork::kUnits; u++) {
+      Floats active = Floats{} + network_.bias[u];
 #pragma GCC unroll 8
-      for (size_t k = 0; k < kClues; k++) active += clues.each[k] * adviser_.hidden[k][u];
-      advice += larger(active, Floats{}) * adviser_.output[u];
+      for (size_t k = 0; k < kInputs; k++) active += inputs.each[k] * network_.hidden[k][u];
+      correction += larger(active, Floats{}) * network_.output[u];
     }
-    return widthOf(f) > 0 ? advice * relations_.trust[f] : Floats{};
+    return widthOf(f) > 0 ? correction * relations_.trust[f] : Floats{};
   }
 
   void move(size_t c, Range rows, double* cells) {
@@ -222,11 +223,11 @@ class Refiner {
     const Domain domain = picking_.binning.domain[c];
     for (size_t i = 0; i < rows.size(); i++) {
       block_ = i / kLanes;
-      const float share = site(features_.start[c], kMove)[i % kLanes];
+      const float share = interval(features_.start[c], kMove)[i % kLanes];
       if (share == 0 || !std::isfinite(share)) continue;
-      const Hull hull = picker.hull<Bin>(boxes_, c, rows.begin + i);
-      const double moved = hull.mean + 2 * share * (hull.greatest / 2 - hull.least / 2);
-      cells[i] = nearestIn(domain, std::min(std::max(moved, hull.least), hull.greatest));
+      const SeenValues seen = picker.seen<Bin>(boxes_, c, rows.begin + i);
+      const double moved = seen.mean + 2 * share * (seen.greatest / 2 - seen.least / 2);
+      cells[i] = nearestIn(domain, std::min(std::max(moved, seen.least), seen.greatest));
     }
   }
 
@@ -239,30 +240,42 @@ class Refiner {
     }
   }
 
-  Lesson lessonOf(const Matrix& originals, Cell cell, size_t lane) {
+  CellSample sampleOf(const Matrix& originals, Position cell, size_t lane) {
     double original = 0;
     readColumn(originals, cell.column, {cell.row, cell.row + 1}, &original);
-    Lesson lesson{};
-    if (std::isnan(original)) return lesson;
+    CellSample sample{};
+    if (std::isnan(original)) return sample;
     const size_t f = features_.start[cell.column];
-    const Clues clues = cluesOf(f);
-    for (size_t k = 0; k < kClues; k++) lesson.clues[k] = clues.each[k][lane];
-    lesson.feature = static_cast<float>(f);
+    const Inputs inputs = inputsOf(f);
+    for (size_t k = 0; k < kInputs; k++) sample.inputs[k] = inputs.each[k][lane];
+    sample.feature = static_cast<float>(f);
     const float move = (features_.standard(f, original) - get(f, kMean)[lane]) / widthOf(f)[lane];
-    lesson.move = std::clamp(move, -1.0F, 1.0F);
-    return lesson;
+    sample.move = std::clamp(move, -1.0F, 1.0F);
+    return sample;
   }
 
   const Picking& picking_;
   const Features& features_;
   const Relations& relations_;
-  const Adviser& adviser_;
+  const CorrectionNetwork& network_;
   const Bins& boxes_;
   size_t runRows_;
   size_t block_ = 0;
-  std::vector<Lanes> sites_;
+  std::vector<Lanes> intervals_;
   std::vector<Lanes> work_;
   std::vector<uint32_t> scratch_;
 };
+
+inline void estimate(const Refinement& refinement, const Estimation& tile) {
+  withBin(tile.boxes, [&]<class Bin>(Bin) {
+    Refiner<Bin>(tile.picking, refinement, tile.boxes).refine(tile.rows);
+  });
+}
+
+inline void drawSamples(const Picking& picking, const Refinement& refinement, const Bins& boxes,
+                        const SampleDraw& draw) {
+  withBin(boxes,
+          [&]<class Bin>(Bin) { Refiner<Bin>(picking, refinement, boxes).drawSamples(draw); });
+}
 
 }  // namespace eforest::EFOREST_ISA

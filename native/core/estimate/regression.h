@@ -49,7 +49,8 @@ struct Relations {
   float* weight = nullptr;
   // The share of the feature's variance that they leave.
   float* unexplained = nullptr;
-  // How much of the adviser's advice the feature takes. At first it is the share that they explain.
+  // How much of the network's correction the feature takes. At first it is the share that they
+  // explain.
   float* trust = nullptr;
 };
 

@@ -2,20 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 
 namespace eforest {
-
-void Grove::plant(std::span<const Node> draft) {
-  const size_t room = nodes.size() - usedNodes;
-  const auto isNode = [](Node node) { return node.bits != 0; };
-  if (draft.size() > room &&
-      static_cast<size_t>(std::count_if(draft.begin(), draft.end(), isNode)) > room) {
-    throw std::length_error("a tree outgrew the room made for it");
-  }
-  leaves[planted] = closeGaps(draft, nodes.data() + usedNodes);
-  usedNodes += nodeCount(leaves[planted++]);
-}
 
 void drawDistinctRows(const Growth& growth, Random& random, std::vector<uint32_t>& rows) {
   const size_t total = growth.bins.rows;
@@ -24,7 +12,7 @@ void drawDistinctRows(const Growth& growth, Random& random, std::vector<uint32_t
     size_t kept = 0;
     for (size_t row = 0; row < total; row++) {
       rows[kept] = row;
-      kept += growth.repeatOf[row] == 0;
+      kept += growth.duplicateOf[row] == 0;
     }
     rows.resize(kept);
     return;
@@ -36,7 +24,7 @@ void drawDistinctRows(const Growth& growth, Random& random, std::vector<uint32_t
     size_t row = random.below(last + 1);
     if (drawn[row]) row = last;
     drawn[row] = true;
-    rows.push_back(growth.repeatOf[row] == 0 ? row : growth.repeatOf[row] - 1);
+    rows.push_back(growth.duplicateOf[row] == 0 ? row : growth.duplicateOf[row] - 1);
   }
   std::sort(rows.begin(), rows.end());
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());

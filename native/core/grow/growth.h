@@ -13,9 +13,18 @@
 
 namespace eforest {
 
+// About what stays in L2 beside the rest of a pass.
+constexpr size_t kCachedBytes = size_t{1} << 19;
+
+// A column outgrows the cache, while a whole row takes a cache line or two. Random trees then want
+// the bins by row too.
+constexpr bool isTall(size_t rows, size_t columns, size_t binBytes) {
+  return rows * binBytes > kCachedBytes && columns * binBytes <= 128;
+}
+
 struct Growth {
   Bins bins;
-  size_t columns = 0;
+
   // The columns that are not constant over all rows.
   std::span<const uint32_t> varying;
   const uint32_t* missingRows = nullptr;
@@ -24,12 +33,12 @@ struct Growth {
   uint32_t minLeaf = 1;
   size_t rowsPerTree = 0;
 
-  // Random trees: as findRepeats sets it.
-  const uint32_t* repeatOf = nullptr;
+  // Random trees: as findDuplicates sets it.
+  const uint32_t* duplicateOf = nullptr;
 
   // Supervised trees: a class number or a target for each row.
   // Rows are sorted by class, so that a node reads only its own classes' part of each column.
-  const double* labels = nullptr;
+  const double* targets = nullptr;
   bool regress = false;
 
   // The bins again, row-major. Random trees can do without.
@@ -40,21 +49,6 @@ struct Growth {
   bool maySplit(uint32_t rows, uint32_t depth) const {
     return rows >= 2 * minLeaf && depth < maxDepth;
   }
-};
-
-// Where a run of trees goes, back to back.
-struct Grove {
-  size_t firstTree = 0;
-  std::span<uint32_t> leaves;
-  std::span<Node> nodes;
-
-  // Closes a draft's gaps and stores it as the next tree.
-  void plant(std::span<const Node> draft);
-  size_t nextTree() const { return firstTree + planted; }
-  bool isFull() const { return planted == leaves.size(); }
-
-  size_t planted = 0;
-  size_t usedNodes = 0;
 };
 
 // A random tree's rows, ascending, with one row for each group of alike ones.

@@ -7,9 +7,6 @@
 
 namespace eforest::EFOREST_ISA {
 
-// About what stays in L2 beside the rest of a pass.
-constexpr size_t kCachedBytes = size_t{1} << 19;
-
 struct OpenNode {
   uint32_t node;
   uint32_t rows;
@@ -47,7 +44,7 @@ class Levels {
           [this](OpenNode open, const uint32_t* rows) { return !isSplittable(rows, open.rows); });
     }
     gather(bins_.data(), source_.line<Bin>(column), rows_.data(), openRows_);
-    findRooms(nextColumn);
+    findCutRanges(nextColumn);
     drawCuts(column, seed);
     split(column);
   }
@@ -69,15 +66,15 @@ class Levels {
 
  private:
   // A cut in [low, high) leaves enough rows on both sides.
-  struct Room {
+  struct CutRange {
     uint32_t low;
     uint32_t high;
   };
 
   static constexpr uint32_t kNoCut = 0xffff;
 
-  Room findRoom(const uint32_t* bins, uint32_t rows) {
-    if (growth_.minLeaf > 1) return findRoomByRank(bins, rows);
+  CutRange findCutRange(const uint32_t* bins, uint32_t rows) {
+    if (growth_.minLeaf > 1) return findCutRangeByRank(bins, rows);
     Ints low = laneNumbers() < splat(rows) ? load(bins) : splat(bins[0]);
     Ints high = low;
     for (size_t i = kLanes; i < rows; i += kLanes) {
@@ -88,7 +85,7 @@ class Levels {
     return {static_cast<uint32_t>(least(low)), static_cast<uint32_t>(greatest(high))};
   }
 
-  Room findRoomByRank(const uint32_t* bins, uint32_t rows) {
+  CutRange findCutRangeByRank(const uint32_t* bins, uint32_t rows) {
     ranked_.assign(bins, bins + rows);
     const auto low = ranked_.begin() + (growth_.minLeaf - 1);
     const auto high = ranked_.end() - growth_.minLeaf;
@@ -97,17 +94,17 @@ class Levels {
     return {*low, *high};
   }
 
-  void findRooms(uint32_t nextColumn) {
+  void findCutRanges(uint32_t nextColumn) {
     // Meanwhile, fetch the next pass's column if it fits the cache and the rows touch most of it.
     const size_t columnBytes = source_.rows * sizeof(Bin);
     const auto* ahead = reinterpret_cast<const char*>(source_.line<Bin>(nextColumn));
     const bool fetches = columnBytes <= std::min(openRows_ * 64, kCachedBytes);
     const char* const aheadEnd = ahead + (fetches ? columnBytes : 0);
     const uint32_t* bins = bins_.data();
-    uint32_t* rooms = cuts_.data();
+    uint32_t* ranges = cuts_.data();
     for (const OpenNode& open : std::span(open_.data(), openCount_)) {
-      const auto [low, high] = findRoom(bins, open.rows);
-      *rooms++ = low | (high << 16);
+      const auto [low, high] = findCutRange(bins, open.rows);
+      *ranges++ = low | (high << 16);
       bins += open.rows;
       if (ahead < aheadEnd) __builtin_prefetch(std::exchange(ahead, ahead + 64), 0, 2);
     }
@@ -184,7 +181,7 @@ class Levels {
   bool isSplittable(const uint32_t* rows, uint32_t count) {
     for (const uint32_t column : growth_.varying) {
       gather(bins_.data(), source_.line<Bin>(column), rows, count);
-      const auto [low, high] = findRoom(bins_.data(), count);
+      const auto [low, high] = findCutRange(bins_.data(), count);
       if (low < high) return true;
     }
     return false;
@@ -196,7 +193,7 @@ class Levels {
   size_t passes_ = 0;
   std::vector<OpenNode> open_;
   std::vector<OpenNode> nextOpen_;
-  std::vector<uint32_t> cuts_;  // Each open node's room, then its cut.
+  std::vector<uint32_t> cuts_;  // Each open node's range of cuts, then its cut.
   size_t openCount_ = 0;
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> nextRows_;

@@ -10,7 +10,7 @@ template <class Bin>
 class RandomGrower {
  public:
   explicit RandomGrower(const Growth& growth)
-      : growth_(growth), sequences_(growth), whole_(growth), aside_(growth) {}
+      : growth_(growth), sequences_(growth), whole_(growth), subtree_(growth) {}
 
   std::span<const Node> grow(size_t tree) {
     tree_ = tree;
@@ -35,19 +35,19 @@ class RandomGrower {
 
   void finishSmallNodes(size_t firstPass) {
     whole_.closeIf([&](OpenNode open, const uint32_t* rows) {
-      if (open.rows * growth_.columns * sizeof(Bin) > kCachedBytes) return false;
-      aside_.start(copyRows({rows, open.rows}), open, draft_.data());
-      for (size_t pass = firstPass; !aside_.isDone(); pass++) runPass(aside_, pass);
+      if (open.rows * growth_.bins.columns * sizeof(Bin) > kCachedBytes) return false;
+      subtree_.start(copyRows({rows, open.rows}), open, draft_.data());
+      for (size_t pass = firstPass; !subtree_.isDone(); pass++) runPass(subtree_, pass);
       return true;
     });
   }
 
   // The copy is row-major: its columns start one bin apart, and have no length worth fetching.
   Bins copyRows(std::span<const uint32_t> rows) {
-    const size_t columns = growth_.columns;
+    const size_t columns = growth_.bins.columns;
     const auto* byRow = static_cast<const Bin*>(growth_.binsByRow);
     copy_.resize(kCachedBytes / sizeof(Bin));
-    std::vector<uint32_t>& places = aside_.rows();
+    std::vector<uint32_t>& places = subtree_.rows();
     places.resize(rows.size());
     for (size_t i = 0; i < rows.size(); i++) {
       const Bin* ahead = byRow + rows[std::min(i + kRowsAhead, rows.size() - 1)] * columns;
@@ -56,7 +56,8 @@ class RandomGrower {
       places[i] = i * columns;
       std::copy_n(byRow + rows[i] * columns, columns, &copy_[i * columns]);
     }
-    return {.data = copy_.data(), .binBytes = sizeof(Bin), .rows = 0, .stride = 1};
+    return {
+        .data = copy_.data(), .binBytes = sizeof(Bin), .rows = 0, .columns = columns, .stride = 1};
   }
 
   const Growth& growth_;
@@ -65,7 +66,7 @@ class RandomGrower {
   Random random_{0};
   std::vector<Node> draft_;
   Levels<Bin> whole_;
-  Levels<Bin> aside_;
+  Levels<Bin> subtree_;
   std::vector<Bin> copy_;
 };
 

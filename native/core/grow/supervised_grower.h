@@ -60,7 +60,7 @@ class SupervisedGrower {
     for (auto* array : {&spareWeights_, &targets_}) array->resize(count);
   }
 
-  // Nothing, if the rows' labels are all alike.
+  // Nothing, if the rows' targets are all alike.
   std::optional<NodeRows<Bin>> describe(Range run) {
     NodeRows<Bin> node;
     node.rows = {&rows_[run.begin], run.size()};
@@ -74,23 +74,23 @@ class SupervisedGrower {
       spanned += std::min<size_t>(
           (node.rows[rows.end - 1] - node.rows[rows.begin]) * sizeof(Bin) / 64 + 1, rows.size());
     }
-    const size_t rowLines = std::min(candidates_, growth_.columns * sizeof(Bin) / 64 + 1);
+    const size_t rowLines = std::min(candidates_, growth_.bins.columns * sizeof(Bin) / 64 + 1);
     const bool byRow = run.size() * rowLines < 2 * candidates_ * spanned;
     node.bins = static_cast<const Bin*>(byRow ? growth_.binsByRow : growth_.bins.data);
-    node.rowPitch = byRow ? growth_.columns : 1;
+    node.rowPitch = byRow ? growth_.bins.columns : 1;
     node.columnPitch = byRow ? 1 : growth_.bins.stride;
     return node;
   }
 
   bool findClasses(NodeRows<Bin>& node) {
-    const auto byLabel = [labels = growth_.labels](uint32_t a, uint32_t b) {
-      return labels[a] < labels[b];
+    const auto byClass = [targets = growth_.targets](uint32_t a, uint32_t b) {
+      return targets[a] < targets[b];
     };
-    if (!byLabel(node.rows.front(), node.rows.back())) return false;
+    if (!byClass(node.rows.front(), node.rows.back())) return false;
     classes_.clear();
     for (size_t begin = 0; begin < node.rows.size(); begin = classes_.back().end) {
       const auto end =
-          std::upper_bound(node.rows.begin() + begin, node.rows.end(), node.rows[begin], byLabel);
+          std::upper_bound(node.rows.begin() + begin, node.rows.end(), node.rows[begin], byClass);
       classes_.push_back({begin, static_cast<size_t>(end - node.rows.begin())});
     }
     node.classes = classes_;
@@ -100,7 +100,7 @@ class SupervisedGrower {
   // Centres the node's targets, and scales them to the largest integers whose sums fit.
   bool findTargets(NodeRows<Bin>& node) {
     const size_t count = node.rows.size();
-    const auto half = [&](size_t i) { return growth_.labels[node.rows[i]] / 2; };
+    const auto half = [&](size_t i) { return growth_.targets[node.rows[i]] / 2; };
     double low = kInfinity;
     double high = -kInfinity;
     for (size_t i = 0; i < count; i++) {

@@ -1,20 +1,16 @@
-// The loops where the time goes. They are written once, in kernels/, and compiled for each
-// instruction set in isa/. Every set gives the same bytes.
+// The loops where the time goes. They are written once, and compiled for each instruction set by a
+// file of this folder. Every set gives the same bytes.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "core/base/matrix.h"
-#include "core/binning/binning.h"
 #include "core/codec/codes.h"
+#include "core/codec/picking.h"
 #include "core/estimate/estimators.h"
 #include "core/grow/growth.h"
-#include "core/tree/grown.h"
-#include "core/tree/imported.h"
+#include "core/tree/trees.h"
 
 namespace eforest {
 
@@ -22,53 +18,27 @@ namespace eforest {
 constexpr size_t kMaxTileCells = INT32_MAX;
 constexpr size_t kMaxTileRows = size_t{1} << 20;
 
-// Values of one column that encode, but that training never saw.
-struct Surprise {
-  enum class Kind : uint8_t { kMissing, kOutside };
-  Kind kind;
-  Cell first;
-  size_t rows;
-};
-
-struct BinReport {
-  std::vector<Surprise> surprises;
-  // An infinity, or an integer past ±2^53. Binning stops at it.
-  std::optional<Cell> refused;
-};
-
-enum class Value : uint8_t { kMean, kMedian, kMidpoint, kMin, kMax };
-
-struct Picking {
-  Binning binning;
-  Tallies tallies;
-  Value value = Value::kMean;
-};
-
 struct Kernels {
   BinReport (*bin)(const Binning&, const Matrix& rows, const Bins&);
-  void (*hashRows)(const Bins&, size_t columns, uint32_t* hashes);
-  void (*reorderRows)(const Bins&, size_t columns, const uint32_t* order);
-  void (*copyByRow)(const Bins&, size_t columns, void* binsByRow);
-  void (*grow)(const Growth&, Grove&);
-  void (*walk)(const Forest&, const Bins&, const Codes&);
+  void (*hashRows)(const Bins&, uint32_t* hashes);
+  void (*reorderRows)(const Bins&, const uint32_t* order);
+  void (*copyByRow)(const Bins&, void* binsByRow);
+  void (*grow)(const Growth&, TreeWriter&);
+  void (*walk)(const Trees&, const Bins&, const Codes&);
   // Narrows the boxes. Returns the first entry that is no leaf of its tree.
-  std::optional<Cell> (*intersect)(const Forest&, const Codes&, const Bins& boxes);
-  // Narrows the boxes by those that other trees gave for the same rows.
-  void (*merge)(const Bins& boxes, const Bins& others, size_t columns);
+  std::optional<Position> (*intersect)(const Trees&, const Binning&, const Codes&,
+                                       const Bins& boxes);
+  // Narrows the boxes of grown trees by those that other trees gave for the same rows.
+  void (*merge)(const Bins& boxes, const Bins& others);
   // Returns a cell whose interval is empty, if there is one.
-  std::optional<Cell> (*pick)(const Picking&, const Bins& boxes, const Matrix& rows);
-  void (*walkGeneral)(const Forest&, const GeneralTests&, const Bins&, const Codes&);
-  std::optional<Cell> (*pickGeneral)(const Picking&, const GeneralTests&, const GeneralBoxes&,
-                                     const Matrix& rows);
+  std::optional<Position> (*pick)(const Trees&, const Picking&, const Bins& boxes,
+                                  const Matrix& rows);
+  // Improves on the rows that `pick` gave for Value::kMean.
+  void (*estimate)(const Estimator&, const Estimation&);
   void (*correlate)(const Panels&, size_t panel, const Correlations&);
-  void (*drawLessons)(const Picking&, const Refinement&, const Bins& boxes, const Lessons&);
-  // Returns the count of leaves.
-  uint32_t (*growCompact)(const Group&, const Codebook&, Node* nodes);
-  void (*learnContext)(const Group&, const Codebook&);
-  // These two improve on the rows that `pick` gave for Value::kMean.
-  void (*refine)(const Picking&, const Refinement&, const Bins& boxes, const Matrix& rows);
-  void (*pickCompact)(const Picking&, const Codebook&, const Forest&, const Codes&,
-                      const Bins& boxes, const Matrix& rows);
+  void (*drawSamples)(const Picking&, const Refinement&, const Bins& boxes, const SampleDraw&);
+  void (*growCompact)(const CompactGrowth&, const Codebook&, TreeWriter&);
+  void (*fitCorrection)(const CompactGrowth&, const Codebook&);
 };
 
 struct InstructionSet {

@@ -11,6 +11,12 @@ struct BinVectorOf {
 template <class Bin>
 using BinVector = typename BinVectorOf<Bin>::Type;
 
+// Calls `use` with a value of the type that the bins have.
+template <class Use>
+auto withBin(const Bins& bins, Use use) {
+  return bins.binBytes == 1 ? use(uint8_t{}) : use(uint16_t{});
+}
+
 template <class Vector = Ints, class T>
 Vector load(const T* from) {
   Vector lanes;

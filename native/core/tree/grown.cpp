@@ -1,15 +1,12 @@
 #include "core/tree/grown.h"
 
 #include <algorithm>
-#include <vector>
+#include <stdexcept>
 
 namespace eforest {
+namespace {
 
-uint32_t closeGaps(std::span<const Node> draft, Node* tree) {
-  if (std::none_of(draft.begin(), draft.end(), [](Node node) { return node.bits == 0; })) {
-    std::copy(draft.begin(), draft.end(), tree);
-    return draft.size() + 1;
-  }
+void closeGaps(std::span<const Node> draft, Node* tree) {
   std::vector<uint32_t> before(draft.size() + 1);
   for (size_t i = 0; i < draft.size(); i++) before[i + 1] = before[i] + (draft[i].bits != 0);
   for (size_t i = 0; i < draft.size(); i++) {
@@ -18,16 +15,27 @@ uint32_t closeGaps(std::span<const Node> draft, Node* tree) {
     const uint32_t leftLeaves = before[i + node.leftLeaves()] - before[i];
     tree[before[i]] = Node::make(node.column(), node.cut(), leftLeaves);
   }
-  return before.back() + 1;
 }
 
-bool isSound(std::span<const Node> tree, std::span<const uint32_t> binsOfColumn) {
-  return isShaped(tree.size() + 1, [=](size_t i) -> uint32_t {
-    const Node node = tree[i];
-    const bool fits =
-        node.column() < binsOfColumn.size() && node.cut() + 1 < binsOfColumn[node.column()];
-    return fits ? node.leftLeaves() : 0;
+}  // namespace
+
+bool GrownTrees::isValid(size_t tree, const Binning& binning) const {
+  return isWellFormed(root(tree), [&binning](NodeTest test) {
+    return test.column < binning.columns() && test.cut + 1 < binning.binCount[test.column];
   });
+}
+
+void TreeWriter::write(std::span<const Node> draft) {
+  size_t count = 0;
+  for (const Node node : draft) count += node.bits != 0;
+  if (count > slotNodes) throw std::length_error("a tree outgrew its slot");
+  Node* tree = nodes + written * slotNodes;
+  if (count == draft.size()) {
+    std::copy(draft.begin(), draft.end(), tree);
+  } else {
+    closeGaps(draft, tree);
+  }
+  leaves[written++] = count + 1;
 }
 
 }  // namespace eforest

@@ -4,92 +4,101 @@
 // Their bins take four bytes. Bin 0 is always missing, and step s is bin s + 1.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <span>
-
-#include "core/binning/binning.h"
-#include "core/codec/codes.h"
 #include "core/tree/grown.h"
 
 namespace eforest {
 
 // A tree of n leaves is n of these, so the last holds only a number.
-struct GeneralNode {
-  // In place of a cut it holds the flags below.
-  Node node;
-  // The greatest bin that goes left, or the first word of a set that has a 1 for each bin that goes
-  // right. Neither speaks for a missing value or the sentinel.
-  uint32_t test;
-  // What codes call the leaf whose rank is this record's place.
-  uint32_t number;
-
+struct ImportedNode {
   static constexpr uint32_t kMissingGoesRight = 1;
   static constexpr uint32_t kSentinelGoesRight = 2;
   static constexpr uint32_t kIsSet = 4;
+
+  // It holds those flags in place of a cut.
+  Node head;
+  // The greatest bin that goes left, or the first word of a set that has a 1 for each bin that goes
+  // right. Neither speaks for a missing value or the sentinel.
+  uint32_t cut;
+  // What codes call the leaf whose rank is this record's place.
+  uint32_t number;
+
+  static constexpr ImportedNode make(NodeTest test, uint32_t leftLeaves, uint32_t number) {
+    return {Node::make(test.column, test.flags, leftLeaves), test.cut, number};
+  }
+  constexpr uint32_t leftLeaves() const { return head.leftLeaves(); }
+  constexpr NodeTest test() const { return {head.column(), cut, head.cut()}; }
 };
-
-static_assert(sizeof(GeneralNode) == 2 * sizeof(Node));
-
-inline const GeneralNode* asGeneral(const Node* nodes) {
-  return reinterpret_cast<const GeneralNode*>(nodes);
-}
 
 constexpr size_t setWords(const Column& column) {
   return column.domain == Domain::kCategory ? column.steps / 32 + 1 : 0;
 }
 
-// What general nodes refer to.
-struct GeneralTests {
-  Binning binning;
-  std::span<const uint32_t> sets;
-  // A number that some nodes take for missing, and for each column its bin, or 0 if it has none.
-  double sentinel = 0;
-  const uint32_t* sentinelBin = nullptr;
-};
-
 // What a box allows in one column. Zeros allow everything.
-class GeneralSide {
+class ImportedSide {
  public:
   static constexpr size_t kHeadWords = 3;
 
-  explicit GeneralSide(uint32_t* words) : words_(words) {}
+  explicit ImportedSide(uint32_t* words) : words_(words) {}
 
   uint32_t low() const { return words_[0]; }
   uint32_t high() const { return ~words_[1]; }
-  bool allowsMissing() const { return (words_[2] & GeneralNode::kMissingGoesRight) == 0; }
-  bool allowsSentinel() const { return (words_[2] & GeneralNode::kSentinelGoesRight) == 0; }
+  bool allowsMissing() const { return (words_[2] & ImportedNode::kMissingGoesRight) == 0; }
+  bool allowsSentinel() const { return (words_[2] & ImportedNode::kSentinelGoesRight) == 0; }
   // For categories.
   bool setAllows(uint32_t bin) const {
     return ((words_[kHeadWords + bin / 32] >> (bin % 32)) & 1) == 0;
   }
 
-  void narrow(const GeneralNode& by, bool goesRight, const GeneralTests& tests);
+  void narrow(NodeTest by, bool goesRight, std::span<const uint32_t> sets, const Binning& binning);
 
  private:
   uint32_t* words_;
 };
 
-// Row after row. Column c's side starts at word sideStart[c] of its row.
-struct GeneralBoxes {
-  uint32_t* words = nullptr;
-  size_t rows = 0;
-  std::span<const uint32_t> sideStart;
+// Row after row, and in each row the columns' sides one after another.
+class ImportedBoxes {
+ public:
+  ImportedBoxes(const Binning& binning, void* words);
 
-  GeneralSide side(size_t row, size_t column) const {
-    return GeneralSide(words + row * sideStart.back() + sideStart[column]);
+  size_t rowWords() const { return sideStart_.back(); }
+  ImportedSide side(size_t row, size_t column) const {
+    return ImportedSide(words_ + row * rowWords() + sideStart_[column]);
   }
+
+ private:
+  uint32_t* words_;
+  std::vector<size_t> sideStart_{0};
 };
 
-// `ranks` gives, tree after tree, the rank of the leaf with each number, or kLost where no leaf has
-// it. Returns the first entry that is no leaf of its tree.
-std::optional<Cell> intersectGeneral(const Forest& forest, const uint32_t* ranks,
-                                     const GeneralTests& tests, const Codes& codes,
-                                     const GeneralBoxes& boxes);
+struct ImportedTrees : PreorderTrees<ImportedNode> {
+  std::span<const uint32_t> sets;
+  // A number that some nodes take for missing, and for each column its bin, or 0 if it has none.
+  double sentinel = 0;
+  const uint32_t* sentinelBin = nullptr;
+  // As rankLeaves gives them. Only reading codes needs them.
+  std::span<const uint32_t> ranks;
 
-// Whether every walk stays inside the tree and its tests, and the leaves' numbers are distinct and
-// below `numbers`.
-bool isSound(std::span<const GeneralNode> tree, uint32_t numbers, const GeneralTests& tests);
+  // kLost if no leaf has the number, which must lie below the tree's limit.
+  uint32_t rankOf(size_t tree, uint32_t number) const { return ranks[ranks[tree] + number]; }
+  bool goesRight(NodeTest test, uint32_t bin) const;
+  TestedBins binsOf(const Binning& binning, size_t c) const {
+    return {1, binning[c].steps, sentinelBin[c], binning.domain[c] != Domain::kCategory};
+  }
+  static size_t boxBytes(const Binning& binning, size_t /*binBytes*/) {
+    return ImportedBoxes(binning, nullptr).rowWords() * sizeof(uint32_t);
+  }
+  // Where each tree's ranks start, and then for each tree the rank of the leaf with each number.
+  std::vector<uint32_t> rankLeaves() const;
+
+  // Whether every walk stays inside the tree and its tests, and its leaves' numbers are distinct.
+  bool isValid(size_t tree, const Binning& binning) const;
+};
+
+inline bool ImportedTrees::goesRight(NodeTest test, uint32_t bin) const {
+  if (bin == 0) return (test.flags & ImportedNode::kMissingGoesRight) != 0;
+  if (bin == sentinelBin[test.column]) return (test.flags & ImportedNode::kSentinelGoesRight) != 0;
+  if ((test.flags & ImportedNode::kIsSet) == 0) return bin > test.cut;
+  return ((sets[test.cut + bin / 32] >> (bin % 32)) & 1) != 0;
+}
 
 }  // namespace eforest

@@ -1,200 +1,191 @@
-/** All that a worker can do. A task takes one flat object of numbers and views on shared memory. */
-
-import { checksum } from '../../model/file/sections.js';
-import { eachTree, type Trees } from '../../model/model.js';
-import type { Binning } from '../../model/parts/binning.js';
-import type { Codebook, Refinement } from '../../model/parts/estimators.js';
-import type { GeneralTests } from '../../model/trees/imported.js';
+/** Encoding and decoding. A tile is a run of rows, or where rows are few, those rows in a run of trees. */
 import { type Range, sizeOf, splitEvenly } from '../../pool/ranges.js';
+import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
-import { copyBytes, pieces, sliceBytes } from '../../runtime/memory.js';
-import { binsBytes, boxesBytes, generalBoxesBytes, layoutOf } from '../bins.js';
+import { sliceBytes } from '../../runtime/memory.js';
+import { binsOfRows, layoutOf, openBoxes, scratchBins } from '../bins.js';
 import {
-  type Addon,
   type BinReport,
-  type GeneralRun,
-  type Growth,
-  type Isa,
-  type Layout,
+  type Bins,
+  type CodeReader,
+  type Decoder,
+  type Encoder,
   native,
-  type Picking,
   type Position,
-  type TreeRun,
+  type TileCodes,
 } from '../native.js';
-import { compare } from './compare.js';
-import { groupColumns } from './grouping.js';
-import { repair } from './repair.js';
-import { learnScorer, score } from './score.js';
-import { tally } from './tally.js';
 
-type CallOf<Name extends keyof Addon> = NonNullable<Parameters<Addon[Name]>[0]>;
+/** What is the same for every batch of one model. */
+export interface Sizes {
+  columns: number;
+  trees: number;
+  binBytes: number;
+  boxBytes: number;
+  lost: number;
+}
 
-/** Rows that one worker takes through every tree, a tile at a time. */
-type Tiled = Isa & TreeRun & { rows: number; columns: number; binBytes: number; tileRows: number };
+export interface BatchCodes {
+  sizes: Sizes;
+  codes: TypedArray;
+}
+
+export interface BatchArrays extends BatchCodes {
+  values: TypedArray;
+}
+
+/** Rows in a report count from its `firstRow`. */
+export type RowsReport = BinReport & { firstRow: number };
 
 export interface DecodeFault extends Position {
   /** The column is a tree for a wrong leaf, and a column of the rows for an empty interval. */
   kind: 'leaf' | 'empty';
 }
 
-export const TREE_STATE = { sound: 0, damaged: 1, invalid: 2 } as const;
+export const rowsOf = <Cells extends TypedArray>(cells: Cells, width: number, rows: Range): Cells =>
+  cells.subarray(rows.begin * width, rows.end * width) as Cells;
 
-// Each thread's own, so that it is first touched on the socket that uses it.
-let scratchBuffer = new ArrayBuffer(0);
+export const codesOf = (
+  { sizes, codes }: BatchCodes,
+  rows: Range,
+  trees = { begin: 0, end: sizes.trees },
+): TileCodes => ({
+  data: rowsOf(codes, sizes.trees, rows),
+  trees,
+  lost: sizes.lost,
+});
 
-function scratch(bytes: number): DataView {
-  if (scratchBuffer.byteLength < bytes) {
-    scratchBuffer = new ArrayBuffer(bytes);
-    native().adviseHugePages({ memory: new DataView(scratchBuffer) });
+export const layoutFor = ({ columns, binBytes }: Sizes, rows: Range) =>
+  layoutOf(sizeOf(rows), columns, binBytes);
+
+function passesOf(tile: Range, passRows: number): Range[] {
+  const passes = splitEvenly(sizeOf(tile), sizeOf(tile) / passRows, 64);
+  return passes.map(({ begin, end }) => ({ begin: tile.begin + begin, end: tile.begin + end }));
+}
+
+/** Gives nothing where all values are usual, so that most tiles have nothing to send back. */
+export function binValues(
+  { binning }: Pick<Encoder, 'binning'>,
+  values: TypedArray,
+  rows: Range,
+  bins: Bins,
+): RowsReport | undefined {
+  const report = native().bin({ binning, values: rowsOf(values, bins.columns, rows), bins });
+  return report.refused || report.unseen.length > 0 ? { ...report, firstRow: rows.begin } : undefined;
+}
+
+const faultAt = (kind: DecodeFault['kind'], at: Position | undefined, rows: Range): DecodeFault | undefined =>
+  at && { kind, row: rows.begin + at.row, column: at.column };
+
+export const intersectRows = (
+  reader: CodeReader,
+  batch: BatchCodes,
+  rows: Range,
+  boxes: Bins,
+  trees?: Range,
+) => faultAt('leaf', native().intersect({ ...reader, codes: codesOf(batch, rows, trees), boxes }), rows);
+
+function pickRows(decoder: Decoder, batch: BatchArrays, rows: Range, boxes: Bins): DecodeFault | undefined {
+  const values = rowsOf(batch.values, boxes.columns, rows);
+  return faultAt('empty', native().pick({ ...decoder, codes: codesOf(batch, rows), boxes, values }), rows);
+}
+
+export type Encoding = BatchArrays & { encoder: Encoder; passRows: number };
+export type Decoding = BatchArrays & { decoder: Decoder; passRows: number };
+
+export const encode = defineTask(import.meta.url, 'encode', (job: Encoding, tile) => {
+  const reports = passesOf(tile, job.passRows).flatMap((rows) => {
+    const bins = scratchBins(layoutFor(job.sizes, rows));
+    const report = binValues(job.encoder, job.values, rows, bins);
+    if (!report?.refused) native().walk({ ...job.encoder, bins, codes: codesOf(job, rows) });
+    return report ?? [];
+  });
+  return reports.length > 0 ? reports : undefined;
+});
+
+export const decode = defineTask(import.meta.url, 'decode', (job: Decoding, tile) => {
+  for (const rows of passesOf(tile, job.passRows)) {
+    const boxes = openBoxes(layoutFor(job.sizes, rows), job.sizes.boxBytes);
+    const fault = intersectRows(job.decoder, job, rows, boxes) ?? pickRows(job.decoder, job, rows, boxes);
+    if (fault) return fault;
   }
-  return new DataView(scratchBuffer, 0, bytes);
+  return undefined;
+});
+
+/** Tile i is run of rows `i / treeRuns.length` in run of trees `i % treeRuns.length`. */
+export interface Grid {
+  rowRuns: Range[];
+  treeRuns: Range[];
 }
 
-function openBoxes(bytes: number): DataView {
-  const boxes = scratch(bytes);
-  for (const piece of pieces(boxes)) piece.fill(0);
-  return boxes;
+const cellOf = ({ rowRuns, treeRuns }: Grid, { begin }: Range): [rows: Range, trees: Range] => [
+  rowRuns[Math.floor(begin / treeRuns.length)]!,
+  treeRuns[begin % treeRuns.length]!,
+];
+
+/** `bins` holds one set for each run of rows, and `boxes` one for each tile, all of one layout. */
+const slotOf = (slots: Bins, rowBytes: number, slot: number, rows: Range): Bins => ({
+  ...slots,
+  rows: sizeOf(rows),
+  data: sliceBytes(slots.data, slot * slots.stride * rowBytes, (slot + 1) * slots.stride * rowBytes),
+});
+
+/** The parts of a tile of rows that lie in each run. */
+function* overlaps({ rowRuns }: Grid, tile: Range): Generator<{ run: number; rows: Range; inRun: Range }> {
+  for (const [run, { begin, end }] of rowRuns.entries()) {
+    const rows = { begin: Math.max(begin, tile.begin), end: Math.min(end, tile.end) };
+    if (sizeOf(rows) > 0) yield { run, rows, inRun: { begin: rows.begin - begin, end: rows.end - begin } };
+  }
 }
 
-const tilesOf = ({ rows, tileRows }: Tiled): Range[] => splitEvenly(rows, rows / tileRows, 64);
+type GridEncoding = Encoding & { grid: Grid; bins: Bins };
+type GridDecoding = Decoding & { grid: Grid; boxes: Bins };
 
-function tileOf<Call extends Tiled & { values: TypedArray }>(call: Call, rows: Range): Call & Layout {
-  return {
-    ...call,
-    ...layoutOf(sizeOf(rows), call.columns, call.binBytes),
-    values: call.values.subarray(rows.begin * call.columns, rows.end * call.columns),
-    codes: call.codes.subarray(rows.begin * call.trees, rows.end * call.trees),
-  };
-}
+const binsOfRun = ({ bins, grid }: GridEncoding, run: number): Bins =>
+  slotOf(bins, bins.columns * bins.binBytes, run, grid.rowRuns[run]!);
 
-function faultAt(
-  kind: DecodeFault['kind'],
-  cell: Position | undefined,
-  firstRow = 0,
-): DecodeFault | undefined {
-  return cell && { kind, row: firstRow + cell.row, column: cell.column };
-}
+export const binGrid = defineTask(import.meta.url, 'binGrid', (job: GridEncoding, tile) => {
+  const reports = [...overlaps(job.grid, tile)].flatMap(
+    ({ run, rows, inRun }) =>
+      binValues(job.encoder, job.values, rows, binsOfRows(binsOfRun(job, run), inRun)) ?? [],
+  );
+  return reports.length > 0 ? reports : undefined;
+});
 
-export type GeneralDecoding = GeneralRun & { ranks: Uint32Array; sideStart: Uint32Array };
-type Intersection = CallOf<'intersect'> | (CallOf<'intersect'> & GeneralDecoding);
+export const walkGrid = defineTask(import.meta.url, 'walkGrid', (job: GridEncoding, tile) => {
+  const bins = binsOfRun(job, Math.floor(tile.begin / job.grid.treeRuns.length));
+  native().walk({ ...job.encoder, bins, codes: codesOf(job, ...cellOf(job.grid, tile)) });
+});
 
-const intersect = (call: Intersection): Position | undefined =>
-  'ranks' in call ? native().intersectGeneral(call) : native().intersect(call);
+export const intersectGrid = defineTask(import.meta.url, 'intersectGrid', (job: GridDecoding, tile) => {
+  const [rows, trees] = cellOf(job.grid, tile);
+  const { data, ...layout } = slotOf(job.boxes, job.sizes.boxBytes, tile.begin, rows);
+  return intersectRows(job.decoder, job, rows, openBoxes(layout, job.sizes.boxBytes, data), trees);
+});
 
-/** What a call holds beside the tallies says how to pick. */
-function pick(
-  call: CallOf<'pick'> & (object | GeneralDecoding | Refinement | (Codebook & TreeRun)),
-): Position | undefined {
-  if ('ranks' in call) return native().pickGeneral(call);
-  const empty = native().pick(call);
-  if (empty === undefined && 'adviser' in call) native().refine(call);
-  if (empty === undefined && 'leafMeans' in call) native().pickCompact(call);
-  return empty;
-}
-
-export const tasks = {
-  survey: (call: CallOf<'survey'>) => native().survey(call),
-
-  binAndHash(call: CallOf<'bin'> & CallOf<'hashRows'>): void {
-    native().bin(call);
-    native().hashRows(call);
-  },
-
-  reorderRows: (call: CallOf<'reorderRows'>) => native().reorderRows(call),
-  copyByRow: (call: CallOf<'copyByRow'>) => native().copyByRow(call),
-  repeats: (call: CallOf<'repeats'>) => native().repeats(call),
-
-  grow(call: Isa & Growth & Trees & { firstTree: number }): void {
-    native().grow(call);
-    call.checksums.set(eachTree(call).map((tree) => checksum(tree)));
-  },
-
-  copy: ({ from, to }: { from: DataView; to: DataView }) => copyBytes(from, to),
-
-  check(call: Trees & Binning & Partial<GeneralTests>): number[] {
-    return eachTree(call).map((nodes, tree) => {
-      if (nodes.byteLength === 0) return TREE_STATE.sound;
-      if (checksum(nodes) !== call.checksums[tree]) return TREE_STATE.damaged;
-      const [leaves, numbers] = [
-        call.leaves.subarray(tree, tree + 1),
-        call.numbers?.subarray(tree, tree + 1),
-      ];
-      const isSound = numbers
-        ? native().checkGeneralTree({ ...(call as Binning & GeneralTests), leaves, numbers, nodes })
-        : native().checkTree({ nodes, binCount: call.binCount });
-      return isSound ? TREE_STATE.sound : TREE_STATE.invalid;
-    });
-  },
-
-  encode(
-    call: Tiled & (Binning | GeneralRun) & { values: TypedArray },
-  ): (BinReport & { firstRow: number })[] {
-    return tilesOf(call).map((rows) => {
-      const tile = tileOf(call, rows);
-      const binned = { ...tile, bins: scratch(binsBytes(tile)) };
-      const report = native().bin(binned);
-      if (report.refused === undefined) {
-        if ('numbers' in binned) native().walkGeneral(binned);
-        else native().walk(binned);
-      }
-      return { ...report, firstRow: rows.begin };
-    });
-  },
-
-  decode(call: Tiled & (Picking | (Picking & GeneralDecoding))): DecodeFault | undefined {
-    for (const rows of tilesOf(call)) {
-      const tile = tileOf(call, rows);
-      const boxed = {
-        ...tile,
-        boxes: openBoxes('ranks' in tile ? generalBoxesBytes(tile) : boxesBytes(tile)),
-      };
-      const fault =
-        faultAt('leaf', intersect(boxed), rows.begin) ?? faultAt('empty', pick(boxed), rows.begin);
-      if (fault !== undefined) return fault;
+/** Merges what each run of trees gave for the tile's rows, and picks. */
+export const pickGrid = defineTask(import.meta.url, 'pickGrid', (job: GridDecoding, tile) => {
+  const { grid, sizes } = job;
+  for (const { run, rows, inRun } of overlaps(grid, tile)) {
+    const boxes = openBoxes(layoutFor(sizes, rows), sizes.boxBytes);
+    for (const part of grid.treeRuns.keys()) {
+      const slot = slotOf(job.boxes, sizes.boxBytes, run * grid.treeRuns.length + part, grid.rowRuns[run]!);
+      native().merge({ boxes, others: binsOfRows(slot, inRun) });
     }
-    return undefined;
-  },
+    const fault = pickRows(job.decoder, job, rows, boxes);
+    if (fault) return fault;
+  }
+  return undefined;
+});
 
-  // The halves of `encode` and `decode`, for when several workers share the same rows.
-  bin: (call: CallOf<'bin'>) => native().bin(call),
-  walk: (call: CallOf<'walk'>) => native().walk(call),
-  intersect: (call: Intersection) => faultAt('leaf', intersect(call)),
-
-  /** `boxes` holds `parts` sets of boxes for the same rows, which are merged first. */
-  pick(call: CallOf<'pick'> & { parts: number }): DecodeFault | undefined {
-    for (let part = 1; part < call.parts; part++) {
-      native().merge({ ...call, others: sliceBytes(call.boxes, part * boxesBytes(call)) });
-    }
-    return faultAt('empty', pick(call));
-  },
-
-  standardise: (call: CallOf<'standardise'>) => native().standardise(call),
-  correlate: (call: CallOf<'correlate'>) => native().correlate(call),
-  relate: (call: CallOf<'relate'>) => native().relate(call),
-
-  drawLessons(call: Omit<CallOf<'drawLessons'>, 'boxes'> & TreeRun): void {
-    const boxed = { ...call, boxes: openBoxes(boxesBytes(call)) };
-    native().intersect(boxed);
-    native().drawLessons(boxed);
-  },
-
-  teach: (call: CallOf<'teach'>) => native().teach(call),
-  growCompact: (call: CallOf<'growCompact'>) => native().growCompact(call),
-  learnContext: (call: CallOf<'learnContext'>) => native().learnContext(call),
-
-  compare,
-  groupColumns,
-  repair,
-  learnScorer,
-  tally,
-  score,
-};
-
-export type TaskName = keyof typeof tasks;
-type WithoutIsa<Call> = Call extends unknown ? Omit<Call, 'isa'> : never;
-export type InputOf<Name extends TaskName> = WithoutIsa<Parameters<(typeof tasks)[Name]>[0]>;
-export type ResultOf<Name extends TaskName> = ReturnType<(typeof tasks)[Name]>;
-
-export function runTask<Name extends TaskName>(name: Name, input: object, isa: number): ResultOf<Name> {
-  return (tasks[name] as (call: object) => ResultOf<Name>)({ ...input, isa });
-}
+/** Each tile's boxes, in a slot of its own. */
+export const boxRows = defineTask(
+  import.meta.url,
+  'boxRows',
+  (job: BatchCodes & { reader: CodeReader; boxes: Bins[]; tiles: Range[] }, tile) =>
+    intersectRows(
+      job.reader,
+      job,
+      tile,
+      job.boxes[job.tiles.findIndex(({ begin }) => begin === tile.begin)]!,
+    ),
+);

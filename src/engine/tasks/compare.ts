@@ -1,4 +1,5 @@
 /** Sums, column by column, how far decoded rows lie from the originals. */
+import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 
 /**
@@ -47,25 +48,29 @@ export function addSums(total: ErrorSums, part: ErrorSums): void {
   }
 }
 
-export function compare({ values, decoded, origin, unit }: Comparison): ErrorSums {
-  const columns = origin.length;
-  const sums = emptySums(columns);
-  for (let first = 0; first < values.length; first += columns) {
-    for (let column = 0; column < columns; column++) {
-      const [value, back] = [Number(values[first + column]), Number(decoded[first + column])];
-      if (value === back || Object.is(value, back)) sums.exact[column]!++;
-      if (Number.isNaN(value)) continue;
-      const scale = unit[column]!;
-      const offset = value * scale - origin[column]! * scale;
-      // A value that comes back missing is as far off as if the origin had been guessed.
-      const error = Number.isNaN(back) ? offset : value * scale - back * scale;
-      sums.present[column]!++;
-      sums.sum[column]! += offset;
-      sums.squares[column]! += offset * offset;
-      sums.squaredError[column]! += error * error;
-      if (value < sums.least[column]!) sums.least[column] = value;
-      if (value > sums.greatest[column]!) sums.greatest[column] = value;
+export const compare = defineTask(
+  import.meta.url,
+  'compare',
+  ({ values, decoded, origin, unit }: Comparison, rows) => {
+    const columns = origin.length;
+    const sums = emptySums(columns);
+    for (let first = rows.begin * columns; first < rows.end * columns; first += columns) {
+      for (let column = 0; column < columns; column++) {
+        const [value, back] = [Number(values[first + column]), Number(decoded[first + column])];
+        if (value === back || Object.is(value, back)) sums.exact[column]!++;
+        if (Number.isNaN(value)) continue;
+        const scale = unit[column]!;
+        const offset = value * scale - origin[column]! * scale;
+        // A value that comes back missing is as far off as if the origin had been guessed.
+        const error = Number.isNaN(back) ? offset : value * scale - back * scale;
+        sums.present[column]!++;
+        sums.sum[column]! += offset;
+        sums.squares[column]! += offset * offset;
+        sums.squaredError[column]! += error * error;
+        if (value < sums.least[column]!) sums.least[column] = value;
+        if (value > sums.greatest[column]!) sums.greatest[column] = value;
+      }
     }
-  }
-  return sums;
-}
+    return sums;
+  },
+);

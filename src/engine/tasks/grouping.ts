@@ -1,14 +1,16 @@
 /** Deals a compact forest's columns out to its trees, from their correlations alone. */
-import { CONTEXT_SIZE, type Codebook, NO_FEATURE, THE_VALUE } from '../../model/parts/estimators.js';
+import { type Codebook, NO_PREDICTOR, PREDICTORS, THE_VALUE } from '../../model/parts/estimators.js';
+import { defineTask } from '../../pool/task.js';
 import type { Correlations } from '../native.js';
 
-export type Grouping = Correlations &
-  Pick<Codebook, 'featureStart' | 'featureLabel' | 'treeOfFeature' | 'context'> & {
-    importance: Float32Array;
-    trees: number;
-    /** About how many multiplications may go into improving the first grouping. */
-    effort: number;
-  };
+export type Grouping = {
+  codebook: Codebook;
+  correlations: Correlations;
+  importance: Float32Array;
+  trees: number;
+  /** About how many multiplications may go into improving the first grouping. */
+  effort: number;
+};
 
 type Group = number[];
 type Links = { ends: Uint32Array; weights: Float64Array };
@@ -42,14 +44,15 @@ class Columns {
 
   constructor(call: Grouping) {
     this.#call = call;
-    this.count = call.featureStart.length - 1;
+    this.count = call.codebook.featureStart.length - 1;
     const columnOf = new Uint32Array(call.importance.length);
-    for (let c = 0; c < this.count; c++) columnOf.fill(c, call.featureStart[c], call.featureStart[c + 1]);
+    for (let c = 0; c < this.count; c++)
+      columnOf.fill(c, call.codebook.featureStart[c], call.codebook.featureStart[c + 1]);
     this.relatives = Array.from({ length: this.count }, (_, c) => this.#relativesOf(c, columnOf));
   }
 
   #relativesOf(column: number, columnOf: Uint32Array): Relative[] {
-    const { correlations, blockSize } = this.#call;
+    const { data: correlations, blockSize } = this.#call.correlations;
     const closest: Relative[] = [];
     let least = 0;
     for (const f of this.featuresOf([column])) {
@@ -69,14 +72,14 @@ class Columns {
   }
 
   featuresOf(group: Group): number[] {
-    const { featureStart } = this.#call;
+    const { featureStart } = this.#call.codebook;
     const features: number[] = [];
     for (const c of group) for (let f = featureStart[c]!; f < featureStart[c + 1]!; f++) features.push(f);
     return features;
   }
 
   correlation(f: number, other: number): number {
-    const { correlations, blockSize } = this.#call;
+    const { data: correlations, blockSize } = this.#call.correlations;
     const place = other - (f - (f % blockSize));
     return place >= 0 && place < blockSize ? correlations[f * blockSize + place]! : 0;
   }
@@ -89,7 +92,10 @@ class Columns {
 
   /** Plays a tree's cuts on the covariances alone, and gives the variance that they leave. */
   error(group: Group): number {
-    const { importance, featureLabel } = this.#call;
+    const {
+      importance,
+      codebook: { featureLabel },
+    } = this.#call;
     const features = this.featuresOf(group);
     const size = features.length;
     const covariance = new Float64Array(size * size);
@@ -207,7 +213,11 @@ function improve(columns: Columns, groups: Group[], effort: number): void {
 }
 
 /** The features outside a group that bear most on it. */
-function contextOf(columns: Columns, group: Group, { importance, blockSize }: Grouping): number[] {
+function predictorsOf(
+  columns: Columns,
+  group: Group,
+  { importance, correlations: { blockSize } }: Grouping,
+): number[] {
   // Features of different blocks count as unrelated, and a wide row has too many such pairs to visit.
   const ownInBlock: number[][] = [];
   for (const f of columns.featuresOf(group)) {
@@ -226,20 +236,20 @@ function contextOf(columns: Columns, group: Group, { importance, blockSize }: Gr
     .featuresOf([...outside])
     .map((f) => ({ f, bearing: bearingOf(f) }))
     .sort((a, b) => b.bearing - a.bearing)
-    .slice(0, CONTEXT_SIZE)
+    .slice(0, PREDICTORS)
     .map(({ f }) => f);
 }
 
-/** Gives each tree's columns, and writes each feature's tree and each tree's context. */
-export function groupColumns(call: Grouping): Group[] {
+/** Gives each tree's columns, and writes each feature's tree and each tree's predictors. */
+export const groupColumns = defineTask(import.meta.url, 'groupColumns', (call: Grouping): Group[] => {
   const columns = new Columns(call);
   const groups = bisect(columns, [...Array(columns.count).keys()], call.trees);
   improve(columns, groups, call.effort);
-  call.context.fill(NO_FEATURE);
+  call.codebook.predictors.fill(NO_PREDICTOR);
   for (const [tree, group] of groups.entries()) {
     const own = columns.featuresOf(group.sort((a, b) => a - b));
-    for (const f of own) call.treeOfFeature[f] = tree;
-    call.context.set(contextOf(columns, group, call), tree * CONTEXT_SIZE);
+    for (const f of own) call.codebook.treeOfFeature[f] = tree;
+    call.codebook.predictors.set(predictorsOf(columns, group, call), tree * PREDICTORS);
   }
   return groups;
-}
+});

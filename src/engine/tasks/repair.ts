@@ -1,5 +1,7 @@
-import type { Binning } from '../../model/parts/binning.js';
-import { native, type TreeRun } from '../native.js';
+import { sizeOf } from '../../pool/ranges.js';
+import { defineTask } from '../../pool/task.js';
+import { type CodeReader, native } from '../native.js';
+import { type BatchCodes, codesOf, rowsOf } from './codec.js';
 
 /** What was done to one code. */
 export interface Repair {
@@ -13,13 +15,13 @@ export interface Repair {
 /** Noise has a few entries that agree by chance, but not this share of them. */
 const LEAST_AGREEING = 1 / 3;
 
-export function repair(
-  call: TreeRun &
-    Binning & { rows: number; firstRow: number; mended: Uint8Array | Uint16Array | Uint32Array },
-): Repair[] {
-  const { rows, trees, lost, mended } = call;
+export type Repairing = BatchCodes & { reader: CodeReader; mended: Uint8Array | Uint16Array | Uint32Array };
+
+export const repair = defineTask(import.meta.url, 'repair', (job: Repairing, tile) => {
+  const { trees, lost } = job.sizes;
+  const [rows, mended] = [sizeOf(tile), rowsOf(job.mended, trees, tile)];
   const setAside = new Uint8Array(rows * trees);
-  native().repair({ ...call, setAside });
+  native().repair({ ...job.reader, codes: codesOf(job, tile), mended, setAside });
   const repairs: Repair[] = [];
   for (let row = 0; row < rows; row++) {
     const code = mended.subarray(row * trees, (row + 1) * trees);
@@ -32,7 +34,7 @@ export function repair(
     const beyondRepair = kept.length < Math.max(2, LEAST_AGREEING * (kept.length + wrong.length));
     if (beyondRepair) code.fill(lost);
     const all = beyondRepair ? [...wrong, ...kept].sort((a, b) => a - b) : wrong;
-    repairs.push({ row: call.firstRow + row, trees: all, beyondRepair });
+    repairs.push({ row: tile.begin + row, trees: all, beyondRepair });
   }
-  return repairs;
-}
+  return repairs.length > 0 ? repairs : undefined;
+});

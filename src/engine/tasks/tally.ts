@@ -1,17 +1,16 @@
 /** Counts rows into steps whose cuts are already settled, as those of an imported forest are. */
 
 import { type Binning, countBelow, Domain, listedCuts } from '../../model/parts/binning.js';
-import type { Range } from '../../pool/ranges.js';
+import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import type { Position } from '../native.js';
 
 /** Values above `markerAbove`, and at most `markerAtMost`, count as missing. */
-export type Tallying = Range &
-  Pick<Binning, 'domain' | 'cuts' | 'cutStart'> & {
-    values: TypedArray;
-    markerAbove: number;
-    markerAtMost: number;
-  };
+export type Tallying = Pick<Binning, 'domain' | 'cuts' | 'cutStart'> & {
+  values: TypedArray;
+  markerAbove: number;
+  markerAtMost: number;
+};
 
 export interface ColumnTallies {
   missingRows: number;
@@ -55,26 +54,30 @@ function tallyColumn(ascending: Float64Array, cuts: Float64Array, isCategory: bo
 }
 
 /** Stops at an infinity, or an integer past ±2^53. */
-export function tally(call: Tallying): { columns: ColumnTallies[]; refused?: Position } {
-  const { values, domain, markerAbove, markerAtMost } = call;
-  const rows = values.length / domain.length;
-  const scratch = new Float64Array(rows);
-  const columns: ColumnTallies[] = [];
-  for (let column = call.begin; column < call.end; column++) {
-    let count = 0;
-    for (let row = 0; row < rows; row++) {
-      const cell = values[row * domain.length + column]!;
-      const limit = typeof cell === 'bigint' ? 2 ** 53 : Number.MAX_VALUE;
-      if (cell > limit || cell < -limit) return { columns, refused: { row, column } };
-      const value = Number(cell);
-      if (value <= markerAbove || value > markerAtMost) scratch[count++] = value;
+export const tally = defineTask(
+  import.meta.url,
+  'tally',
+  (call: Tallying, tile): { columns: ColumnTallies[]; refused?: Position } => {
+    const { values, domain, markerAbove, markerAtMost } = call;
+    const rows = values.length / domain.length;
+    const scratch = new Float64Array(rows);
+    const columns: ColumnTallies[] = [];
+    for (let column = tile.begin; column < tile.end; column++) {
+      let count = 0;
+      for (let row = 0; row < rows; row++) {
+        const cell = values[row * domain.length + column]!;
+        const limit = typeof cell === 'bigint' ? 2 ** 53 : Number.MAX_VALUE;
+        if (cell > limit || cell < -limit) return { columns, refused: { row, column } };
+        const value = Number(cell);
+        if (value <= markerAbove || value > markerAtMost) scratch[count++] = value;
+      }
+      const present = scratch.subarray(0, count).sort();
+      columns.push({
+        missingRows: rows - count,
+        ...(count > 0 && { range: [present[0]!, present.at(-1)!] }),
+        ...tallyColumn(present, listedCuts(call, column), domain[column] === Domain.category),
+      });
     }
-    const present = scratch.subarray(0, count).sort();
-    columns.push({
-      missingRows: rows - count,
-      ...(count > 0 && { range: [present[0]!, present.at(-1)!] }),
-      ...tallyColumn(present, listedCuts(call, column), domain[column] === Domain.category),
-    });
-  }
-  return { columns };
-}
+    return { columns };
+  },
+);

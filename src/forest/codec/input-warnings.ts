@@ -1,10 +1,11 @@
 /** Collects, over one batch or a stream of them, the values that training never saw. */
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
 import { type Cell, type Column, cellOf } from '../../data/rows/table.js';
-import type { BinReport } from '../../engine/native.js';
+import type { RowsReport } from '../../engine/tasks/codec.js';
 import type { OnWarning, Warning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import { Domain } from '../../model/parts/binning.js';
+import { treeKindOf } from '../../model/trees/kinds.js';
 import { counted, grouped, shown } from '../../wording.js';
 import { cellAt } from '../columns.js';
 import { refusedValue } from '../faults.js';
@@ -31,27 +32,28 @@ export class InputWarnings {
     this.#model = model;
   }
 
-  /** Takes the report on the rows of `batch` from `firstRow` on, and throws if it refused a value. */
-  add(batch: Matrix, firstRow: number, { inputWarnings: found, refused }: BinReport): void {
+  /** Takes all the reports on a batch, and throws if one refused a value. */
+  add(batch: Matrix, reports: readonly RowsReport[]): void {
+    for (const report of reports) this.#addReport(batch, report);
+    this.#looksScaled ||= isWithinUnit(batch) && holdsBytes(this.#model);
+    this.rows += rowCount(batch);
+  }
+
+  #addReport(batch: Matrix, { firstRow, unseen: found, refused }: RowsReport): void {
     if (refused) throw refusedValue(batch, { ...refused, row: firstRow + refused.row }, this.rows);
     for (let at = 0; at < found.length; at += 4) {
-      const tallies = found[at] === 0 ? this.#missing : this.#outside;
+      const sightings = found[at] === 0 ? this.#missing : this.#outside;
       const [column, row] = [found[at + 1]!, firstRow + found[at + 2]!];
-      if (!tallies.has(column)) {
-        tallies.set(column, {
+      if (!sightings.has(column)) {
+        sightings.set(column, {
           column,
           rows: 0,
           firstRow: this.rows + row,
           firstValue: cellAt(batch, row, column),
         });
       }
-      tallies.get(column)!.rows += found[at + 3]!;
+      sightings.get(column)!.rows += found[at + 3]!;
     }
-  }
-
-  endBatch(batch: Matrix): void {
-    this.#looksScaled ||= isWithinUnit(batch) && holdsBytes(this.#model);
-    this.rows += rowCount(batch);
   }
 
   report(onWarning: OnWarning): void {
@@ -90,9 +92,7 @@ export class InputWarnings {
       if (column.kind === 'category') {
         const known =
           column.labels.slice(0, 3).map(shown).join(', ') + (column.labels.length > 3 ? ' and others' : '');
-        const fate = this.#model.general
-          ? 'go where the trees send other labels'
-          : 'encode as the rarest label';
+        const fate = treeKindOf(this.#model).unseenLabels;
         const message = `${opening(sighting, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
         yield { code: 'UNSEEN_CATEGORY', message };
       } else if (this.#isMostOutside(sighting)) {

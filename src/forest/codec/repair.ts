@@ -1,18 +1,17 @@
 /** codes with wrong entries → codes with those entries lost */
-import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
-import type { Repair } from '../../engine/tasks/repair.js';
+import { type Matrix, rowCount } from '../../data/rows/matrix.js';
+import { COST, planEvenly } from '../../engine/plan.js';
+import { type Repair, repair } from '../../engine/tasks/repair.js';
 import { EforestError, type Warning } from '../../errors.js';
-import { sizeOf, splitEvenly } from '../../pool/ranges.js';
+import { estimatorKindOf } from '../../model/parts/estimators.js';
 import { allocate, share } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
-import { type Context, tracking } from '../context.js';
-import type { Prepared } from '../prepared-model.js';
+import { type Context, listed, run, tracking } from '../context.js';
+import type { PreparedModel } from '../prepared-model.js';
 import type { Codes } from './encode.js';
 
-const SHARD_ENTRIES = 2 ** 16;
-
-export function checkRepairable({ model }: Prepared): void {
-  if (model.codebook === undefined) return;
+export function checkRepairable({ model }: PreparedModel): void {
+  if (estimatorKindOf(model).isRedundant) return;
   throw new EforestError(
     'NO_FEATURE',
     'A compact code has no redundancy to repair with: each column is in one tree only. Train with --trees in place of --bytes.',
@@ -21,30 +20,26 @@ export function checkRepairable({ model }: Prepared): void {
 
 /** `firstRow` counts the rows of the stream that came before this batch. */
 export async function repairBatch(
-  prepared: Prepared,
+  prepared: PreparedModel,
   batch: Matrix,
   firstRow: number,
   context: Context,
 ): Promise<{ codes: Codes; repairs: Repair[] }> {
-  const { model, trees } = prepared;
+  const { model, sizes, reader } = prepared;
   const rows = rowCount(batch);
-  const given = { data: share(batch.data), shape: batch.shape };
-  const codes: Codes = { data: allocate(model.codeType, rows * trees), shape: [rows, trees], ids: batch.ids };
-  const ranges = splitEvenly(rows, Math.max(context.pool.workers, (rows * trees) / SHARD_ENTRIES));
-  const shards = ranges.map((range) => ({
-    ...model.binning,
-    ...prepared.treeRun({ begin: 0, end: trees }, sliceRows(given, range.begin, range.end).data),
-    ...prepared.boxing,
-    rows: sizeOf(range),
-    firstRow: firstRow + range.begin,
-    mended: sliceRows(codes, range.begin, range.end).data,
-  }));
-  const repairs = await context.pool.run(
-    'repair',
-    shards,
-    tracking(context, rows, (shard) => sizeOf(ranges[shard]!)),
+  const mended = allocate(model.codeType, rows * sizes.trees);
+  const plan = planEvenly(rows, sizes.trees * COST.repairedEntry, context.pool, { rounds: 2 });
+  const repairs = listed(
+    await run(
+      repair,
+      { reader, sizes, codes: share(batch.data), mended },
+      plan,
+      context,
+      tracking(context, rows),
+    ),
   );
-  return { codes, repairs: repairs.flat() };
+  for (const done of repairs) done.row += firstRow;
+  return { codes: { data: mended, shape: [rows, sizes.trees], ids: batch.ids }, repairs };
 }
 
 /** Counts, over one batch or a stream of them, the codes that could not be repaired. */

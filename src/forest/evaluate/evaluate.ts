@@ -1,7 +1,7 @@
 /** Measures how well rows survive encoding and decoding. */
 
-import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
-import { addSums, type ErrorSums, emptySums } from '../../engine/tasks/compare.js';
+import { type Matrix, rowCount } from '../../data/rows/matrix.js';
+import { addSums, compare, type ErrorSums, emptySums } from '../../engine/tasks/compare.js';
 import { EforestError } from '../../errors.js';
 import { LOST, storageOf } from '../../model/model.js';
 import { splitEvenly } from '../../pool/ranges.js';
@@ -12,7 +12,7 @@ import { decodeBatch, resolveValue, type Value } from '../codec/decode.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
 import type { InputWarnings } from '../codec/input-warnings.js';
 import type { Context, WorkOptions } from '../context.js';
-import type { Prepared } from '../prepared-model.js';
+import type { PreparedModel } from '../prepared-model.js';
 import { frameOf, type Metrics, metricsOf } from './metrics.js';
 
 export interface EvaluateOptions extends WorkOptions {
@@ -33,7 +33,7 @@ export interface Evaluation extends Metrics {
 }
 
 /** Fixed, so that sums are taken in one order on any number of workers. */
-const SHARD_CELLS = 2 ** 20;
+const TILE_CELLS = 2 ** 20;
 
 /** Trees to leave out, spread evenly over those that the model has. */
 function treesToDrop(leaves: Uint32Array, keep: unknown = 1): { dropped: number[]; kept: number } {
@@ -55,15 +55,16 @@ function loseEntries({ data, shape }: Codes, trees: readonly number[], lost: num
 
 /** `overRows` calls its argument on each batch. */
 export async function evaluateBatches(
-  prepared: Prepared,
+  prepared: PreparedModel,
   options: EvaluateOptions,
   overRows: (
     use: (batch: Matrix, inputWarnings: InputWarnings, context: Context) => Promise<ErrorSums[]>,
   ) => AsyncIterable<ErrorSums[]>,
 ): Promise<Evaluation> {
-  const { model, columns } = prepared;
+  const { model } = prepared;
+  const { columns } = prepared.sizes;
   const value = resolveValue(model, options.value);
-  const { dropped, kept } = treesToDrop(model.leaves, options.keep);
+  const { dropped, kept } = treesToDrop(model.trees.leaves, options.keep);
   const frame = frameOf(prepared);
   let rows = 0;
   const comparisons = overRows(async (batch, inputWarnings, context) => {
@@ -72,13 +73,10 @@ export async function evaluateBatches(
     const decoded = await decodeBatch(prepared, codes, { value, firstRow: rows }, context);
     options.onBatch?.(batch, decoded);
     rows += rowCount(batch);
-    const originals = { data: share(batch.data), shape: batch.shape };
-    const shards = splitEvenly(rowCount(batch), batch.data.length / SHARD_CELLS).map(({ begin, end }) => ({
-      ...frame,
-      values: sliceRows(originals, begin, end).data,
-      decoded: sliceRows(decoded, begin, end).data,
-    }));
-    return context.pool.run('compare', shards, { signal: context.signal });
+    const tiles = splitEvenly(rowCount(batch), batch.data.length / TILE_CELLS);
+    return context.pool.run(compare, { ...frame, values: share(batch.data), decoded: decoded.data }, tiles, {
+      signal: context.signal,
+    });
   });
   const sums = emptySums(columns);
   for await (const parts of comparisons) for (const part of parts) addSums(sums, part);

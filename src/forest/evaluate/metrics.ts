@@ -3,7 +3,7 @@
 import type { ColumnKind } from '../../data/rows/table.js';
 import type { ErrorSums } from '../../engine/tasks/compare.js';
 import { share } from '../../runtime/memory.js';
-import type { Prepared } from '../prepared-model.js';
+import type { PreparedModel } from '../prepared-model.js';
 
 /** A figure is `null` where the rows do not define it. */
 export interface ColumnEvaluation {
@@ -31,7 +31,7 @@ export type Frame = { origin: Float64Array; unit: Float64Array };
 const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
 
 /** For each column, the median training value, and a power of two that keeps its squares finite. */
-export function frameOf({ model: { binning, tallies }, totals }: Prepared): Frame {
+export function frameOf({ picking: { binning, tallies, totals } }: PreparedModel): Frame {
   const origin = binning.lowest.map((lowest, column) => {
     const [begin, end] = [tallies.tallyStart[column]!, tallies.tallyStart[column + 1]!];
     const half = totals.rowsBefore[column + end]! / 2;
@@ -49,7 +49,7 @@ export function frameOf({ model: { binning, tallies }, totals }: Prepared): Fram
 }
 
 export function metricsOf(
-  { model, columnList }: Prepared,
+  { model, columnList }: PreparedModel,
   sums: ErrorSums,
   { unit }: Frame,
   rows: number,

@@ -4,20 +4,25 @@ import { conformRows, type RowsInput } from '../../data/infer/conform.js';
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
 import type { Schema } from '../../data/rows/schema.js';
 import { type Column, Table } from '../../data/rows/table.js';
-import type { ColumnTallies, Tallying } from '../../engine/tasks/tally.js';
+import { native } from '../../engine/native.js';
+import { COST, planEvenly } from '../../engine/plan.js';
+import { type ColumnTallies, tally } from '../../engine/tasks/tally.js';
 import { checkWhole, EforestError } from '../../errors.js';
+import { checksum } from '../../model/file/sections.js';
+import { fingerprintOf } from '../../model/fingerprint.js';
 import { type Axis, axesOf } from '../../model/import/axes.js';
 import { compileTrees } from '../../model/import/compile.js';
 import type { LibraryColumn, LibraryForest, LibraryOptions } from '../../model/import/library-forest.js';
 import { inPreorder } from '../../model/import/preorder.js';
 import { readLibraryForest } from '../../model/import/read.js';
-import { codeTypeOf, fingerprintOf, MAX_TREES, type Model } from '../../model/model.js';
+import { codeTypeOf, MAX_TREES, type Model, nodesOf } from '../../model/model.js';
 import { type Binning, Domain, startsOf, type Tallies } from '../../model/parts/binning.js';
-import { splitEvenly } from '../../pool/ranges.js';
+import { NO_ESTIMATOR } from '../../model/parts/estimators.js';
+
 import { naming } from '../../runtime/files.js';
 import { allocate, concatenate, share } from '../../runtime/memory.js';
 import { shown } from '../../wording.js';
-import type { Context, RowsOptions } from '../context.js';
+import { type Context, type RowsOptions, run } from '../context.js';
 import { refusedValue } from '../faults.js';
 
 export interface ImportOptions extends RowsOptions, LibraryOptions {
@@ -59,16 +64,16 @@ async function tallyRows(
   rows: Matrix,
   cuts: Cuts,
   { sentinel }: LibraryForest,
-  { pool, signal }: Context,
+  context: Context,
 ): Promise<ColumnTallies[]> {
-  const call: Omit<Tallying, 'begin' | 'end'> = {
+  const job = {
     ...cuts,
     values: share(rows.data),
     markerAbove: sentinel?.isMarker ? sentinel.above : 0,
     markerAtMost: sentinel?.isMarker ? sentinel.atMost : 0,
   };
-  const shards = splitEvenly(cuts.domain.length, 4 * pool.workers).map((range) => ({ ...call, ...range }));
-  const parts = await pool.run('tally', shards, { signal, inline: rows.data.length === 0 });
+  const plan = planEvenly(cuts.domain.length, rowCount(rows) * 2 * COST.key, context.pool, { rounds: 4 });
+  const parts = await run(tally, job, plan, context);
   const refused = parts.find((part) => part.refused)?.refused;
   if (refused) throw refusedValue(rows, refused, 0);
   return parts.flatMap((part) => part.columns);
@@ -127,7 +132,7 @@ function compile(path: string, forest: LibraryForest) {
   try {
     const ordered = forest.trees.map((tree, place) => inPreorder(tree, place, forest.columns.length));
     const axes = axesOf(forest, ordered);
-    return { axes, ...compileTrees(forest, ordered, axes) };
+    return { axes, trees: compileTrees(forest, ordered, axes, native().packImportedTree) };
   } catch (error) {
     throw naming(path, error);
   }
@@ -137,7 +142,7 @@ export async function importModel(path: string, options: ImportOptions, context:
   checkOptions(options);
   const { data = [], missing, trees: count, ...reading } = options;
   const forest = await readLibraryForest(path, { missing, trees: count });
-  const { axes, trees, general } = compile(path, forest);
+  const { axes, trees } = compile(path, forest);
   for (const warning of forest.warnings) context.onWarning(warning);
 
   const own = schemaOf(forest.columns, axes);
@@ -157,6 +162,7 @@ export async function importModel(path: string, options: ImportOptions, context:
     cuts,
     await tallyRows(rows, cuts, forest, context),
   );
+  const checksums = share(trees.leaves.map((_, tree) => checksum(nodesOf(trees, tree))));
   return {
     schema: schemaFor(rows, given, own, axes),
     training: {
@@ -169,11 +175,12 @@ export async function importModel(path: string, options: ImportOptions, context:
       library: forest.library,
       ...(forest.sentinel?.isMarker && { missing: forest.sentinel.value }),
     },
-    codeType: codeTypeOf(trees.numbers!),
-    fingerprint: fingerprintOf(binning, trees, general),
+    codeType: codeTypeOf(trees.numbers),
+    fingerprint: fingerprintOf({ binning, trees, checksums }),
     binning,
     tallies,
-    general,
-    ...trees,
+    trees,
+    checksums,
+    estimator: NO_ESTIMATOR,
   };
 }

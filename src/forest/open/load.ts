@@ -1,59 +1,49 @@
 /** Opens a model file, checks every tree, and salvages what it can when asked to. */
 
-import { allocateLarge, native } from '../../engine/native.js';
-import { TREE_STATE } from '../../engine/tasks/codec.js';
+import { native } from '../../engine/native.js';
+import { COST, planEvenly } from '../../engine/plan.js';
+import { check, type TreeFault } from '../../engine/tasks/trees.js';
 import { EforestError, type Warning } from '../../errors.js';
-import { invalid } from '../../model/file/check.js';
 import { readModelFile } from '../../model/file/file.js';
-import { eachTree, type Model, treeOffsets } from '../../model/model.js';
-import { treesOf } from '../../model/parts/scorer.js';
-import { splitEvenly } from '../../pool/ranges.js';
+import { type Model, nodesOf, offsetsOf } from '../../model/model.js';
+import { invalid } from '../../model/validity.js';
 import { naming } from '../../runtime/files.js';
 import { copyBytes, sliceBytes } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
-import type { Context, WorkOptions } from '../context.js';
+import { type Context, listed, run, type WorkOptions } from '../context.js';
 
 export interface LoadOptions extends WorkOptions {
   /** Opens a damaged file without the trees that the damage touched. */
   salvage?: boolean | undefined;
 }
 
+/** Checking so little takes less time than starting a thread. */
 const INLINE_BYTES = 2 ** 20;
-const SHARD_BYTES = 2 ** 25;
 
-async function checkTrees(model: Model, { pool, signal }: Context): Promise<number[]> {
-  const { leaves, checksums, numbers, nodes, binning, general } = model;
-  const offsets = treeOffsets(model);
-  const ranges = splitEvenly(leaves.length, Math.max(pool.workers, nodes.byteLength / SHARD_BYTES));
-  const shards = ranges.map(({ begin, end }) => ({
-    leaves: leaves.subarray(begin, end),
-    checksums: checksums.subarray(begin, end),
-    nodes: sliceBytes(nodes, offsets[begin]!, offsets[end]),
-    numbers: numbers?.subarray(begin, end),
-    ...binning,
-    ...general,
-  }));
-  return (await pool.run('check', shards, { signal, inline: nodes.byteLength <= INLINE_BYTES })).flat();
+async function checkTrees({ binning, trees, checksums }: Model, context: Context): Promise<TreeFault[]> {
+  const { leaves, nodes } = trees;
+  const plan = planEvenly(leaves.length, (nodes.byteLength / leaves.length) * 8 * COST.byte, context.pool);
+  const inline = nodes.byteLength <= INLINE_BYTES;
+  return listed(await run(check, { encoder: { binning, trees }, checksums }, { ...plan, inline }, context));
 }
 
-function checkScorerTrees({ scorer, binning: { binCount } }: Model): void {
-  for (const nodes of scorer ? eachTree(treesOf(scorer)) : []) {
-    if (!native().checkTree({ nodes, binCount })) throw invalid('a tree of its scorer is malformed');
+function checkScorerTrees({ scorer, binning }: Model): void {
+  for (const tree of scorer?.trees.leaves.keys() ?? []) {
+    if (!native().isValidTree({ binning, trees: scorer!.trees, tree }))
+      throw invalid('a tree of its scorer is malformed');
   }
 }
 
 /** Closes the gaps in place, since nobody else has seen this model yet. */
-function dropTrees(model: Model, isDropped: (tree: number) => boolean): Model {
-  let kept = 0;
-  for (const [tree, nodes] of eachTree(model).entries()) {
-    if (isDropped(tree)) {
-      model.leaves[tree] = 0;
-    } else {
-      copyBytes(nodes, model.nodes, kept);
-      kept += nodes.byteLength;
-    }
-  }
-  return { ...model, nodes: sliceBytes(model.nodes, 0, kept) };
+function dropTrees(model: Model, dropped: readonly TreeFault[]): Model {
+  const { trees } = model;
+  for (const { tree } of dropped) trees.leaves[tree] = 0;
+  const offsets = offsetsOf(trees.leaves, (leaves, tree) =>
+    leaves > 0 ? nodesOf(trees, tree).byteLength : 0,
+  );
+  for (const [tree, leaves] of trees.leaves.entries())
+    if (leaves > 0) copyBytes(nodesOf(trees, tree), trees.nodes, offsets[tree]);
+  return { ...model, trees: { ...trees, offsets, nodes: sliceBytes(trees.nodes, 0, offsets.at(-1)) } };
 }
 
 async function openModel(
@@ -61,25 +51,24 @@ async function openModel(
   salvage: boolean,
   context: Context,
 ): Promise<[Model, Warning | undefined]> {
-  const { model: stored, cutOffTrees, damage } = await readModelFile(path, allocateLarge);
-  const states = await checkTrees(stored, context);
-  if (states.includes(TREE_STATE.invalid))
-    throw invalid(`tree ${states.indexOf(TREE_STATE.invalid)} is malformed`);
+  const { model: stored, cutOffTrees, damage } = await readModelFile(path);
+  const faults = await checkTrees(stored, context);
+  const malformed = faults.find(({ fault }) => fault === 'invalid');
+  if (malformed) throw invalid(`tree ${malformed.tree} is malformed`);
   checkScorerTrees(stored);
-  const damagedTrees = states.filter((state) => state === TREE_STATE.damaged).length;
-  const trees = counted(states.length, 'tree');
+  const [count, damagedTrees] = [stored.trees.leaves.length, faults.length];
+  const trees = counted(count, 'tree');
   if (!salvage && (damage !== undefined || damagedTrees > 0)) {
-    const intact = grouped(states.length - cutOffTrees - damagedTrees);
+    const intact = grouped(count - cutOffTrees - damagedTrees);
     throw new EforestError(
       'DAMAGED_MODEL',
       `The model is damaged: ${damage ?? 'not every tree matches its checksum'}. ` +
         `--salvage (in the library, { salvage: true }) opens it with ${intact} of its ${trees}.`,
     );
   }
-  const model = damagedTrees > 0 ? dropTrees(stored, (tree) => states[tree] === TREE_STATE.damaged) : stored;
-  const lost = model.leaves.filter((leaves) => leaves === 0).length;
-  if (lost === states.length)
-    throw new EforestError('DAMAGED_MODEL', 'The model is damaged, and no tree is left.');
+  const model = damagedTrees > 0 ? dropTrees(stored, faults) : stored;
+  const lost = model.trees.leaves.filter((leaves) => leaves === 0).length;
+  if (lost === count) throw new EforestError('DAMAGED_MODEL', 'The model is damaged, and no tree is left.');
   if (lost > 0) {
     const message = `${path} has lost ${grouped(lost)} of its ${trees} to damage. Codes keep their meaning, but decode less sharply.`;
     return [model, { code: 'LOST_TREES', message }];

@@ -1,18 +1,19 @@
 /** How unusual each row is, and why. */
-import { type Ids, type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
+import { type Ids, type Matrix, rowCount } from '../../data/rows/matrix.js';
 import { type Cell, cellOf } from '../../data/rows/table.js';
+import { planEvenly } from '../../engine/plan.js';
+import { score, scoredRowCost } from '../../engine/tasks/score.js';
 import { EforestError, type OnWarning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import { countBelow } from '../../model/parts/binning.js';
 import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
-import { splitEvenly } from '../../pool/ranges.js';
-import { share } from '../../runtime/memory.js';
+import { allocate, share } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
-import { pickingOf } from '../codec/decode.js';
+
 import type { InputWarnings } from '../codec/input-warnings.js';
 import { cellAt } from '../columns.js';
-import { type Context, tracking } from '../context.js';
-import type { Prepared } from '../prepared-model.js';
+import { type Context, listed, run, tracking } from '../context.js';
+import type { PreparedModel } from '../prepared-model.js';
 
 export interface Blame {
   column: string;
@@ -33,8 +34,8 @@ export interface Scores {
 }
 
 const LEAST_TRAINING_ROWS = 100;
-const SHARD_ROWS = 1024;
-const SHARD_CELLS = 2 ** 18;
+/** Bounds a tile's scratch memory. */
+const TILE_CELLS = 2 ** 18;
 
 export function scorerOf({ scorer, training }: Model, onWarning: OnWarning): Scorer {
   if (scorer === undefined) {
@@ -51,38 +52,44 @@ export function scorerOf({ scorer, training }: Model, onWarning: OnWarning): Sco
 }
 
 export async function scoreBatch(
-  prepared: Prepared,
+  prepared: PreparedModel,
   scorer: Scorer,
   batch: Matrix,
   inputWarnings: InputWarnings,
   context: Context,
 ): Promise<Scores> {
   const rows = rowCount(batch);
-  const values = { data: share(batch.data), shape: batch.shape };
-  const ranges = splitEvenly(rows, Math.max(rows / SHARD_ROWS, batch.data.length / SHARD_CELLS));
-  const shards = ranges.map(({ begin, end }) => ({
-    ...pickingOf(prepared, 'median'),
-    ...scorer,
-    values: sliceRows(values, begin, end).data,
-  }));
-  const progress = tracking(context, rows, (shard) => ranges[shard]!.end - ranges[shard]!.begin);
-  const parts = await context.pool.run('score', shards, progress);
-  for (const [shard, part] of parts.entries()) inputWarnings.add(batch, ranges[shard]!.begin, part);
-  inputWarnings.endBatch(batch);
+  const { sizes, picking, columnList } = prepared;
+  const [blamed, expected] = [
+    allocate('int32', rows * BLAMED_COLUMNS),
+    allocate('float64', rows * BLAMED_COLUMNS),
+  ];
+  const job = {
+    picking,
+    scorer,
+    sizes,
+    values: share(batch.data),
+    scores: allocate('float64', rows),
+    blamed,
+    expected,
+  };
+  const plan = planEvenly(rows, scoredRowCost(sizes.columns), context.pool, {
+    most: Math.ceil(TILE_CELLS / sizes.columns),
+  });
+  inputWarnings.add(batch, listed(await run(score, job, plan, context, tracking(context, rows))));
 
-  const blame = parts.flatMap(({ scores, blamed, expected }, shard) =>
-    Array.from(scores, (_, i) =>
-      [...blamed.subarray(i * BLAMED_COLUMNS, (i + 1) * BLAMED_COLUMNS)].flatMap((c, place): Blame[] => {
-        const column = prepared.columnList[c];
-        if (column === undefined) return [];
-        const seen = cellAt(batch, ranges[shard]!.begin + i, c);
-        const usual = cellOf(column, expected[i * BLAMED_COLUMNS + place]!);
-        return seen === usual ? [] : [{ column: column.name, seen, expected: usual }];
-      }),
-    ),
-  );
-  const scores = parts.flatMap((part) => [...part.scores]);
+  const blame = Array.from(job.scores, (_, row) => {
+    const worst: Blame[] = [];
+    for (let at = row * BLAMED_COLUMNS; at < (row + 1) * BLAMED_COLUMNS; at++) {
+      const column = columnList[blamed[at]!];
+      if (column === undefined) continue;
+      const [seen, usual] = [cellAt(batch, row, blamed[at]!), cellOf(column, expected[at]!)];
+      if (seen !== usual) worst.push({ column: column.name, seen, expected: usual });
+    }
+    return worst;
+  });
+  const scores = [...job.scores];
   const { sampleScores } = scorer;
-  const percentiles = scores.map((score) => (100 * countBelow(sampleScores, score)) / sampleScores.length);
+  const percentiles = scores.map((own) => (100 * countBelow(sampleScores, own)) / sampleScores.length);
   return { scores, percentiles, blame, ...(batch.ids && { ids: batch.ids }) };
 }

@@ -1,46 +1,40 @@
 /** Grows a compact forest: one tree, and so one byte of the code, for each group of related columns. */
 import type { Matrix } from '../../data/rows/matrix.js';
-import { sampleOf } from '../../engine/tasks/sample.js';
-import { checksum } from '../../model/file/sections.js';
-import { eachTree, MAX_LEAVES, type Model, type Trees, treeBytes, treeOffsets } from '../../model/model.js';
-import { blankCodebook, type Codebook, MAX_COMPACT_LEAVES } from '../../model/parts/estimators.js';
+import { COST, planEvenly } from '../../engine/plan.js';
+import * as tasks from '../../engine/tasks/estimators.js';
+import { groupColumns } from '../../engine/tasks/grouping.js';
+import { MAX_LEAVES, type Model } from '../../model/model.js';
+import { startsOf } from '../../model/parts/binning.js';
+import { blankCodebook, MAX_COMPACT_LEAVES } from '../../model/parts/estimators.js';
 import { chooseFeatures } from '../../model/parts/features.js';
-import { allocate, allocateBytes, copyBytes, share, sliceBytes } from '../../runtime/memory.js';
-import { type Context, tracking } from '../context.js';
+import { singly } from '../../pool/ranges.js';
+import { allocate, share } from '../../runtime/memory.js';
+import { type Context, run, tracking } from '../context.js';
 import { correlate, standardise } from './correlate.js';
+import { type Grown, gatherTrees, slotsFor } from './grow.js';
+import { sampleOf } from './sample.js';
 import { binRows } from './training-bins.js';
 
 /** A tree has few leaves, so more rows than this would not change it much. */
 const SAMPLE = { rows: 2 ** 18, cells: 2 ** 26, leastRows: 1024 };
 const GROUPING_EFFORT = { perRow: 4000, least: 1e7, most: 4e8 };
 
-function closeUp(slots: DataView[], counts: readonly number[]): Trees {
-  const leaves = share(Uint32Array.from(counts));
-  const trees = { leaves, nodes: allocateBytes(treeOffsets({ leaves }).at(-1)!) };
-  const checksums = eachTree(trees).map((nodes, tree) => {
-    copyBytes(sliceBytes(slots[tree]!, 0, nodes.byteLength), nodes);
-    return checksum(nodes);
-  });
-  return { ...trees, checksums: share(Uint32Array.from(checksums)) };
-}
-
 export async function growCompact(
   matrix: Matrix,
   { schema, training, binning, tallies }: Pick<Model, 'schema' | 'training' | 'binning' | 'tallies'>,
   trees: number,
   context: Context,
-): Promise<Trees & { codebook: Codebook }> {
-  const { pool, signal } = context;
+): Promise<Grown & Pick<Model, 'estimator'>> {
   const { features, importance } = chooseFeatures(binning, tallies, training.rows, schema.kind === 'matrix');
-  const described = { ...features, domain: binning.domain };
+
   const codebook = blankCodebook(features, trees);
   const effort = Math.min(
     Math.max(GROUPING_EFFORT.perRow * training.rows, GROUPING_EFFORT.least),
     GROUPING_EFFORT.most,
   );
   const grouping = {
-    ...codebook,
-    ...(await correlate(matrix, described, context)),
+    codebook,
+    correlations: await correlate(matrix, features, context),
     importance,
     trees,
     effort,
@@ -50,43 +44,33 @@ export async function growCompact(
     SAMPLE.rows,
     Math.floor(SAMPLE.cells / Math.max(importance.length, binning.domain.length)),
   );
-  const sample = sampleOf(matrix, Math.max(affordable, SAMPLE.leastRows));
-  const [[groups], { whole: bins }, panels] = await Promise.all([
-    pool.run('groupColumns', [grouping], { signal }),
+  const sample = await sampleOf(matrix, Math.max(affordable, SAMPLE.leastRows), context);
+  const [[groups = []], bins, panels] = await Promise.all([
+    run(groupColumns, grouping, { tiles: singly(1), inline: false }, context),
     binRows(sample, binning, context),
-    standardise(sample, described, context),
+    standardise(sample, features, context),
   ]);
-  const slotBytes = treeBytes(MAX_COMPACT_LEAVES);
-  const slots = allocateBytes(trees * slotBytes);
-  const members = share(Uint32Array.from(groups!.flat()));
-  const common = {
-    ...binning,
-    ...codebook,
-    ...bins,
-    ...panels,
-    importance,
-    trees,
-    maxDepth: training.maxDepth ?? MAX_LEAVES,
-    minLeaf: training.minLeaf,
-    leafOfRow: allocate('uint8', trees * panels.rows),
-  };
-  let taken = 0;
-  const shards = groups!.map(({ length }, tree) => {
-    taken += length;
-    const nodes = sliceBytes(slots, tree * slotBytes, (tree + 1) * slotBytes);
-    return { ...common, tree, nodes, group: members.subarray(taken - length, taken) };
-  });
-  const leaves = await pool.run(
-    'growCompact',
-    shards,
-    tracking(context, trees, () => 1),
-  );
-  await pool.run('learnContext', shards, { signal });
-  return {
-    ...closeUp(
-      shards.map(({ nodes }) => nodes),
-      leaves,
-    ),
+  const forest = {
+    growth: {
+      trees,
+      bins,
+      panels,
+      importance,
+      missingRows: binning.missingRows,
+      maxDepth: training.maxDepth ?? MAX_LEAVES,
+      minLeaf: training.minLeaf,
+      leafOfRow: allocate('uint8', trees * panels.rows),
+    },
     codebook,
+    groups: {
+      starts: startsOf(groups.map(({ length }) => length)),
+      members: share(Uint32Array.from(groups.flat())),
+    },
+    slots: slotsFor(0, trees, MAX_COMPACT_LEAVES),
   };
+  const treeCost = bins.rows * (COST.randomRow + (bins.columns / trees) * COST.key);
+  const plan = planEvenly(trees, treeCost, context.pool, { most: 1 });
+  await run(tasks.growCompact, forest, plan, context, tracking(context, trees));
+  await run(tasks.fitCorrections, forest, plan, context);
+  return { ...(await gatherTrees([forest.slots], context)), estimator: { kind: 'compact', ...codebook } };
 }

@@ -2,24 +2,26 @@
 
 import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
 import type { Schema } from '../../data/rows/schema.js';
-import type { Survey } from '../../engine/native.js';
+import type { FittedColumns } from '../../engine/native.js';
+import { COST, planEvenly } from '../../engine/plan.js';
+import { fitColumns } from '../../engine/tasks/binning.js';
 import { scattered } from '../../engine/tasks/sample.js';
 import { type Binning, Domain, domainOf, startsOf, type Tallies } from '../../model/parts/binning.js';
-import { splitEvenly } from '../../pool/ranges.js';
+
 import { dtypeOf, isFloat } from '../../runtime/dtype.js';
 import { allocate, concatenate, share } from '../../runtime/memory.js';
-import type { Context } from '../context.js';
+import { type Context, run } from '../context.js';
 import { refusedValue } from '../faults.js';
 
 const SAMPLE_CELLS = 8192;
-const SHARD_CELLS = 2 ** 25;
-/** A key for each cell of a shard, in a list that grows by doubling, and room to sort one column. */
+const TILE_CELLS = 2 ** 25;
+/** A key for each cell of a tile, in a list that grows by doubling, and room to sort one column. */
 const SORTING_BYTES = { cell: 12, row: 40 };
 
-/** The most memory that the survey takes. Bytes are counted without sorting. */
+/** The most memory that fitting takes. Bytes are counted without sorting. */
 export function fittingBytes(matrix: Matrix, workers: number): number {
   if (matrix.data.BYTES_PER_ELEMENT === 1) return 0;
-  const cells = Math.min(matrix.data.length, workers * Math.max(SHARD_CELLS, rowCount(matrix)));
+  const cells = Math.min(matrix.data.length, workers * Math.max(TILE_CELLS, rowCount(matrix)));
   return (
     cells * SORTING_BYTES.cell + Math.min(workers, widthOf(matrix)) * rowCount(matrix) * SORTING_BYTES.row
   );
@@ -53,25 +55,28 @@ function isQuantised({ data }: Matrix): boolean {
 export async function fitBinning(
   matrix: Matrix,
   domain: Uint8Array,
-  { pool, signal }: Context,
+  context: Context,
 ): Promise<{ binning: Binning; tallies: Tallies }> {
   const quantised = isQuantised(matrix);
-  const ranges = splitEvenly(domain.length, Math.max(pool.workers * 2, matrix.data.length / SHARD_CELLS));
-  const shards = ranges.map((range) => ({ ...range, values: matrix.data, domain, quantised }));
-  const surveys = await pool.run('survey', shards, { signal });
-  const refused = surveys.find((survey) => survey.refused)?.refused;
+  const rows = rowCount(matrix);
+  const columnCost = rows * (matrix.data.BYTES_PER_ELEMENT === 1 ? COST.cell : COST.key);
+  const plan = planEvenly(domain.length, columnCost, context.pool, { most: TILE_CELLS / rows });
+  const parts = await run(fitColumns, { values: matrix.data, domain, quantised }, plan, context);
+  const refused = parts.find((part) => part.refused)?.refused;
   if (refused) throw refusedValue(matrix, refused, 0);
 
-  type Named<Array> = { [Name in keyof Survey]: Survey[Name] extends Array ? Name : never }[keyof Survey];
+  type Named<Array> = {
+    [Name in keyof FittedColumns]: FittedColumns[Name] extends Array ? Name : never;
+  }[keyof FittedColumns];
   const counts = (name: Named<Uint32Array>): Uint32Array =>
     concatenate(
       'uint32',
-      surveys.map((part) => part[name]),
+      parts.map((part) => part[name]),
     );
   const reals = (name: Named<Float64Array>): Float64Array =>
     concatenate(
       'float64',
-      surveys.map((part) => part[name]),
+      parts.map((part) => part[name]),
     );
   return {
     binning: {

@@ -1,70 +1,85 @@
 /** Grows a forest's trees on the pool, and gathers them in one buffer. */
-
-import { allocateLarge, type Growth } from '../../engine/native.js';
-import { type Trees, treeBytes, treeOffsets } from '../../model/model.js';
-import { sizeOf, splitTapering } from '../../pool/ranges.js';
-import { allocate, checkMemory, sliceBytes } from '../../runtime/memory.js';
-import { type Context, tracking } from '../context.js';
+import type { Growth } from '../../engine/native.js';
+import { COST, planEvenly, planGrowth } from '../../engine/plan.js';
+import { gather, grow, type TreeSlots } from '../../engine/tasks/trees.js';
+import { type GrownTrees, type Model, offsetsOf } from '../../model/model.js';
+import { grownTreeBytes, grownTrees } from '../../model/trees/grown.js';
+import { sizeOf, splitEvenly } from '../../pool/ranges.js';
+import { allocate, allocateBytes, allocateLarge, checkMemory, concatenate } from '../../runtime/memory.js';
+import { type Context, run, tracking } from '../context.js';
 
 export const SHRINK_ADVICE =
   'Use fewer --trees, or smaller ones: --rows-per-tree, --min-leaf or --max-depth.';
 
-/** How many rows a shard's trees are grown on in all, which takes a fraction of a second. */
-const SHARD_ROWS = { random: 4_000_000, supervised: 400_000, least: 10_000 };
+/** The system backs only those pages of a slot that its tree touches, but refuses one huge buffer. */
+const MOST_SLOTS_BYTES = 2 ** 32;
 
-/** On tall data a shard's scratch memory costs as much as a tree, so it should serve several. */
-const SCRATCH_TREES = 10;
+export type Grown = Pick<Model<GrownTrees>, 'trees' | 'checksums'>;
+
+export function slotsFor(
+  firstTree: number,
+  trees: number,
+  mostLeaves: number,
+  allocateNodes = allocateBytes,
+): TreeSlots {
+  const slotBytes = grownTreeBytes(mostLeaves);
+  const [leaves, checksums] = [allocate('uint32', trees), allocate('uint32', trees)];
+  return { firstTree, leaves, checksums, slotBytes, nodes: allocateNodes(trees * slotBytes) };
+}
+
+export async function gatherTrees(runs: readonly TreeSlots[], context: Context): Promise<Grown> {
+  const joined = (name: 'leaves' | 'checksums') =>
+    concatenate(
+      'uint32',
+      runs.map((slots) => slots[name]),
+    );
+  const leaves = joined('leaves');
+  const offsets = offsetsOf(leaves, grownTreeBytes);
+  checkMemory(offsets.at(-1)!, 'The model', SHRINK_ADVICE);
+  const nodes = allocateLarge(offsets.at(-1)!);
+  const treeCost = COST.key + (2 * COST.byte * nodes.byteLength) / leaves.length;
+  for (const slots of runs)
+    await run(
+      gather,
+      { slots, nodes, offsets },
+      planEvenly(slots.leaves.length, treeCost, context.pool),
+      context,
+    );
+  return { trees: grownTrees(leaves, nodes, offsets), checksums: joined('checksums') };
+}
 
 export interface TreeSize {
   mostLeaves: number;
-  /** Whether every tree will have exactly that many. */
+  /** Whether every tree will have exactly that many, and so can stay in its slot. */
   isExact: boolean;
+  /** Of growing one, for each of its rows. */
+  rowCost: number;
 }
 
 export async function growTrees(
   growth: Growth,
   trees: number,
-  size: TreeSize,
+  { mostLeaves, isExact, rowCost }: TreeSize,
   context: Context,
-): Promise<Trees> {
-  const { pool, signal } = context;
-  const leaves = allocate('uint32', trees);
-  const checksums = allocate('uint32', trees);
-  const slot = treeBytes(size.mostLeaves);
-  const mostRows = 'labels' in growth ? SHARD_ROWS.supervised : SHARD_ROWS.random;
-  const ranges = splitTapering(
-    trees,
-    pool.workers,
-    SHARD_ROWS.least / growth.rows,
-    Math.max(mostRows / growth.rowsPerTree, SCRATCH_TREES),
+): Promise<Grown> {
+  const buffers = isExact ? 1 : Math.max(1, (trees * grownTreeBytes(mostLeaves)) / MOST_SLOTS_BYTES);
+  const runs = splitEvenly(trees, buffers).map((range) =>
+    slotsFor(range.begin, sizeOf(range), mostLeaves, isExact ? allocateLarge : allocateBytes),
   );
-
-  // Trees of a known size grow in place. Others get room for the worst case, of which the system
-  // backs only the pages that they touch, and are moved together afterwards.
-  const inPlace = size.isExact ? allocateLarge(trees * slot) : undefined;
-  const shards = ranges.map(({ begin, end }) => ({
-    ...growth,
-    firstTree: begin,
-    leaves: leaves.subarray(begin, end),
-    checksums: checksums.subarray(begin, end),
-    nodes: inPlace
-      ? sliceBytes(inPlace, begin * slot, end * slot)
-      : new DataView(new SharedArrayBuffer((end - begin) * slot)),
-  }));
-  await pool.run(
-    'grow',
-    shards,
-    tracking(context, trees, (shard) => sizeOf(ranges[shard]!)),
+  const treeCost = growth.rowsPerTree * rowCost + growth.bins.rows;
+  const onProgress = tracking(context, trees);
+  await Promise.all(
+    runs.map((slots) =>
+      run(
+        grow,
+        { growth, slots },
+        planGrowth(slots.leaves.length, treeCost, context.pool),
+        context,
+        onProgress,
+      ),
+    ),
   );
-  if (inPlace) return { leaves, checksums, nodes: inPlace };
-
-  const offsets = treeOffsets({ leaves });
-  checkMemory(offsets[trees]!, 'The model', SHRINK_ADVICE);
-  const nodes = allocateLarge(offsets[trees]!);
-  const moves = ranges.map(({ begin, end }, shard) => {
-    const to = sliceBytes(nodes, offsets[begin]!, offsets[end]);
-    return { from: sliceBytes(shards[shard]!.nodes, 0, to.byteLength), to };
-  });
-  await pool.run('copy', moves, { signal });
-  return { leaves, checksums, nodes };
+  if (!isExact) return gatherTrees(runs, context);
+  const { leaves, nodes, checksums } = runs[0]!;
+  return { trees: grownTrees(leaves, nodes), checksums };
 }

@@ -1,28 +1,25 @@
 import { type ColumnOptions, toTrainingRows } from '../../data/infer/conform.js';
 import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
+import { native } from '../../engine/native.js';
+import { COST } from '../../engine/plan.js';
 import { checkWhole, EforestError } from '../../errors.js';
-import {
-  codeTypeOf,
-  fingerprintOf,
-  MAX_LEAVES,
-  MAX_TREES,
-  type Model,
-  type Training,
-  type Trees,
-  treeBytes,
-} from '../../model/model.js';
-import { varyingColumns } from '../../model/parts/binning.js';
-import type { Scorer } from '../../model/parts/scorer.js';
+import { fingerprintOf } from '../../model/fingerprint.js';
+import { codeTypeOf, MAX_LEAVES, MAX_TREES, type Model, type Training } from '../../model/model.js';
+import { runningTotals } from '../../model/parts/binning.js';
+import { estimatorKindOf, NO_ESTIMATOR } from '../../model/parts/estimators.js';
+import { grownTreeBytes } from '../../model/trees/grown.js';
 import type { Executor } from '../../pool/executor.js';
 import { checkMemory, share } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
 import type { Context, WorkOptions } from '../context.js';
+import { PreparedModel } from '../prepared-model.js';
 import { growCompact } from './compact.js';
 import { domainsOf, fitBinning, fittingBytes } from './fit-binning.js';
-import { growTrees, SHRINK_ADVICE } from './grow.js';
+import { type Grown, growTrees, SHRINK_ADVICE } from './grow.js';
 import { learnRefinement } from './refine.js';
+import { learnScorer } from './scorer.js';
 import { type Labels, readTargets, type Targets, type Task } from './targets.js';
-import { binSupervised, binUnsupervised, isTall } from './training-bins.js';
+import { binSupervised, binUnsupervised } from './training-bins.js';
 
 export interface TrainOptions extends WorkOptions, ColumnOptions {
   /** 500 by default. */
@@ -70,23 +67,49 @@ function mostLeaves({ maxDepth, minLeaf, rowsPerTree }: Training, distinctRows: 
   return Math.max(1, Math.min(Math.floor(rows / minLeaf), 2 ** (maxDepth ?? 30)));
 }
 
-const growsFully = ({ method, rows, maxDepth, minLeaf, rowsPerTree }: Training): boolean =>
-  method === 'random' && maxDepth === null && minLeaf === 1 && (rowsPerTree ?? rows) >= rows;
+type Columns = Pick<Model, 'schema' | 'training' | 'binning' | 'tallies'>;
 
-/** The share of the rows that get a leaf of their own. That for classes is a guess. */
-const LEAVES_PER_ROW = { random: 1, regress: 0.64, classify: 0.15, compact: 0 };
+interface Method {
+  /** The share of the rows that get a leaf of their own. That for classes is a guess. */
+  leavesPerRow: number;
+  /** Whether it always wants a second copy of the bins, or as much memory. */
+  copiesBins: boolean;
+  grow(
+    matrix: Matrix,
+    columns: Columns,
+    trees: number,
+    context: Context,
+    targets?: Targets,
+  ): Promise<Grown & Pick<Model, 'estimator'>>;
+}
 
-type Grown = Training & { method: keyof typeof LEAVES_PER_ROW };
+const METHODS = {
+  random: { leavesPerRow: 1, copiesBins: false, grow: growOnAllColumns },
+  regress: { leavesPerRow: 0.64, copiesBins: true, grow: growOnAllColumns },
+  classify: { leavesPerRow: 0.15, copiesBins: true, grow: growOnAllColumns },
+  compact: { leavesPerRow: 0, copiesBins: true, grow: growCompact },
+} satisfies Record<string, Method>;
 
-function estimateBytes(training: Grown, trees: number, matrix: Matrix, pool: Executor): number {
-  const { rows, method } = training;
+const growsFully = ({ rows, maxDepth, minLeaf, rowsPerTree }: Training, leavesPerRow: number): boolean =>
+  leavesPerRow === 1 && maxDepth === null && minLeaf === 1 && (rowsPerTree ?? rows) >= rows;
+
+function estimateBytes(
+  training: Training,
+  { leavesPerRow, copiesBins }: Method,
+  trees: number,
+  matrix: Matrix,
+  pool: Executor,
+): number {
+  const { rows } = training;
   const workers = pool.isRemote ? 1 : pool.workers;
   const copy = matrix.data.buffer instanceof SharedArrayBuffer ? 0 : matrix.data.byteLength;
-  const forest = trees * treeBytes(mostLeaves(training, Math.ceil(rows * LEAVES_PER_ROW[method])));
-  const bins = matrix.data.length * (method === 'random' && !isTall(rows, widthOf(matrix), 2) ? 2 : 4);
+  const forest = trees * grownTreeBytes(mostLeaves(training, Math.ceil(rows * leavesPerRow)));
+  const bins =
+    matrix.data.length *
+    (copiesBins || native().isTall({ rows, columns: widthOf(matrix), binBytes: 2 }) ? 4 : 2);
   const scratch =
     Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
-  const growing = forest * (growsFully(training) ? 1 : 2) + bins + scratch;
+  const growing = forest * (growsFully(training, leavesPerRow) ? 1 : 2) + bins + scratch;
   return copy + Math.max(fittingBytes(matrix, workers), growing);
 }
 
@@ -111,25 +134,28 @@ function checkBytes(bytes: number, columns: number): void {
 
 async function growOnAllColumns(
   matrix: Matrix,
-  { training, binning, tallies }: Pick<Model, 'training' | 'binning' | 'tallies'>,
+  columns: Columns,
   trees: number,
-  labels: Targets | undefined,
   context: Context,
-): Promise<Trees> {
-  const prepared = labels
-    ? await binSupervised(matrix, binning, labels, context)
-    : await binUnsupervised(matrix, binning, context);
+  targets?: Targets,
+): ReturnType<Method['grow']> {
+  const { training } = columns;
+  const binned = await (targets
+    ? binSupervised(matrix, columns, targets, context)
+    : binUnsupervised(matrix, columns, context));
   const growth = {
-    ...prepared.rows,
-    varying: share(varyingColumns(binning, tallies)),
-    missingRows: binning.missingRows,
+    ...binned.rows,
     seed: training.seed,
     maxDepth: training.maxDepth ?? MAX_LEAVES,
     minLeaf: training.minLeaf,
     rowsPerTree: Math.min(training.rowsPerTree ?? training.rows, training.rows),
   };
-  const size = { mostLeaves: mostLeaves(training, prepared.distinct), isExact: growsFully(training) };
-  return growTrees(growth, trees, size, context);
+  const size = {
+    mostLeaves: mostLeaves(training, binned.distinct),
+    isExact: growsFully(training, METHODS[targets?.task ?? 'random'].leavesPerRow),
+    rowCost: targets ? COST.supervisedRow : COST.randomRow,
+  };
+  return { ...(await growTrees(growth, trees, size, context)), estimator: NO_ESTIMATOR };
 }
 
 export async function trainModel(input: unknown, options: TrainOptions, context: Context): Promise<Model> {
@@ -140,19 +166,23 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
   const {
     matrix: given,
     schema,
-    labels: targets,
+    labels: targetColumn,
   } = toTrainingRows(input, { ...options, onWarning: context.onWarning });
-  const givenLabels = options.labels ?? targets;
+  const givenLabels = options.labels ?? targetColumn;
   if (options.task !== undefined && givenLabels === undefined) {
     throw new EforestError('BAD_OPTION', 'A task needs labels or a target column to train on.');
   }
   const rows = rowCount(given);
   checkRowCount(rows);
-  const labels = givenLabels === undefined ? undefined : readTargets(givenLabels, rows, options.task);
-  const isCompact = options.bytes !== undefined;
-  if (isCompact) checkBytes(trees, widthOf(given));
-  const training: Grown = { method: isCompact ? 'compact' : (labels?.task ?? 'random'), rows, ...limits };
-  checkMemory(estimateBytes(training, trees, given, context.pool), 'Training', SHRINK_ADVICE);
+  const targets = givenLabels === undefined ? undefined : readTargets(givenLabels, rows, options.task);
+  if (options.bytes !== undefined) checkBytes(trees, widthOf(given));
+  const method = options.bytes === undefined ? (targets?.task ?? 'random') : 'compact';
+  const training: Training = { method, rows, ...limits };
+  checkMemory(
+    estimateBytes(training, METHODS[method], trees, given, context.pool),
+    'Training',
+    SHRINK_ADVICE,
+  );
 
   const matrix = { data: share(given.data), shape: given.shape };
   const { binning, tallies } = await fitBinning(
@@ -161,24 +191,18 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     context,
   );
   const columns = { schema, training, binning, tallies };
-  const [[scorer], grown] = await Promise.all([
-    context.pool.run('learnScorer', [{ ...binning, ...tallies, values: matrix.data, seed: limits.seed }], {
-      signal: context.signal,
-    }),
-    isCompact
-      ? growCompact(matrix, columns, trees, context)
-      : growOnAllColumns(matrix, columns, trees, labels, context),
+  const totals = runningTotals(tallies);
+  const [scorer, grown] = await Promise.all([
+    learnScorer(matrix, { binning, tallies, totals, value: 0 }, limits.seed, context),
+    METHODS[method].grow(matrix, columns, trees, context, targets),
   ]);
   const model: Model = {
     ...columns,
     ...grown,
-    codeType: codeTypeOf(grown.leaves),
-    fingerprint: fingerprintOf(binning, grown),
-    scorer: Object.fromEntries(
-      Object.entries(scorer!).map(([name, array]) => [name, share(array)]),
-    ) as Scorer,
+    codeType: codeTypeOf(grown.trees.leaves),
+    fingerprint: fingerprintOf({ binning, ...grown }),
+    scorer,
   };
-  return options.refine && !isCompact
-    ? { ...model, refinement: await learnRefinement(model, matrix, context) }
-    : model;
+  if (!options.refine || estimatorKindOf(model).refines) return model;
+  return { ...model, estimator: await learnRefinement(new PreparedModel(model, totals), matrix, context) };
 }

@@ -5,13 +5,17 @@
 import { type FileHandle, open, writeFile } from 'node:fs/promises';
 import { EforestError } from '../../errors.js';
 import { removeAbandoned, writeWhole } from '../../runtime/files.js';
-import { allocateBytes, checkMemory, pieces } from '../../runtime/memory.js';
+import { allocateBytes, allocateLarge, checkMemory, pieces } from '../../runtime/memory.js';
 import { readAt } from '../../runtime/source.js';
-import { type Model, treeOffsets } from '../model.js';
+import type { Model } from '../model.js';
+import { invalid } from '../validity.js';
+import { checkModel } from './check.js';
 import { checksum, packSections, type Sections, unpackSections } from './sections.js';
-import { fromSections, toSections } from './version1.js';
+import { readVersion1, writeVersion1 } from './version1.js';
 
 const MAGIC = Buffer.from('\x89eforest', 'latin1');
+const READERS = new Map([[1, readVersion1]]);
+/** The one that is written. */
 const VERSION = 1;
 const MARK_BYTES = 24;
 /** Keeps the two catalogues out of one block, however small the trees are. */
@@ -27,9 +31,9 @@ function writeMark(catalogueBytes: number): Buffer {
 }
 
 export async function saveModel(path: string, model: Model): Promise<void> {
-  const catalogue = packSections(toSections(model));
+  const catalogue = packSections(writeVersion1(model));
   const mark = writeMark(catalogue.byteLength);
-  const parts = [mark, catalogue, new Uint8Array(SPACER_BYTES), model.nodes, catalogue, mark];
+  const parts = [mark, catalogue, new Uint8Array(SPACER_BYTES), model.trees.nodes, catalogue, mark];
   await removeAbandoned(path);
   await writeWhole(path, (file) =>
     writeFile(
@@ -42,7 +46,7 @@ export async function saveModel(path: string, model: Model): Promise<void> {
 interface End {
   hasMagic: boolean;
   /** Absent if this end is damaged. */
-  catalogue?: { sections: Sections; bytes: number };
+  catalogue?: { sections: Sections; bytes: number; read: typeof readVersion1 };
 }
 
 async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Promise<End> {
@@ -51,7 +55,9 @@ async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Pr
   const hasMagic = mark.subarray(0, MAGIC.length).equals(MAGIC);
   if (!hasMagic || checksum(mark.subarray(0, 20)) !== mark.readUInt32LE(20)) return { hasMagic };
   const version = mark.readUInt32LE(16);
-  if (version !== VERSION) {
+  const read = READERS.get(version);
+  if (read === undefined) {
+    if (version < VERSION) throw invalid(`no eforest has written format version ${version}`);
     throw new EforestError(
       'BAD_MODEL',
       `The model has format version ${version}, but this eforest reads version ${VERSION}. Upgrade eforest.`,
@@ -63,7 +69,7 @@ async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Pr
   const packed = allocateBytes(bytes);
   await readAt(file, packed, end === 'head' ? MARK_BYTES : size - MARK_BYTES - bytes);
   const sections = unpackSections(packed);
-  return sections ? { hasMagic, catalogue: { sections, bytes } } : { hasMagic };
+  return sections ? { hasMagic, catalogue: { sections, bytes, read } } : { hasMagic };
 }
 
 export interface StoredModel {
@@ -75,7 +81,7 @@ export interface StoredModel {
   damage: string | undefined;
 }
 
-async function readModel(file: FileHandle, allocateNodes: typeof allocateBytes): Promise<StoredModel> {
+async function readModel(file: FileHandle): Promise<StoredModel> {
   const { size } = await file.stat();
   const head = await readEnd(file, size, 'head');
   const tail = await readEnd(file, size, 'tail');
@@ -88,20 +94,24 @@ async function readModel(file: FileHandle, allocateNodes: typeof allocateBytes):
         )
       : new EforestError('BAD_MODEL', 'This is not an eforest model.');
   }
-  const stored = fromSections(catalogue.sections);
+  const stored = catalogue.read(catalogue.sections);
+  checkModel(stored);
   const start = MARK_BYTES + catalogue.bytes + SPACER_BYTES;
-  const offsets = treeOffsets(stored);
+  const { leaves, offsets } = stored.trees;
   const expectedSize = start + offsets.at(-1)! + catalogue.bytes + MARK_BYTES;
 
+  const storedOffsets = offsets.slice();
   let cutOffTrees = 0;
-  for (const tree of stored.leaves.keys()) {
-    if (offsets[tree] === offsets[tree + 1] || start + offsets[tree + 1]! <= size) continue;
-    stored.leaves[tree] = 0;
+  for (const [tree, end] of storedOffsets.subarray(1).entries()) {
+    const isCutOff = end > storedOffsets[tree]! && start + end > size;
+    offsets[tree + 1] = offsets[tree]! + (isCutOff ? 0 : end - storedOffsets[tree]!);
+    if (!isCutOff) continue;
+    leaves[tree] = 0;
     cutOffTrees++;
   }
-  const nodeBytes = treeOffsets(stored).at(-1)!;
+  const nodeBytes = offsets.at(-1)!;
   checkMemory(nodeBytes, 'The model');
-  const nodes = allocateNodes(nodeBytes);
+  const nodes = allocateLarge(nodeBytes);
   await readAt(file, nodes, start);
   const spacer = Buffer.alloc(SPACER_BYTES);
   await readAt(file, spacer, start - SPACER_BYTES);
@@ -110,13 +120,13 @@ async function readModel(file: FileHandle, allocateNodes: typeof allocateBytes):
   if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
   else if (!head.catalogue || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
   else if (!tail.catalogue) damage = 'its tail is damaged';
-  return { model: { ...stored, nodes }, cutOffTrees, damage };
+  return { model: { ...stored, trees: { ...stored.trees, nodes } }, cutOffTrees, damage };
 }
 
-export async function readModelFile(path: string, allocateNodes = allocateBytes): Promise<StoredModel> {
+export async function readModelFile(path: string): Promise<StoredModel> {
   const file = await open(path);
   try {
-    return await readModel(file, allocateNodes);
+    return await readModel(file);
   } finally {
     await file.close();
   }

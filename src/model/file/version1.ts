@@ -1,81 +1,126 @@
-/** Turns all of a model but its nodes into sections, and back. */
+/** Format version 1: all of a model but its nodes as sections, and back. docs/model-file.md specifies it. */
 import { bytesPer, type Dtype, viewAs } from '../../runtime/dtype.js';
-import type { Model } from '../model.js';
+import { sliceBytes } from '../../runtime/memory.js';
+import { type Model, offsetsOf, type Trees } from '../model.js';
 import { type ArraysOf, CUT_ARRAYS, TALLY_ARRAYS } from '../parts/binning.js';
-import { CODEBOOK_ARRAYS, REFINEMENT_ARRAYS } from '../parts/estimators.js';
-import { SCORER_ARRAYS } from '../parts/scorer.js';
-import { GENERAL_ARRAYS } from '../trees/imported.js';
-import { checkCatalogue, invalid } from './check.js';
+import { ESTIMATOR_KINDS, type Estimator, estimatorKindOf } from '../parts/estimators.js';
+import type { Scorer } from '../parts/scorer.js';
+import { grownTrees } from '../trees/grown.js';
+import { importedTreeBytes } from '../trees/imported.js';
+import { treeKindOf } from '../trees/kinds.js';
+import { invalid } from '../validity.js';
 import { narrowed, widened } from './narrow.js';
 import { asBuffer, type Sections } from './sections.js';
 
-export type Catalogue = Omit<Model, 'nodes'>;
-
 const TREE_ARRAYS = { leaves: 'uint32', checksums: 'uint32' } as const;
-const NUMBER_ARRAYS = { numbers: 'uint32' } as const;
+export const IMPORTED_ARRAYS = {
+  numbers: 'uint32',
+  sets: 'uint32',
+  sentinel: 'float64',
+  sentinelBin: 'uint32',
+} as const;
+export const SCORER_ARRAYS = {
+  scorerLeaves: 'uint32',
+  scorerNodes: 'uint64',
+  rowsBeforeLeaf: 'uint32',
+  depthScale: 'float64',
+  sampleScores: 'float64',
+} as const;
 const NARROWED = ['tallyStep', 'tallyRows', 'tallyMean'] as const;
+const SECTION_NAMES: Record<string, string> = {
+  network: 'adviser',
+  predictors: 'context',
+  predictorWeights: 'contextWeights',
+};
 
-export function toSections(model: Catalogue): Sections {
+export const sectionNameOf = (array: string): string => SECTION_NAMES[array] ?? array;
+
+/** Every array but the trees' nodes, in the order of the file. */
+export function arraysOf(model: Model): [name: string, array: ArrayBufferView][] {
+  const { trees, scorer } = model;
+  const pick = (types: object, part: object) =>
+    Object.keys(types).map((name): [string, ArrayBufferView] => [name, part[name as keyof object]]);
+  return [
+    ...pick(CUT_ARRAYS, model.binning),
+    ...pick(TALLY_ARRAYS, model.tallies),
+    ...pick(TREE_ARRAYS, { leaves: trees.leaves, checksums: model.checksums }),
+    ...(scorer
+      ? pick(SCORER_ARRAYS, { ...scorer, scorerLeaves: scorer.trees.leaves, scorerNodes: scorer.trees.nodes })
+      : []),
+    ...pick(estimatorKindOf(model).arrays, model.estimator),
+    ...Object.entries(treeKindOf(model).arraysOf(trees)),
+  ];
+}
+
+export function writeVersion1(model: Model): Sections {
   const { schema, training, codeType, fingerprint } = model;
   const sections: Sections = new Map();
   sections.set('about', Buffer.from(JSON.stringify({ schema, training, codeType, fingerprint })));
-  const add = <Name extends string>(
-    types: Record<Name, Dtype>,
-    arrays: Record<NoInfer<Name>, ArrayBufferView>,
-  ) => {
-    for (const name of Object.keys(types) as Name[]) sections.set(name, arrays[name]);
-  };
-  add(CUT_ARRAYS, model.binning);
-  add(TALLY_ARRAYS, model.tallies);
+  for (const [name, array] of arraysOf(model)) sections.set(sectionNameOf(name), array);
   for (const name of NARROWED) sections.set(name, narrowed(model.tallies[name]));
-  add(TREE_ARRAYS, model);
-  if (model.scorer) add(SCORER_ARRAYS, model.scorer);
-  if (model.refinement) add(REFINEMENT_ARRAYS, model.refinement);
-  if (model.codebook) add(CODEBOOK_ARRAYS, model.codebook);
-  if (model.numbers) add(NUMBER_ARRAYS, { numbers: model.numbers });
-  if (model.general) add(GENERAL_ARRAYS, model.general);
   return sections;
 }
 
-export function fromSections(stored: Sections): Catalogue {
-  const sections = new Map(stored);
-  const section = (name: string): ArrayBufferView => {
-    const content = sections.get(name);
-    if (content === undefined) throw invalid(`it has no section "${name}"`);
-    return content;
-  };
-  const arrays = <Types extends Record<string, Dtype>>(types: Types): ArraysOf<Types> => {
-    const entries = Object.entries(types).map(([name, dtype]) => {
-      const { buffer, byteOffset, byteLength } = section(name);
-      if (byteLength % bytesPer(dtype) !== 0)
-        throw invalid(`its section "${name}" is not an array of ${dtype}`);
-      return [name, viewAs(dtype, buffer, byteOffset, byteLength / bytesPer(dtype))];
-    });
-    return Object.fromEntries(entries);
-  };
-  const tallyCount = arrays({ tallyStart: TALLY_ARRAYS.tallyStart }).tallyStart.at(-1) ?? 0;
-  for (const name of NARROWED) sections.set(name, widened(section(name), TALLY_ARRAYS[name], tallyCount));
-  const about = asBuffer(section('about'));
-  let fields: Catalogue;
+function sectionOf(sections: Sections, name: string): ArrayBufferView {
+  const content = sections.get(name);
+  if (content === undefined) throw invalid(`it has no section "${name}"`);
+  return content;
+}
+
+function read<Types extends Record<string, Dtype>>(sections: Sections, types: Types): ArraysOf<Types> {
+  const entries = Object.entries(types).map(([array, dtype]) => {
+    const name = sectionNameOf(array);
+    const { buffer, byteOffset, byteLength } = sectionOf(sections, name);
+    if (byteLength % bytesPer(dtype) !== 0)
+      throw invalid(`its section "${name}" is not an array of ${dtype}`);
+    return [array, viewAs(dtype, buffer, byteOffset, byteLength / bytesPer(dtype))];
+  });
+  return Object.fromEntries(entries);
+}
+
+function readAbout(sections: Sections): Pick<Model, 'schema' | 'training' | 'codeType' | 'fingerprint'> {
+  const about = asBuffer(sectionOf(sections, 'about'));
   try {
-    fields = { ...JSON.parse(about.toString()) };
+    const { schema, training, codeType, fingerprint } = { ...JSON.parse(about.toString()) } as Model;
+    return { schema, training, codeType, fingerprint };
   } catch {
     throw invalid('its section "about" is not JSON');
   }
-  const { schema, training, codeType, fingerprint } = fields;
-  const catalogue = {
-    schema,
-    training,
-    codeType,
-    fingerprint,
-    binning: arrays(CUT_ARRAYS),
-    tallies: arrays(TALLY_ARRAYS),
-    ...arrays(TREE_ARRAYS),
-    scorer: sections.has('scorerLeaves') ? arrays(SCORER_ARRAYS) : undefined,
-    refinement: sections.has('adviser') ? arrays(REFINEMENT_ARRAYS) : undefined,
-    codebook: training?.method === 'compact' ? arrays(CODEBOOK_ARRAYS) : undefined,
-    ...(training?.method === 'imported' && { ...arrays(NUMBER_ARRAYS), general: arrays(GENERAL_ARRAYS) }),
+}
+
+function readScorer(sections: Sections): Scorer {
+  const { scorerLeaves, scorerNodes, ...others } = read(sections, SCORER_ARRAYS);
+  return { trees: grownTrees(scorerLeaves, sliceBytes(scorerNodes, 0)), ...others };
+}
+
+/** The trees have no nodes yet. Their offsets say where those lie in the file. */
+export function readVersion1(stored: Sections): Model {
+  const sections = new Map(stored);
+  const tallyCount = read(sections, { tallyStart: TALLY_ARRAYS.tallyStart }).tallyStart.at(-1) ?? 0;
+  for (const name of NARROWED)
+    sections.set(name, widened(sectionOf(sections, name), TALLY_ARRAYS[name], tallyCount));
+  const about = readAbout(sections);
+  const method = about.training?.method;
+  const { leaves, checksums } = read(sections, TREE_ARRAYS);
+  const nodes = sliceBytes(leaves, 0, 0);
+  const trees: Trees =
+    method === 'imported'
+      ? {
+          kind: 'imported',
+          leaves,
+          offsets: offsetsOf(leaves, importedTreeBytes),
+          nodes,
+          ...read(sections, IMPORTED_ARRAYS),
+        }
+      : grownTrees(leaves, nodes);
+  const kind = method === 'compact' ? 'compact' : sections.has('adviser') ? 'refined' : 'none';
+  return {
+    ...about,
+    binning: read(sections, CUT_ARRAYS),
+    tallies: read(sections, TALLY_ARRAYS),
+    trees,
+    checksums,
+    estimator: { kind, ...read(sections, ESTIMATOR_KINDS[kind].arrays) } as Estimator,
+    scorer: sections.has('scorerLeaves') ? readScorer(sections) : undefined,
   };
-  checkCatalogue(catalogue);
-  return catalogue;
 }

@@ -1,12 +1,12 @@
 /** Writes another library's trees as imported trees, over the cuts of its axes. */
 
 import { EforestError } from '../../errors.js';
-import { allocate, allocateBytes, checkMemory, share } from '../../runtime/memory.js';
+import { allocateBytes, checkMemory, share } from '../../runtime/memory.js';
 import { counted, inBytes } from '../../wording.js';
-import { checksum } from '../file/sections.js';
-import { eachTree, type Trees, treeOffsets, writeNode } from '../model.js';
+
+import { type ImportedTrees, nodesOf, offsetsOf } from '../model.js';
 import { countBelow } from '../parts/binning.js';
-import { FLAGS, type GeneralTests, RECORD, RECORD_BYTES } from '../trees/imported.js';
+import { FLAGS, importedTreeBytes } from '../trees/imported.js';
 import type { Axis } from './axes.js';
 import type { CategorySet, LibraryForest } from './library-forest.js';
 import type { PreorderTree } from './preorder.js';
@@ -73,11 +73,17 @@ class Sets {
   }
 }
 
+/** `tests` has a column, a cut and flags for each inner node. */
+export type PackTree = (
+  tree: Pick<PreorderTree, 'leftLeaves' | 'numbers'> & { tests: Uint32Array; nodes: DataView },
+) => void;
+
 export function compileTrees(
   forest: LibraryForest,
   ordered: readonly PreorderTree[],
   axes: readonly Axis[],
-): { trees: Trees; general: GeneralTests } {
+  pack: PackTree,
+): ImportedTrees {
   checkSets(ordered, axes);
   const { sentinel } = forest;
   const sentinelBin = share(
@@ -87,18 +93,13 @@ export function compileTrees(
   const numbers = share(
     Uint32Array.from(ordered, (tree) => tree.numbers.reduce((a, b) => Math.max(a, b)) + 1),
   );
-  const bytes = treeOffsets({ leaves, numbers }).at(-1)!;
-  checkMemory(bytes, 'The model', 'Import fewer --trees.');
-  const trees = {
-    leaves,
-    numbers,
-    nodes: allocateBytes(bytes),
-    checksums: allocate('uint32', leaves.length),
-  };
+  const offsets = offsetsOf(leaves, importedTreeBytes);
+  checkMemory(offsets.at(-1)!, 'The model', 'Import fewer --trees.');
+  const packed = { leaves, offsets, nodes: allocateBytes(offsets.at(-1)!) };
   const sets = new Sets(forest);
 
-  for (const [tree, records] of eachTree(trees).entries()) {
-    const { source, inner, leftLeaves, numbers } = ordered[tree]!;
+  for (const [tree, { source, inner, leftLeaves, numbers }] of ordered.entries()) {
+    const tests = new Uint32Array(3 * inner.length);
     for (let i = 0; i < inner.length; i++) {
       const node = inner[i]!;
       const column = source.column[node]!;
@@ -111,18 +112,18 @@ export function compileTrees(
         (missingGoesRight ? FLAGS.missingGoesRight : 0) |
         (sentinelGoesRight ? FLAGS.sentinelGoesRight : 0) |
         (set ? FLAGS.isSet : 0);
-      writeNode(records, i * RECORD_BYTES, column, flags, leftLeaves[i]!);
-      records.setUint32(i * RECORD_BYTES + RECORD.test, test, true);
+      tests[3 * i] = column;
+      tests[3 * i + 1] = test;
+      tests[3 * i + 2] = flags;
     }
-    for (let rank = 0; rank < numbers.length; rank++) {
-      records.setUint32(rank * RECORD_BYTES + RECORD.number, numbers[rank]!, true);
-    }
-    trees.checksums[tree] = checksum(records);
+    pack({ tests, leftLeaves, numbers, nodes: nodesOf(packed, tree) });
   }
-  const general = {
+  return {
+    kind: 'imported',
+    ...packed,
+    numbers,
     sets: share(Uint32Array.from(sets.words)),
     sentinel: share(Float64Array.of(sentinel?.value ?? 0)),
     sentinelBin,
   };
-  return { trees, general };
 }

@@ -1,6 +1,6 @@
 /** Checks that another library's tree is a tree, and puts its nodes in our order. */
 import { EforestError } from '../../errors.js';
-import { MAX_GENERAL_LEAVES } from '../trees/imported.js';
+import { MAX_IMPORTED_LEAVES } from '../trees/imported.js';
 import type { LibraryTree } from './library-forest.js';
 
 export interface PreorderTree {
@@ -17,7 +17,7 @@ export function inPreorder(source: LibraryTree, tree: number, columns: number): 
   const { left, right, column, cut, sets, firstLeaf } = source;
   const refuse = (fault: string): EforestError =>
     new EforestError('BAD_FOREST', `Tree ${tree} ${fault}, so the file is damaged. Save the model again.`);
-  if (left.length > 2 * MAX_GENERAL_LEAVES)
+  if (left.length > 2 * MAX_IMPORTED_LEAVES)
     throw new EforestError('LIMIT', `Tree ${tree} has over 2^28 leaves.`);
 
   const reached = new Uint8Array(left.length);

@@ -3,6 +3,7 @@
 import type { Column } from '../../data/rows/table.js';
 import type { ArrayOf, Dtype } from '../../runtime/dtype.js';
 import { allocate } from '../../runtime/memory.js';
+import { ensure, isAscending, runsOf, total } from '../validity.js';
 
 /** The values that a column can give back. The order is that of native/core/base/domain.h. */
 export const Domain = { float64: 0, float32: 1, integer: 2, category: 3 } as const;
@@ -103,4 +104,26 @@ export function runningTotals({ tallyStart, tallyRows, tallyMean }: Tallies): Ru
     for (let i = middle - 1; i >= begin; i--) sumBefore[column + i] = sumBefore[column + i + 1]! - term(i);
   }
   return { rowsBefore, sumBefore, centre };
+}
+
+const MAX_TALLIED_ROWS = 2 ** 30 - 1;
+
+export function checkTallies(
+  tallies: Tallies,
+  binning: Binning,
+  rangeOf: (column: number) => [number, number],
+): void {
+  const stepsIn = runsOf(tallies.tallyStart, tallies.tallyStep);
+  const rowsIn = runsOf(tallies.tallyStart, tallies.tallyRows);
+  const meansIn = runsOf(tallies.tallyStart, tallies.tallyMean);
+  for (let column = 0; column < binning.domain.length; column++) {
+    const [least, most] = rangeOf(column);
+    ensure(
+      isAscending(stepsIn(column), 0, stepsOf(binning, column) - 1) &&
+        isAscending(meansIn(column), least, most) &&
+        !rowsIn(column).includes(0) &&
+        total(rowsIn(column)) <= MAX_TALLIED_ROWS,
+      `column ${column} has impossible tallies`,
+    );
+  }
 }

@@ -1,14 +1,24 @@
-/** What a box of an imported forest says about one column. */
+/** What a box of imported trees says about one column. */
 import { type Cell, type Column, cellOf } from '../../data/rows/table.js';
-import type { Model } from '../model.js';
+import type { Model as AnyModel, ImportedTrees } from '../model.js';
 import { cutAbove, Domain, stepsOf } from '../parts/binning.js';
-import { boundsInWords, type Condition, word } from './grown-conditions.js';
-import type { Side } from './imported.js';
+import { boundsInWords, type Condition, word } from './conditions.js';
+
+type Model = AnyModel<ImportedTrees>;
+
+/** What a box, or one node, allows in a column. Step s is bin s + 1. */
+export interface Side {
+  low: number;
+  high: number;
+  missing: boolean;
+  sentinel: boolean;
+  setAllows(bin: number): boolean;
+}
 
 type Present = Omit<Condition, 'column' | 'missing' | 'text'> & { words: string[] };
 
 function presentCategories(
-  { binning, general }: Model,
+  { binning, trees }: Model,
   column: Column,
   index: number,
   side: Side,
@@ -20,7 +30,7 @@ function presentCategories(
     const least = step > 0 ? Math.floor(cutAbove(binning, index, step - 1)) + 1 : Number.NEGATIVE_INFINITY;
     const greatest = step < steps - 1 ? Math.floor(cutAbove(binning, index, step)) : Number.POSITIVE_INFINITY;
     // Among categories the sentinel only marks missing values.
-    if (step + 1 === general!.sentinelBin[index]) continue;
+    if (step + 1 === trees.sentinelBin[index]) continue;
     if (!side.setAllows(step + 1)) isAll = false;
     else if (least !== greatest || cellOf(column, least) === undefined) unseen = true;
     else among.push(cellOf(column, least));
@@ -32,7 +42,7 @@ function presentCategories(
 
 /** The number that the library itself would show for a cut, and whether the cut lies just below it. */
 function edgeAbove(
-  { binning, general, training }: Model,
+  { binning, trees, training }: Model,
   index: number,
   step: number,
 ): [at: number, isBelow: boolean] {
@@ -42,9 +52,9 @@ function edgeAbove(
     const spellings = [6, 7, 8, 9].map((digits) => Number(threshold.toPrecision(digits)));
     return [spellings.find((short) => Math.fround(short) === threshold)!, true];
   }
-  const sentinelStep = general!.sentinelBin[index]! - 1;
+  const sentinelStep = trees.sentinelBin[index]! - 1;
   const isBeside = step === sentinelStep || step + 1 === sentinelStep;
-  return isBeside ? [general!.sentinel[0]!, step < sentinelStep] : [cut, false];
+  return isBeside ? [trees.sentinel[0]!, step < sentinelStep] : [cut, false];
 }
 
 function intervalInWords(model: Model, name: string, index: number, low: number, high: number): string {
@@ -59,10 +69,10 @@ function intervalInWords(model: Model, name: string, index: number, low: number,
 }
 
 function presentNumbers(model: Model, column: Column, index: number, side: Side): Present | 'all' {
-  const { binning, general, training } = model;
+  const { binning, trees, training } = model;
   const steps = stepsOf(binning, index);
   const [low, high] = [Math.max(side.low, 1), Math.min(side.high, steps)];
-  const [sentinel, sentinelBin] = [general!.sentinel[0]!, general!.sentinelBin[index]!];
+  const [sentinel, sentinelBin] = [trees.sentinel[0]!, trees.sentinelBin[index]!];
   // A number that only marks missing values needs no words of its own.
   const isNamed = sentinelBin > 0 && training.missing === undefined;
   const name = word(column.name);
@@ -88,8 +98,8 @@ function presentNumbers(model: Model, column: Column, index: number, side: Side)
   };
 }
 
-/** The same for a side of an imported forest's box, which may also allow nothing. */
-export function generalConditionOf(
+/** Nothing if the side allows everything. */
+export function conditionOf(
   model: Model,
   column: Column,
   index: number,

@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "addon/parts.h"
+#include "core/binning/duplicates.h"
+#include "core/binning/fit_binning.h"
+
+namespace eforest {
+namespace {
+
+Napi::Value fitColumns(const Call& call) {
+  const auto domains = call.array<Domain>("domain");
+  const FittedColumns fitted =
+      fitBinning(call.matrix("values", domains.size()), call.range("columns", domains.size()),
+                 domains, call.flag("quantised"));
+  const Napi::Env env = call.env();
+  Napi::Object result = Napi::Object::New(env);
+  result["binCount"] = toJs(env, fitted.binCount);
+  result["missingRows"] = toJs(env, fitted.missingRows);
+  result["lowest"] = toJs(env, fitted.lowest);
+  result["highest"] = toJs(env, fitted.highest);
+  result["scale"] = toJs(env, fitted.scale);
+  result["cutCount"] = toJs(env, fitted.cutCount);
+  result["cuts"] = toJs(env, fitted.cuts);
+  result["tallyCount"] = toJs(env, fitted.tallyCount);
+  result["tallyStep"] = toJs(env, fitted.tallyStep);
+  result["tallyRows"] = toJs(env, fitted.tallyRows);
+  result["tallyMean"] = toJs(env, fitted.tallyMean);
+  result["refused"] = toJs(env, fitted.refused);
+  return result;
+}
+
+Napi::Value bin(const Call& call) {
+  const Binning binning = binningOf(call);
+  const Bins bins = binsOf(call.part("bins"));
+  call.require(bins.columns == binning.columns(), "bins", "has the wrong width");
+  const Matrix values = call.matrix("values", bins.columns, bins.rows);
+  return toObject(call.env(), threadKernels()->bin(binning, values, bins));
+}
+
+void hashRows(const Call& call) {
+  const Bins bins = binsOf(call.part("bins"));
+  threadKernels()->hashRows(bins, call.array<uint32_t>("hashes", bins.rows).data());
+}
+
+void reorderRows(const Call& call) {
+  const Bins bins = binsOf(call.part("bins"));
+  const auto order = call.array<uint32_t>("order", bins.rows);
+  const auto isRow = [&](uint32_t row) { return row < bins.rows; };
+  call.require(std::all_of(order.begin(), order.end(), isRow), "order", "is wrong");
+  threadKernels()->reorderRows(bins, order.data());
+}
+
+void copyByRow(const Call& call) {
+  const Bins bins = binsOf(call.part("bins"));
+  const size_t bytes = bins.rows * bins.columns * bins.binBytes;
+  threadKernels()->copyByRow(bins, call.memory("binsByRow", bytes, bins.binBytes).data());
+}
+
+size_t markDuplicates(const Call& call) {
+  const Bins bins = binsOf(call.part("bins"));
+  const DuplicateSearch search{.bins = bins,
+                               .hashes = call.array<uint32_t>("hashes", bins.rows).first(bins.rows),
+                               .part = static_cast<uint32_t>(call.count("part")),
+                               .parts = static_cast<uint32_t>(call.count("parts"))};
+  return findDuplicates(search, call.array<uint32_t>("duplicateOf", bins.rows).data());
+}
+
+}  // namespace
+
+void defineBinning(Napi::Object exports) {
+  define<fitColumns>(exports, "fitColumns");
+  define<bin>(exports, "bin");
+  define<hashRows>(exports, "hashRows");
+  define<reorderRows>(exports, "reorderRows");
+  define<copyByRow>(exports, "copyByRow");
+  define<markDuplicates>(exports, "markDuplicates");
+}
+
+}  // namespace eforest

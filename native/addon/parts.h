@@ -1,0 +1,40 @@
+// Reads the parts that several functions take. src/engine/native.ts has their types.
+#pragma once
+
+#include "addon/call.h"
+#include "core/isa/kernels.h"
+
+namespace eforest {
+
+// Those of the instruction set that this thread was last told to use.
+const Kernels*& threadKernels();
+
+Binning binningOf(const Call& call);
+Picking pickingOf(const Call& call);
+Trees treesOf(const Call& call);
+GrownTrees grownTreesOf(const Call& part);
+// The same, and able to tell the leaf that a code names.
+Trees rankedTreesOf(const Call& call);
+Estimator estimatorOf(const Call& call);
+Features featuresOf(const Call& part);
+Refinement refinementOf(const Call& part);
+Codebook codebookOf(const Call& part);
+
+Bins binsOf(const Call& part, size_t linesPerColumn = 1);
+Bins boxesOf(const Call& part, const Trees& trees, const Binning& binning);
+// For the kernels that index bins or boxes with int32.
+void checkTile(const Call& call, const Bins& tile, size_t linesPerColumn);
+Codes codesOf(const Call& call, const PackedTrees& trees, size_t rows);
+// All but the limits of the trees.
+Growth growthOf(const Call& part);
+TreeWriter writerOf(const Call& call, size_t firstTree);
+Napi::Object toObject(Napi::Env env, const BinReport& report);
+
+template <class Record>
+std::span<Record> floatRecords(const Call& call, const char* name, size_t leastLength) {
+  constexpr size_t kFloats = sizeof(Record) / sizeof(float);
+  const auto floats = call.array<float>(name, leastLength * kFloats);
+  return {reinterpret_cast<Record*>(floats.data()), floats.size() / kFloats};
+}
+
+}  // namespace eforest

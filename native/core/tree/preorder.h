@@ -1,0 +1,65 @@
+// What grown and imported trees have in common. A tree is its inner nodes in preorder: the children
+// of node i sit at i + 1 and i + leftLeaves. A leaf's rank is its place from the left.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/tree/common.h"
+
+namespace eforest {
+
+// A place in a tree. All code but a layout's own kernels reads trees through this.
+template <class Record>
+struct PreorderCursor {
+  const Record* node = nullptr;
+  // The leaves under it.
+  uint32_t firstLeaf = 0;
+  uint32_t leaves = 0;
+
+  bool isLeaf() const { return leaves <= 1; }
+  NodeTest test() const { return node->test(); }
+  // The first leaf on its right side.
+  uint32_t middleLeaf() const { return firstLeaf + node->leftLeaves(); }
+  void prefetch() const { __builtin_prefetch(node); }
+
+  // Without a branch, since a way down is as good as random.
+  PreorderCursor child(bool right) const {
+    const uint32_t left = node->leftLeaves();
+    const uint32_t mask = -static_cast<uint32_t>(right);
+    return {node + 1 + ((left - 1) & mask), firstLeaf + (left & mask),
+            left ^ ((left ^ (leaves - left)) & mask)};
+  }
+};
+
+template <class Record>
+struct PreorderTrees : PackedTrees {
+  using Cursor = PreorderCursor<Record>;
+
+  Cursor root(size_t tree) const { return {nodesOf(tree), 0, leaves[tree]}; }
+  const Record* nodesOf(size_t tree) const {
+    return reinterpret_cast<const Record*>(nodes + offsetOf(tree));
+  }
+};
+
+// Whether every walk stays inside a tree, and meets only tests that `isValid`.
+template <class Record, class IsValid>
+bool isWellFormed(PreorderCursor<Record> root, IsValid isValid) {
+  // Each node writes its children's sizes. What it writes for a child that is a leaf lands on a
+  // place that is already read or already known, so that is sent to the spare last entry instead.
+  const size_t spare = nodeCount(root.leaves);
+  std::vector<uint32_t> leaves(spare + 1);
+  leaves[0] = root.leaves;
+  for (size_t i = 0; i < spare; i++) {
+    const uint32_t left = root.node[i].leftLeaves();
+    if (left == 0 || left >= leaves[i] || !isValid(root.node[i].test())) return false;
+    const uint32_t right = leaves[i] - left;
+    leaves[left > 1 ? i + 1 : spare] = left;
+    leaves[right > 1 ? i + left : spare] = right;
+  }
+  return true;
+}
+
+}  // namespace eforest

@@ -1,0 +1,15 @@
+import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
+import { COST, planEvenly } from '../../engine/plan.js';
+import { drawRows } from '../../engine/tasks/sample.js';
+import { dtypeOf } from '../../runtime/dtype.js';
+import { allocate } from '../../runtime/memory.js';
+import { type Context, run } from '../context.js';
+
+export async function sampleOf(matrix: Matrix, count: number, context: Context): Promise<Matrix> {
+  if (count >= rowCount(matrix)) return matrix;
+  const width = widthOf(matrix);
+  const sample = { data: allocate(dtypeOf(matrix.data), count * width), shape: [count, width] };
+  const rowCost = COST.key + width * matrix.data.BYTES_PER_ELEMENT * COST.byte;
+  await run(drawRows, { from: matrix, sample }, planEvenly(count, rowCost, context.pool), context);
+  return sample;
+}

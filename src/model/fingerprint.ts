@@ -1,0 +1,14 @@
+import { createHash } from 'node:crypto';
+import { pieces } from '../runtime/memory.js';
+import type { Model } from './model.js';
+import { treeKindOf } from './trees/kinds.js';
+
+/** Covers all that gives a code its meaning: the cuts and the trees, whatever their layout. */
+export function fingerprintOf(model: Pick<Model, 'binning' | 'trees' | 'checksums'>): string {
+  const { binning, trees, checksums } = model;
+  const hash = createHash('sha256');
+  for (const array of [...treeKindOf(model).fingerprinted(trees, binning), trees.leaves, checksums]) {
+    for (const piece of pieces(array)) hash.update(piece);
+  }
+  return hash.digest('hex').slice(0, 32);
+}

@@ -1,0 +1,37 @@
+import type { Column } from '../../data/rows/table.js';
+import type { Model, Trees } from '../model.js';
+import type { Binning } from '../parts/binning.js';
+import type { Condition } from './conditions.js';
+
+/** One node of a path, as native `pathTo` gives it. */
+export interface Step {
+  column: number;
+  cut: number;
+  flags: number;
+  goesRight: boolean;
+}
+
+/** The boxes of a run of rows, as the kind's kernels wrote them. */
+export type Boxes = { data: DataView; stride: number; binBytes: number };
+export type BoxReader = (row: number, column: number) => Condition | 'empty' | undefined;
+
+/** All that differs between kinds of trees, outside the kernels. */
+export interface TreeKind<Own extends Trees = Trees> {
+  /** Whether boxes from different trees can be merged, so that workers can share a row. */
+  readonly boxesMerge: boolean;
+  /** For a warning: what labels do that training did not have. */
+  readonly unseenLabels: string;
+  binBytes(binning: Binning): number;
+  /** Its arrays beside its leaves and nodes, by the names of their sections. */
+  arraysOf(trees: Own): Record<string, ArrayBufferView>;
+  /** Those that give its cuts their meaning. */
+  fingerprinted(trees: Own, binning: Binning): ArrayBufferView[];
+  /** Checks the columns and all of the trees but their nodes. */
+  check(model: Model<Own>): void;
+  /** For an error: what an entry of a code may be. */
+  leavesInWords(model: Model<Own>, tree: number): string;
+  /** The columns of a decoded table, whose cells it may change to fit them. */
+  decodedColumns(columns: readonly Column[], cells: Float64Array): readonly Column[];
+  conditionOfStep(model: Model<Own>, column: Column, step: Step): Condition | 'empty' | undefined;
+  boxReader(model: Model<Own>, columns: readonly Column[], boxes: Boxes): BoxReader;
+}

@@ -1,0 +1,43 @@
+/** Loads the addon. src/engine/native.ts has the types of its kernels. */
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { checkChoice, EforestError, messageOf } from '../errors.js';
+
+export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';
+
+interface Addon {
+  /** Those that this processor runs, fastest first. */
+  instructionSets(): InstructionSet[];
+  /** For this thread's later calls. */
+  useInstructionSet(call: { index: number }): void;
+  adviseHugePages(call: { memory: DataView }): void;
+}
+
+let loaded: Addon | undefined;
+
+export function addon(): Addon {
+  if (loaded !== undefined) return loaded;
+  const require = createRequire(import.meta.url);
+  const root = dirname(require.resolve('eforest/package.json'));
+  const chosen = process.env.EFOREST_ADDON;
+  try {
+    loaded = require(chosen || join(root, 'build/Release/eforest.node')) as Addon;
+    return loaded;
+  } catch (error) {
+    // Make would take a build from another system for up to date, so the folder has to go.
+    const mend = chosen
+      ? 'EFOREST_ADDON names it: correct that, or unset it.'
+      : `To build it, go to ${root}, remove the folder "build" if there is one, and run "npm run install". ` +
+        'That needs a C++20 compiler, make and Python.';
+    const reason = messageOf(error).split('\n')[0];
+    throw new EforestError('NO_ADDON', `The native addon did not load: ${reason}. ${mend}`, { cause: error });
+  }
+}
+
+export const instructionSets = (): InstructionSet[] => addon().instructionSets();
+
+export function chooseInstructionSet(wanted: string | undefined): InstructionSet {
+  const sets = instructionSets();
+  if (wanted !== undefined) return checkChoice('isa on this processor', wanted, sets);
+  return checkChoice('EFOREST_ISA on this processor', process.env.EFOREST_ISA || sets[0], sets);
+}
