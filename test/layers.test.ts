@@ -58,3 +58,14 @@ test('no folder is a pile', () => {
     modules.set(dirname(path), (modules.get(dirname(path)) ?? new Set()).add(path.replace(/\.\w+$/, '')));
   expect([...modules].filter(([, names]) => names.size > MOST_MODULES).map(([folder]) => folder)).toEqual([]);
 });
+
+test('only the tables of kinds ask which kind a model has', () => {
+  const asking = files.filter((path) =>
+    /\b(trees|estimator)\.kind\b|text\("kind"\)/.test(readFileSync(join(ROOT, path), 'utf8')),
+  );
+  expect(asking.sort()).toEqual([
+    'native/addon/parts.cpp',
+    'src/model/parts/estimators.ts',
+    'src/model/trees/kinds.ts',
+  ]);
+});

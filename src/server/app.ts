@@ -39,7 +39,7 @@ export interface Settings extends Limits {
   timeoutMs: number;
   /** Those of the forests' pool. */
   workers: number;
-  /** A second pool, for small requests that would otherwise wait behind a large one's shards. */
+  /** A second pool, for small requests that would otherwise wait behind a large one's tiles. */
   smallJobPool?: WorkOptions['pool'];
   token?: string | undefined;
   log?: FastifyBaseLogger | undefined;

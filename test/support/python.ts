@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll } from 'vitest';
 import { pythonOf } from '#bench/peers/peer.js';
-import { ROOT } from './bodyPools.js';
+import { ROOT } from './helpers.js';
 
 /** CI installs Python, so there its absence is a failure, not a reason to skip. */
 export const skipsPython = !process.env.CI && !existsSync(pythonOf('sklearn'));

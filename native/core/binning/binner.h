@@ -31,7 +31,7 @@ class Binner {
 
   void binBlock(size_t c, Range rows) {
     Column column = binning_[c];
-    // Imported trees say where missing goes, so it has its bin and is no surprise.
+    // Imported trees say where missing goes, so it has its bin and needs no warning.
     if constexpr (sizeof(Bin) == 4) column.missingRows = 1;
     Bin* bins = bins_.line<Bin>(c) + rows.begin;
     const bool bytes = matrix_.dtype == Dtype::kUint8 && column.scale == 1;

@@ -92,6 +92,7 @@ function describeColumns(
   found: readonly ColumnTallies[],
 ): { binning: Binning; tallies: Tallies } {
   const ranges = axes.map((axis, c) => rangeOf(columns[c]!, axis, found[c]!));
+  const each = <Name extends keyof ColumnTallies>(name: Name) => found.map((column) => column[name]);
   return {
     binning: {
       ...cuts,
@@ -105,18 +106,9 @@ function describeColumns(
     },
     tallies: {
       tallyStart: startsOf(found.map(({ steps }) => steps.length)),
-      tallyStep: concatenate(
-        'uint32',
-        found.map(({ steps }) => steps),
-      ),
-      tallyRows: concatenate(
-        'uint32',
-        found.map(({ rows }) => rows),
-      ),
-      tallyMean: concatenate(
-        'float64',
-        found.map(({ means }) => means),
-      ),
+      tallyStep: concatenate('uint32', each('steps')),
+      tallyRows: concatenate('uint32', each('rows')),
+      tallyMean: concatenate('float64', each('means')),
     },
   };
 }

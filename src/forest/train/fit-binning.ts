@@ -65,35 +65,23 @@ export async function fitBinning(
   const refused = parts.find((part) => part.refused)?.refused;
   if (refused) throw refusedValue(matrix, refused, 0);
 
-  type Named<Array> = {
-    [Name in keyof FittedColumns]: FittedColumns[Name] extends Array ? Name : never;
-  }[keyof FittedColumns];
-  const counts = (name: Named<Uint32Array>): Uint32Array =>
-    concatenate(
-      'uint32',
-      parts.map((part) => part[name]),
-    );
-  const reals = (name: Named<Float64Array>): Float64Array =>
-    concatenate(
-      'float64',
-      parts.map((part) => part[name]),
-    );
+  const each = <Name extends keyof FittedColumns>(name: Name) => parts.map((part) => part[name]);
   return {
     binning: {
       domain,
-      binCount: counts('binCount'),
-      missingRows: counts('missingRows'),
-      lowest: reals('lowest'),
-      highest: reals('highest'),
-      scale: reals('scale'),
-      cutStart: startsOf(counts('cutCount')),
-      cuts: reals('cuts'),
+      binCount: concatenate('uint32', each('binCount')),
+      missingRows: concatenate('uint32', each('missingRows')),
+      lowest: concatenate('float64', each('lowest')),
+      highest: concatenate('float64', each('highest')),
+      scale: concatenate('float64', each('scale')),
+      cutStart: startsOf(concatenate('uint32', each('cutCount'))),
+      cuts: concatenate('float64', each('cuts')),
     },
     tallies: {
-      tallyStart: startsOf(counts('tallyCount')),
-      tallyStep: counts('tallyStep'),
-      tallyRows: counts('tallyRows'),
-      tallyMean: reals('tallyMean'),
+      tallyStart: startsOf(concatenate('uint32', each('tallyCount'))),
+      tallyStep: concatenate('uint32', each('tallyStep')),
+      tallyRows: concatenate('uint32', each('tallyRows')),
+      tallyMean: concatenate('float64', each('tallyMean')),
     },
   };
 }

@@ -2,7 +2,7 @@
 import { MAX_COLUMNS, MAX_RANK, product } from '../../data/rows/matrix.js';
 import { isTableSchema, type Schema } from '../../data/rows/schema.js';
 import { isDtype } from '../../runtime/dtype.js';
-import { LIBRARIES } from '../import/library-forest.js';
+
 import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, storageOf, type Training } from '../model.js';
 import { estimatorKindOf } from '../parts/estimators.js';
 import { checkScorer } from '../parts/scorer.js';
@@ -31,9 +31,6 @@ function checkTraining(training: Training): void {
   ensure(METHODS.includes(training?.method), 'it was trained in an unknown way');
   const { rows, seed, minLeaf, maxDepth, rowsPerTree } = training;
   ensure([rows, seed, minLeaf, maxDepth ?? 0, rowsPerTree ?? 0].every(isCount), 'its options are not counts');
-  if (training.method !== 'imported') return;
-  ensure(LIBRARIES.includes(training.library!), 'it was imported from an unknown library');
-  ensure(Number.isFinite(training.missing ?? 0), 'its missing value is no number');
 }
 
 export function checkModel(model: Model): void {

@@ -1,5 +1,6 @@
 /** Other libraries' trees. native/core/tree/imported.h has their layout, and that of their boxes. */
 import type { Column } from '../../data/rows/table.js';
+import { LIBRARIES } from '../import/library-forest.js';
 import { type ImportedTrees, LOST, type Model, storageOf } from '../model.js';
 import { type Binning, checkTallies, countBelow, Domain, startsOf, stepsOf } from '../parts/binning.js';
 import { estimatorKindOf } from '../parts/estimators.js';
@@ -17,8 +18,10 @@ const NUMBERS = { anyway: 2 ** 26, perLeaf: 64 };
 
 /** Its cuts need not lie in a column's range, which is NaN where nothing is known of the column. */
 function check(model: Model<ImportedTrees>): void {
-  const { schema, binning, codeType } = model;
+  const { schema, training, binning, codeType } = model;
   const { leaves, numbers, sentinel, sentinelBin } = model.trees;
+  ensure(LIBRARIES.includes(training.library!), 'it was imported from an unknown library');
+  ensure(Number.isFinite(training.missing ?? 0), 'its missing value is no number');
   ensure(
     storageOf(schema).dtype === 'float64' && !model.scorer && !estimatorKindOf(model).refines,
     'it has parts that no imported forest has',
