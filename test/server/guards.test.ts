@@ -179,7 +179,7 @@ test('a client that leaves cancels its work, and stopping finishes what was acce
   const held = {
     workers: 1,
     async run(task, input, tiles, options) {
-      if (task === 'encode') {
+      if (task.id.endsWith('#encode')) {
         signals.push(options.signal);
         await until(() => gate.isOpen);
       }
