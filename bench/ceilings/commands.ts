@@ -31,15 +31,14 @@ export async function predictCommand(
   const runsOn = (workers: number, leastRounds: number) =>
     repeat({ seconds: pace.seconds / 2, leastRounds }, async () => {
       const [fixed, run] = [await runCommand(tiny, workers), await runCommand(whole, workers)];
-      return {
-        main: run.main - fixed.main,
-        all: run.all - fixed.all,
-        busiestOther: Math.max(run.busiestOther - fixed.busiestOther, 0),
-      };
+      const extra = (key: keyof CommandUsage): number => Math.max(run[key] - fixed[key], 0);
+      return { main: extra('main'), all: extra('all'), busiestOther: extra('busiestOther') };
     });
   const alone = median((await runsOn(1, 1)).map((run) => run.all));
-  const runs = (await runsOn(cores, pace.leastRounds)).filter(({ main }) => main > 0);
-  return alone > 0 && runs.length > 0 ? [{ name, cores, alone, runs }] : [];
+  const runs = await runsOn(cores, pace.leastRounds);
+  const isMeasured =
+    alone > 0 && runs.every(({ main, all, busiestOther }) => all > 0 && main + busiestOther > 0);
+  return isMeasured ? [{ name, cores, alone, runs }] : [];
 }
 
 export const overBusiestThread = ({ alone, runs }: CommandPrediction): Figure =>

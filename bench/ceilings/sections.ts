@@ -9,6 +9,8 @@ import { type CommandPrediction, overBusiestThread } from './commands.js';
 
 const JUDGED_CORES = 68;
 
+export const TOO_SHORT = 'The command took no longer over the whole file than over a tiny one.';
+
 const isJudged = ({ cores }: Prediction): boolean => cores === JUDGED_CORES;
 
 export const ceilingsSection = (title: string, goal: GoalName, predictions: Prediction[]): Section => ({
@@ -21,7 +23,7 @@ export const ceilingsSection = (title: string, goal: GoalName, predictions: Pred
 });
 
 export function busiestThreadSection(title: string, predictions: CommandPrediction[]): Section {
-  if (predictions.length === 0) throw new Skipped('The file took no longer than a tiny one.');
+  if (predictions.length === 0) throw new Skipped(TOO_SHORT);
   return {
     title,
     notes: [],

@@ -25,7 +25,7 @@ import { type Prediction, Predictor } from '../usage/ceiling.js';
 import { measureIdleWorkers, predictCommand } from './commands.js';
 import { measureCsv } from './csv.js';
 import { commandJobOf, OPERATIONS, type Operation } from './operations.js';
-import { ceilingsSection } from './sections.js';
+import { ceilingsSection, TOO_SHORT } from './sections.js';
 
 /** Raise this with any change that makes earlier reports' figures mean something else. */
 const VERSION = 1;
@@ -93,7 +93,8 @@ export const ceilings = ({ fashionMnist, folder }: { fashionMnist: string; folde
             pace,
           ),
         );
-        return ceilingsSection(title, 'ceilingOfOtherWork', [...byLibrary, ...byCommand]);
+        const section = ceilingsSection(title, 'ceilingOfOtherWork', [...byLibrary, ...byCommand]);
+        return { ...section, notes: byCommand.length === 0 ? [TOO_SHORT] : [] };
       };
 
     async function penguins(): Promise<Section> {

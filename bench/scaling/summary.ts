@@ -23,7 +23,7 @@ export function whatBinds(points: Point[]): string {
   const [{ spent: alone }, { spent, workers }] = [points[0]!, points.at(-1)!];
   if (spent.main === 0) return 'not known on this system';
   if (spent.all < BUSY * workers * spent.seconds)
-    return spent.main > BUSY * spent.seconds ? 'the main thread' : 'steps that leave cores idle';
+    return spent.main > BUSY * spent.seconds ? 'the main thread' : 'serial steps, or other programs';
   const isSlowed = spent.all / spent.units > (SLOWED * alone.all) / alone.units;
   return isSlowed ? 'memory, or threads that share a core' : 'the cores';
 }

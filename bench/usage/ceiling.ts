@@ -44,8 +44,8 @@ export function whatBinds(prediction: Prediction): string {
 
 /** A step that is one tile cannot be shared, so it runs where it counts as the main thread's. */
 class SerialStepsInline extends Pool {
-  override run: Pool['run'] = (task, shards, options) =>
-    super.run(task, shards, shards.length === 1 ? { ...options, inline: true } : options);
+  override run: Pool['run'] = (task, input, tiles, options) =>
+    super.run(task, input, tiles, tiles.length === 1 ? { ...options, inline: true } : options);
 }
 
 export function requireThreadTimes(): void {

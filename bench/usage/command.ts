@@ -42,7 +42,7 @@ export async function runCommand(args: string[], workers: number, command = COMM
     if (status !== 0)
       throw new EforestError('INTERNAL', `eforest ${args[0]} failed: ${errors.slice(-500).trim()}`);
     const { threads, ...usage }: ExitReport = JSON.parse(report);
-    const others = Object.values({ ...sampled, ...threads, [child.pid!]: 0 });
+    const others = Object.values<number>({ ...sampled, ...threads, [child.pid!]: 0 });
     return { ...usage, seconds, busiestOther: Math.max(...others) };
   } finally {
     clearInterval(sampler);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { alternate } from '#bench/measure.js';
 import { voteError } from '#bench/peers/cases/votes.js';
 import { verdictOf } from '#bench/report/tables.js';
-import { doublingsTo, nLogNGrowth, predictSpeedUp, ratioOf, summarise } from '#bench/statistics.js';
+import { doublingsTo, nLogNGrowth, ratioOf, summarise, without } from '#bench/statistics.js';
 import { target } from '#bench/targets.js';
 
 test('a figure is the median, with the least and greatest', () => {
@@ -13,10 +13,9 @@ test('a ratio is taken within each round, so drift cancels', () => {
   expect(ratioOf([20, 40, 30], [1, 2, 1.5])).toEqual({ value: 20, low: 20, high: 20, runs: 3 });
 });
 
-test("predictions follow Amdahl's law", () => {
-  expect(predictSpeedUp(0, 256)).toBe(256);
-  expect(predictSpeedUp(1, 256)).toBe(1);
-  expect(predictSpeedUp(0.005, 68)).toBeCloseTo(50.94, 2);
+test('a difference that noise has swallowed is no time', () => {
+  expect(without([3, 5], [1, 2])).toEqual([2, 3]);
+  expect(without([3, 5], [1, 6])).toBeUndefined();
 });
 
 test('n log n allows twelve times the cost from 100,000 rows to a million', () => {
@@ -41,7 +40,7 @@ test('contenders warm up uncounted, then take turns in changing order', async ()
 test('a verdict knows which way is better', () => {
   const verdicts = (goal, values) => values.map((value) => verdictOf(target(goal, '', { value })));
   expect(verdicts('twoWorkers', [1.7, 1.8, 2])).toEqual(['missed', 'reached', 'aim reached']);
-  expect(verdicts('serialShare', [0.6, 0.4, 0.01])).toEqual(['missed', 'reached', 'aim reached']);
+  expect(verdicts('idleWorkers', [1.6, 1.4, 1])).toEqual(['missed', 'reached', 'aim reached']);
 });
 
 test('leaves vote with the shares of their classes', () => {

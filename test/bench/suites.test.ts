@@ -18,16 +18,21 @@ async function smallFile(name) {
 
 test('eforest bench writes a report that a later run is compared with', async () => {
   const data = await smallFile('<b>.npy');
-  const first = await eforest(['bench', data, ...TINY, '-o', path('new/first.html')]);
-  expect(first).toMatchObject({ status: 0, out: expect.stringContaining('predicted at 256 cores') });
+  const first = await eforest(['bench', data, ...TINY, '--cores', '5', '-o', path('new/first.html')]);
+  expect(first).toMatchObject({ status: 0, out: expect.stringContaining('on 5 cores') });
+  expect(first.out).not.toMatch(/Targets|-\d[\d.,]* ms|NaN|∞/);
+  expect(targetsOf('new/first')).toEqual([]);
+  const [opening] = reportAt(path('new/first')).sections;
+  expect(opening.title).toBe('What this machine gives');
+  expect(opening.tables[0].rows.map(([work]) => work).join()).toMatch(/train.*score.*CSV.*HTTP/);
   expect(readFileSync(path('new/first.html'), 'utf8')).toContain('&#60;b&#62;.npy');
   expect(reportAt(path('new/first')).sections.filter((section) => section.skipped)).toEqual([]);
 
   const again = [...TINY, '--only', 'workers', '-o', path('second'), '--compare', path('new/first.json')];
   expect((await eforest(['bench', data, ...again])).status).toBe(0);
-  const [, comparison] = reportAt(path('second')).sections;
-  expect(comparison.tables.map(({ rows }) => rows.map(([name]) => name))).toEqual(
-    new Array(3).fill(['workers 1', 'workers 2']),
+  const [, ...sweeps] = reportAt(path('second')).sections.at(-1).tables;
+  expect(sweeps.map(({ rows }) => rows.map(([name]) => name))).toEqual(
+    new Array(6).fill(['workers 1', 'workers 2']),
   );
   expect(await eforest(['bench', ...again])).toMatchObject({
     status: 2,
@@ -36,7 +41,8 @@ test('eforest bench writes a report that a later run is compared with', async ()
 });
 
 test.each([
-  [['--only', 'speed'], 2, /one of workers, serial/],
+  [['--only', 'speed'], 2, /one of workers, cores/],
+  [['--cores', '1'], 2, /from 2 to/],
   [['--minutes', '0'], 2, /minutes above 0/],
   [['--compare', 'absent.json'], 1, /absent.json: no such file/],
   [['--compare', 'other.json'], 1, /not a report/],
