@@ -26,6 +26,7 @@ export const ERRORS = {
   CLUSTER: 500,
   NO_ADDON: 500,
   POOL_CLOSED: 503,
+  FOREST_CLOSED: 503,
   BUSY: 503,
   INTERNAL: 500,
 } as const;

@@ -1,11 +1,11 @@
 // The core's functions for JavaScript, one call a tile. src/engine/native.ts has their types.
 #include <memory>
 
-#ifdef __linux__
 #include <sys/mman.h>
-#endif
+#include <unistd.h>
 
 #include "addon/parts.h"
+#include "core/base/stop.h"
 
 namespace eforest {
 namespace {
@@ -20,21 +20,50 @@ void useInstructionSet(const Call& call) {
   threadKernels() = instructionSets()[call.count("index", instructionSets().size() - 1)].kernels;
 }
 
-// Walks jump all over hundreds of megabytes, and would miss the TLB at every step on 4 KiB pages.
-void adviseHugePages([[maybe_unused]] const Call& call) {
-#ifdef __linux__
-  constexpr size_t kHugePage = size_t{2} << 20;
+void watchStop(const Call& call) {
+  stopFlag = call.array<int32_t>("flag", 1).data();
+}
+
+void checkStop(const Call& /*call*/) {
+  throwIfStopped();
+}
+
+// For the whole pages that lie inside the memory.
+void advise(const Call& call, size_t pageBytes, int advice) {
   const std::span<std::byte> memory = call.memory("memory", 0, 1);
   void* start = memory.data();
   size_t bytes = memory.size();
-  if (std::align(kHugePage, kHugePage, start, bytes) == nullptr) return;
-  madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  if (std::align(pageBytes, pageBytes, start, bytes) == nullptr) return;
+  madvise(start, bytes / pageBytes * pageBytes, advice);
+}
+
+// Walks jump all over hundreds of megabytes, and would miss the TLB at every step on 4 KiB pages.
+void adviseHugePages([[maybe_unused]] const Call& call) {
+#ifdef __linux__
+  advise(call, size_t{2} << 20, MADV_HUGEPAGE);
 #endif
+}
+
+void discardPages(const Call& call) {
+#ifdef __linux__
+  advise(call, getpagesize(), MADV_DONTNEED);
+#else
+  advise(call, getpagesize(), MADV_FREE);
+#endif
+}
+
+void reportMemory(const Call& call) {
+  const auto bytes = static_cast<int64_t>(call.count("bytes", kMaxSafeInteger));
+  Napi::MemoryManagement::AdjustExternalMemory(call.env(), call.flag("isFreed") ? -bytes : bytes);
 }
 
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["instructionSets"] = Napi::Function::New<listInstructionSets>(env);
   define<useInstructionSet>(exports, "useInstructionSet");
+  define<watchStop>(exports, "watchStop");
+  define<checkStop>(exports, "checkStop");
+  define<discardPages>(exports, "discardPages");
+  define<reportMemory>(exports, "reportMemory");
   define<adviseHugePages>(exports, "adviseHugePages");
   for (const auto defineAll :
        {defineBinning, defineTrees, defineCodec, defineEstimate, defineAnalyse}) {

@@ -1,7 +1,7 @@
 /** Starts the HTTP service, for `serve` and `demo`. */
 import { readFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
+
 import { type Command, Option } from 'commander';
 import { EforestError, messageOf } from '../errors.js';
 import type { Context } from '../forest/context.js';
@@ -26,8 +26,6 @@ export interface ListenFlags {
 const MIB = 2 ** 20;
 /** Lines are dropped past this, so that a log that nobody reads cannot stop the server. */
 const LOG_BUFFER_BYTES = 16 * MIB;
-/** Beside a heap as small as the server's, V8 would otherwise collect in full for every 8 MB of buffers. */
-const ROOMY_HEAP = '--heap-growing-percent=300';
 
 export function addListenOptions(command: Command, logLevel = 'info'): void {
   command
@@ -90,7 +88,7 @@ export async function listen(
     import('../server/app.js'),
     import('pino'),
   ]);
-  setFlagsFromString(ROOMY_HEAP);
+
   const { workers } = work.pool;
   const service = buildService(forests, {
     maxBodyBytes: flags.maxBody * MIB,

@@ -74,14 +74,14 @@ export class Cluster implements Executor {
     tiles: readonly Range[],
     options: RunOptions = {},
   ): Promise<Result[]> {
-    const [name, remote] = [...REMOTE_TASKS].find(([, each]) => each.task === task) ?? [];
+    const [name, remote] = [...REMOTE_TASKS].find(([, each]) => each.task.id === task.id) ?? [];
     if (remote === undefined) return this.#local.run(task, input, tiles, options);
     const results = Promise.all(
       tiles.map(async (tile) => {
         const result = await this.#runShard(name!, remote, remote.narrow(input, tile), sizeOf(tile));
         options.signal?.throwIfAborted();
         options.onProgress?.(sizeOf(tile));
-        return remote.shift(result, tile.begin) as Result;
+        return result.map((finding) => remote.shift(finding, tile.begin)) as Result;
       }),
     );
     return unlessAborted(results, options.signal);
@@ -94,7 +94,7 @@ export class Cluster implements Executor {
     if (isDone || this.#finished + this.#stored.results.size === 0) await this.#folder.remove();
   }
 
-  async #runShard(task: string, remote: RemoteTask, input: unknown, units: number): Promise<unknown> {
+  async #runShard(task: string, remote: RemoteTask, input: unknown, units: number): Promise<unknown[]> {
     const views: ArrayBufferView[] = [];
     const record = toRecord(input, (view) => [views.push(view) - 1, 0]).toString('base64');
     const outputs = remote.outputs(input);

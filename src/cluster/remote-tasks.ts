@@ -1,31 +1,38 @@
 /** The tasks that are worth sending to other machines. The rest run where the data is. */
+
+import { type Plan, planGrowth, planPasses, planRepair } from '../engine/plan.js';
 import {
   type BatchArrays,
   type BatchCodes,
   type DecodeFault,
+  type Decoding,
   decode,
+  type Encoding,
   encode,
   type RowsReport,
   rowsOf,
 } from '../engine/tasks/codec.js';
-import { repair } from '../engine/tasks/repair.js';
+import { type Repair, repair } from '../engine/tasks/repair.js';
 import { grow, slotsOf, treeIn } from '../engine/tasks/trees.js';
+import type { Executor } from '../pool/executor.js';
 import type { Range } from '../pool/ranges.js';
 import type { Task } from '../pool/task.js';
 
-export interface RemoteTask<Input = unknown, Result = unknown> {
-  task: Task<Input, Result>;
+export interface RemoteTask<Input = unknown, Finding = unknown> {
+  task: Task<Input, Finding[] | undefined>;
+  /** Cuts a shard into tiles for one machine's pool. */
+  plan(input: Input, units: number, pool: Executor): Plan;
   /** The job with only the tile's part of its arrays, which is then counted from 0. */
   narrow(input: Input, tile: Range): Input;
   /** The arrays that the task fills. */
   outputs(input: Input): ArrayBufferView[];
   /** The parts of those that it did fill, in an order in which each tells the size of the next. */
   filled?(input: Input): Iterable<ArrayBufferView>;
-  /** A narrowed job's result, with its rows counted as the whole job counts them. */
-  shift(result: Result, firstRow: number): Result;
+  /** With its rows counted as the whole job counts them. */
+  shift(finding: Finding, firstRow: number): Finding;
 }
 
-const remote = <Input, Result>(task: RemoteTask<Input, Result>): RemoteTask => task;
+const remote = <Input, Finding>(task: RemoteTask<Input, Finding>): RemoteTask => task;
 
 const narrowCodes = <Job extends BatchCodes>(job: Job, rows: Range): Job => ({
   ...job,
@@ -36,11 +43,19 @@ const narrowBatch = <Job extends BatchArrays>(job: Job, rows: Range): Job => ({
   values: rowsOf(job.values, job.sizes.columns, rows),
 });
 
+const planRows = ({ sizes, passRows }: Encoding | Decoding, rows: number, pool: Executor): Plan =>
+  planPasses({ ...sizes, rows }, passRows, pool);
+const shiftRow = <Found extends { row: number }>(found: Found, by: number): Found => ({
+  ...found,
+  row: by + found.row,
+});
+
 export const REMOTE_TASKS = new Map(
   Object.entries({
     grow: remote({
       task: grow,
-      narrow: ({ growth, slots }, tile) => ({ growth, slots: slotsOf(slots, tile) }),
+      plan: ({ treeCost }, trees, pool) => planGrowth(trees, treeCost, pool),
+      narrow: (job, tile) => ({ ...job, slots: slotsOf(job.slots, tile) }),
       outputs: ({ slots }) => [slots.leaves, slots.checksums, slots.nodes],
       *filled({ slots }) {
         yield* [slots.leaves, slots.checksums];
@@ -50,25 +65,27 @@ export const REMOTE_TASKS = new Map(
     }),
     encode: remote({
       task: encode,
+      plan: planRows,
       narrow: narrowBatch,
       outputs: ({ codes }) => [codes],
-      shift: (reports: RowsReport[] | undefined, by) =>
-        reports?.map((report) => ({ ...report, firstRow: by + report.firstRow })),
+      shift: (report: RowsReport, by) => ({ ...report, firstRow: by + report.firstRow }),
     }),
     decode: remote({
       task: decode,
+      plan: planRows,
       narrow: narrowBatch,
       outputs: ({ values }) => [values],
-      shift: (fault: DecodeFault | undefined, by) => fault && { ...fault, row: by + fault.row },
+      shift: shiftRow<DecodeFault>,
     }),
     repair: remote({
       task: repair,
+      plan: ({ sizes }, rows, pool) => planRepair(rows, sizes.trees, pool),
       narrow: (job, rows) => ({
         ...narrowCodes(job, rows),
         mended: rowsOf(job.mended, job.sizes.trees, rows),
       }),
       outputs: ({ mended }) => [mended],
-      shift: (repairs, by) => repairs?.map((done) => ({ ...done, row: by + done.row })),
+      shift: shiftRow<Repair>,
     }),
   }),
 );

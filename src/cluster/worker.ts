@@ -6,7 +6,7 @@ import { messageOf } from '../errors.js';
 import type { Sections } from '../model/file/sections.js';
 import type { Executor } from '../pool/executor.js';
 import { fromRecord } from '../pool/record.js';
-import { allocateBytes, allocateLarge, collectGarbage } from '../runtime/memory.js';
+import { allocateBytes, allocateLarge, discard } from '../runtime/memory.js';
 import { shown } from '../wording.js';
 import { connect } from './redis.js';
 import { filledBy, REMOTE_TASKS } from './remote-tasks.js';
@@ -20,25 +20,35 @@ const KEEP_MS = { once: 2000, often: 60_000 };
 
 /** The parts that this machine has read, so that all its shards share one copy. */
 class PartCache {
-  readonly #entries = new Map<string, { view: Promise<DataView>; uses: number; usedAt: number }>();
+  readonly #entries = new Map<
+    string,
+    { view: Promise<DataView>; uses: number; users: number; usedAt: number }
+  >();
 
-  get(folder: JobFolder, part: Part): Promise<DataView> {
+  /** Each must be given back. */
+  take(folder: JobFolder, part: Part): Promise<DataView> {
     const entry = this.#entries.get(part.id) ?? {
       view: folder.readPart(part, allocateLarge),
       uses: 0,
+      users: 0,
       usedAt: 0,
     };
-    this.#entries.set(part.id, Object.assign(entry, { uses: entry.uses + 1, usedAt: performance.now() }));
+    this.#entries.set(part.id, Object.assign(entry, { uses: entry.uses + 1, users: entry.users + 1 }));
     entry.view.catch(() => this.#entries.delete(part.id));
     return entry.view;
   }
 
+  giveBack({ id }: Part, view: Promise<DataView>): void {
+    const entry = this.#entries.get(id);
+    if (entry?.view === view) Object.assign(entry, { users: entry.users - 1, usedAt: performance.now() });
+  }
+
   sweep(): void {
-    const before = this.#entries.size;
-    for (const [id, { uses, usedAt }] of this.#entries) {
-      if (performance.now() - usedAt > KEEP_MS[uses > 1 ? 'often' : 'once']) this.#entries.delete(id);
+    for (const [id, { view, uses, users, usedAt }] of this.#entries) {
+      if (users > 0 || performance.now() - usedAt < KEEP_MS[uses > 1 ? 'often' : 'once']) continue;
+      this.#entries.delete(id);
+      view.then(discard, () => {});
     }
-    if (before > 0 && this.#entries.size === 0) collectGarbage();
   }
 }
 
@@ -62,13 +72,20 @@ async function runShard(
       `it cannot see ${folder.path}. Its --store must be the same folder as the command's.`,
     );
   }
-  const arrays = await Promise.all(
-    shard.arrays.map((part) => (typeof part === 'number' ? allocateBytes(part) : cache.get(folder, part))),
+  const views = shard.arrays.map((part) =>
+    typeof part === 'number' ? Promise.resolve(allocateBytes(part)) : cache.take(folder, part),
   );
-  const input = fromRecord(Buffer.from(shard.input, 'base64'), (place) => arrays[place]!.buffer);
-  const [result] = await pool.run(remote.task, input, [{ begin: 0, end: shard.units }]);
-  const outputs: Sections = new Map([...filledBy(remote, input)].map((view, place) => [`${place}`, view]));
-  await folder.writeResult(id, outputs.set('result', serialize(result)));
+  try {
+    const arrays = await Promise.all(views);
+    const input = fromRecord(Buffer.from(shard.input, 'base64'), (place) => arrays[place]!.buffer);
+    const { tiles, cost } = remote.plan(input, shard.units, pool);
+    const results = await pool.run(remote.task, input, tiles, { cost });
+    const outputs: Sections = new Map([...filledBy(remote, input)].map((view, place) => [`${place}`, view]));
+    await folder.writeResult(id, outputs.set('result', serialize(results.flatMap((found) => found ?? []))));
+  } finally {
+    for (const [place, part] of shard.arrays.entries())
+      if (typeof part === 'object') cache.giveBack(part, views[place]!);
+  }
 }
 
 export interface WorkerOptions {
@@ -89,16 +106,18 @@ export async function startWorker({
   const { redis, host } = await connect(url);
   const cache = new PartCache();
   setInterval(() => cache.sweep(), KEEP_MS.once).unref();
-  const worker = new Worker<Shard>(
+  const worker: Worker<Shard> = new Worker<Shard>(
     QUEUE,
-    ({ id, data }) =>
-      runShard(id!, data, store, cache, pool).catch((error) => {
+    ({ id, data }) => {
+      // Enough shards to fill its threads, and one more, so that reading and writing parts leaves none idle.
+      worker.concurrency = Math.ceil(pool.workers / Math.max(data.units, 1)) + 1;
+      return runShard(id!, data, store, cache, pool).catch((error) => {
         const message = `the worker on ${hostname()} says: ${messageOf(error)}`;
         onNote(`A shard failed: ${messageOf(error)}`);
         throw error instanceof UnrecoverableError ? new UnrecoverableError(message) : new Error(message);
-      }),
-    // One more than its threads, so that reading and writing parts leaves none idle.
-    { ...QUEUE_OPTIONS, connection: redis, concurrency: pool.workers + 1 },
+      });
+    },
+    { ...QUEUE_OPTIONS, connection: redis, concurrency: 2 },
   );
   let isConnected = true;
   const onChange = (connected: boolean): void => {

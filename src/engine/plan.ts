@@ -1,6 +1,6 @@
 /** Cuts work into tiles. Costs are nanoseconds of one core, and need be right only to a factor of a few. */
 import type { Executor } from '../pool/executor.js';
-import { type Range, splitEvenly, splitTapering } from '../pool/ranges.js';
+import { type Range, singly, splitEvenly, splitTapering } from '../pool/ranges.js';
 
 export const COST = {
   /** One row down one tree. */
@@ -27,18 +27,25 @@ const HANDOVER = 75_000;
 const LEAST_TILE = 200_000;
 /** Short enough for jobs to take turns, and for progress to show. */
 const MOST_TILE = 200e6;
-/** Sending a tile to another machine takes milliseconds. */
-const LEAST_REMOTE_TILE = 50e6;
+/** A tile for another machine costs the submitter some milliseconds, so those are few and large. */
+const SHARDS = { leastCost: 20e6, forEachCore: 2, most: 512 };
 
 export interface Plan {
   tiles: Range[];
+  cost: number;
   inline: boolean;
 }
 
 type Workers = Pick<Executor, 'workers' | 'isRemote'>;
 
-const usefulWorkers = (cost: number, { workers, isRemote }: Workers): number =>
-  Math.max(1, Math.min(workers, Math.floor(cost / (isRemote ? LEAST_REMOTE_TILE : LEAST_TILE))));
+const usefulWorkers = (cost: number, { workers }: Workers): number =>
+  Math.max(1, Math.min(workers, Math.floor(cost / LEAST_TILE)));
+
+/** The machine that takes a shard cuts it up again for its own cores. */
+function planShards(count: number, cost: number, { workers }: Workers): Plan {
+  const shards = Math.min(cost / SHARDS.leastCost, SHARDS.forEachCore * workers, SHARDS.most);
+  return { tiles: splitEvenly(count, shards), cost, inline: false };
+}
 
 export interface TileBounds {
   /** Tiles begin at multiples of this. */
@@ -60,19 +67,31 @@ export function planEvenly(
   const cost = count * unitCost;
   const workers = usefulWorkers(cost, executor);
   const tiles = workers * Math.max(workers > 1 ? rounds : 1, Math.ceil(count / most / workers));
-  return { tiles: splitEvenly(count, tiles, unit), inline: cost <= HANDOVER };
+  return { tiles: splitEvenly(count, tiles, unit), cost, inline: cost <= HANDOVER };
 }
+
+/** For a step that cannot be shared. */
+export const planOneTile = (cost: number): Plan => ({ tiles: singly(1), cost, inline: cost <= HANDOVER });
 
 /** On tall data a tile's scratch memory costs as much as a tree, so it should serve several. */
 const SCRATCH_TREES = 10;
 
 export function planGrowth(trees: number, treeCost: number, executor: Workers): Plan {
   const cost = trees * treeCost;
+  if (executor.isRemote) return planShards(trees, cost, executor);
   const most = Math.max(MOST_TILE / treeCost, SCRATCH_TREES);
   return {
     tiles: splitTapering(trees, usefulWorkers(cost, executor), LEAST_TILE / treeCost, most),
+    cost,
     inline: cost <= HANDOVER,
   };
+}
+
+export function planRepair(rows: number, trees: number, executor: Workers): Plan {
+  const rowCost = trees * COST.repairedEntry;
+  return executor.isRemote
+    ? planShards(rows, rows * rowCost, executor)
+    : planEvenly(rows, rowCost, executor, { rounds: 2 });
 }
 
 /** Rows times trees. */
@@ -117,28 +136,35 @@ function tileCost(batch: Batch, rowParts: number, treeParts: number): number {
   );
 }
 
+const rowCostOf = ({ trees, columns }: Pick<Batch, 'trees' | 'columns'>): number =>
+  trees * COST.trip + columns * COST.cell;
+
+/** Tiles of rows, each of which goes through all trees. */
+export function planPasses(
+  batch: Pick<Batch, 'rows' | 'trees' | 'columns'>,
+  passRows: number,
+  executor: Workers,
+): Plan {
+  const rowCost = rowCostOf(batch);
+  if (executor.isRemote) return planShards(batch.rows, batch.rows * rowCost, executor);
+  return planEvenly(batch.rows, rowCost, executor, { most: Math.max(passRows, MOST_TILE / rowCost) });
+}
+
 /** Where the rows are too few to give each worker a whole pass, workers share rows and part the trees. */
 export function planBatch(batch: Batch, executor: Workers): BatchPlan {
   const { rows, trees } = batch;
   const passRows = passRowsFor(batch);
-  const rowCost = trees * COST.trip + batch.columns * COST.cell;
-  const workers = usefulWorkers(rows * rowCost, executor);
+  const cost = rows * rowCostOf(batch);
+  const workers = executor.isRemote ? 1 : usefulWorkers(cost, executor);
   let best = { rowParts: workers, treeParts: 1 };
-  for (
-    let rowParts = Math.max(1, Math.ceil(rows / passRows));
-    rowParts <= workers / 2 && !executor.isRemote;
-    rowParts++
-  ) {
+  for (let rowParts = Math.max(1, Math.ceil(rows / passRows)); rowParts <= workers / 2; rowParts++) {
     const treeParts = Math.min(trees, Math.floor(workers / rowParts));
     if (tileCost(batch, rowParts, treeParts) < tileCost(batch, best.rowParts, best.treeParts))
       best = { rowParts, treeParts };
   }
-  const treeRuns = splitEvenly(trees, best.treeParts);
-  if (best.treeParts > 1)
-    return { tiles: splitEvenly(rows, best.rowParts), inline: false, treeRuns, passRows };
-  return {
-    ...planEvenly(rows, rowCost, executor, { most: Math.max(passRows, MOST_TILE / rowCost) }),
-    treeRuns,
-    passRows,
-  };
+  const plan =
+    best.treeParts > 1
+      ? { tiles: splitEvenly(rows, best.rowParts), cost, inline: false }
+      : planPasses(batch, passRows, executor);
+  return { ...plan, treeRuns: splitEvenly(trees, best.treeParts), passRows };
 }

@@ -3,6 +3,7 @@ import type { Plan } from '../engine/plan.js';
 import type { OnWarning } from '../errors.js';
 import type { Executor, RunOptions } from '../pool/executor.js';
 import type { Task } from '../pool/task.js';
+import { Leases } from '../runtime/leases.js';
 
 /** Trees while training, and rows while encoding or decoding. */
 export interface Progress {
@@ -32,6 +33,23 @@ export interface Context extends WorkOptions {
 const emitWarning: OnWarning = ({ code, message }) =>
   process.emitWarning(message, { type: 'EforestWarning', code });
 
+/** That of one batch, or of one training. */
+export interface BatchContext extends Context {
+  leases: Leases;
+}
+
+export async function withLeases<Result>(
+  context: Context,
+  work: (context: BatchContext) => Promise<Result>,
+): Promise<Result> {
+  const leases = new Leases();
+  try {
+    return await work({ ...context, leases });
+  } finally {
+    leases.release();
+  }
+}
+
 export const contextOf = (
   { pool, signal, onProgress, onWarning }: WorkOptions,
   fallback: () => Executor,
@@ -57,10 +75,10 @@ export function tracking({ onProgress }: Context, total: number, units = total):
 export const run = <Input, Result>(
   task: Task<Input, Result>,
   input: Input,
-  { tiles, ...plan }: Plan,
+  { tiles, cost, inline }: Plan,
   { pool, signal }: Context,
   onProgress?: RunOptions['onProgress'],
-): Promise<Result[]> => pool.run(task, input, tiles, { ...plan, signal, onProgress });
+): Promise<Result[]> => pool.run(task, input, tiles, { cost, inline, signal, onProgress });
 
 /** All that tiles found, where each gives one finding, a list of them, or nothing. */
 export const listed = <Item>(results: (Item | Item[] | undefined)[]): Item[] =>

@@ -17,7 +17,14 @@ import { decodeBatch, resolveValue, type Value } from './codec/decode.js';
 import { type Codes, encodeBatch } from './codec/encode.js';
 import { InputWarnings } from './codec/input-warnings.js';
 import { checkRepairable, RepairFailures, repairBatch } from './codec/repair.js';
-import { type Context, contextOf, type RowsOptions, type WorkOptions } from './context.js';
+import {
+  type BatchContext,
+  type Context,
+  contextOf,
+  type RowsOptions,
+  type WorkOptions,
+  withLeases,
+} from './context.js';
 import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate/evaluate.js';
 import { type Info, infoOf } from './info.js';
 import { type ImportOptions, importModel } from './open/import.js';
@@ -48,8 +55,8 @@ export interface RulesOptions extends CodesOptions {
   paths?: boolean | undefined;
 }
 
-type OnRows<Result> = (batch: Matrix, inputWarnings: InputWarnings, context: Context) => Promise<Result>;
-type OnCodes<Result> = (batch: Matrix, firstRow: number, context: Context) => Promise<Result>;
+type OnRows<Result> = (batch: Matrix, inputWarnings: InputWarnings, context: BatchContext) => Promise<Result>;
+type OnCodes<Result> = (batch: Matrix, firstRow: number, context: BatchContext) => Promise<Result>;
 
 const streamOf = <Batch>(batches: Batches<Batch>, { signal }: WorkOptions): Batches<Batch> =>
   signal ? untilAborted(batches, signal) : batches;
@@ -69,6 +76,8 @@ export class Forest {
   readonly info: Info;
   readonly #prepared: PreparedModel;
   readonly #pool: Executor;
+  readonly #running = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
 
   /** @internal Forests come from `train`, `importForest` and `load`. */
   constructor(model: Model, pool: Executor) {
@@ -124,6 +133,7 @@ export class Forest {
 
   /** Encodes and decodes rows, or a stream of them, and measures the error. */
   async evaluate(rows: Batched<RowsInput>, options: EvaluateOptions & RowsOptions = {}): Promise<Evaluation> {
+    this.#checkOpen();
     return evaluateBatches(this.#prepared, options, (use) =>
       this.#overRows(streamOf(batchesOf(rows), options), options, use),
     );
@@ -131,7 +141,31 @@ export class Forest {
 
   /** The file appears whole or not at all. */
   async save(path: string): Promise<void> {
-    await saveModel(path, this.#prepared.model);
+    await this.#use({}, () => saveModel(path, this.#prepared.model));
+  }
+
+  /** Waits for the batches that are under way, and gives the model's memory back. Later calls fail. */
+  close(): Promise<void> {
+    this.#closing ??= Promise.allSettled(this.#running).then(() => this.#prepared.discard());
+    return this.#closing;
+  }
+
+  #checkOpen(): void {
+    if (this.#closing) throw new EforestError('FOREST_CLOSED', 'The forest is closed. Load it again.');
+  }
+
+  async #use<Result>(
+    options: WorkOptions,
+    work: (context: BatchContext) => Promise<Result>,
+  ): Promise<Result> {
+    this.#checkOpen();
+    const running = withLeases(this.#context(options), work);
+    this.#running.add(running);
+    try {
+      return await running;
+    } finally {
+      this.#running.delete(running);
+    }
   }
 
   #encoder(): OnRows<Codes> {
@@ -174,16 +208,13 @@ export class Forest {
     use: OnRows<Result>,
   ): AsyncGenerator<Result> {
     const { model } = this.#prepared;
-    const context = this.#context(options);
+    const { onWarning } = this.#context(options);
     const inputWarnings = new InputWarnings(model);
     for await (const batch of batches) {
-      yield use(
-        conformRows(batch, model.schema, { ...options, onWarning: context.onWarning }),
-        inputWarnings,
-        context,
-      );
+      const rows = conformRows(batch, model.schema, { ...options, onWarning });
+      yield this.#use(options, (context) => use(rows, inputWarnings, context));
     }
-    inputWarnings.report(context.onWarning);
+    inputWarnings.report(onWarning);
   }
 
   async *#overCodes<Result>(
@@ -201,7 +232,7 @@ export class Forest {
     let firstRow = 0;
     for await (const given of batches) {
       const batch = toMatrix(given);
-      yield use(batch, firstRow, this.#context(options));
+      yield this.#use(options, (context) => use(batch, firstRow, context));
       firstRow += rowCount(batch);
     }
   }
@@ -214,7 +245,7 @@ export class Forest {
 /** Grows a forest on rows. It keeps the pool that it was trained on for later calls. */
 export async function train(rows: RowsInput, options: TrainOptions = {}): Promise<Forest> {
   const context = contextOf(options, defaultPool);
-  return new Forest(await trainModel(rows, options, context), context.pool);
+  return new Forest(await withLeases(context, (leased) => trainModel(rows, options, leased)), context.pool);
 }
 
 /** Reads the trees of XGBoost, LightGBM or scikit-learn. Codes are that library's own leaf numbers. */

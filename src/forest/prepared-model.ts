@@ -3,16 +3,21 @@ import type { Column } from '../data/rows/table.js';
 import { type CodeReader, type Decoder, type Encoder, native, type Picking } from '../engine/native.js';
 import type { Batch } from '../engine/plan.js';
 import type { Sizes } from '../engine/tasks/codec.js';
+import { arraysOf } from '../model/file/version1.js';
 import { LOST, type Model } from '../model/model.js';
-import { type RunningTotals, runningTotals } from '../model/parts/binning.js';
+import { runningTotals } from '../model/parts/binning.js';
 import { NO_ESTIMATOR } from '../model/parts/estimators.js';
 import { treeKindOf } from '../model/trees/kinds.js';
-import { share } from '../runtime/memory.js';
+import { attachable, detach } from '../pool/attachments.js';
+import { discard, share } from '../runtime/memory.js';
 import { columnsOf } from './columns.js';
 
 /** In the order of Value in native/core/codec/picking.h. */
 export const PLAIN_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
 export type KernelValue = (typeof PLAIN_VALUES)[number] | 'refined';
+
+export const pickingOf = ({ binning, tallies }: Pick<Model, 'binning' | 'tallies'>): Picking =>
+  attachable({ binning, tallies, totals: runningTotals(tallies), value: 0 });
 
 export class PreparedModel {
   readonly model: Model;
@@ -20,15 +25,15 @@ export class PreparedModel {
   readonly encoder: Encoder;
   #reader: CodeReader | undefined;
   #columnList: readonly Column[] | undefined;
-  #totals: RunningTotals | undefined;
+  #picking: Picking | undefined;
   readonly #decoders = new Map<KernelValue, Decoder>();
 
-  constructor(model: Model, totals?: RunningTotals) {
+  constructor(model: Model, picking?: Picking) {
     const { binning, trees } = model;
     const binBytes = treeKindOf(model).binBytes(binning);
-    this.model = model;
-    this.#totals = totals;
-    this.encoder = { binning, trees };
+    this.model = attachable(model);
+    this.#picking = picking;
+    this.encoder = attachable({ binning, trees });
     this.sizes = {
       columns: binning.domain.length,
       trees: trees.leaves.length,
@@ -44,14 +49,13 @@ export class PreparedModel {
   }
 
   get reader(): CodeReader {
-    this.#reader ??= { ...this.encoder, ranks: share(native().rankLeaves(this.encoder)) };
+    this.#reader ??= attachable({ ...this.encoder, ranks: share(native().rankLeaves(this.encoder)) });
     return this.#reader;
   }
 
   get picking(): Picking {
-    const { binning, tallies } = this.model;
-    this.#totals ??= runningTotals(tallies);
-    return { binning, tallies, totals: this.#totals, value: 0 };
+    this.#picking ??= pickingOf(this.model);
+    return this.#picking;
   }
 
   /** An estimator improves on the mean. */
@@ -62,8 +66,21 @@ export class PreparedModel {
       value: PLAIN_VALUES.indexOf(value === 'refined' ? 'mean' : value),
       estimator: value === 'refined' ? this.model.estimator : NO_ESTIMATOR,
     };
-    this.#decoders.set(value, decoder);
+    this.#decoders.set(value, attachable(decoder));
     return decoder;
+  }
+
+  /** Gives the model's memory back. Nothing may use it afterwards, on any thread. */
+  discard(): void {
+    for (const part of [this.model, this.encoder, this.#reader, this.#picking, ...this.#decoders.values()])
+      if (part) detach(part);
+    const derived = [this.#reader?.ranks ?? [], Object.values(this.#picking?.totals ?? {})].flat();
+    for (const array of [
+      this.model.trees.nodes,
+      ...arraysOf(this.model).map(([, stored]) => stored),
+      ...derived,
+    ])
+      discard(array);
   }
 
   batchOf(rows: number, partCost: number): Batch {

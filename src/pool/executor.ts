@@ -7,6 +7,8 @@ export interface RunOptions {
   onProgress?: ((units: number) => void) | undefined;
   /** Runs on the calling thread, for work that takes less time than handing it over would. */
   inline?: boolean | undefined;
+  /** About how many nanoseconds it takes one core. By default, each tile is worth starting a thread for. */
+  cost?: number | undefined;
 }
 
 /** Runs jobs. A job is a task, one input, and tiles that may run in any order or all at once. */
@@ -15,7 +17,7 @@ export interface Executor {
   readonly workers: number;
   /** Its workers share no memory, so no tile can build on another's. */
   readonly isRemote?: boolean;
-  /** @internal Gives each tile's result. The input's arrays must lie in shared memory. */
+  /** @internal Gives each tile's result. The input's arrays must lie in shared memory, and are free again once it settles. */
   run<Input, Result>(
     task: Task<Input, Result>,
     input: Input,

@@ -62,15 +62,20 @@ export interface Parcel {
   buffers: SharedArrayBuffer[];
 }
 
-export function toParcel(value: unknown): Parcel {
+/** `idOf` gives a positive number for a buffer that the other side has already. */
+export function toParcel(value: unknown, idOf?: (buffer: SharedArrayBuffer) => number | undefined): Parcel {
   const buffers: SharedArrayBuffer[] = [];
   const record = toRecord(value, ({ buffer, byteOffset }) => {
     // What another thread wrote to its copy of a plain buffer would be lost.
     if (!(buffer instanceof SharedArrayBuffer)) throw new TypeError('An array is not in shared memory');
-    return [buffers.push(buffer) - 1, byteOffset];
+    const id = idOf?.(buffer);
+    if (id === undefined && !buffers.includes(buffer)) buffers.push(buffer);
+    return [id ?? -buffers.indexOf(buffer), byteOffset];
   });
   return { record, buffers };
 }
 
-export const fromParcel = ({ record, buffers }: Parcel): unknown =>
-  fromRecord(record, (place) => buffers[place]!);
+export const fromParcel = (
+  { record, buffers }: Parcel,
+  bufferOf?: (id: number) => SharedArrayBuffer,
+): unknown => fromRecord(record, (number) => (number > 0 ? bufferOf!(number) : buffers[-number]!));

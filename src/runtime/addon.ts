@@ -10,7 +10,12 @@ interface Addon {
   instructionSets(): InstructionSet[];
   /** For this thread's later calls. */
   useInstructionSet(call: { index: number }): void;
+  /** This thread's kernels throw once the first number of `flag` is not 0, and so does `checkStop`. */
+  watchStop(call: { flag: Int32Array }): void;
+  checkStop(call: object): void;
   adviseHugePages(call: { memory: DataView }): void;
+  discardPages(call: { memory: DataView }): void;
+  reportMemory(call: { bytes: number; isFreed: boolean }): void;
 }
 
 let loaded: Addon | undefined;

@@ -1,42 +1,14 @@
 /** Shared memory, which every worker sees without a copy. */
 import { freemem } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+
 import { EforestError } from '../errors.js';
 import { grouped, inBytes } from '../wording.js';
 import { addon } from './addon.js';
 import { type ArrayOf, bytesPer, type Dtype, dtypeOf, type TypedArray, viewAs } from './dtype.js';
+import { reportToCollector } from './garbage.js';
 
 const MAX_ELEMENTS = 2 ** 32;
 const PIECE_BYTES = 2 ** 26;
-
-// V8 does not count shared memory when it decides to collect garbage, so dead batches would pile
-// up by the gigabyte. Each one therefore holds a plain buffer too, which V8 does count.
-// Nothing touches that buffer, so it takes no real memory.
-const counterweights = new WeakMap<ArrayBufferLike, Buffer>();
-
-// A collection costs the main thread milliseconds, so a buffer counts only in part, and a large one less.
-const counterweightBytes = (bytes: number): number =>
-  Math.ceil(Math.min(bytes / 4, 2 ** 23) + Math.min(bytes / 16, PIECE_BYTES));
-
-/** Shared memory that another thread made needs this too. */
-export function countTowardsCollection(buffer: ArrayBufferLike): void {
-  if (buffer.byteLength < 2 ** 14 || counterweights.has(buffer)) return;
-  counterweights.set(buffer, Buffer.allocUnsafeSlow(counterweightBytes(buffer.byteLength)));
-}
-
-let collect: (() => void) | undefined = globalThis.gc;
-
-/** For a thread that holds large shared buffers, and allocates too little for V8 to collect by itself. */
-export function collectGarbage(): void {
-  // The flag is the whole process's, so it is taken back, and another thread may do that too soon.
-  while (collect === undefined) {
-    setFlagsFromString('--expose-gc');
-    collect = runInNewContext('globalThis.gc') as typeof collect;
-    setFlagsFromString('--no-expose-gc');
-  }
-  collect();
-}
 
 /** process.availableMemory() would count a container's cache of files as taken. */
 const freeMemory = (): number =>
@@ -54,7 +26,7 @@ export function checkMemory(bytes: number, what: string, advice = ''): void {
 /** Zeroed bytes, as a DataView because that can be longer than any typed array. */
 export function allocateBytes(bytes: number): DataView {
   const buffer = new SharedArrayBuffer(bytes);
-  countTowardsCollection(buffer);
+  reportToCollector(buffer);
   return new DataView(buffer);
 }
 
@@ -64,6 +36,9 @@ export function allocateLarge(bytes: number): DataView {
   addon().adviseHugePages({ memory });
   return memory;
 }
+
+/** Gives the memory back to the system at once, whichever threads have seen it. None may read it again. */
+export const discard = (view: ArrayBufferView): void => addon().discardPages({ memory: sliceBytes(view, 0) });
 
 export function allocate<D extends Dtype>(dtype: D, length: number): ArrayOf<D> {
   if (length > MAX_ELEMENTS) {

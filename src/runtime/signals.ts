@@ -9,3 +9,11 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefin
     work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
 }
+
+/** As Promise.all, but it fails only once all have ended, so that none still uses memory that is then reused. */
+export async function allSettled<const All extends readonly unknown[]>(
+  all: All,
+): Promise<{ -readonly [Place in keyof All]: Awaited<All[Place]> }> {
+  await Promise.allSettled(all);
+  return Promise.all(all);
+}

@@ -22,11 +22,9 @@ export interface Reservation {
 
 export class Admission {
   isClosed = false;
-  /** What all finished requests have held. */
-  releasedBytes = 0;
   readonly #small: Lane;
   readonly #large: Lane;
-  #onEmpty: (() => void) | undefined;
+  #onRelease: (() => boolean)[] = [];
 
   constructor(maxBytes: number) {
     this.#small = { held: 0, most: maxBytes * SMALL_SHARE, reservations: new Set() };
@@ -67,21 +65,33 @@ export class Admission {
       if (!isOpen) return;
       isOpen = false;
       lane.held -= held;
-      this.releasedBytes += held;
+
       lane.reservations.delete(reservation);
-      if (this.requests === 0) this.#onEmpty?.();
+      this.#onRelease = this.#onRelease.filter((isDone) => !isDone());
     };
     const reservation = { hold, release };
     hold(firstBytes);
     return reservation;
   }
 
-  /** Admits no more, and waits for those that it has. */
-  async close(): Promise<void> {
-    this.isClosed = true;
-    if (this.requests === 0) return;
-    await new Promise<void>((resolve) => {
-      this.#onEmpty = resolve;
+  /** Resolves once the requests that are under way now have ended. */
+  whenPresentEnd(): Promise<void> {
+    const present = [...this.#small.reservations, ...this.#large.reservations];
+    const isOpen = (each: Reservation): boolean =>
+      this.#small.reservations.has(each) || this.#large.reservations.has(each);
+    return new Promise((resolve) => {
+      const isDone = (): boolean => {
+        if (present.some(isOpen)) return false;
+        resolve();
+        return true;
+      };
+      if (!isDone()) this.#onRelease.push(isDone);
     });
+  }
+
+  /** Admits no more, and waits for those that it has. */
+  close(): Promise<void> {
+    this.isClosed = true;
+    return this.whenPresentEnd();
   }
 }

@@ -15,7 +15,7 @@ import Fastify, {
 import { EforestError, ERRORS } from '../errors.js';
 import type { WorkOptions } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
-import { collectGarbage } from '../runtime/memory.js';
+
 import { shown } from '../wording.js';
 import { Admission } from './admission.js';
 import { JSON_TYPE, MEDIA_TYPES } from './bodies/bodies.js';
@@ -55,8 +55,6 @@ export interface Service {
 
 /** nginx's status for a client that left before its reply. */
 const CLIENT_LEFT = 499;
-const IDLE_MS = 500;
-const GARBAGE_BYTES = 2 ** 24;
 
 function asEforestError(error: FastifyError, { statusCode }: FastifyReply): EforestError {
   if (error instanceof EforestError) return error;
@@ -93,17 +91,6 @@ function closeWithConnection({ raw: { socket } }: FastifyRequest, { raw: reply }
   const close = (): void => void reply.emit('close');
   socket.setMaxListeners(0).once('close', close);
   reply.once('socket', () => socket.off('close', close));
-}
-
-/** A server at rest allocates nothing, so V8 would keep the garbage of its last requests. */
-function idleCollector(admission: Admission): () => void {
-  let collected = 0;
-  const timer = setTimeout(() => {
-    if (admission.requests > 0 || admission.releasedBytes < collected + GARBAGE_BYTES) return;
-    collected = admission.releasedBytes;
-    collectGarbage();
-  }, IDLE_MS).unref();
-  return () => timer.refresh();
 }
 
 function createApp({ timeoutMs, log }: Settings): FastifyInstance {
@@ -154,7 +141,6 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
   const dispatcher = new Dispatcher(settings.workers, settings.smallJobPool);
   const metrics = createMetrics(admission);
   const app = createApp(settings);
-  const collectWhenIdle = idleCollector(admission);
 
   app.decorateRequest('record');
   app.addHook('onRequest', (request, reply, done) => {
@@ -165,7 +151,7 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     reply.raw.once('close', () => {
       if (reply.raw.writableEnded) record.status = reply.statusCode;
       metrics.record(record);
-      collectWhenIdle();
+
       request.log[request.method === 'GET' && record.status < 400 ? 'debug' : 'info'](record, 'request');
     });
     done();
@@ -213,9 +199,9 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     app,
     async reload(model, load) {
       try {
-        forests.set(model, await load());
-        // Body threads that scored with the old forest would hold its memory until they end.
-        dispatcher.bodyPools.retire().catch((error) => app.log.error({ err: error }, 'failed'));
+        const [old, loaded] = [forests.get(model), await load()];
+        forests.set(model, loaded);
+        void admission.whenPresentEnd().then(() => old?.close());
         metrics.reloads.inc({ model, outcome: 'loaded' });
         app.log.info({ model, fingerprint: forests.get(model)!.info.fingerprint }, 'reloaded');
       } catch (error) {

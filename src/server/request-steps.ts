@@ -6,7 +6,7 @@ import { Table } from '../data/rows/table.js';
 import { EforestError, type Warning } from '../errors.js';
 import type { Forest } from '../forest/forest.js';
 import type { Info } from '../forest/info.js';
-import { countTowardsCollection } from '../runtime/memory.js';
+import { reportToCollector } from '../runtime/garbage.js';
 import { grouped, inBytes } from '../wording.js';
 import { CSV_TYPE, type MediaType, MSGPACK_TYPE, NPY_TYPE, readBody, writeBody } from './bodies/bodies.js';
 import { OPERATIONS, type OperationName, type Options } from './operations.js';
@@ -52,7 +52,7 @@ export interface WrittenReply {
 
 /** A matrix that has crossed between threads has lost its class. */
 export function revive<Rows extends Matrix>(rows: Rows): Rows {
-  countTowardsCollection(rows.data.buffer);
+  reportToCollector(rows.data.buffer);
   const { columns, data } = rows as Matrix as Partial<Table>;
   return columns ? Object.assign(new Table(columns, data!), rows) : rows;
 }

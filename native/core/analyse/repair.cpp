@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "core/base/stop.h"
+
 namespace eforest {
 namespace {
 
@@ -30,6 +32,7 @@ class Repairer {
         columnStart_(repair.binning.columns() + 1) {}
 
   void repairRow(size_t row) {
+    throwIfStopped();
     const Range cells{row * trees_, (row + 1) * trees_};
     uint8_t* setAside = repair_.setAside + cells.begin;
     readColumn(flat(repair_.given.matrix), 0, cells, entries_.data());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/analyse/rarity.h"
+#include "core/base/stop.h"
 
 namespace eforest {
 namespace {
@@ -28,6 +29,7 @@ class RowScorer {
   }
 
   void score(size_t row) {
+    throwIfStopped();
     row_ = row;
     votes_.clear();
 

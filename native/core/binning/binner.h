@@ -16,6 +16,7 @@ class Binner {
     const size_t bandRows = kRowsAtOnce * std::max<size_t>(2, 1024 / binning_.columns());
     for (size_t band = 0; band < matrix_.rows && !report_.refused; band += bandRows) {
       const size_t end = std::min(band + bandRows, matrix_.rows);
+      throwIfStopped();
       for (size_t c = 0; c < binning_.columns(); c++) {
         for (size_t first = band; first < end; first += kRowsAtOnce) {
           binBlock(c, {first, std::min(first + kRowsAtOnce, end)});

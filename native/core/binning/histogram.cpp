@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/base/random.h"
+#include "core/base/stop.h"
 
 namespace eforest {
 namespace {
@@ -125,6 +126,7 @@ void countValues(const Matrix& matrix, Range columns, const OnHistogram& use) {
   std::array<double, kBlockRows> values{};
   for (size_t first = 0; first < matrix.rows; first += kBlockRows) {
     const Range rows{first, std::min(first + kBlockRows, matrix.rows)};
+    throwIfStopped();
     for (size_t c = 0; c < counters.size(); c++) {
       readColumn(matrix, columns.begin + c, rows, values.data());
       for (size_t i = 0; i < rows.size(); i++) counters[c].add(values[i]);
@@ -134,6 +136,7 @@ void countValues(const Matrix& matrix, Range columns, const OnHistogram& use) {
   Histogram histogram;
   std::vector<uint64_t> spare;
   for (Counter& counter : counters) {
+    throwIfStopped();
     counter.finish(histogram, spare);
     use(histogram);
   }

@@ -31,6 +31,7 @@ class Intersector {
 
  private:
   void intersectTree(size_t tree) {
+    throwIfStopped();
     const TreeTop::Subtree whole{static_cast<uint32_t>(trees_.nodesOf(tree) - nodes_), 0,
                                  trees_.leaves[tree]};
     if (whole.leaves <= 1) return;

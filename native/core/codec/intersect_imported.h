@@ -10,6 +10,7 @@ inline std::optional<Position> intersect(const ImportedTrees& trees, const Binni
     if (const auto refused = buffer.readCodes()) return refused;
     for (size_t tree = buffer.trees().begin; tree < buffer.trees().end; tree++) {
       if (trees.leaves[tree] == 0) continue;
+      throwIfStopped();
       const uint32_t* numbers = buffer.slots() + buffer.firstSlot(tree);
       for (size_t row = 0; row < memory.rows; row++) {
         if (numbers[row] == kLost) continue;

@@ -174,6 +174,7 @@ std::optional<Position> pickPoints(const Picking& picking, const Bins& boxes,
   std::optional<Position> empty;
   for (size_t first = 0; first < boxes.rows && !empty; first += rowsAtOnce) {
     const Range rows{first, std::min(first + rowsAtOnce, boxes.rows)};
+    throwIfStopped();
     for (size_t c = 0; c < matrix.columns; c++) {
       const Bin* lows = boxes.line<Bin>(2 * c) + first;
       const Bin* flippedHighs = lows + boxes.stride;

@@ -28,6 +28,7 @@ class Walker {
 
  private:
   void walkTree(size_t tree) {
+    throwIfStopped();
     const TreeTop::Subtree whole{static_cast<uint32_t>(trees_.nodesOf(tree) - nodes_), 0,
                                  trees_.leaves[tree]};
     const uint32_t firstSlot = buffer_.firstSlot(tree);

@@ -34,6 +34,7 @@ class ImportedWalker {
   static constexpr int32_t kSentinel = -1;
 
   void walkTree(size_t tree) {
+    throwIfStopped();
     const uint32_t root = trees_.nodesOf(tree) - nodes_;
     const uint32_t leaves = trees_.leaves[tree];
     const uint32_t firstSlot = buffer_.firstSlot(tree);

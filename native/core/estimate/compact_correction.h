@@ -91,6 +91,7 @@ class CorrectionFitter {
   }
 
   void learnPanel(std::span<const uint32_t> features, Regression regression, double freeRows) {
+    throwIfStopped();
     fillPanel(kPredictorPanels, features.size(),
               [&](size_t row, size_t k) { return growth_.panels.at(row, features[k]); });
     multiply(kPredictors, regression);

@@ -155,6 +155,7 @@ class CompactGrower {
   }
 
   void tryColumns(Branch& branch, std::span<const uint32_t> columns) {
+    throwIfStopped();
     const std::span<const uint32_t> rows = rowsOf(branch);
     std::array<Buckets, kColumnsAtOnce> all;
     size_t count = 0;

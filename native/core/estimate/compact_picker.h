@@ -23,6 +23,7 @@ class CompactPicker {
     leaves_.resize(leafCounts.size() * runRows_);
     for (size_t first = 0; first < boxes_.rows; first += runRows_) {
       const Range rows{first, std::min(first + runRows_, boxes_.rows)};
+      throwIfStopped();
       for (size_t tree = 0; tree < leafCounts.size(); tree++) {
         readColumn(codes, tree, rows, cells.data());
         for (size_t i = 0; i < rows.size(); i++) {

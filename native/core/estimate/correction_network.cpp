@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/random.h"
+#include "core/base/stop.h"
 
 namespace eforest {
 namespace {
@@ -63,6 +64,7 @@ CorrectionNetwork descend(const SampleSet& set, std::span<const float> trust) {
   Weights spread{};
   const size_t steps = kEpochs * samples.size() / kBatch;
   for (size_t step = 0; step < steps; step++) {
+    throwIfStopped();
     CorrectionNetwork gradient{};
     for (size_t i = 0; i < kBatch; i++) {
       const size_t drawn = random.below(samples.size());

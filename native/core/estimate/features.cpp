@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/stop.h"
+
 namespace eforest {
 
 void standardise(const Features& features, const Matrix& values, Range rows, const Panels& panels) {
   std::array<double, 128> cells{};
   for (size_t first = rows.begin; first < rows.end; first += cells.size()) {
     const Range block{first, std::min(first + cells.size(), rows.end)};
+    throwIfStopped();
     for (size_t c = 0; c < features.columns(); c++) {
       readColumn(values, c, block, cells.data());
       for (size_t f = features.start[c]; f < features.start[c + 1]; f++) {

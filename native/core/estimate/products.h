@@ -39,6 +39,7 @@ inline void correlate(const Panels& panels, size_t panel, const Correlations& co
   const size_t first = panel * kPanelWidth;
   const size_t end = correlations.blockOf(first).end;
   for (size_t other = first; other < end; other += kPanelWidth) {
+    throwIfStopped();
     const Products products =
         multiplyPanels(panels.panel(panel), panels.panel(other / kPanelWidth), panels.rows);
     for (size_t i = 0; i < kPanelWidth && first + i < end; i++) {

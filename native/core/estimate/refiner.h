@@ -100,6 +100,7 @@ class Refiner {
   void eachRun(Use use) {
     for (size_t first = 0; first < boxes_.rows; first += runRows_) {
       const Range rows{first, std::min(first + runRows_, boxes_.rows)};
+      throwIfStopped();
       for (size_t c = 0; c < features_.columns(); c++) readIntervals(c, rows);
       use(rows);
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/stop.h"
+
 namespace eforest {
 
 double Regression::gain(size_t predictor, size_t target) {
@@ -28,6 +30,7 @@ void relate(const Correlations& correlations, size_t f, Range own, const Relatio
   constexpr size_t kCandidates = 48;
   constexpr double kRidge = 2e-3;
   constexpr double kLeastGain = 1e-5;
+  throwIfStopped();
 
   std::vector<uint32_t> candidates;
   const Range block = correlations.blockOf(f);

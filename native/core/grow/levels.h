@@ -37,6 +37,7 @@ class Levels {
   bool isDone() const { return openCount_ == 0; }
 
   void pass(uint32_t column, uint32_t nextColumn, uint64_t seed) {
+    throwIfStopped();
     // Distinct rows differ in some column, so each node is split sooner or later. With a least size
     // for leaves that no longer holds, and nodes are checked from time to time.
     if (growth_.minLeaf > 1 && ++passes_ % std::max<size_t>(growth_.varying.size(), 16) == 0) {

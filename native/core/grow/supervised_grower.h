@@ -23,6 +23,7 @@ class SupervisedGrower {
     while (!stack.empty()) {
       const auto [at, depth, run] = stack.back();
       stack.pop_back();
+      throwIfStopped();
       if (!growth_.maySplit(run.size(), depth)) continue;
       const std::optional<NodeRows<Bin>> node = describe(run);
       const Split split = node ? chooseSplit(*node) : Split{};

@@ -22,6 +22,7 @@
 #include <immintrin.h>
 #endif
 
+#include "core/base/stop.h"
 #include "core/isa/kernels.h"
 
 #define EFOREST_PRAGMA(text) _Pragma(#text)

@@ -1,14 +1,11 @@
 import { parse } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import type { Command } from 'commander';
 import { EforestError } from '../../errors.js';
 import { type Forest, load } from '../../forest/forest.js';
-import { collectGarbage } from '../../runtime/memory.js';
+
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type ModelFlags, salvageOption, workOptions } from '../options.js';
-
-/** Most requests that still use an old model are done by then. */
-const COLLECT_AFTER_MS = 1000;
 
 function byName(paths: readonly string[]): Map<string, string> {
   const files = new Map<string, string>();
@@ -44,7 +41,6 @@ async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<vo
   forests.clear();
   onHangUp(async () => {
     for (const [name, path] of files) await service.reload(name, () => open(path));
-    sleep(COLLECT_AFTER_MS).then(collectGarbage);
   });
   announce(files.keys(), url);
 }

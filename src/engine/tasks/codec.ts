@@ -106,7 +106,7 @@ export const decode = defineTask(import.meta.url, 'decode', (job: Decoding, tile
   for (const rows of passesOf(tile, job.passRows)) {
     const boxes = openBoxes(layoutFor(job.sizes, rows), job.sizes.boxBytes);
     const fault = intersectRows(job.decoder, job, rows, boxes) ?? pickRows(job.decoder, job, rows, boxes);
-    if (fault) return fault;
+    if (fault) return [fault];
   }
   return undefined;
 });

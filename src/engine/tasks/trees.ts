@@ -28,11 +28,15 @@ export function noteChecksums(slots: TreeSlots): void {
   for (const slot of slots.leaves.keys()) slots.checksums[slot] = checksum(treeIn(slots, slot));
 }
 
-export const grow = defineTask(import.meta.url, 'grow', (job: { growth: Growth; slots: TreeSlots }, tile) => {
-  const slots = slotsOf(job.slots, tile);
-  native().grow({ ...slots, growth: job.growth });
-  noteChecksums(slots);
-});
+export const grow = defineTask(
+  import.meta.url,
+  'grow',
+  (job: { growth: Growth; slots: TreeSlots; treeCost: number }, tile): undefined => {
+    const slots = slotsOf(job.slots, tile);
+    native().grow({ ...slots, growth: job.growth });
+    noteChecksums(slots);
+  },
+);
 
 /** Moves trees from their slots to where `offsets` says. */
 export const gather = defineTask(

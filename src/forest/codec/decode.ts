@@ -16,8 +16,8 @@ import { type Model, storageOf } from '../../model/model.js';
 import { estimatorKindOf } from '../../model/parts/estimators.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { singly } from '../../pool/ranges.js';
-import { allocate, allocateBytes, share } from '../../runtime/memory.js';
-import { type Context, listed, run, tracking } from '../context.js';
+import { allocate } from '../../runtime/memory.js';
+import { type BatchContext, listed, run, tracking } from '../context.js';
 import { refusedCode } from '../faults.js';
 import { type KernelValue, PLAIN_VALUES, type PreparedModel } from '../prepared-model.js';
 
@@ -43,16 +43,22 @@ const BOX_PASSES = 3;
 async function decodeOnGrid(
   job: Decoding,
   rows: number,
-  { tiles: rowRuns, treeRuns }: BatchPlan,
-  context: Context,
+  { tiles: rowRuns, treeRuns, cost }: BatchPlan,
+  context: BatchContext,
 ): Promise<DecodeFault[]> {
   const { columns, binBytes, boxBytes } = job.sizes;
   const tiles = singly(rowRuns.length * treeRuns.length);
   const layout = layoutOf(Math.ceil(rows / rowRuns.length), columns, binBytes);
-  const boxes = { ...layout, data: allocateBytes(tiles.length * layout.stride * boxBytes) };
+  const boxes = { ...layout, data: context.leases.bytes(tiles.length * layout.stride * boxBytes) };
   const input = { ...job, grid: { rowRuns, treeRuns }, boxes };
   const faults = listed(
-    await run(intersectGrid, input, { tiles, inline: false }, context, tracking(context, rows, tiles.length)),
+    await run(
+      intersectGrid,
+      input,
+      { tiles, cost, inline: false },
+      context,
+      tracking(context, rows, tiles.length),
+    ),
   );
   if (faults.length > 0) return faults;
   const rowCost = columns * COST.cell + treeRuns.length * boxBytes * COST.byte;
@@ -71,7 +77,7 @@ export async function decodeBatch(
   prepared: PreparedModel,
   batch: Matrix,
   { value, firstRow }: { value: KernelValue; firstRow: number },
-  context: Context,
+  context: BatchContext,
 ): Promise<Matrix> {
   const { model, sizes } = prepared;
   checkRowShape(batch, [sizes.trees], 'code');
@@ -79,7 +85,7 @@ export async function decodeBatch(
   const { dtype, shape } = storageOf(model.schema);
   const values = allocate(dtype, rows * sizes.columns);
   const plan = planBatch(prepared.batchOf(rows, BOX_PASSES * sizes.boxBytes * COST.byte), context.pool);
-  const codes = plan.inline ? batch.data : share(batch.data);
+  const codes = plan.inline ? batch.data : context.leases.share(batch.data);
   const job = { decoder: prepared.decoder(value), sizes, values, codes, passRows: plan.passRows };
   const [fault] =
     plan.treeRuns.length > 1

@@ -4,8 +4,8 @@ import { binsBytes, layoutOf } from '../../engine/bins.js';
 import { type BatchPlan, COST, planBatch, planEvenly } from '../../engine/plan.js';
 import { binGrid, type Encoding, encode, type RowsReport, walkGrid } from '../../engine/tasks/codec.js';
 import { singly } from '../../pool/ranges.js';
-import { allocate, allocateBytes, share } from '../../runtime/memory.js';
-import { type Context, listed, run, tracking } from '../context.js';
+import { allocate } from '../../runtime/memory.js';
+import { type BatchContext, listed, run, tracking } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 import type { InputWarnings } from './input-warnings.js';
 
@@ -19,19 +19,19 @@ const PART_COST = COST.trip;
 async function encodeOnGrid(
   job: Encoding,
   rows: number,
-  { tiles: rowRuns, treeRuns }: BatchPlan,
-  context: Context,
+  { tiles: rowRuns, treeRuns, cost }: BatchPlan,
+  context: BatchContext,
 ): Promise<RowsReport[]> {
   const { columns, binBytes } = job.sizes;
   const layout = layoutOf(Math.ceil(rows / rowRuns.length), columns, binBytes);
-  const bins = { ...layout, data: allocateBytes(rowRuns.length * binsBytes(layout)) };
+  const bins = { ...layout, data: context.leases.bytes(rowRuns.length * binsBytes(layout)) };
   const input = { ...job, grid: { rowRuns, treeRuns }, bins };
   const reports = listed(
     await run(binGrid, input, planEvenly(rows, columns * COST.cell, context.pool, { unit: 64 }), context),
   );
   if (reports.some(({ refused }) => refused)) return reports;
   const tiles = singly(rowRuns.length * treeRuns.length);
-  await run(walkGrid, input, { tiles, inline: false }, context, tracking(context, rows, tiles.length));
+  await run(walkGrid, input, { tiles, cost, inline: false }, context, tracking(context, rows, tiles.length));
   return reports;
 }
 
@@ -40,13 +40,13 @@ export async function encodeBatch(
   prepared: PreparedModel,
   batch: Matrix,
   warnings: InputWarnings,
-  context: Context,
+  context: BatchContext,
 ): Promise<Codes> {
   const { model, sizes, encoder } = prepared;
   const rows = rowCount(batch);
   const codes: Codes = { data: allocate(model.codeType, rows * sizes.trees), shape: [rows, sizes.trees] };
   const plan = planBatch(prepared.batchOf(rows, PART_COST), context.pool);
-  const values = plan.inline ? batch.data : share(batch.data);
+  const values = plan.inline ? batch.data : context.leases.share(batch.data);
   const job = { encoder, sizes, values, codes: codes.data, passRows: plan.passRows };
   warnings.add(
     batch,

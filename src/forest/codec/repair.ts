@@ -1,12 +1,12 @@
 /** codes with wrong entries → codes with those entries lost */
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { COST, planEvenly } from '../../engine/plan.js';
+import { planRepair } from '../../engine/plan.js';
 import { type Repair, repair } from '../../engine/tasks/repair.js';
 import { EforestError, type Warning } from '../../errors.js';
 import { estimatorKindOf } from '../../model/parts/estimators.js';
-import { allocate, share } from '../../runtime/memory.js';
+import { allocate } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
-import { type Context, listed, run, tracking } from '../context.js';
+import { type BatchContext, listed, run, tracking } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 import type { Codes } from './encode.js';
 
@@ -23,16 +23,16 @@ export async function repairBatch(
   prepared: PreparedModel,
   batch: Matrix,
   firstRow: number,
-  context: Context,
+  context: BatchContext,
 ): Promise<{ codes: Codes; repairs: Repair[] }> {
   const { model, sizes, reader } = prepared;
   const rows = rowCount(batch);
   const mended = allocate(model.codeType, rows * sizes.trees);
-  const plan = planEvenly(rows, sizes.trees * COST.repairedEntry, context.pool, { rounds: 2 });
+  const plan = planRepair(rows, sizes.trees, context.pool);
   const repairs = listed(
     await run(
       repair,
-      { reader, sizes, codes: share(batch.data), mended },
+      { reader, sizes, codes: context.leases.share(batch.data), mended },
       plan,
       context,
       tracking(context, rows),

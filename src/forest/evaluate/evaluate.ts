@@ -6,12 +6,12 @@ import { EforestError } from '../../errors.js';
 import { LOST, storageOf } from '../../model/model.js';
 import { splitEvenly } from '../../pool/ranges.js';
 import { bytesPer } from '../../runtime/dtype.js';
-import { share } from '../../runtime/memory.js';
+
 import { shown } from '../../wording.js';
 import { decodeBatch, resolveValue, type Value } from '../codec/decode.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
 import type { InputWarnings } from '../codec/input-warnings.js';
-import type { Context, WorkOptions } from '../context.js';
+import type { BatchContext, WorkOptions } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 import { frameOf, type Metrics, metricsOf } from './metrics.js';
 
@@ -58,7 +58,7 @@ export async function evaluateBatches(
   prepared: PreparedModel,
   options: EvaluateOptions,
   overRows: (
-    use: (batch: Matrix, inputWarnings: InputWarnings, context: Context) => Promise<ErrorSums[]>,
+    use: (batch: Matrix, inputWarnings: InputWarnings, context: BatchContext) => Promise<ErrorSums[]>,
   ) => AsyncIterable<ErrorSums[]>,
 ): Promise<Evaluation> {
   const { model } = prepared;
@@ -68,13 +68,17 @@ export async function evaluateBatches(
   const frame = frameOf(prepared);
   let rows = 0;
   const comparisons = overRows(async (batch, inputWarnings, context) => {
-    const codes = await encodeBatch(prepared, batch, inputWarnings, { ...context, onProgress: undefined });
+    const shared =
+      batch.data.buffer instanceof SharedArrayBuffer
+        ? batch
+        : { ...batch, data: context.leases.share(batch.data) };
+    const codes = await encodeBatch(prepared, shared, inputWarnings, { ...context, onProgress: undefined });
     loseEntries(codes, dropped, LOST[model.codeType]);
     const decoded = await decodeBatch(prepared, codes, { value, firstRow: rows }, context);
     options.onBatch?.(batch, decoded);
     rows += rowCount(batch);
     const tiles = splitEvenly(rowCount(batch), batch.data.length / TILE_CELLS);
-    return context.pool.run(compare, { ...frame, values: share(batch.data), decoded: decoded.data }, tiles, {
+    return context.pool.run(compare, { ...frame, values: shared.data, decoded: decoded.data }, tiles, {
       signal: context.signal,
     });
   });

@@ -1,15 +1,16 @@
 /** Grows a compact forest: one tree, and so one byte of the code, for each group of related columns. */
 import type { Matrix } from '../../data/rows/matrix.js';
-import { COST, planEvenly } from '../../engine/plan.js';
+import { COST, planEvenly, planOneTile } from '../../engine/plan.js';
 import * as tasks from '../../engine/tasks/estimators.js';
 import { groupColumns } from '../../engine/tasks/grouping.js';
 import { MAX_LEAVES, type Model } from '../../model/model.js';
 import { startsOf } from '../../model/parts/binning.js';
 import { blankCodebook, MAX_COMPACT_LEAVES } from '../../model/parts/estimators.js';
 import { chooseFeatures } from '../../model/parts/features.js';
-import { singly } from '../../pool/ranges.js';
+
 import { allocate, share } from '../../runtime/memory.js';
-import { type Context, run, tracking } from '../context.js';
+import { allSettled } from '../../runtime/signals.js';
+import { type BatchContext, run, tracking } from '../context.js';
 import { correlate, standardise } from './correlate.js';
 import { type Grown, gatherTrees, slotsFor } from './grow.js';
 import { sampleOf } from './sample.js';
@@ -23,7 +24,7 @@ export async function growCompact(
   matrix: Matrix,
   { schema, training, binning, tallies }: Pick<Model, 'schema' | 'training' | 'binning' | 'tallies'>,
   trees: number,
-  context: Context,
+  context: BatchContext,
 ): Promise<Grown & Pick<Model, 'estimator'>> {
   const { features, importance } = chooseFeatures(binning, tallies, training.rows, schema.kind === 'matrix');
 
@@ -45,8 +46,13 @@ export async function growCompact(
     Math.floor(SAMPLE.cells / Math.max(importance.length, binning.domain.length)),
   );
   const sample = await sampleOf(matrix, Math.max(affordable, SAMPLE.leastRows), context);
-  const [[groups = []], bins, panels] = await Promise.all([
-    run(groupColumns, grouping, { tiles: singly(1), inline: false }, context),
+  const [[groups = []], bins, panels] = await allSettled([
+    run(
+      groupColumns,
+      grouping,
+      planOneTile(Math.min(effort, importance.length * COST.relatedColumn)),
+      context,
+    ),
     binRows(sample, binning, context),
     standardise(sample, features, context),
   ]);

@@ -5,7 +5,15 @@ import { gather, grow, type TreeSlots } from '../../engine/tasks/trees.js';
 import { type GrownTrees, type Model, offsetsOf } from '../../model/model.js';
 import { grownTreeBytes, grownTrees } from '../../model/trees/grown.js';
 import { sizeOf, splitEvenly } from '../../pool/ranges.js';
-import { allocate, allocateBytes, allocateLarge, checkMemory, concatenate } from '../../runtime/memory.js';
+import {
+  allocate,
+  allocateBytes,
+  allocateLarge,
+  checkMemory,
+  concatenate,
+  discard,
+} from '../../runtime/memory.js';
+import { allSettled } from '../../runtime/signals.js';
 import { type Context, run, tracking } from '../context.js';
 
 export const SHRINK_ADVICE =
@@ -38,13 +46,15 @@ export async function gatherTrees(runs: readonly TreeSlots[], context: Context):
   checkMemory(offsets.at(-1)!, 'The model', SHRINK_ADVICE);
   const nodes = allocateLarge(offsets.at(-1)!);
   const treeCost = COST.key + (2 * COST.byte * nodes.byteLength) / leaves.length;
-  for (const slots of runs)
+  for (const slots of runs) {
     await run(
       gather,
       { slots, nodes, offsets },
       planEvenly(slots.leaves.length, treeCost, context.pool),
       context,
     );
+    discard(slots.nodes);
+  }
   return { trees: grownTrees(leaves, nodes, offsets), checksums: joined('checksums') };
 }
 
@@ -68,11 +78,11 @@ export async function growTrees(
   );
   const treeCost = growth.rowsPerTree * rowCost + growth.bins.rows;
   const onProgress = tracking(context, trees);
-  await Promise.all(
+  await allSettled(
     runs.map((slots) =>
       run(
         grow,
-        { growth, slots },
+        { growth, slots, treeCost },
         planGrowth(slots.leaves.length, treeCost, context.pool),
         context,
         onProgress,

@@ -1,6 +1,6 @@
 /** Learns what `refined` values need: each feature's neighbours, and then the correction network. */
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { COST, planEvenly } from '../../engine/plan.js';
+import { COST, planEvenly, planOneTile } from '../../engine/plan.js';
 import * as tasks from '../../engine/tasks/estimators.js';
 import {
   blankRefinement,
@@ -9,11 +9,11 @@ import {
   type Refinement,
 } from '../../model/parts/estimators.js';
 import { chooseFeatures } from '../../model/parts/features.js';
-import { singly } from '../../pool/ranges.js';
+
 import { allocate } from '../../runtime/memory.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
 import { InputWarnings } from '../codec/input-warnings.js';
-import { type Context, run } from '../context.js';
+import { type BatchContext, run } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 import { correlate } from './correlate.js';
 import { sampleOf } from './sample.js';
@@ -39,7 +39,7 @@ async function fitNetwork(
   matrix: Matrix,
   refinement: Refinement,
   importance: Float32Array,
-  context: Context,
+  context: BatchContext,
 ): Promise<void> {
   const { model, sizes } = prepared;
   const { columns, trees } = sizes;
@@ -73,14 +73,14 @@ async function fitNetwork(
     planEvenly(rows, trees * COST.trip + columns * COST.key, context.pool),
     context,
   );
-  await run(tasks.fitNetwork, { refinement, samples }, { tiles: singly(1), inline: false }, context);
+  await run(tasks.fitNetwork, { refinement, samples }, planOneTile(rows * perRow * 10 * COST.key), context);
 }
 
 /** The matrix is the model's training rows, in shared memory. */
 export async function learnRefinement(
   prepared: PreparedModel,
   matrix: Matrix,
-  context: Context,
+  context: BatchContext,
 ): Promise<Estimator> {
   const { binning, tallies, schema, training } = prepared.model;
   const { features, importance } = chooseFeatures(binning, tallies, training.rows, schema.kind === 'matrix');

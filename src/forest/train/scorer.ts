@@ -6,7 +6,7 @@ import { growScorer, measure, SCORER_TREES, scoredRowCost } from '../../engine/t
 import type { Scorer } from '../../model/parts/scorer.js';
 import { grownTrees } from '../../model/trees/grown.js';
 import { allocate, concatenate, share, sliceBytes } from '../../runtime/memory.js';
-import { type Context, run } from '../context.js';
+import { type BatchContext, run } from '../context.js';
 import { sampleOf } from './sample.js';
 import { binUnsupervised } from './training-bins.js';
 
@@ -16,7 +16,7 @@ export async function learnScorer(
   matrix: Matrix,
   picking: Picking,
   seed: number,
-  context: Context,
+  context: BatchContext,
 ): Promise<Scorer> {
   const columns = widthOf(matrix);
   const wanted = Math.min(SAMPLE.mostRows, Math.max(SAMPLE.leastRows, Math.floor(SAMPLE.cells / columns)));

@@ -5,14 +5,15 @@ import { COST } from '../../engine/plan.js';
 import { checkWhole, EforestError } from '../../errors.js';
 import { fingerprintOf } from '../../model/fingerprint.js';
 import { codeTypeOf, MAX_LEAVES, MAX_TREES, type Model, type Training } from '../../model/model.js';
-import { runningTotals } from '../../model/parts/binning.js';
+
 import { estimatorKindOf, NO_ESTIMATOR } from '../../model/parts/estimators.js';
 import { grownTreeBytes } from '../../model/trees/grown.js';
 import type { Executor } from '../../pool/executor.js';
-import { checkMemory, share } from '../../runtime/memory.js';
+import { checkMemory } from '../../runtime/memory.js';
+import { allSettled } from '../../runtime/signals.js';
 import { counted, grouped } from '../../wording.js';
-import type { Context, WorkOptions } from '../context.js';
-import { PreparedModel } from '../prepared-model.js';
+import type { BatchContext, WorkOptions } from '../context.js';
+import { PreparedModel, pickingOf } from '../prepared-model.js';
 import { growCompact } from './compact.js';
 import { domainsOf, fitBinning, fittingBytes } from './fit-binning.js';
 import { type Grown, growTrees, SHRINK_ADVICE } from './grow.js';
@@ -78,7 +79,7 @@ interface Method {
     matrix: Matrix,
     columns: Columns,
     trees: number,
-    context: Context,
+    context: BatchContext,
     targets?: Targets,
   ): Promise<Grown & Pick<Model, 'estimator'>>;
 }
@@ -136,7 +137,7 @@ async function growOnAllColumns(
   matrix: Matrix,
   columns: Columns,
   trees: number,
-  context: Context,
+  context: BatchContext,
   targets?: Targets,
 ): ReturnType<Method['grow']> {
   const { training } = columns;
@@ -158,7 +159,11 @@ async function growOnAllColumns(
   return { ...(await growTrees(growth, trees, size, context)), estimator: NO_ESTIMATOR };
 }
 
-export async function trainModel(input: unknown, options: TrainOptions, context: Context): Promise<Model> {
+export async function trainModel(
+  input: unknown,
+  options: TrainOptions,
+  context: BatchContext,
+): Promise<Model> {
   const { trees, ...limits } = checkTrainOptions(options);
   if (options.labels !== undefined && options.target !== undefined) {
     throw new EforestError('BAD_OPTION', 'Give labels or a target column, not both.');
@@ -184,16 +189,16 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     SHRINK_ADVICE,
   );
 
-  const matrix = { data: share(given.data), shape: given.shape };
+  const matrix = { data: context.leases.share(given.data), shape: given.shape };
   const { binning, tallies } = await fitBinning(
     matrix,
     domainsOf(matrix, schema, Array.isArray(input)),
     context,
   );
   const columns = { schema, training, binning, tallies };
-  const totals = runningTotals(tallies);
-  const [scorer, grown] = await Promise.all([
-    learnScorer(matrix, { binning, tallies, totals, value: 0 }, limits.seed, context),
+  const picking = pickingOf(columns);
+  const [scorer, grown] = await allSettled([
+    learnScorer(matrix, picking, limits.seed, context),
     METHODS[method].grow(matrix, columns, trees, context, targets),
   ]);
   const model: Model = {
@@ -204,5 +209,5 @@ export async function trainModel(input: unknown, options: TrainOptions, context:
     scorer,
   };
   if (!options.refine || estimatorKindOf(model).refines) return model;
-  return { ...model, estimator: await learnRefinement(new PreparedModel(model, totals), matrix, context) };
+  return { ...model, estimator: await learnRefinement(new PreparedModel(model, picking), matrix, context) };
 }

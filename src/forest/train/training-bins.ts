@@ -7,8 +7,8 @@ import * as tasks from '../../engine/tasks/binning.js';
 import type { Model } from '../../model/model.js';
 import { type Binning, binBytesOf, varyingColumns } from '../../model/parts/binning.js';
 import { singly } from '../../pool/ranges.js';
-import { allocate, allocateLarge, share } from '../../runtime/memory.js';
-import { type Context, listed, run } from '../context.js';
+import { allocate, share } from '../../runtime/memory.js';
+import { type BatchContext, listed, run } from '../context.js';
 import type { Targets } from './targets.js';
 
 export type FittedBinning = Pick<Model, 'binning' | 'tallies'>;
@@ -20,23 +20,23 @@ export interface TrainingBins {
 }
 
 /** Tiles of whole cache lines. */
-const planRows = ({ rows, columns }: Bins, { pool }: Context): Plan =>
+const planRows = ({ rows, columns }: Bins, { pool }: BatchContext): Plan =>
   planEvenly(rows, columns * COST.cell, pool, { unit: 64 });
 
 export async function binRows(
   matrix: Matrix,
   binning: Binning,
-  context: Context,
+  context: BatchContext,
   hashes?: Uint32Array,
 ): Promise<Bins> {
   const layout = layoutOf(rowCount(matrix), widthOf(matrix), binBytesOf(binning));
-  const bins = { ...layout, data: allocateLarge(binsBytes(layout)) };
+  const bins = { ...layout, data: context.leases.bytes(binsBytes(layout)) };
   await run(tasks.binRows, { binning, values: matrix.data, bins, hashes }, planRows(bins, context), context);
   return bins;
 }
 
-async function copyByRow(bins: Bins, context: Context): Promise<DataView> {
-  const byRow = allocateLarge(bins.rows * bins.columns * bins.binBytes);
+async function copyByRow(bins: Bins, context: BatchContext): Promise<DataView> {
+  const byRow = context.leases.bytes(bins.rows * bins.columns * bins.binBytes);
   await run(tasks.copyByRow, { bins, byRow }, planRows(bins, context), context);
   return byRow;
 }
@@ -52,7 +52,7 @@ const MOST_HASH_SHARES = 16;
 export async function binUnsupervised(
   matrix: Matrix,
   fitted: FittedBinning,
-  context: Context,
+  context: BatchContext,
 ): Promise<TrainingBins> {
   const rows = rowCount(matrix);
   const [hashes, duplicateOf] = [allocate('uint32', rows), allocate('uint32', rows)];
@@ -94,7 +94,7 @@ export async function binSupervised(
   matrix: Matrix,
   fitted: FittedBinning,
   { task, values }: Targets,
-  context: Context,
+  context: BatchContext,
 ): Promise<TrainingBins> {
   const bins = await binRows(matrix, fitted.binning, context);
   const byClass = task === 'classify' ? sortByClass(values) : undefined;
