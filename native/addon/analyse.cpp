@@ -2,11 +2,18 @@
 #include <numeric>
 
 #include "addon/parts.h"
+#include "core/analyse/compare.h"
 #include "core/analyse/fit_scorer.h"
 #include "core/analyse/repair.h"
 
 namespace eforest {
 namespace {
+
+template <class Number, class Record>
+std::vector<Number> flattened(const std::vector<Record>& records) {
+  const auto* first = reinterpret_cast<const Number*>(records.data());
+  return {first, first + records.size() * (sizeof(Record) / sizeof *first)};
+}
 
 void repair(const Call& call) {
   const Trees trees = rankedTreesOf(call);
@@ -18,14 +25,20 @@ void repair(const Call& call) {
                       .setAside = call.array<uint8_t>("setAside", mended.rows * width).data()});
 }
 
+std::vector<double> compare(const Call& call) {
+  const auto origins = call.array<double>("origin");
+  const Matrix values = call.matrix("values", origins.size());
+  const auto sums = compareRows(values, call.matrix("decoded", values.columns, values.rows),
+                                origins.data(), call.array<double>("unit", values.columns).data());
+  return flattened<double>(sums);
+}
+
 Napi::Value growScorer(const Call& call) {
   const CountedTrees trees = growScorerTrees(*threadKernels(), growthOf(call.part("sample")),
                                              call.range("trees", UINT32_MAX));
-  std::vector<uint8_t> nodes(trees.nodes.size() * sizeof(Node));
-  std::copy_n(reinterpret_cast<const uint8_t*>(trees.nodes.data()), nodes.size(), nodes.begin());
   Napi::Object result = Napi::Object::New(call.env());
   result["leaves"] = toJs(call.env(), trees.leaves);
-  result["nodes"] = toJs(call.env(), nodes);
+  result["nodes"] = toJs(call.env(), flattened<uint8_t>(trees.nodes));
   result["rowsBeforeLeaf"] = toJs(call.env(), trees.rowsBeforeLeaf);
   return result;
 }
@@ -77,6 +90,7 @@ void score(const Call& call) {
 }  // namespace
 
 void defineAnalyse(Napi::Object exports) {
+  define<compare>(exports, "compare");
   define<repair>(exports, "repair");
   define<growScorer>(exports, "growScorer");
   define<measure>(exports, "measure");

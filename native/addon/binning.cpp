@@ -29,6 +29,22 @@ Napi::Value fitColumns(const Call& call) {
   return result;
 }
 
+void sumAllTallies(const Call& call) {
+  const Call tallies = call.part("tallies");
+  const Call totals = call.part("totals");
+  const auto centre = totals.array<double>("centre");
+  const auto start = tallies.array<uint32_t>("tallyStart", centre.size() + 1);
+  const size_t count = start[centre.size()];
+  const auto means = tallies.array<double>("tallyMean", count);
+  const uint32_t* rows = tallies.array<uint32_t>("tallyRows", count).data();
+  const auto rowsBefore = totals.array<uint32_t>("rowsBefore", count + centre.size());
+  const auto sumBefore = totals.array<double>("sumBefore", count + centre.size());
+  for (size_t c = 0; c < centre.size(); c++) {
+    centre[c] = sumTallies(means.subspan(start[c], start[c + 1] - start[c]), rows + start[c],
+                           &rowsBefore[start[c] + c], &sumBefore[start[c] + c]);
+  }
+}
+
 Napi::Value bin(const Call& call) {
   const Binning binning = binningOf(call);
   const Bins bins = binsOf(call.part("bins"));
@@ -69,6 +85,7 @@ size_t markDuplicates(const Call& call) {
 
 void defineBinning(Napi::Object exports) {
   define<fitColumns>(exports, "fitColumns");
+  define<sumAllTallies>(exports, "sumTallies");
   define<bin>(exports, "bin");
   define<hashRows>(exports, "hashRows");
   define<reorderRows>(exports, "reorderRows");

@@ -1,5 +1,6 @@
 // Learning the estimators.
 #include "addon/parts.h"
+#include "core/estimate/grouping.h"
 
 namespace eforest {
 namespace {
@@ -90,6 +91,28 @@ void fitCorrectionNetwork(const Call& call) {
       fitNetwork({samples, perRow, part.count("seed", kMaxSafeInteger)}, trust);
 }
 
+void group(const Call& call) {
+  const Call codebook = call.part("codebook");
+  const Features features = featuresOf(codebook);
+  const size_t trees = call.count("trees", features.columns());
+  call.require(trees > 0, "trees", "is 0");
+  const auto groups = groupColumns(
+      {.features = features,
+       .correlations = correlationsOf(call, features),
+       .importance = call.array<float>("importance", features.count()).data(),
+       .trees = trees,
+       .effort = call.count("effort"),
+       .treeOfFeature = codebook.array<uint32_t>("treeOfFeature", features.count()).data(),
+       .predictors = codebook.array<uint32_t>("predictors", trees * Codebook::kPredictors).data()});
+  const auto starts = call.part("groups").array<uint32_t>("starts", trees + 1);
+  const auto members = call.part("groups").array<uint32_t>("members", features.columns());
+  starts[0] = 0;
+  for (size_t tree = 0; tree < trees; tree++) {
+    std::copy(groups[tree].begin(), groups[tree].end(), &members[starts[tree]]);
+    starts[tree + 1] = starts[tree] + groups[tree].size();
+  }
+}
+
 void growCompact(const Call& call) {
   const Codebook codebook = codebookOf(call.part("codebook"));
   const CompactGrowth growth = compactGrowthOf(call, codebook.features);
@@ -110,6 +133,7 @@ void defineEstimate(Napi::Object exports) {
   define<relateColumns>(exports, "relate");
   define<drawSamples>(exports, "drawSamples");
   define<fitCorrectionNetwork>(exports, "fitNetwork");
+  define<group>(exports, "groupColumns");
   define<growCompact>(exports, "growCompact");
   define<fitCorrection>(exports, "fitCorrection");
 }

@@ -49,6 +49,17 @@ export type CompactGrowth = TreeLimits & {
   missingRows: Uint32Array;
   leafOfRow: Uint8Array;
 };
+/** Each tree's columns lie in `members`, from its start to the next. */
+export type Groups = { starts: Uint32Array; members: Uint32Array };
+/** `Grouping` in native/core/estimate/grouping.h. */
+export type Grouping = {
+  codebook: Codebook;
+  correlations: Correlations;
+  importance: Float32Array;
+  trees: number;
+  effort: number;
+  groups: Groups;
+};
 type CompactTree = { growth: CompactGrowth; codebook: Codebook; tree: number; group: Uint32Array };
 
 export type FittedColumns = Omit<Binning & Tallies, 'domain' | 'cutStart' | 'tallyStart'> & {
@@ -62,6 +73,13 @@ export interface BinReport {
   unseen: Uint32Array;
   refused: Position | undefined;
 }
+
+export type Comparison = {
+  values: TypedArray;
+  decoded: TypedArray;
+  origin: Float64Array;
+  unit: Float64Array;
+};
 
 export type CountedTrees = { trees: GrownTrees; rowsBeforeLeaf: Uint32Array };
 type BinnedRows = { values: TypedArray; bins: Bins };
@@ -77,6 +95,7 @@ interface Kernels {
     quantised: boolean;
   }): FittedColumns;
   bin(call: BinnedRows & { binning: Binning }): BinReport;
+  sumTallies(call: { tallies: Tallies; totals: RunningTotals }): void;
   hashRows(call: { bins: Bins; hashes: Uint32Array }): void;
   reorderRows(call: { bins: Bins; order: Uint32Array }): void;
   copyByRow(call: { bins: Bins; binsByRow: DataView }): void;
@@ -126,10 +145,12 @@ interface Kernels {
     },
   ): void;
   fitNetwork(call: { refinement: Refinement; samples: CellSamples }): void;
+  groupColumns(call: Grouping): void;
   growCompact(call: CompactTree & TreeRoom): void;
   fitCorrection(call: CompactTree): void;
 
   repair(call: CodeReader & { codes: TileCodes; mended: TypedArray; setAside: Uint8Array }): void;
+  compare(call: Comparison): Float64Array;
   growScorer(call: { sample: GrowthRows & { seed: number }; trees: Range }): {
     leaves: Uint32Array;
     nodes: Uint8Array;

@@ -5,19 +5,28 @@ import type { Batch } from '../engine/plan.js';
 import type { Sizes } from '../engine/tasks/codec.js';
 import { arraysOf } from '../model/file/version1.js';
 import { LOST, type Model } from '../model/model.js';
-import { runningTotals } from '../model/parts/binning.js';
+
 import { NO_ESTIMATOR } from '../model/parts/estimators.js';
 import { treeKindOf } from '../model/trees/kinds.js';
 import { attachable, detach } from '../pool/attachments.js';
-import { discard, share } from '../runtime/memory.js';
+import { allocate, discard, share } from '../runtime/memory.js';
 import { columnsOf } from './columns.js';
 
 /** In the order of Value in native/core/codec/picking.h. */
 export const PLAIN_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
 export type KernelValue = (typeof PLAIN_VALUES)[number] | 'refined';
 
-export const pickingOf = ({ binning, tallies }: Pick<Model, 'binning' | 'tallies'>): Picking =>
-  attachable({ binning, tallies, totals: runningTotals(tallies), value: 0 });
+export function pickingOf({ binning, tallies }: Pick<Model, 'binning' | 'tallies'>): Picking {
+  const columns = binning.domain.length;
+  const length = tallies.tallyRows.length + columns;
+  const totals = {
+    rowsBefore: allocate('uint32', length),
+    sumBefore: allocate('float64', length),
+    centre: allocate('float64', columns),
+  };
+  native().sumTallies({ tallies, totals });
+  return attachable({ binning, tallies, totals, value: 0 });
+}
 
 export class PreparedModel {
   readonly model: Model;

@@ -154,4 +154,19 @@ FittedColumns fitBinning(const Matrix& matrix, Range columns, std::span<const Do
   return std::move(fitter.fitted);
 }
 
+double sumTallies(std::span<const double> means, const uint32_t* rows, uint32_t* rowsBefore,
+                  double* sumBefore) {
+  if (means.empty()) return 0;
+  // The tally nearest to zero, so that sums take in ever larger values on their way out.
+  size_t middle = 0;
+  while (middle + 1 < means.size() && std::abs(means[middle + 1]) < std::abs(means[middle]))
+    middle++;
+  const double base = means[middle] * Tallies::kSumScale;
+  const auto term = [&](size_t i) { return (means[i] * Tallies::kSumScale - base) * rows[i]; };
+  for (size_t i = 0; i < means.size(); i++) rowsBefore[i + 1] = rowsBefore[i] + rows[i];
+  for (size_t i = middle; i < means.size(); i++) sumBefore[i + 1] = sumBefore[i] + term(i);
+  for (size_t i = middle; i-- > 0;) sumBefore[i] = sumBefore[i + 1] - term(i);
+  return means[middle];
+}
+
 }  // namespace eforest

@@ -33,4 +33,8 @@ struct FittedColumns {
 FittedColumns fitBinning(const Matrix& matrix, Range columns, std::span<const Domain> domains,
                          bool quantised);
 
+// Writes one column's running totals, as Tallies describes them, and returns its centre.
+double sumTallies(std::span<const double> means, const uint32_t* rows, uint32_t* rowsBefore,
+                  double* sumBefore);
+
 }  // namespace eforest

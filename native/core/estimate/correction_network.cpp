@@ -21,31 +21,43 @@ constexpr size_t kMostJudgedAlone = 128;
 
 using Weights = std::array<float, sizeof(CorrectionNetwork) / sizeof(float)>;
 
+// Left to itself, the compiler unrolls these loops into scalar code, which is several times slower.
+using Four = float __attribute__((vector_size(16), aligned(4), may_alias));
+
+Four& fourAt(CorrectionNetwork::Units& units, size_t u) {
+  return *reinterpret_cast<Four*>(&units[u]);
+}
+
+void addScaled(CorrectionNetwork::Units& sums, CorrectionNetwork::Units terms, float factor) {
+  for (size_t u = 0; u < kUnits; u += 4) fourAt(sums, u) += fourAt(terms, u) * factor;
+}
+
 float correctionOf(const CorrectionNetwork& network, const CellSample& sample,
                    CorrectionNetwork::Units& active) {
   active = network.bias;
   float correction = 0;
   for (size_t k = 0; k < kInputs; k++) {
-    for (size_t u = 0; u < kUnits; u++) active[u] += network.hidden[k][u] * sample.inputs[k];
+    addScaled(active, network.hidden[k], sample.inputs[k]);
     correction += network.direct[k] * sample.inputs[k];
   }
-  for (size_t u = 0; u < kUnits; u++) active[u] = std::max(active[u], 0.0F);
+  for (size_t u = 0; u < kUnits; u += 4)
+    fourAt(active, u) = fourAt(active, u) < 0 ? Four{} : fourAt(active, u);
   for (size_t u = 0; u < kUnits; u++) correction += network.output[u] * active[u];
   return correction;
 }
 
-void addGradient(const CorrectionNetwork& network, const CellSample& sample, float trust,
+void addGradient(const CorrectionNetwork& network, CellSample sample, float trust,
                  CorrectionNetwork& gradient) {
   CorrectionNetwork::Units active;
   const float error = (correctionOf(network, sample, active) * trust - sample.move) * trust;
-  CorrectionNetwork::Units blame;
-  for (size_t u = 0; u < kUnits; u++) {
-    blame[u] = active[u] > 0 ? error * network.output[u] : 0;
-    gradient.output[u] += error * active[u];
-    gradient.bias[u] += blame[u];
+  CorrectionNetwork::Units blame = network.output;
+  for (size_t u = 0; u < kUnits; u += 4) {
+    fourAt(blame, u) = fourAt(active, u) > 0 ? error * fourAt(blame, u) : Four{};
+    fourAt(gradient.bias, u) += fourAt(blame, u);
   }
+  addScaled(gradient.output, active, error);
   for (size_t k = 0; k < kInputs; k++) {
-    for (size_t u = 0; u < kUnits; u++) gradient.hidden[k][u] += blame[u] * sample.inputs[k];
+    addScaled(gradient.hidden[k], blame, sample.inputs[k]);
     gradient.direct[k] += error * sample.inputs[k];
   }
 }

@@ -8,6 +8,8 @@ import {
   type CompactGrowth,
   type Correlations,
   type Decoder,
+  type Grouping,
+  type Groups,
   native,
   type Panels,
 } from '../native.js';
@@ -65,11 +67,14 @@ export const fitNetwork = defineTask(
   (job: { refinement: Refinement; samples: CellSamples }) => native().fitNetwork(job),
 );
 
+export const groupColumns = defineTask(import.meta.url, 'groupColumns', (job: Grouping) =>
+  native().groupColumns(job),
+);
+
 export interface CompactForest {
   growth: CompactGrowth;
   codebook: Codebook;
-  /** Each tree's columns lie in `members`, from its start to the next. */
-  groups: { starts: Uint32Array; members: Uint32Array };
+  groups: Groups;
   slots: TreeSlots;
 }
 

@@ -2,6 +2,7 @@
 
 import { type Binning, countBelow, Domain, listedCuts } from '../../model/parts/binning.js';
 import { defineTask } from '../../pool/task.js';
+import { addon } from '../../runtime/addon.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import type { Position } from '../native.js';
 
@@ -63,6 +64,7 @@ export const tally = defineTask(
     const scratch = new Float64Array(rows);
     const columns: ColumnTallies[] = [];
     for (let column = tile.begin; column < tile.end; column++) {
+      addon().checkStop({});
       let count = 0;
       for (let row = 0; row < rows; row++) {
         const cell = values[row * domain.length + column]!;

@@ -1,7 +1,8 @@
 /** Measures how well rows survive encoding and decoding. */
 
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { addSums, compare, type ErrorSums, emptySums } from '../../engine/tasks/compare.js';
+import { COST } from '../../engine/plan.js';
+import { compare, ErrorSums } from '../../engine/tasks/compare.js';
 import { EforestError } from '../../errors.js';
 import { LOST, storageOf } from '../../model/model.js';
 import { splitEvenly } from '../../pool/ranges.js';
@@ -58,8 +59,8 @@ export async function evaluateBatches(
   prepared: PreparedModel,
   options: EvaluateOptions,
   overRows: (
-    use: (batch: Matrix, inputWarnings: InputWarnings, context: BatchContext) => Promise<ErrorSums[]>,
-  ) => AsyncIterable<ErrorSums[]>,
+    use: (batch: Matrix, inputWarnings: InputWarnings, context: BatchContext) => Promise<Float64Array[]>,
+  ) => AsyncIterable<Float64Array[]>,
 ): Promise<Evaluation> {
   const { model } = prepared;
   const { columns } = prepared.sizes;
@@ -80,10 +81,11 @@ export async function evaluateBatches(
     const tiles = splitEvenly(rowCount(batch), batch.data.length / TILE_CELLS);
     return context.pool.run(compare, { ...frame, values: shared.data, decoded: decoded.data }, tiles, {
       signal: context.signal,
+      cost: batch.data.length * COST.cell,
     });
   });
-  const sums = emptySums(columns);
-  for await (const parts of comparisons) for (const part of parts) addSums(sums, part);
+  const sums = new ErrorSums(columns);
+  for await (const parts of comparisons) for (const part of parts) sums.add(part);
   return {
     rows,
     trees: kept,

@@ -55,13 +55,13 @@ export function metricsOf(
   rows: number,
 ): Metrics {
   const columns = columnList.map(({ name, kind }, c): ColumnEvaluation => {
-    const [present, error] = [sums.present[c]!, sums.squaredError[c]!];
-    const varies = sums.least[c]! < sums.greatest[c]!;
-    const exact = rows > 0 ? sums.exact[c]! / rows : null;
+    const [present, error] = [sums.get('present', c), sums.get('squaredError', c)];
+    const varies = sums.get('least', c) < sums.get('greatest', c);
+    const exact = rows > 0 ? sums.get('exact', c) / rows : null;
     if (kind === 'category' || kind === 'boolean') {
       return { name, kind, fit: varies || (present > 0 && present < rows) ? exact : null, rmse: null, exact };
     }
-    const spread = sums.squares[c]! - sums.sum[c]! ** 2 / present;
+    const spread = sums.get('squares', c) - sums.get('sum', c) ** 2 / present;
     const fit = error < spread ? 1 - error / spread : Number(error === 0);
     return {
       name,
@@ -74,10 +74,11 @@ export function metricsOf(
   const numbers = [...columns.keys()].filter(
     (c) => columns[c]!.kind === 'number' || columns[c]!.kind === 'integer',
   );
-  const cells = total(numbers.map((c) => sums.present[c]!));
+  const cells = total(numbers.map((c) => sums.get('present', c)));
   const fits = columns.flatMap(({ fit }) => fit ?? []);
   return {
-    mse: cells > 0 ? total(numbers.map((c) => sums.squaredError[c]! / cells / unit[c]! / unit[c]!)) : null,
+    mse:
+      cells > 0 ? total(numbers.map((c) => sums.get('squaredError', c) / cells / unit[c]! / unit[c]!)) : null,
     distortion: fits.length > 0 ? 1 - total(fits) / fits.length : null,
     ...(model.schema.kind === 'table' && { columns }),
   };

@@ -2,13 +2,13 @@
 import type { Matrix } from '../../data/rows/matrix.js';
 import { COST, planEvenly, planOneTile } from '../../engine/plan.js';
 import * as tasks from '../../engine/tasks/estimators.js';
-import { groupColumns } from '../../engine/tasks/grouping.js';
+
 import { MAX_LEAVES, type Model } from '../../model/model.js';
-import { startsOf } from '../../model/parts/binning.js';
+
 import { blankCodebook, MAX_COMPACT_LEAVES } from '../../model/parts/estimators.js';
 import { chooseFeatures } from '../../model/parts/features.js';
 
-import { allocate, share } from '../../runtime/memory.js';
+import { allocate } from '../../runtime/memory.js';
 import { allSettled } from '../../runtime/signals.js';
 import { type BatchContext, run, tracking } from '../context.js';
 import { correlate, standardise } from './correlate.js';
@@ -33,7 +33,12 @@ export async function growCompact(
     Math.max(GROUPING_EFFORT.perRow * training.rows, GROUPING_EFFORT.least),
     GROUPING_EFFORT.most,
   );
+  const groups = {
+    starts: allocate('uint32', trees + 1),
+    members: allocate('uint32', binning.domain.length),
+  };
   const grouping = {
+    groups,
     codebook,
     correlations: await correlate(matrix, features, context),
     importance,
@@ -46,9 +51,9 @@ export async function growCompact(
     Math.floor(SAMPLE.cells / Math.max(importance.length, binning.domain.length)),
   );
   const sample = await sampleOf(matrix, Math.max(affordable, SAMPLE.leastRows), context);
-  const [[groups = []], bins, panels] = await allSettled([
+  const [, bins, panels] = await allSettled([
     run(
-      groupColumns,
+      tasks.groupColumns,
       grouping,
       planOneTile(Math.min(effort, importance.length * COST.relatedColumn)),
       context,
@@ -68,10 +73,7 @@ export async function growCompact(
       leafOfRow: allocate('uint8', trees * panels.rows),
     },
     codebook,
-    groups: {
-      starts: startsOf(groups.map(({ length }) => length)),
-      members: share(Uint32Array.from(groups.flat())),
-    },
+    groups,
     slots: slotsFor(0, trees, MAX_COMPACT_LEAVES),
   };
   const treeCost = bins.rows * (COST.randomRow + (bins.columns / trees) * COST.key);

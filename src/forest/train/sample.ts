@@ -9,7 +9,7 @@ export async function sampleOf(matrix: Matrix, count: number, context: Context):
   if (count >= rowCount(matrix)) return matrix;
   const width = widthOf(matrix);
   const sample = { data: allocate(dtypeOf(matrix.data), count * width), shape: [count, width] };
-  const rowCost = COST.key + width * matrix.data.BYTES_PER_ELEMENT * COST.byte;
+  const rowCost = 10 * COST.key + width * COST.cell;
   await run(drawRows, { from: matrix, sample }, planEvenly(count, rowCost, context.pool), context);
   return sample;
 }

@@ -83,29 +83,6 @@ export const listedCuts = (
 /** What makes the mean of any interval two lookups. Tallies in native/core/binning/binning.h explains them. */
 export type RunningTotals = { rowsBefore: Uint32Array; sumBefore: Float64Array; centre: Float64Array };
 
-const SUM_SCALE = 2 ** -32;
-
-export function runningTotals({ tallyStart, tallyRows, tallyMean }: Tallies): RunningTotals {
-  const columns = tallyStart.length - 1;
-  const rowsBefore = allocate('uint32', tallyRows.length + columns);
-  const sumBefore = allocate('float64', tallyRows.length + columns);
-  const centre = allocate('float64', columns);
-  for (let column = 0; column < columns; column++) {
-    const [begin, end] = [tallyStart[column]!, tallyStart[column + 1]!];
-    if (begin === end) continue;
-    // The tally nearest to zero, so that sums take in ever larger values on their way out.
-    let middle = begin;
-    while (middle + 1 < end && Math.abs(tallyMean[middle + 1]!) < Math.abs(tallyMean[middle]!)) middle++;
-    centre[column] = tallyMean[middle]!;
-    const base = tallyMean[middle]! * SUM_SCALE;
-    const term = (i: number): number => (tallyMean[i]! * SUM_SCALE - base) * tallyRows[i]!;
-    for (let i = begin; i < end; i++) rowsBefore[column + i + 1] = rowsBefore[column + i]! + tallyRows[i]!;
-    for (let i = middle; i < end; i++) sumBefore[column + i + 1] = sumBefore[column + i]! + term(i);
-    for (let i = middle - 1; i >= begin; i--) sumBefore[column + i] = sumBefore[column + i + 1]! - term(i);
-  }
-  return { rowsBefore, sumBefore, centre };
-}
-
 const MAX_TALLIED_ROWS = 2 ** 30 - 1;
 
 export function checkTallies(

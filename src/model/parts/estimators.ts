@@ -37,8 +37,8 @@ export type Codebook = Features & ArraysOf<typeof LEAF_ARRAYS>;
 
 /** The label of a feature that is its column's value. */
 export const THE_VALUE = -1;
-export const NO_PREDICTOR = 0xffff_ffff;
-export const PREDICTORS = 32;
+const NO_PREDICTOR = 0xffff_ffff;
+const PREDICTORS = 32;
 export const MAX_COMPACT_LEAVES = 255;
 export const NETWORK_INPUTS = 8;
 const NEIGHBOURS = 12;

@@ -22,14 +22,15 @@ const flag = (label: number, chance: number, unit: number): Feature => {
 };
 
 function spreadOf(means: Float64Array, rows: Uint32Array): { centre: number; deviation: number } {
-  const total = rows.reduce((sum, count) => sum + count, 0);
-  const centre = means.reduce((sum, mean, i) => sum + mean * (rows[i]! / total), 0);
+  let [total, centre, variance] = [0, 0, 0];
+  for (let i = 0; i < rows.length; i++) total += rows[i]!;
+  for (let i = 0; i < rows.length; i++) centre += means[i]! * (rows[i]! / total);
   // Halves, measured in half the range, keep every square finite.
   const reach = means.at(-1)! / 2 - means[0]! / 2;
-  const variance = means.reduce((sum, mean, i) => {
-    const distance = (mean / 2 - centre / 2) / reach;
-    return sum + distance * distance * (rows[i]! / total);
-  }, 0);
+  for (let i = 0; i < rows.length; i++) {
+    const distance = (means[i]! / 2 - centre / 2) / reach;
+    variance += distance * distance * (rows[i]! / total);
+  }
   return { centre, deviation: 2 * Math.sqrt(variance) * reach };
 }
 
