@@ -53,7 +53,7 @@ export async function measureBandwidth({ info }: Forest, { workers, quick }: Set
       'Each thread reads memory of its own from end to end, which is the fastest way. Trees are read at ' +
         'scattered places, so they get less.',
       "A row's bytes are worked out from the model's sizes, not measured: the row, its code, and its share of " +
-        'one pass over the trees. Workers that each read all the trees for their own rows make the pass smaller.',
+        "one pass over the trees. Where workers part the rows, a pass has only one worker's rows.",
     ],
     tables: [
       {

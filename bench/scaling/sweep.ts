@@ -1,11 +1,11 @@
 /** Times each kind of work on each count of workers, and keeps what the threads used meanwhile. */
 import { join } from 'node:path';
-import { rowCount, widthOf } from '../../src/data/rows/matrix.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Pool, write } from '../../src/index.js';
 import { withFolder } from '../data.js';
 import { ask, type Exchange, exchangeOf } from '../http/exchange.js';
 import { type Server, withServerOn } from '../http/server.js';
-import { decodeJob, encodeJob, resized, scoreJob, trainJob, withPools } from '../jobs.js';
+import { decodeJob, encodeJob, quiet, resized, scoreJob, trainJob, withPools } from '../jobs.js';
 import { alternate, type Contender, type Job, type Pace, secondsOf, type Timing } from '../measure.js';
 import { runCommand } from '../usage/command.js';
 import { type Usage, usageDuring, usageOf } from '../usage/threads.js';
@@ -95,9 +95,10 @@ function sweepLibrary(
 }
 
 async function sweepFile(workload: Workload, model: string, counts: number[], pace: Pace): Promise<Point[]> {
-  const { rows } = partOf(workload);
+  const { forest, codes } = partOf(workload);
   const [input, output] = [`${model}.rows.csv`, `${model}.codes.csv`];
-  await write(input, { data: rows.data, shape: [rowCount(rows), widthOf(rows)] });
+  // Decoded rows, since those of a table have its labels and dates.
+  await write(input, await withPools([{ workers: 1 }], ([pool]) => forest.decode(codes, { ...quiet, pool })));
   const contenders = counts.map((workers) => {
     const inputs = new Array<string>(scaleFor(workers)).fill(input);
     return {
@@ -105,7 +106,7 @@ async function sweepFile(workload: Workload, model: string, counts: number[], pa
       warmUp: async () => {},
       run: async () => ({
         ...(await runCommand(['encode', model, ...inputs, '-o', output], workers)),
-        units: inputs.length * rowCount(rows),
+        units: inputs.length * rowCount(codes),
       }),
     };
   });
