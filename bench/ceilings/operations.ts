@@ -32,13 +32,13 @@ const rowByRow = <Result>(
 
 export const OPERATIONS = {
   score: {
-    rows: 10_000,
+    rows: 40_000,
     inputOf: ({ rows }) => rows,
     job: (trip, _, pool) => scoreJob(trip, pool),
     args: (model, rows) => ['score', model, rows],
   },
   rules: {
-    rows: 3000,
+    rows: 2000,
     inputOf: ({ codes }) => codes,
     job: ({ forest }, codes, pool) =>
       rowByRow(
@@ -60,7 +60,7 @@ export const OPERATIONS = {
     args: (model, rows) => ['evaluate', model, rows],
   },
   repair: {
-    rows: 1000,
+    rows: 4000,
     inputOf: ({ forest, codes }) =>
       replaceEntries(codes, drawEntries(codes, WRONG_SHARE, 1), forest.info.leaves),
     job: ({ forest }, codes, pool) =>

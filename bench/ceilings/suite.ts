@@ -40,7 +40,10 @@ export const ceilings = ({ fashionMnist, folder }: { fashionMnist: string; folde
   async open(settings) {
     const size = (full: number): number => sizeFor(settings, full);
     const pace = { ...paceOf(settings, JOB_SHARE), leastRounds: LEAST_ROUNDS };
-    const predictor = new Predictor(settings.cores);
+    const predictor = new Predictor();
+    const { cores } = settings;
+    // Every count would take too long, so only random trees, encoding and decoding get them all.
+    const firstCores = cores.slice(0, 1);
 
     const images = once(async (): Promise<Labelled> => {
       const { rows, labels } = await readImages(fashionMnist, 'train', FASHION_MEND);
@@ -58,13 +61,18 @@ export const ceilings = ({ fashionMnist, folder }: { fashionMnist: string; folde
       async () => {
         const { rows, labels } = await images();
         const all = { ...options, labels: options.task && labels };
-        const predictions = await predictor.predict(name, (pool) => trainJob(rows, { ...all, pool }), pace);
+        const predictions = await predictor.predict(
+          name,
+          (pool) => trainJob(rows, { ...all, pool }),
+          goal === 'ceiling' ? cores : firstCores,
+          pace,
+        );
         return ceilingsSection(title, goal, predictions);
       };
 
     function predictCoding(coding: Coding, trip: RoundTrip): Promise<Prediction[]> {
       const name = `${coding} ${counted(rowCount(trip.rows), 'row')} with ${counted(trip.forest.info.trees, 'tree')}`;
-      return predictor.predict(name, (pool) => CODING_JOBS[coding](trip, pool), pace);
+      return predictor.predict(name, (pool) => CODING_JOBS[coding](trip, pool), cores, pace);
     }
 
     async function small(): Promise<Section> {
@@ -84,12 +92,13 @@ export const ceilings = ({ fashionMnist, folder }: { fashionMnist: string; folde
         const byLibrary = await predictor.predict(
           `${name}, library`,
           (pool) => operation.job(trip, input, pool),
+          firstCores,
           pace,
         );
         const byCommand = await withFolder(async (scratch) =>
           predictCommand(
             await commandJobOf(`${name}, command`, operation, trip, input, scratch),
-            settings.cores[0]!,
+            cores[0]!,
             pace,
           ),
         );

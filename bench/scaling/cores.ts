@@ -18,12 +18,12 @@ export async function predictCores(workload: Workload, cores: number[], pace: Pa
     { verb: 'decode', units: batch, unit: 'row', jobOn: (pool) => decodeJob(trip, pool) },
     { verb: 'score', units: rowCount(part.rows), unit: 'row', jobOn: (pool) => scoreJob(part, pool) },
   ];
-  const predictor = new Predictor(cores);
+  const predictor = new Predictor();
   const found: (Prediction & (typeof jobs)[number])[] = [];
   try {
     for (const job of jobs) {
       const name = `${job.verb} ${counted(job.units, job.unit)}`;
-      const predictions = await predictor.predict(name, job.jobOn, {
+      const predictions = await predictor.predict(name, job.jobOn, cores, {
         ...pace,
         seconds: pace.seconds / jobs.length,
       });

@@ -54,17 +54,17 @@ export function requireThreadTimes(): void {
 
 /** Keeps its pools between jobs, since starting hundreds of threads takes longer than most jobs. */
 export class Predictor {
-  readonly #cores: readonly number[];
   readonly #pools = new Map<number, Pool>();
 
-  constructor(cores: readonly number[]) {
-    this.#cores = cores;
-  }
-
   /** Gives a prediction for each count of cores. */
-  async predict(name: string, jobOn: (pool: Pool) => Job, pace: Pace): Promise<Prediction[]> {
+  async predict(
+    name: string,
+    jobOn: (pool: Pool) => Job,
+    counts: readonly number[],
+    pace: Pace,
+  ): Promise<Prediction[]> {
     requireThreadTimes();
-    const seconds = pace.seconds / (1 + this.#cores.length);
+    const seconds = pace.seconds / (1 + counts.length);
     const runsOn = async (workers: number, leastRounds: number): Promise<Usage[]> => {
       const job = jobOn(this.#poolOf(workers));
       await (job.warmUp ?? job.work)();
@@ -78,7 +78,7 @@ export class Predictor {
     // One worker's run is the longest and the steadiest, so one may do.
     const alone = median((await runsOn(1, 1)).map((run) => run.all));
     const predictions: Prediction[] = [];
-    for (const cores of this.#cores)
+    for (const cores of counts)
       predictions.push({ name, cores, alone, runs: await runsOn(cores, pace.leastRounds) });
     return predictions;
   }
