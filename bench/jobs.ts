@@ -13,6 +13,7 @@ import {
 } from '../src/index.js';
 import { bytesOf, takeRows } from './data.js';
 import type { Job } from './measure.js';
+import { startAllThreads } from './usage/warm-pool.js';
 
 export const OPERATIONS = ['train', 'encode', 'decode'] as const;
 export type Operation = (typeof OPERATIONS)[number];
@@ -31,13 +32,14 @@ export function ensureSame(actual: Matrix, expected: Matrix, what: string): void
   ensure(bytesOf(actual.data).equals(bytesOf(expected.data)), what);
 }
 
-/** Lends one pool for each set of options. */
+/** Lends one warm pool for each set of options. */
 export async function withPools<Result>(
   options: readonly PoolOptions[],
   use: (pools: Pool[]) => Promise<Result>,
 ): Promise<Result> {
   const pools = options.map((each) => createPool(each));
   try {
+    await Promise.all(pools.map(startAllThreads));
     return await use(pools);
   } finally {
     await Promise.all(pools.map((pool) => pool.close()));
@@ -70,7 +72,7 @@ export const resized = ({ forest, rows, codes, decoded }: RoundTrip, count: numb
 /** The first fingerprint that each training gave. Any pool and instruction set must repeat it. */
 const fingerprints = new WeakMap<Matrix, Map<string, string>>();
 
-async function checkForest(forest: Forest, rows: Matrix): Promise<void> {
+export async function checkForest(forest: Forest, rows: Matrix): Promise<void> {
   const { trees, training, refined, fingerprint } = forest.info;
   const known = fingerprints.get(rows) ?? new Map<string, string>();
   const key = JSON.stringify([trees, training, refined]);
@@ -88,8 +90,11 @@ export function trainJob(rows: Matrix, options: TrainOptions & { pool: Pool }): 
   return {
     units,
     work: () => train(rows, { ...quiet, ...options }),
-    check: (forest) => checkForest(forest, rows),
-    warmUp: () => train(rows, { ...quiet, ...options, [sized]: Math.min(units, 2 * options.pool.workers) }),
+    check: (forest) => checkForest(forest, rows).then(() => forest.close()),
+    warmUp: async () =>
+      (
+        await train(rows, { ...quiet, ...options, [sized]: Math.min(units, 2 * options.pool.workers) })
+      ).close(),
   };
 }
 

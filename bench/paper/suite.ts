@@ -1,8 +1,6 @@
 /** The experiments of "AutoEncoder by Forest" (Feng and Zhou, 2018), with PCA and networks on the same cores. */
-import { drawShapes } from '../../src/data/rows/drawings.js';
-import { train } from '../../src/index.js';
-import { quiet } from '../jobs.js';
 import type { Suite } from '../suite.js';
+import { startAllThreads } from '../usage/warm-pool.js';
 import { accuracy } from './experiments/accuracy.js';
 import { damage } from './experiments/damage.js';
 import { efficiency } from './experiments/efficiency.js';
@@ -19,8 +17,7 @@ export const paper = (folder: string): Suite => ({
   quickMinutes: 0.5,
   async open(settings) {
     const runner = new TrialRunner(folder, settings);
-    // Starts the workers, so that the first forest does not pay for that.
-    await train(drawShapes(1000, 0), { trees: 4 * settings.workers, pool: runner.pool, ...quiet });
+    await startAllThreads(runner.pool);
     return {
       workload: {
         id: `v${VERSION}-${settings.quick ? 'quick' : 'full'}`,

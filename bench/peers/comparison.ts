@@ -2,7 +2,7 @@
 import { rowCount } from '../../src/data/rows/matrix.js';
 import type { Forest, Matrix, Pool } from '../../src/index.js';
 import { counted, grouped } from '../../src/wording.js';
-import { batchesJob, type Coding, type RoundTrip, trainJob } from '../jobs.js';
+import { batchesJob, type Coding, checkForest, type RoundTrip, trainJob } from '../jobs.js';
 import { alternate, type Contender, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { ratioOf, scaled } from '../statistics.js';
@@ -57,9 +57,11 @@ export async function compareGrowing(
   await peer.load('training', rows, { labels, compressed });
   const job = trainJob(rows, { trees: trees.ours, labels, pool });
   let forest!: Forest;
-  const check = (grown: Forest): unknown => {
+  // The job's own check would close the forest, but the last one is needed to encode with.
+  const check = async (grown: Forest): Promise<void> => {
+    await forest?.close();
     forest = grown;
-    return job.check(grown);
+    await checkForest(grown, rows);
   };
   const peerRun = waiveSetUp
     ? withoutSetUp(peer, trees.theirs)

@@ -1,8 +1,8 @@
 /** A process of its own for each count of workers, so that none meets another's garbage. */
-import { setTimeout } from 'node:timers/promises';
 import { createPool, read, train } from '../../src/index.js';
 import { takeRows } from '../data.js';
 import { quiet } from '../jobs.js';
+import { startAllThreads } from '../usage/warm-pool.js';
 
 export interface Probe {
   path: string;
@@ -15,8 +15,6 @@ export interface Probe {
 export type Residence = Record<'idle' | 'train' | 'encode' | 'decode', number>;
 
 const SAMPLE_MS = 2;
-const SETTLE_MS = 300;
-const SETTLED_BYTES = 1e6;
 
 const resident = process.memoryUsage.rss;
 
@@ -30,17 +28,11 @@ async function withPeak<Result>(work: Promise<Result>): Promise<[Result, number]
   return [result, Math.max(peak, resident())];
 }
 
-/** Threads start in the background, and nothing says when the last is ready. */
-async function settled(): Promise<number> {
-  for (let before = 0; resident() > before + SETTLED_BYTES; await setTimeout(SETTLE_MS)) before = resident();
-  return resident();
-}
-
 const { path, workers, trees, batchRows }: Probe = JSON.parse(process.argv[2]!);
 const rows = await read(path);
 const pool = createPool({ workers });
-await train([[0], [1]], { pool, trees: 4 * workers });
-const idle = await settled();
+await startAllThreads(pool);
+const idle = resident();
 const [forest, training] = await withPeak(train(rows, { ...quiet, pool, trees }));
 const [codes, encode] = await withPeak(forest.encode(takeRows(rows, batchRows), quiet));
 const [, decode] = await withPeak(forest.decode(codes, quiet));

@@ -11,6 +11,7 @@ import type { Cell, Figure, Table } from '../report/report.js';
 import { scaled, summarise } from '../statistics.js';
 import { Skipped } from '../suite.js';
 import { HAS_THREAD_TIMES, settle, type Usage, usageDuring } from './threads.js';
+import { startAllThreads } from './warm-pool.js';
 
 /** A thread with its scratch. */
 const WORKER_BYTES = 20e6;
@@ -66,7 +67,7 @@ export class Predictor {
     requireThreadTimes();
     const seconds = pace.seconds / (1 + counts.length);
     const runsOn = async (workers: number, leastRounds: number): Promise<Usage[]> => {
-      const job = jobOn(this.#poolOf(workers));
+      const job = jobOn(await this.#poolOf(workers));
       await (job.warmUp ?? job.work)();
       await settle();
       return repeat({ seconds, leastRounds }, async () => {
@@ -87,7 +88,7 @@ export class Predictor {
     await Promise.all([...this.#pools.values()].map((pool) => pool.close()));
   }
 
-  #poolOf(workers: number): Pool {
+  async #poolOf(workers: number): Promise<Pool> {
     if (!this.#pools.has(workers)) {
       try {
         checkMemory(
@@ -99,6 +100,7 @@ export class Predictor {
         throw new Skipped((error as Error).message);
       }
       this.#pools.set(workers, new SerialStepsInline({ workers }));
+      await startAllThreads(this.#pools.get(workers)!);
     }
     return this.#pools.get(workers)!;
   }
