@@ -9,7 +9,7 @@ export interface Job {
   setUp: number;
   /** On one core. */
   eachTree: number;
-  /** The submitter's processor time. */
+  /** What it takes the submitting machine. */
   submitting: { eachShard: number; eachTree: number };
   /** What each machine reads from the store, and what comes back through it. */
   inputBytes: number;

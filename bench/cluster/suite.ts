@@ -13,6 +13,7 @@ import type { Section, Table } from '../report/report.js';
 import { ratioOf, summarise } from '../statistics.js';
 import { Skipped, type Suite } from '../suite.js';
 import { target } from '../targets.js';
+import { secondsOn } from '../usage/ceiling.js';
 import { usageDuring } from '../usage/threads.js';
 import { withLocalCluster } from './local-cluster.js';
 import { type Job, lengthened, MACHINE_CORES, predict, STORE_BYTES_PER_SECOND } from './prediction.js';
@@ -26,7 +27,7 @@ const HOUR = 3600;
 interface Run {
   trees: number;
   seconds: number;
-  /** The submitting process's own processor time. */
+  /** The submitting process's processor time, were its threads spread over one machine's cores. */
   submitting: number;
   shards: number;
   partBytes: number;
@@ -55,7 +56,7 @@ function trainOn(workers: number, { rows, labels }: Labelled, trees: number, loc
       return {
         trees,
         seconds,
-        submitting: used.all,
+        submitting: secondsOn(MACHINE_CORES, used),
         shards,
         partBytes: sum(sizes),
         modelBytes: info.modelBytes,
