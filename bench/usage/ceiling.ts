@@ -11,6 +11,7 @@ import type { Cell, Figure, Table } from '../report/report.js';
 import { scaled, summarise } from '../statistics.js';
 import { Skipped } from '../suite.js';
 import { HAS_THREAD_TIMES, settle, type Usage, usageDuring } from './threads.js';
+import { startAllThreads } from './warm-pool.js';
 
 /** A thread with its scratch. */
 const WORKER_BYTES = 20e6;
@@ -54,19 +55,19 @@ export function requireThreadTimes(): void {
 
 /** Keeps its pools between jobs, since starting hundreds of threads takes longer than most jobs. */
 export class Predictor {
-  readonly #cores: readonly number[];
   readonly #pools = new Map<number, Pool>();
 
-  constructor(cores: readonly number[]) {
-    this.#cores = cores;
-  }
-
   /** Gives a prediction for each count of cores. */
-  async predict(name: string, jobOn: (pool: Pool) => Job, pace: Pace): Promise<Prediction[]> {
+  async predict(
+    name: string,
+    jobOn: (pool: Pool) => Job,
+    counts: readonly number[],
+    pace: Pace,
+  ): Promise<Prediction[]> {
     requireThreadTimes();
-    const seconds = pace.seconds / (1 + this.#cores.length);
+    const seconds = pace.seconds / (1 + counts.length);
     const runsOn = async (workers: number, leastRounds: number): Promise<Usage[]> => {
-      const job = jobOn(this.#poolOf(workers));
+      const job = jobOn(await this.#poolOf(workers));
       await (job.warmUp ?? job.work)();
       await settle();
       return repeat({ seconds, leastRounds }, async () => {
@@ -78,7 +79,7 @@ export class Predictor {
     // One worker's run is the longest and the steadiest, so one may do.
     const alone = median((await runsOn(1, 1)).map((run) => run.all));
     const predictions: Prediction[] = [];
-    for (const cores of this.#cores)
+    for (const cores of counts)
       predictions.push({ name, cores, alone, runs: await runsOn(cores, pace.leastRounds) });
     return predictions;
   }
@@ -87,7 +88,7 @@ export class Predictor {
     await Promise.all([...this.#pools.values()].map((pool) => pool.close()));
   }
 
-  #poolOf(workers: number): Pool {
+  async #poolOf(workers: number): Promise<Pool> {
     if (!this.#pools.has(workers)) {
       try {
         checkMemory(
@@ -99,6 +100,7 @@ export class Predictor {
         throw new Skipped((error as Error).message);
       }
       this.#pools.set(workers, new SerialStepsInline({ workers }));
+      await startAllThreads(this.#pools.get(workers)!);
     }
     return this.#pools.get(workers)!;
   }
