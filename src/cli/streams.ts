@@ -68,6 +68,7 @@ export class FileJob {
       ...readOptions(this.#flags),
       ...options,
       batchRows: Math.ceil(bytes / Math.max(rowBytes, codeBytes, resultBytes)),
+      pool: this.work.pool,
       onWarning: this.work.onWarning,
       onProgress({ done, total }) {
         share = done / total;

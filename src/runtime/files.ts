@@ -101,7 +101,8 @@ export async function writeFolderWhole(path: string, fill: (folder: string) => P
   } catch (error) {
     throw error instanceof EforestError ? error : naming(path, error);
   } finally {
-    await rm(scratch, { force: true, recursive: true });
+    // After an abort, workers may still be adding their last files.
+    await rm(scratch, { force: true, recursive: true, maxRetries: 5 });
     unfinished.delete(scratch);
   }
 }

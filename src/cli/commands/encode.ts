@@ -13,7 +13,11 @@ type Flags = ModelFlags & RowsFlags & OutputFlags & ClusterFlags;
 async function run(model: string, paths: string[], flags: Flags, work: Context): Promise<void> {
   const job = await FileJob.open(model, paths, flags, work);
   const { forest } = job;
-  await write(flags.output, forest.encodeBatches(job.rows(), work), { format: flags.format, codes: true });
+  await write(flags.output, forest.encodeBatches(job.rows(), work), {
+    format: flags.format,
+    codes: true,
+    pool: work.pool,
+  });
   if (flags.output !== STANDARD_STREAM) await writeSidecar(flags.output, forest.info);
   job.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
 }

@@ -18,7 +18,7 @@ async function run(
     for await (const scores of job.forest.scoreBatches(job.rows(SCORE_BYTES), job.work))
       yield scoreTable(scores);
   }
-  await write(flags.output, tables(), { format: flags.format });
+  await write(flags.output, tables(), { format: flags.format, pool: job.work.pool });
   job.conclude('Scored');
 }
 

@@ -35,16 +35,17 @@ async function run(paths: string[], flags: Flags, work: Context): Promise<void> 
     ...readOptions(flags),
     types: flags.type,
     target: flags.target,
-    onWarning: work.onWarning,
+    ...work,
   };
   const rows = await read(paths, columns);
   const labels =
-    flags.labels === undefined ? undefined : await readLabelsFile(flags.labels, { encoding: flags.encoding });
+    flags.labels === undefined
+      ? undefined
+      : await readLabelsFile(flags.labels, { encoding: flags.encoding, pool: work.pool });
   const meter = new Meter('tree');
   const forest = await train(rows, {
     ...flags,
     ...columns,
-    ...work,
     labels,
     onProgress: ({ done, total }) => meter.show(done, done / total),
   });

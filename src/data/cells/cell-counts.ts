@@ -1,6 +1,13 @@
 /** Counts what one column's cells look like, in constant memory. */
 import { isDate } from 'node:util/types';
-import { type ColumnKind, DATE_UNITS, type DateOrder, type DecimalMark } from '../rows/table.js';
+import {
+  type ColumnKind,
+  DATE_ORDERS,
+  DATE_UNITS,
+  type DateOrder,
+  DECIMAL_MARKS,
+  type DecimalMark,
+} from '../rows/table.js';
 import { groupsByComma, splitAmount } from './amounts.js';
 import { parseDate, possibleOrders } from './dates.js';
 import { isHugeInteger, isZeroPadded, parseNumber, plainWhole } from './numbers.js';
@@ -12,6 +19,16 @@ const STRAY_SHARE = 0.05;
 /** A short table has too few rows for a share, so one stray in 5 cells or two in 10 count too. */
 const mostStrays = (cells: number): number =>
   Math.max(STRAY_SHARE * cells, Math.min(2, Math.floor(cells / 5)));
+
+/** From coarse to fine. */
+const UNITS = Object.keys(DATE_UNITS) as (keyof typeof DATE_UNITS)[];
+
+/** The counts of many columns, in a form that is cheap to send to another thread. */
+export interface PackedCounts {
+  /** As many for each column. */
+  figures: Float64Array;
+  symbols: [column: number, symbol: string, count: number][];
+}
 
 export class CellCounts {
   numbers = 0;
@@ -32,6 +49,41 @@ export class CellCounts {
 
   constructor(markers: ReadonlySet<string>) {
     this.#markers = markers;
+  }
+
+  static pack(columns: readonly CellCounts[]): PackedCounts {
+    const figuresOf = (counts: CellCounts): number[] => [
+      ...[counts.numbers, counts.dates, counts.booleans, counts.words],
+      ...DECIMAL_MARKS.map((mark) => counts.marks[mark]),
+      ...DATE_ORDERS.map((order) => counts.orders[order]),
+      UNITS.indexOf(counts.unit),
+      ...[counts.#hasFractions, counts.#hasPadded, counts.#hasHuge].map(Number),
+    ];
+    return {
+      figures: new Float64Array(columns.flatMap(figuresOf)),
+      symbols: columns.flatMap((counts, c) =>
+        [...counts.#symbols].map((entry): PackedCounts['symbols'][number] => [c, ...entry]),
+      ),
+    };
+  }
+
+  /** Adds the counts of later rows. */
+  static merge(columns: readonly CellCounts[], { figures, symbols }: PackedCounts): void {
+    let at = 0;
+    const next = (): number => figures[at++]!;
+    for (const counts of columns) {
+      counts.numbers += next();
+      counts.dates += next();
+      counts.booleans += next();
+      counts.words += next();
+      for (const mark of DECIMAL_MARKS) counts.marks[mark] += next();
+      for (const order of DATE_ORDERS) counts.orders[order] += next();
+      counts.unit = UNITS[Math.max(next(), UNITS.indexOf(counts.unit))]!;
+      if (next()) counts.#hasFractions = true;
+      if (next()) counts.#hasPadded = true;
+      if (next()) counts.#hasHuge = true;
+    }
+    for (const [c, symbol, count] of symbols) columns[c]!.#addSymbol(symbol, count);
   }
 
   get present(): number {
@@ -106,9 +158,13 @@ export class CellCounts {
   #addAmount(text: string): boolean {
     const amount = splitAmount(text);
     if (amount === undefined || !this.#addNumberText(amount.number)) return false;
-    this.#symbols.set(amount.symbol, (this.#symbols.get(amount.symbol) ?? 0) + 1);
+    this.#addSymbol(amount.symbol, 1);
     if (groupsByComma(text)) this.marks['.']++;
     return true;
+  }
+
+  #addSymbol(symbol: string, count: number): void {
+    this.#symbols.set(symbol, (this.#symbols.get(symbol) ?? 0) + count);
   }
 
   #addDateText(text: string): boolean {

@@ -66,6 +66,11 @@ export class Labels {
     return place;
   }
 
+  /** In the order of their places. */
+  get added(): string[] {
+    return [...this.#added.keys()];
+  }
+
   /** Ends a batch. */
   take(): string[] {
     const labels = this.#added.size === 0 ? this.#own : [...this.#own, ...this.#added.keys()];

@@ -9,35 +9,37 @@ import type { ColumnOptions } from './options.js';
 import { placeOf, type RawRows } from './raw.js';
 import { missingMarkers } from './words.js';
 
-/** What the rows at hand say, for each column. */
-interface Evidence {
-  marks: (DecimalMark | undefined)[];
-  orders: (DateOrder | undefined)[];
-  markOfAll: DecimalMark | undefined;
-  orderOfAll: DateOrder | undefined;
-}
+/** By column, the mark or the order that it has used, and so keeps to the end of the file. */
+export type Settled = ReadonlyMap<number, DecimalMark | DateOrder | undefined>;
+
+/** Whether rows that had to make `choices` would have read the same, had `settled` been known. */
+export const agreesWith = (choices: Settled, settled: Settled): boolean =>
+  [...choices].every(([column, choice]) => (settled.get(column) ?? choice) === choice);
 
 export class Notation {
+  /** For each column that was not settled and had to be, what it chose. Undefined where nothing told. */
+  readonly choices = new Map<number, DecimalMark | DateOrder | undefined>();
   readonly #columns: readonly Column[];
   readonly #origin: Origin;
-  // Once a column has used a mark or an order, it keeps it to the end of the file.
   readonly #marks: (DecimalMark | undefined)[];
   readonly #orders: (DateOrder | undefined)[];
   #raw!: RawRows;
   #places: readonly number[] = [];
-  #evidence: Evidence | undefined;
+  /** What the rows at hand say, for the columns that were looked at. */
+  #counts: CellCounts[] = [];
+  #ofAll: { mark: DecimalMark | undefined; order: DateOrder | undefined } | undefined;
 
-  constructor(columns: readonly Column[], origin: Origin, { decimal, dateOrder }: ColumnOptions) {
+  constructor(columns: readonly Column[], origin: Origin, options: ColumnOptions, settled?: Settled) {
     this.#columns = columns;
     this.#origin = origin;
-    this.#marks = columns.map(() => decimal);
-    this.#orders = columns.map(() => dateOrder);
+    // A column has numbers or dates, so it uses only one of the two.
+    this.#marks = columns.map((_, c) => options.decimal ?? (settled?.get(c) as DecimalMark));
+    this.#orders = columns.map((_, c) => options.dateOrder ?? (settled?.get(c) as DateOrder));
   }
 
   /** `places` says where each column lies in these rows. */
   moveTo(raw: RawRows, places: readonly number[]): void {
-    if (raw === this.#raw) return;
-    [this.#raw, this.#places, this.#evidence] = [raw, places, undefined];
+    [this.#raw, this.#places, this.#counts, this.#ofAll] = [raw, places, [], undefined];
   }
 
   /** NaN if the text is no number in its column's notation. */
@@ -49,6 +51,7 @@ export class Notation {
     const mark =
       this.#chooseMark(text, column) ??
       (Number.isNaN(withComma) ? '.' : Number.isNaN(withPoint) ? ',' : undefined);
+    this.choices.set(column, mark);
     if (mark === undefined) {
       throw this.#ambiguous(
         text,
@@ -63,8 +66,7 @@ export class Notation {
 
   time(reading: DateReading, text: string, row: number, column: number): number {
     if (typeof reading === 'number') return reading;
-    this.#orders[column] ??= this.#look().orders[column] ?? this.#origin.dateOrder ?? this.#look().orderOfAll;
-    const order = this.#orders[column];
+    const order = this.#orders[column] ?? this.#chooseOrder(column);
     if (order !== undefined) return reading[order];
     const orders = possibleOrders(reading);
     if (orders.every((other) => reading[other] === reading[orders[0]!])) return reading[orders[0]!];
@@ -74,9 +76,17 @@ export class Notation {
     throw this.#ambiguous(text, row, column, `${days.join(' or ')}. Give one of these options.`);
   }
 
+  #chooseOrder(column: number): DateOrder | undefined {
+    const order = leading(this.#countsOf(column).orders) ?? this.#origin.dateOrder ?? this.#lookAtAll().order;
+    this.#orders[column] = order;
+    this.choices.set(column, order);
+    return order;
+  }
+
   #chooseMark(text: string, column: number): DecimalMark | undefined {
-    const { marks, markOfAll } = this.#look();
-    if (marks[column] !== undefined) return marks[column];
+    const own = leading(this.#countsOf(column).marks);
+    if (own !== undefined) return own;
+    const markOfAll = this.#lookAtAll().mark;
     const { delimiter } = this.#raw;
     const trained = delimiter === this.#origin.delimiter ? this.#origin.decimal : undefined;
     // Semicolons are the sign of a country with decimal commas. Elsewhere 1.234 is what it seems.
@@ -85,17 +95,23 @@ export class Notation {
     return delimiter === '\t' ? ',' : undefined;
   }
 
-  #look(): Evidence {
-    if (this.#evidence) return this.#evidence;
-    const allCounts = this.#columns.map(({ kind }, c) => {
-      const counts = new CellCounts(missingMarkers());
-      if (kind !== 'category') for (const cells of this.#raw.rows) counts.add(cells[this.#places[c]!]);
-      return counts;
-    });
-    const marks = allCounts.map((counts) => leading(counts.marks));
-    const orders = allCounts.map((counts) => leading(counts.orders));
-    this.#evidence = { marks, orders, markOfAll: agreed(marks), orderOfAll: agreed(orders) };
-    return this.#evidence;
+  #countsOf(column: number): CellCounts {
+    let counts = this.#counts[column];
+    if (counts === undefined) {
+      counts = new CellCounts(missingMarkers());
+      if (this.#columns[column]!.kind !== 'category')
+        for (const cells of this.#raw.rows) counts.add(cells[this.#places[column]!]);
+      this.#counts[column] = counts;
+    }
+    return counts;
+  }
+
+  #lookAtAll() {
+    this.#ofAll ??= {
+      mark: agreed(this.#columns.map((_, c) => leading(this.#countsOf(c).marks))),
+      order: agreed(this.#columns.map((_, c) => leading(this.#countsOf(c).orders))),
+    };
+    return this.#ofAll;
   }
 
   #ambiguous(text: string, row: number, column: number, readings: string): EforestError {

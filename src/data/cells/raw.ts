@@ -16,8 +16,8 @@ export interface RawRows {
   names?: readonly string[] | undefined;
   width: number;
   rows: readonly ArrayLike<unknown>[];
-  /** The first row's number in its file. */
-  first: number;
+  /** The first row's number in its file, where the rows have no lines. */
+  first?: number | undefined;
   /** Each row's line, from 1, in a format that has lines. */
   lines?: readonly number[] | undefined;
   /** Set for delimited text, whose cells have no types. */
@@ -26,8 +26,11 @@ export interface RawRows {
   sparse?: boolean | undefined;
 }
 
-export const placeOf = ({ lines, first }: Pick<RawRows, 'lines' | 'first'>, row: number): string =>
+export const placeOf = ({ lines, first = 0 }: Pick<RawRows, 'lines' | 'first'>, row: number): string =>
   lines ? `Line ${grouped(lines[row]!)}` : `Row ${grouped(first + row)}`;
+
+/** Whether they tell nothing, not even the names of their columns. */
+export const isEmpty = ({ rows, names }: RawRows): boolean => rows.length === 0 && !names?.length;
 
 export const isBlank = (cell: unknown): boolean =>
   cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');
@@ -90,7 +93,7 @@ function fromLists(lists: readonly unknown[], place: Place): RawRows {
 }
 
 /** Records, or arrays of cells. */
-export const rawOfItems = (items: readonly unknown[], place: Place = { first: 0 }): RawRows =>
+export const rawOfItems = (items: readonly unknown[], place: Place = {}): RawRows =>
   isRecord(items[0]) ? fromRecords(items, place) : fromLists(items, place);
 
 export const rawCellOf = (column: Column, held: number): unknown =>

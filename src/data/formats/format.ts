@@ -1,6 +1,7 @@
 import type { Dtype } from '../../runtime/dtype.js';
 import type { Source } from '../../runtime/source.js';
 import type { RawRows } from '../cells/raw.js';
+import type { FileWork } from '../pieces/work.js';
 import type { Matrix } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
 import type { Sheet } from './sheet.js';
@@ -32,9 +33,26 @@ export interface CellOptions {
   skipLines?: number | undefined;
 }
 
+/** Whole rows of a file, still as bytes, with all that any thread needs to parse them. */
+export interface Piece {
+  bytes: Uint8Array;
+  /** It has no more rows than this. */
+  mostRows: number;
+}
+
+/** A chunk's bytes may be written over once the next chunk is asked for. */
 export type Chunks = AsyncIterable<Uint8Array | string>;
 
-/** An array format has `read` and `writer`. A table format has `readCells` and `writeSheets`. */
+/** A format whose rows are lines of text, which any thread can make. */
+export interface LineWriter {
+  /** Is given the first sheet. */
+  opening?(sheet: Sheet): string;
+  /** `isFirst` says that no rows come before the sheet's. */
+  lines(sheet: Sheet, isFirst: boolean): (row: number) => string;
+  closing?(rows: number): string;
+}
+
+/** An array format has `read` and `writer`. A table format has `split`, and `lineWriter` or `writeSheets`. */
 export interface Format {
   name: string;
   /** Matches a file's name in lower case, without `.gz`. */
@@ -42,7 +60,11 @@ export interface Format {
   /** Gives at least one batch, which is empty if the file has no rows. */
   read?(source: Source, size: BatchSize): AsyncIterable<Matrix>;
   writer?: Writer;
-  readCells?(source: Source, options: CellOptions): AsyncIterable<RawRows>;
+  /** Cuts a file between its rows. Those that it had to parse on the way come as they are. */
+  split?(source: Source, options: CellOptions, work: FileWork): AsyncGenerator<Piece | RawRows>;
+  /** Takes a piece of its own `split`. */
+  parse?(piece: Piece): Promise<RawRows>;
+  lineWriter?: LineWriter;
   /** All sheets have the same fields. */
-  writeSheets?(sheets: AsyncIterable<Sheet>): Chunks;
+  writeSheets?(sheets: AsyncIterable<Sheet>, work: FileWork): Chunks;
 }

@@ -6,9 +6,11 @@ import type { Format } from './format.js';
 import { idx } from './idx.js';
 import { json, jsonl } from './json.js';
 import { npy } from './npy.js';
-import { parquet } from './parquet.js';
+import { parquet } from './parquet/parquet.js';
 
 const FORMATS: readonly Format[] = [npy, idx, csv, tsv, json, jsonl, parquet];
+
+export const formatNamed = (name: string): Format => FORMATS.find((format) => format.name === name)!;
 
 /** For names that no flag can help. */
 function adviceOn(use: 'read' | 'write', path: string): string {

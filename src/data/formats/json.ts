@@ -4,9 +4,18 @@ import { grouped } from '../../wording.js';
 import { isHugeInteger } from '../cells/numbers.js';
 import { type RawRows, rawOfItems } from '../cells/raw.js';
 import { sliceRows, toNested } from '../rows/matrix.js';
-import type { Format } from './format.js';
+import type { Format, Piece } from './format.js';
 import type { Sheet } from './sheet.js';
-import { checkRowLength, countOf, inChunks, textOf } from './text.js';
+import {
+  blocksOf,
+  bufferOf,
+  checkRowBytes,
+  checkRowLength,
+  countOf,
+  joined,
+  LINE_FEED,
+  NO_BYTES,
+} from './text.js';
 
 type Library = typeof import('@streamparser/json');
 
@@ -31,20 +40,18 @@ const invalid = (line: number, error: unknown, advice: string): EforestError =>
   );
 
 /** Written by hand, since an object would put a name such as "2024" before the others. */
-function rowWriter({ fields, cells, bare }: Sheet): (row: number) => string {
+function rowWriter({ fields, cell, bare }: Sheet): (row: number) => string {
   if (bare) return (row) => JSON.stringify(toNested(sliceRows(bare, row, row + 1))[0]);
   const keys = fields.map(({ name }) => `${JSON.stringify(name)}:`);
-  return (row) =>
-    `{${cells(row)
-      .map((cell, c) => keys[c] + JSON.stringify(cell))
-      .join(',')}}`;
+  return (row) => `{${keys.map((key, c) => key + JSON.stringify(cell(row, c))).join(',')}}`;
 }
 
 export const json: Format = {
   name: 'json',
   pattern: /\.json$/,
 
-  async *readCells(source, { encoding }): AsyncGenerator<RawRows> {
+  // Only a parser can tell where a row of an array ends, so this format has no pieces.
+  async *split(source, { encoding }): AsyncGenerator<RawRows> {
     let items: unknown[] = [];
     let lines: number[] = [];
     let [line, first, sinceItem] = [1, 0, 0];
@@ -54,7 +61,8 @@ export const json: Format = {
       lines.push(line);
     });
 
-    for await (const text of textOf(source, encoding)) {
+    for await (const { bytes } of blocksOf(source, encoding)) {
+      const text = bytes.toString();
       if (!hasBegun && /^\s*[^\s[]/.test(text)) {
         throw new EforestError(
           'BAD_FORMAT',
@@ -75,7 +83,7 @@ export const json: Format = {
         line += countOf('\n', part);
       }
       sinceItem = items.length > 0 ? 0 : sinceItem + text.length;
-      checkRowLength(sinceItem, `Line ${grouped(line)}`);
+      checkRowLength(sinceItem, line);
       if (items.length === 0) continue;
       // A line names a row only where it holds no more and no less than that row.
       const hasLines = lines.length > 1 && lines.every((number, i) => number === lines[0]! + i);
@@ -87,69 +95,70 @@ export const json: Format = {
       throw new EforestError('BAD_FORMAT', 'The file is empty or cut off: its JSON array does not end.');
   },
 
-  async *writeSheets(sheets) {
-    let written = 0;
-    for await (const sheet of sheets) {
+  lineWriter: {
+    lines(sheet, isFirst) {
       const textOfRow = rowWriter(sheet);
-      yield* inChunks(sheet.rows, (row) => `${written++ === 0 ? '[' : ','}\n${textOfRow(row)}`);
-    }
-    yield written === 0 ? '[]\n' : '\n]\n';
+      return (row) => `${isFirst && row === 0 ? '[' : ','}\n${textOfRow(row)}`;
+    },
+    closing: (rows) => (rows === 0 ? '[]\n' : '\n]\n'),
   },
 };
 
 /** Sixteen digits that are no fraction. Text that only looks so costs a second parse. */
 const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
 
+interface LinesPiece extends Piece {
+  firstLine: number;
+}
+
+function parseLine(library: Library, text: string, line: number): unknown {
+  try {
+    let item: unknown = JSON.parse(text);
+    if (LONG_INTEGER.test(text)) {
+      parserOf(library, '$', (exact) => {
+        item = exact;
+      }).write(`${text}\n`);
+    }
+    return item;
+  } catch (error) {
+    const isArray = line === 1 && text.trimStart()[0] === '[';
+    throw invalid(line, error, isArray ? 'For one array of rows, give --input-format json.' : '');
+  }
+}
+
 export const jsonl: Format = {
   name: 'jsonl',
   pattern: /\.(?:jsonl|ndjson)$/,
 
-  async *readCells(source, { encoding }): AsyncGenerator<RawRows> {
-    const library = await import('@streamparser/json');
-    let [rest, line, first] = ['', 0, 0];
-    const parse = (text: string): unknown => {
-      try {
-        let item: unknown = JSON.parse(text);
-        if (LONG_INTEGER.test(text)) {
-          parserOf(library, '$', (exact) => {
-            item = exact;
-          }).write(`${text}\n`);
-        }
-        return item;
-      } catch (error) {
-        throw invalid(
-          line,
-          error,
-          line === 1 && text.trimStart()[0] === '[' ? 'For one array of rows, give --input-format json.' : '',
-        );
-      }
-    };
-    const rowsOf = (texts: readonly string[]): RawRows => {
-      const items: unknown[] = [];
-      const lines: number[] = [];
-      for (const text of texts) {
-        line++;
-        if (text.trim() === '') continue;
-        items.push(parse(text));
-        lines.push(line);
-      }
-      first += items.length;
-      return rawOfItems(items, { first: first - items.length, lines });
-    };
-    for await (const text of textOf(source, encoding)) {
-      const texts = text.split('\n');
-      texts[0] = rest + texts[0];
-      rest = texts.pop()!;
-      yield rowsOf(texts);
-      checkRowLength(rest.length, `Line ${grouped(line + 1)}`);
+  async *split(source, { encoding }): AsyncGenerator<LinesPiece> {
+    let [rest, firstLine] = [NO_BYTES, 1];
+    for await (const block of blocksOf(source, encoding)) {
+      const bytes = joined(rest, block.bytes);
+      const end = block.lineFeeds > 0 ? bytes.lastIndexOf(LINE_FEED) + 1 : 0;
+      if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows: block.lineFeeds, firstLine };
+      rest = bytes.subarray(end);
+      firstLine += block.lineFeeds;
+      checkRowBytes(rest, firstLine);
     }
-    yield rowsOf([rest]);
+    if (rest.length > 0) yield { bytes: rest, mostRows: 1, firstLine };
   },
 
-  async *writeSheets(sheets) {
-    for await (const sheet of sheets) {
-      const textOfRow = rowWriter(sheet);
-      yield* inChunks(sheet.rows, (row) => `${textOfRow(row)}\n`);
+  async parse({ bytes, firstLine }: LinesPiece) {
+    const library = await import('@streamparser/json');
+    const items: unknown[] = [];
+    const lines: number[] = [];
+    for (const [at, text] of bufferOf(bytes).toString().split('\n').entries()) {
+      if (text.trim() === '') continue;
+      items.push(parseLine(library, text, firstLine + at));
+      lines.push(firstLine + at);
     }
+    return rawOfItems(items, { lines });
+  },
+
+  lineWriter: {
+    lines(sheet) {
+      const textOfRow = rowWriter(sheet);
+      return (row) => `${textOfRow(row)}\n`;
+    },
   },
 };

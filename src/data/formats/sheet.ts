@@ -16,12 +16,14 @@ export type Field = Column | { name: string; kind?: undefined };
 export interface Sheet {
   fields: readonly Field[];
   rows: number;
-  cells(row: number): Cell[];
+  cell(row: number, field: number): Cell;
   /** Set for a matrix without identifiers, which needs no header. */
   bare?: Matrix | undefined;
+  /** What another thread can make the sheet from. Records stay on the thread that has them. */
+  source?: { matrix: Matrix; isCodes: boolean } | undefined;
 }
 
-function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
+export function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
   const { data, ids = [] } = matrix;
   const width = widthOf(matrix);
   const kind = isFloat(dtypeOf(data)) ? 'number' : 'integer';
@@ -40,13 +42,12 @@ function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
     fields: [...ids.map(({ name }) => ({ name })), ...columns],
     rows: rowCount(matrix),
     bare: matrix instanceof Table || ids.length > 0 ? undefined : matrix,
-    cells(row) {
-      const cells = ids.map(({ values }) => values[row] ?? null);
-      for (let c = 0; c < width; c++) {
-        const held = data[row * width + c]!;
-        cells.push(typeof held === 'bigint' ? plainCell(held)! : cellOf(columns[c]!, held));
-      }
-      return cells;
+    source: { matrix, isCodes },
+    cell(row, field) {
+      const c = field - ids.length;
+      if (c < 0) return ids[field]!.values[row] ?? null;
+      const held = data[row * width + c]!;
+      return typeof held === 'bigint' ? plainCell(held)! : cellOf(columns[c]!, held);
     },
   };
 }
@@ -55,20 +56,19 @@ function sheetOfRecords({ names = [], rows }: RawRows): Sheet {
   return {
     fields: names.map((name) => ({ name })),
     rows: rows.length,
-    cells: (row) =>
-      names.map((name, c) => {
-        const cell = plainCell(rows[row]![c]);
-        if (cell !== undefined) return cell;
-        throw new EforestError(
-          'BAD_VALUE',
-          `Row ${row}, column ${shown(name)}: expected a cell, but got ${shown(rows[row]![c])}.`,
-        );
-      }),
+    cell(row, c) {
+      const cell = plainCell(rows[row]![c]);
+      if (cell !== undefined) return cell;
+      throw new EforestError(
+        'BAD_VALUE',
+        `Row ${row}, column ${shown(names[c])}: expected a cell, but got ${shown(rows[row]![c])}.`,
+      );
+    },
   };
 }
 
 /** A later batch of records may leave fields out, or have them in another order. */
-function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): Sheet {
+export function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): Sheet {
   const [wanted, given] = [fields, sheet.fields].map((list) => list.map(({ name }) => name)) as [
     string[],
     string[],
@@ -85,10 +85,8 @@ function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): S
   return {
     fields,
     rows: sheet.rows,
-    cells(row) {
-      const cells = sheet.cells(row);
-      return places.map((place) => cells[place] ?? null);
-    },
+    source: sheet.source,
+    cell: (row, field) => (places[field]! < 0 ? null : sheet.cell(row, places[field]!)),
   };
 }
 

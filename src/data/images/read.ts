@@ -1,6 +1,5 @@
 /** PNG, JPEG and WebP files, and folders of them, as rows of bytes. */
 import { readdir, stat } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { basename, join, sep } from 'node:path';
 import { checkWhole, EforestError, messageOf, type OnWarning } from '../../errors.js';
 import { naming } from '../../runtime/files.js';
@@ -8,11 +7,13 @@ import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
 import type { BatchSize } from '../formats/format.js';
+import { type FileOptions, type FileWork, workOf } from '../pieces/work.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
+import { defineImageTask, eachImage } from './each-image.js';
 import { FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
 
-export interface ImageOptions {
+export interface ImageOptions extends FileOptions {
   /** Stretches every image to this size. `true` stands for the size in the schema. */
   resize?: { width: number; height: number } | boolean | undefined;
   schema?: Schema | undefined;
@@ -53,30 +54,31 @@ async function listImages(path: string, options: ImageOptions): Promise<ImageFil
   throw naming(path, new EforestError('BAD_FORMAT', 'The folder holds no PNG, JPEG or WebP files.'));
 }
 
-/** Runs `use` on a few files at a time, and names the file that fails. */
-async function eachImage(
-  files: readonly ImageFile[],
-  use: (path: string, index: number) => Promise<void>,
-): Promise<void> {
-  let next = 0;
-  const work = async (): Promise<void> => {
-    while (next < files.length) {
-      const index = next++;
-      await use(files[index]!.path, index).catch((error) => {
-        next = files.length;
-        const unreadable = new EforestError(
-          'BAD_FORMAT',
-          `It cannot be read as an image: ${messageOf(error).split('\n')[0]}`,
-        );
-        throw naming(files[index]!.path, error instanceof EforestError ? error : unreadable);
-      });
-    }
+/** Names the file that fails. */
+const refusing =
+  (path: string) =>
+  (error: unknown): never => {
+    const unreadable = new EforestError(
+      'BAD_FORMAT',
+      `It cannot be read as an image: ${messageOf(error).split('\n')[0]}`,
+    );
+    throw naming(path, error instanceof EforestError ? error : unreadable);
   };
-  await Promise.all(Array.from({ length: availableParallelism() }, work));
+
+async function metadataOf(path: string) {
+  return (await loadSharp())(path).metadata();
 }
 
+const findColour = defineImageTask(import.meta.url, 'findColour', async (hasColour: Uint8Array, path) => {
+  if ((await metadataOf(path).catch(refusing(path))).channels > 2) hasColour[0] = 1;
+});
+
 /** The model's frame if there is one. Else the first image's size, in colour if any image is. */
-async function chooseFrame(files: readonly ImageFile[], { resize, schema }: ImageOptions): Promise<Frame> {
+async function chooseFrame(
+  paths: readonly string[],
+  { resize, schema }: ImageOptions,
+  work: FileWork,
+): Promise<Frame> {
   if (schema?.kind === 'table')
     throw new EforestError('BAD_SHAPE', 'The model is of a table, and cannot take images.');
   const asked = typeof resize === 'object' && {
@@ -85,13 +87,10 @@ async function chooseFrame(files: readonly ImageFile[], { resize, schema }: Imag
   };
   if (schema) return { ...frameOf(schema.shape), ...asked };
   if (resize === true) throw new EforestError('BAD_OPTION', 'Give --resize a size, such as 64x64.');
-  const sharp = await loadSharp();
-  const frame: Frame = { width: 0, height: 0, channels: 1 };
-  await eachImage(files, async (path, index) => {
-    const { autoOrient, channels } = await sharp(path).metadata();
-    if (index === 0) Object.assign(frame, asked || autoOrient);
-    if (channels > 2) frame.channels = 3;
-  });
+  const hasColour = allocate('uint8', 1);
+  await eachImage(findColour, hasColour, paths, work);
+  const size = asked || (await metadataOf(paths[0]!).catch(refusing(paths[0]!))).autoOrient;
+  const frame: Frame = { ...size, channels: hasColour[0] ? 3 : 1 };
   if (product(shapeOf(frame)) <= MAX_COLUMNS) return frame;
   throw new EforestError(
     'LIMIT',
@@ -99,7 +98,14 @@ async function chooseFrame(files: readonly ImageFile[], { resize, schema }: Imag
   );
 }
 
-async function readPixels(path: string, frame: Frame, { resize, schema }: ImageOptions): Promise<Buffer> {
+interface PixelsJob {
+  frame: Frame;
+  resize: boolean;
+  hasModel: boolean;
+  data: Uint8Array;
+}
+
+async function pixelsOf(path: string, { frame, resize, hasModel }: PixelsJob): Promise<Buffer> {
   const image = (await loadSharp())(path, { autoOrient: true });
   const { width, height } = (await image.metadata()).autoOrient;
   if (resize) {
@@ -107,7 +113,7 @@ async function readPixels(path: string, frame: Frame, { resize, schema }: ImageO
   } else if (width !== frame.width || height !== frame.height) {
     throw new EforestError(
       'BAD_SHAPE',
-      `Expected ${frame.width} × ${frame.height} pixels, but it has ${width} × ${height}. ${schema ? "--resize stretches images to the model's size" : '--resize WIDTHxHEIGHT makes all images one size'}.`,
+      `Expected ${frame.width} × ${frame.height} pixels, but it has ${width} × ${height}. ${hasModel ? "--resize stretches images to the model's size" : '--resize WIDTHxHEIGHT makes all images one size'}.`,
     );
   }
   return image
@@ -117,6 +123,10 @@ async function readPixels(path: string, frame: Frame, { resize, schema }: ImageO
     .toBuffer();
 }
 
+const readPixels = defineImageTask(import.meta.url, 'readPixels', async (job: PixelsJob, path, row) => {
+  copyBytes(await pixelsOf(path, job).catch(refusing(path)), job.data, row * product(shapeOf(job.frame)));
+});
+
 export async function* readImages(
   paths: readonly string[],
   options: ImageOptions,
@@ -124,15 +134,24 @@ export async function* readImages(
   onProgress?: (progress: { done: number; total: number }) => void,
 ): AsyncGenerator<Matrix> {
   const files = (await Promise.all(paths.map((path) => listImages(path, options)))).flat();
-  const frame = await chooseFrame(files, options);
+  const work = workOf(options);
+  const frame = await chooseFrame(
+    files.map(({ path }) => path),
+    options,
+    work,
+  );
   const rowBytes = product(shapeOf(frame));
   const batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / rowBytes), files.length));
   for (let first = 0; first < files.length; first += batchRows) {
     const batch = files.slice(first, first + batchRows);
     const shape = checkShape([batch.length, ...shapeOf(frame)]);
     const data = allocate('uint8', product(shape));
-    await eachImage(batch, async (path, row) =>
-      copyBytes(await readPixels(path, frame, options), data, row * rowBytes),
+    const job = { frame, resize: Boolean(options.resize), hasModel: options.schema !== undefined, data };
+    await eachImage(
+      readPixels,
+      job,
+      batch.map(({ path }) => path),
+      work,
     );
     onProgress?.({ done: first + batch.length, total: files.length });
     yield { data, shape, ids: [{ name: FILE_ID, values: batch.map(({ name }) => name) }] };

@@ -12,7 +12,7 @@ import { areRecords, type RawRows, type RecordInput, rawOfItems, rawOfMatrix } f
 import { type Matrix, type MatrixInput, product, rowCount, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type MatrixSchema, type Schema, type TableSchema } from '../rows/schema.js';
 import { type Cell, type Column, Table } from '../rows/table.js';
-import { Converter } from './converter.js';
+import { convertTable } from './converter.js';
 import { guessTable } from './guess.js';
 import { giveHints } from './hints.js';
 import { numbersSchema } from './matrix-schemas.js';
@@ -57,12 +57,12 @@ function extendsColumn(given: Column, own: Column): boolean {
   return given.labels === own.labels || own.labels.every((label, place) => label === given.labels[place]);
 }
 
-function convert(parts: Iterable<RawRows>, rows: number, schema: TableSchema, options: ColumnOptions): Table {
-  const converter = new Converter(schema, options, { rows });
-  for (const raw of parts) converter.add(raw);
-  converter.endFile();
-  return converter.take();
-}
+const convert = (
+  parts: Iterable<RawRows>,
+  rows: number,
+  schema: TableSchema,
+  options: ColumnOptions,
+): Table => convertTable(parts, rows, { schema, options, guessed: false });
 
 function conformToTable(input: unknown, schema: TableSchema, options: ColumnOptions): Table {
   if (Array.isArray(input)) return convert([rawOfItems(input)], input.length, schema, options);

@@ -5,8 +5,8 @@ import { type ColumnOptions, typesByKey } from '../cells/options.js';
 import type { RawRows } from '../cells/raw.js';
 import { keyOf } from '../cells/words.js';
 import { type Column, Table } from '../rows/table.js';
-import { Converter } from './converter.js';
-import { TableScan } from './table-scan.js';
+import { convertTable } from './converter.js';
+import { scanRows, TableScan } from './table-scan.js';
 
 function isWhole({ data, shape: [, width] }: Table, column: number): boolean {
   let hasValue = false;
@@ -48,9 +48,7 @@ export function finishGuess(table: Table, options: ColumnOptions): Table {
 
 export function guessTable(raw: RawRows, options: ColumnOptions): Table {
   const scan = new TableScan(options);
-  scan.add(raw);
-  const converter = new Converter(scan.schema(), options, { guessed: true });
-  converter.add(raw);
-  converter.endFile();
-  return finishGuess(converter.take(), options);
+  scan.add(scanRows(raw, options.missing));
+  const table = convertTable([raw], raw.rows.length, { schema: scan.schema(), options, guessed: true });
+  return finishGuess(table, options);
 }

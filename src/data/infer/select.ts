@@ -23,7 +23,7 @@ function retyped(
   const { badCells, dateOrder, decimal, missing, onWarning } = options;
   const types = { [column.name]: kind };
   return guessTable(
-    { names: [column.name], width: 1, rows, first: 0 },
+    { names: [column.name], width: 1, rows },
     { types, badCells, dateOrder, decimal, missing, onWarning },
   );
 }

@@ -1,10 +1,10 @@
 /** The first of two passes over a table: finds its columns, and guesses their kinds. */
 import { EforestError } from '../../errors.js';
 import { counted, grouped } from '../../wording.js';
-import { agreed, CellCounts, leading } from '../cells/cell-counts.js';
+import { agreed, CellCounts, leading, type PackedCounts } from '../cells/cell-counts.js';
 import { plainWhole } from '../cells/numbers.js';
 import { type ColumnOptions, checkColumnsExist, keysOf, listed, typesByKey } from '../cells/options.js';
-import { placeOf, type RawRows } from '../cells/raw.js';
+import { isEmpty, placeOf, type RawRows } from '../cells/raw.js';
 import { keyOf, missingMarkers, numberedName } from '../cells/words.js';
 import { checkShape } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
@@ -22,11 +22,36 @@ export function columnOf(name: string, kind: ColumnKind, { unit }: CellCounts): 
   return kind === 'date' ? { name, kind, unit } : { name, kind };
 }
 
+/** What the cells of some rows look like. */
+export interface Scanned extends Pick<RawRows, 'names' | 'width' | 'delimiter' | 'first' | 'lines'> {
+  rows: number;
+  counts: PackedCounts;
+}
+
+export function scanRows(raw: RawRows, missing: ColumnOptions['missing']): Scanned | undefined {
+  if (isEmpty(raw)) return undefined;
+  const { names, width, delimiter, first, lines, rows } = raw;
+  const isQuick = missing === undefined;
+  const markers = missingMarkers(isQuick ? undefined : listed(missing));
+  const columns = Array.from({ length: width }, () => new CellCounts(markers));
+  for (const cells of rows) {
+    for (let c = 0; c < width; c++) {
+      const cell = cells[c];
+      if (isQuick && typeof cell === 'string' && plainWhole(cell) >= 0) columns[c]!.numbers++;
+      else columns[c]!.add(cell);
+    }
+  }
+  const counts = CellCounts.pack(columns);
+  return { names, width, delimiter, first, lines: lines?.slice(0, 1), rows: rows.length, counts };
+}
+
 export class TableScan {
   rows = 0;
   readonly #options: ColumnOptions;
   readonly #missing: string[] | undefined;
   readonly #fields = new Map<string, Field>();
+  /** Every piece of a wide file has all its names again. */
+  readonly #keys = new Map<string, string>();
   #first: Pick<RawRows, 'names' | 'delimiter'> | undefined;
 
   constructor(options: ColumnOptions) {
@@ -34,18 +59,14 @@ export class TableScan {
     this.#missing = options.missing === undefined ? undefined : [...listed(options.missing)];
   }
 
-  add(raw: RawRows): void {
-    if (raw.width === 0 && raw.rows.length === 0) return;
-    const allCounts = this.#fieldsOf(raw).map(({ counts }) => counts);
-    const isQuick = this.#missing === undefined;
-    for (const cells of raw.rows) {
-      for (let c = 0; c < allCounts.length; c++) {
-        const cell = cells[c];
-        if (isQuick && typeof cell === 'string' && plainWhole(cell) >= 0) allCounts[c]!.numbers++;
-        else allCounts[c]!.add(cell);
-      }
-    }
-    this.rows += raw.rows.length;
+  /** In the order of the rows. */
+  add(scanned: Scanned | undefined): void {
+    if (scanned === undefined) return;
+    CellCounts.merge(
+      this.#fieldsOf(scanned).map(({ counts }) => counts),
+      scanned.counts,
+    );
+    this.rows += scanned.rows;
   }
 
   /** Its categories have no labels yet, and the target is still one of its columns. */
@@ -84,19 +105,20 @@ export class TableScan {
     };
   }
 
-  #fieldsOf(raw: RawRows): Field[] {
-    const { names, width, delimiter } = raw;
+  #fieldsOf(scanned: Scanned): Field[] {
+    const { names, width, delimiter } = scanned;
     if (names === undefined && this.#first !== undefined) {
       if (width === this.#fields.size) return [...this.#fields.values()];
       throw new EforestError(
         'BAD_SHAPE',
-        `${placeOf(raw, 0)}: expected ${counted(this.#fields.size, 'cell')} as in the rows before it, but got ${grouped(width)}.`,
+        `${placeOf(scanned, 0)}: expected ${counted(this.#fields.size, 'cell')} as in the rows before it, but got ${grouped(width)}.`,
       );
     }
     this.#first ??= { names, delimiter };
     return Array.from({ length: width }, (_, c) => {
       const name = names?.[c] || numberedName(c);
-      const key = keyOf(name);
+      const key = this.#keys.get(name) ?? keyOf(name);
+      this.#keys.set(name, key);
       if (!this.#fields.has(key)) {
         checkShape([1, this.#fields.size + 1]);
         const mayBeSpare = names ? names[c] === '' : delimiter !== undefined && c > 0 && c === width - 1;

@@ -1,11 +1,12 @@
 /** Reading and writing by path. Images are a file for each row, and everything else rows in a file. */
 import { EforestError } from '../../errors.js';
+import { unlessAborted } from '../../runtime/signals.js';
 import { refuseColumnOptions } from '../cells/options.js';
 import { imageFormatOf } from '../images/frame.js';
 import { holdsImages, type ImageOptions, readImages } from '../images/read.js';
 import { imageWriter } from '../images/write.js';
 import type { RowsInput } from '../infer/conform.js';
-import { type Batched, batchesOf } from '../rows/batches.js';
+import { type Batched, batchesOf, untilAborted } from '../rows/batches.js';
 import type { Matrix } from '../rows/matrix.js';
 import type { Table } from '../rows/table.js';
 import * as files from './read.js';
@@ -35,10 +36,14 @@ async function areImages(paths: Paths, options: ReadOptions): Promise<boolean> {
   return true;
 }
 
-/** Reads all rows of one or more files into shared memory. Files of a table format give a Table. */
-export async function read(paths: Paths, options: ReadOptions = {}): Promise<Matrix | Table> {
+async function readAll(paths: Paths, options: ReadOptions): Promise<Matrix> {
   if (!(await areImages(paths, options))) return files.read(paths, options);
   return (await readImages([paths].flat(), options, files.WHOLE).next()).value;
+}
+
+/** Reads all rows of one or more files into shared memory. Files of a table format give a Table. */
+export function read(paths: Paths, options: ReadOptions = {}): Promise<Matrix | Table> {
+  return unlessAborted(readAll(paths, options), options.signal);
 }
 
 /** Reads files one batch at a time, so that memory does not grow with their length. */
@@ -46,9 +51,10 @@ export async function* readBatches(
   paths: Paths,
   options: ReadBatchesOptions = {},
 ): AsyncGenerator<Matrix | Table> {
-  if (await areImages(paths, options))
-    yield* readImages([paths].flat(), options, files.batchSizeOf(options), options.onProgress);
-  else yield* files.readBatches(paths, options);
+  const batches = (await areImages(paths, options))
+    ? readImages([paths].flat(), options, files.batchSizeOf(options), options.onProgress)
+    : files.readBatches(paths, options);
+  yield* options.signal ? untilAborted(batches, options.signal) : batches;
 }
 
 /** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */
@@ -57,5 +63,6 @@ export async function write(
   rows: Batched<RowsInput>,
   options: WriteOptions = {},
 ): Promise<void> {
-  await (imageWriter(path, options.format)?.(batchesOf(rows)) ?? writeFile(path, rows, options));
+  const batches = options.signal ? untilAborted(batchesOf(rows), options.signal) : batchesOf(rows);
+  await (imageWriter(path, options)?.(batches) ?? writeFile(path, batches, options));
 }

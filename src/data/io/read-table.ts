@@ -1,40 +1,102 @@
 /** Reads files of a table format: in one pass with a schema, and in two without. */
 
+import { EforestError } from '../../errors.js';
+import { defineTask } from '../../pool/task.js';
 import { naming } from '../../runtime/files.js';
+import type { Source } from '../../runtime/source.js';
 import type { ColumnOptions } from '../cells/options.js';
-import type { RawRows } from '../cells/raw.js';
-import type { BatchSize, CellOptions } from '../formats/format.js';
-import { Converter } from '../infer/converter.js';
+import { isEmpty, type RawRows } from '../cells/raw.js';
+import type { BatchSize, CellOptions, Format, Piece } from '../formats/format.js';
+import { formatNamed } from '../formats/index.js';
+import { reportNotes } from '../infer/file-notes.js';
 import { finishGuess } from '../infer/guess.js';
 import { codesSchema, numbersSchema } from '../infer/matrix-schemas.js';
-import { TableScan } from '../infer/table-scan.js';
+import { scanRows, TableScan } from '../infer/table-scan.js';
+import { BatchBuilder } from '../pieces/batch-builder.js';
+import { FileConversion, type Part } from '../pieces/parts.js';
+import { isPiece, Round, roundsOf } from '../pieces/rounds.js';
+import type { FileWork } from '../pieces/work.js';
+import { readAhead } from '../rows/batches.js';
 import { type Matrix, product, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type TableSchema } from '../rows/schema.js';
 
 export interface TableInput {
   /** For messages. A request's body has none. */
   path: string | undefined;
-  /** Starts from the first row each time. `again` says that another pass will follow. */
-  rows(again: boolean): AsyncIterable<RawRows>;
+  format: Format;
+  /** Whether its bytes may be slow to come, as those of a pipe are. */
+  isPiped: boolean;
+  /** Starts from the first byte each time. `again` says that another pass will follow. */
+  open(again: boolean): Promise<Source>;
+  onRead?: ((bytes: number) => void) | undefined;
 }
 
 type Options = ColumnOptions & CellOptions;
 
+const UNLIMITED = Number.POSITIVE_INFINITY;
+
 const named = ({ path }: TableInput, error: unknown): unknown =>
   path === undefined ? error : naming(path, error);
+
+const scanPiece = defineTask(
+  import.meta.url,
+  'scanPiece',
+  async (job: { format: string; pieces: readonly Piece[]; missing: Options['missing'] }, { begin }) =>
+    scanRows(await formatNamed(job.format).parse!(job.pieces[begin]!), job.missing),
+);
+
+async function scanFile(input: TableInput, scan: TableScan, options: Options, work: FileWork): Promise<void> {
+  const { format } = input;
+  const { missing } = options;
+  const source = await input.open(true);
+  try {
+    const rounds = roundsOf(
+      format.split!(source, options, work),
+      format,
+      { rowBytes: 0, rows: UNLIMITED },
+      work,
+    );
+    for await (const round of readAhead(rounds)) {
+      if (round instanceof Round) {
+        const { pieces } = round;
+        for (const scanned of await round.run(
+          scanPiece,
+          { format: format.name, pieces, missing },
+          pieces.length,
+        ))
+          scan.add(scanned);
+        round.release();
+      } else scan.add(scanRows(round, missing));
+    }
+  } finally {
+    await source.close();
+  }
+}
 
 async function scanAll(
   inputs: readonly TableInput[],
   options: Options,
+  work: FileWork,
 ): Promise<{ schema: TableSchema; rows: number }> {
   const scan = new TableScan(options);
   let current = inputs[0]!;
   try {
-    for (current of inputs) for await (const raw of current.rows(true)) scan.add(raw);
+    for (current of inputs) await scanFile(current, scan, options, work);
     return { schema: scan.schema(), rows: scan.rows };
   } catch (error) {
     throw named(current, error);
   }
+}
+
+async function firstRows(
+  portions: AsyncIterator<Piece | RawRows>,
+  format: Format,
+): Promise<RawRows | undefined> {
+  for (let next = await portions.next(); !next.done; next = await portions.next()) {
+    const raw = isPiece(next.value) ? await format.parse!(next.value) : next.value;
+    if (!isEmpty(raw)) return raw;
+  }
+  return undefined;
 }
 
 /** Gives at least one batch. A batch may hold rows of several files. */
@@ -42,49 +104,78 @@ export async function* readTables(
   inputs: readonly TableInput[],
   options: Options,
   size: BatchSize,
+  work: FileWork,
 ): AsyncGenerator<Matrix> {
   const given = options.codes ? undefined : options.schema;
-  const scan = given || options.codes ? undefined : await scanAll(inputs, options);
-  let converter: Converter | undefined;
-  let batchRows = 0;
-  const start = (schema: TableSchema): Converter => {
-    batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / (8 * schema.columns.length))));
-    return new Converter(schema, options, {
-      guessed: scan !== undefined,
-      rows: Math.min(scan?.rows ?? 0, batchRows),
-    });
-  };
-  const take = (): Matrix => {
-    if (converter === undefined) return toMatrix([]);
-    const table = converter.take();
+  const scan = given || options.codes ? undefined : await scanAll(inputs, options, work);
+  const start = (schema: TableSchema) => ({
+    schema,
+    batchRows: Math.max(1, Math.min(size.rows, Math.floor(size.bytes / (8 * schema.columns.length)))),
+    builder: new BatchBuilder(schema, work),
+  });
+  const known = scan?.schema ?? (given?.kind === 'table' ? given : undefined);
+  // Codes and the rows of a matrix model get their schema from the first rows.
+  let batch = known && start(known);
+
+  async function take(): Promise<Matrix> {
+    if (batch === undefined) return toMatrix([]);
+    const table = await batch.builder.take();
     if (given?.kind === 'matrix') checkRowShape(table, given.shape, 'row');
     if (options.codes) return toMatrix(table);
     // Each batch of a stream has the same kinds, whatever its own cells are.
     return scan && table.shape[0] === scan.rows ? finishGuess(table, options) : table;
-  };
+  }
 
-  const known = scan?.schema ?? (given?.kind === 'table' ? given : undefined);
-  if (known) converter = start(known);
+  async function* fill(parts: AsyncIterable<Part>): AsyncGenerator<Matrix> {
+    const { builder, batchRows } = batch!;
+    for await (const part of parts) {
+      let begin = 0;
+      do {
+        // A full batch waits for another row, so that the last one follows its file's checks.
+        if (builder.rows === batchRows && part.rows > 0) yield await take();
+        const end = Math.min(part.rows, begin + batchRows - builder.rows);
+        builder.add(part, begin, end);
+        begin = end;
+      } while (begin < part.rows);
+      if (part.failure === undefined) continue;
+      if (builder.rows === batchRows) yield await take();
+      throw new EforestError(part.failure.code, part.failure.message);
+    }
+    // Where the size of the batch is known, its parts need not wait for the last of them.
+    if (scan) await builder.flush(Math.min(scan.rows, batchRows));
+  }
+
+  async function* readFile({ format, isPiped, onRead }: TableInput, source: Source): AsyncGenerator<Matrix> {
+    const portions = format.split!(source, options, work);
+    const head = batch ? undefined : await firstRows(portions, format);
+    if (head)
+      batch = start(
+        given?.kind === 'matrix' ? numbersSchema(head, product(given.shape), options) : codesSchema(head),
+      );
+    if (batch === undefined) return;
+    const { schema, batchRows } = batch;
+    const file = new FileConversion(format.name, { schema, options, guessed: scan !== undefined });
+    onRead?.(source.position());
+    if (head) yield* fill(file.ofRows(head));
+    const limits = { rowBytes: 8 * schema.columns.length, rows: isPiped ? batchRows : UNLIMITED };
+    for await (const round of readAhead(roundsOf(portions, format, limits, work))) {
+      onRead?.(source.position());
+      yield* fill(round instanceof Round ? file.ofRound(round) : file.ofRows(round));
+    }
+    reportNotes(file.notes, schema, options);
+  }
+
   let current = inputs[0]!;
   try {
     for (current of inputs) {
-      for await (const raw of current.rows(false)) {
-        if (raw.width === 0 && raw.rows.length === 0) continue;
-        converter ??= start(
-          given?.kind === 'matrix' ? numbersSchema(raw, product(given.shape), options) : codesSchema(raw),
-        );
-        let begin = 0;
-        do {
-          // A full batch waits for another row, so that the last one follows its file's checks.
-          if (converter.rows === batchRows && raw.rows.length > 0) yield take();
-          const end = Math.min(raw.rows.length, begin + batchRows - converter.rows);
-          converter.add(raw, begin, end);
-          begin = end;
-        } while (begin < raw.rows.length);
+      const source = await current.open(false);
+      try {
+        yield* readFile(current, source);
+      } finally {
+        await source.close();
       }
-      converter?.endFile();
     }
-    yield take();
+    yield await take();
   } catch (error) {
     throw named(current, error);
   }

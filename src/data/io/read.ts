@@ -9,12 +9,13 @@ import type { BatchSize, CellOptions, Format } from '../formats/format.js';
 import { chooseFormat } from '../formats/index.js';
 import { conformRows } from '../infer/conform.js';
 import { cellsOf } from '../infer/select.js';
+import { callingThread, type FileOptions, workOf } from '../pieces/work.js';
 import { type Matrix, rowCount, shownShape, stackRows } from '../rows/matrix.js';
 import { shapesAgree } from '../rows/schema.js';
 import { type Cell, Table } from '../rows/table.js';
 import { readTables, type TableInput } from './read-table.js';
 
-export interface ReadOptions extends ColumnOptions, CellOptions {
+export interface ReadOptions extends ColumnOptions, CellOptions, FileOptions {
   /** Such as `npy` or `csv.gz`. By default the file's name tells. */
   format?: string | undefined;
 }
@@ -61,21 +62,20 @@ async function* readArray(input: Input, options: ReadOptions, size: BatchSize): 
   }
 }
 
-function tableInput(input: Input, options: ReadOptions): TableInput {
+function tableInput({ path, format, bytes, open, onRead }: Input): TableInput {
+  const isPiped = bytes === UNLIMITED;
   let kept: Uint8Array[] | undefined;
   return {
-    path: input.path,
-    async *rows(again) {
-      const source = kept ? sourceOf(kept) : await input.open();
-      try {
-        if (again && input.bytes === UNLIMITED) kept = await keepChunks(source);
-        for await (const raw of input.format.readCells!(kept ? sourceOf(kept) : source, options)) {
-          input.onRead?.(source.position());
-          yield raw;
-        }
-      } finally {
-        await source.close();
+    path,
+    format,
+    isPiped,
+    onRead,
+    async open(again) {
+      if (again && isPiped) {
+        const source = await open();
+        kept = await keepChunks(source).finally(() => source.close());
       }
+      return kept ? sourceOf(kept) : open();
     },
   };
 }
@@ -103,7 +103,7 @@ function inputsOf(paths: string | readonly string[], options: ReadOptions): Prom
   );
 }
 
-const isTable = ({ format }: Input): boolean => format.readCells !== undefined;
+const isTable = ({ format }: Input): boolean => format.split !== undefined;
 
 /** Tables are read as one, since their kinds and labels are common to all. */
 async function* readInputs(
@@ -111,12 +111,7 @@ async function* readInputs(
   options: ReadOptions,
   size: BatchSize,
 ): AsyncGenerator<Matrix> {
-  const tables = (some: readonly Input[]) =>
-    readTables(
-      some.map((input) => tableInput(input, options)),
-      options,
-      size,
-    );
+  const tables = (some: readonly Input[]) => readTables(some.map(tableInput), options, size, workOf(options));
   if (inputs.every(isTable)) yield* tables(inputs);
   else for (const input of inputs) yield* isTable(input) ? tables([input]) : readArray(input, options, size);
 }
@@ -179,30 +174,22 @@ export async function read(paths: string | readonly string[], options: ReadOptio
   return schema?.kind === 'table' ? conformRows(stackRows(parts), schema, options) : stackRows(parts);
 }
 
-/** Reads all rows of something that is no file, such as a request's body. */
+/** Reads all rows of something that is no file, such as a request's body. By default, on the calling thread. */
 export async function readSource(source: Source, format: string, options: ReadOptions = {}): Promise<Matrix> {
   checkColumnOptions(options);
   const chosen = chooseFormat('read', '', format).format;
-  return readWhole(
-    [{ path: undefined, format: chosen, bytes: UNLIMITED, open: async () => source }],
-    options,
-  );
+  return readWhole([{ path: undefined, format: chosen, bytes: UNLIMITED, open: async () => source }], {
+    ...options,
+    pool: options.pool ?? callingThread,
+  });
 }
 
 /** One label for each row: the cells of a table's only column, or an array as it is. */
-export async function readLabelsFile(path: string, options: ReadOptions = {}): Promise<Cell[] | Matrix> {
-  const { format, encoding, delimiter, header, skipLines, decimal, dateOrder, missing, onWarning } = options;
-  const rows = await read(path, {
-    format,
-    encoding,
-    delimiter,
-    header,
-    skipLines,
-    decimal,
-    dateOrder,
-    missing,
-    onWarning,
-  });
+export async function readLabelsFile(
+  path: string,
+  options: Pick<ReadOptions, 'encoding' | keyof FileOptions> = {},
+): Promise<Cell[] | Matrix> {
+  const rows = await read(path, options);
   if (!(rows instanceof Table)) return rows;
   if (rows.columns.length === 1) return cellsOf(rows, 0);
   const message = `Expected one column of labels, but got ${counted(rows.columns.length, 'column')}.`;

@@ -12,12 +12,14 @@ import { chooseFormat } from '../formats/index.js';
 import { sheetsOf } from '../formats/sheet.js';
 import { checkNumeric, type RowsInput } from '../infer/conform.js';
 import { guessTable } from '../infer/guess.js';
+import { callingThread, type FileOptions, workOf } from '../pieces/work.js';
 import { type Batched, batchesOf } from '../rows/batches.js';
 import { type Matrix, rowCount, toMatrix } from '../rows/matrix.js';
 import { checkRowShape } from '../rows/schema.js';
 import { Table } from '../rows/table.js';
+import { writeLines } from './write-lines.js';
 
-export interface WriteOptions {
+export interface WriteOptions extends FileOptions {
   /** Such as `npy` or `csv.gz`. By default the file's name tells, and `-` gets CSV. */
   format?: string | undefined;
   /** Where a matrix needs names for its columns, they are tree0, tree1 and so on. */
@@ -76,10 +78,31 @@ interface Output {
 
 function outputOf(path: string, rows: Batched<RowsInput>, options: WriteOptions): Output {
   const { format, gzipped } = chooseFormat('write', path, options.format);
-  if (format.writeSheets)
-    return { gzipped, chunks: format.writeSheets(sheetsOf(batchesOf(rows), options.codes === true)) };
-  const serialiser = new Serialiser(format.writer!);
+  if (format.writer === undefined) {
+    const [sheets, work] = [sheetsOf(batchesOf(rows), options.codes === true), workOf(options)];
+    return { gzipped, chunks: format.writeSheets?.(sheets, work) ?? writeLines(format, sheets, work) };
+  }
+  const serialiser = new Serialiser(format.writer);
   return { gzipped, chunks: serialiser.chunks(batchesOf(rows)), header: () => serialiser.header() };
+}
+
+/** A stream may keep a chunk after it has asked for the next. */
+async function* copiesOf(chunks: Chunks): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) yield Buffer.from(chunk);
+}
+
+/** Waits for each write, since the chunk's memory may be used again. */
+export async function writeToStandardOutput(chunks: Chunks): Promise<void> {
+  const failure = (): void => {}; // It reaches the caller through the callback.
+  process.stdout.on('error', failure);
+  try {
+    for await (const chunk of chunks)
+      await new Promise<void>((done, fail) =>
+        process.stdout.write(chunk, (error) => (error ? fail(error) : done())),
+      );
+  } finally {
+    setImmediate(() => process.stdout.off('error', failure));
+  }
 }
 
 /** Writes rows or codes to a file, which appears whole or not at all. `-` is standard output. */
@@ -95,7 +118,7 @@ export async function write(
     if (header) await file.writev([header()], 0);
   };
   const send = (bytes: Chunks, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
-    gzipped ? pipeline(bytes, createGzip(), sink) : sink(bytes);
+    gzipped ? pipeline(copiesOf(bytes), createGzip(), sink) : sink(bytes);
   // A stream cannot go back to finish a header, so formats that have one pass through a file.
   const stream = (neighbour: string, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
     header === undefined
@@ -106,7 +129,7 @@ export async function write(
         });
 
   if (path === STANDARD_STREAM) {
-    return stream(join(tmpdir(), 'eforest'), (bytes) => pipeline(bytes, process.stdout, { end: false }));
+    return stream(join(tmpdir(), 'eforest'), writeToStandardOutput);
   }
   return writeWhole(path, (file) =>
     gzipped ? stream(path, (bytes) => writeFile(file, bytes)) : writePlain(file),
@@ -114,7 +137,7 @@ export async function write(
 }
 
 /**
- * The bytes that `write` would put in a file of this format.
+ * The bytes that `write` would put in a file of this format, made on the calling thread.
  * @internal Left out of the declarations, which must compile without Node's types.
  */
 export async function writeToBuffer(
@@ -122,7 +145,7 @@ export async function writeToBuffer(
   rows: Batched<RowsInput>,
   options: WriteOptions = {},
 ): Promise<Buffer> {
-  const { chunks, gzipped, header } = outputOf('', rows, { ...options, format });
+  const { chunks, gzipped, header } = outputOf('', rows, { ...options, format, pool: callingThread });
   const parts: Uint8Array[] = [];
   for await (const chunk of chunks) parts.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
   // The finished header takes the place of the first chunk, which is the unfinished one.

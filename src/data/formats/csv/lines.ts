@@ -5,6 +5,8 @@ import { countOf } from '../text.js';
 
 export type Papa = typeof PapaParse;
 
+export const loadPapa = async (): Promise<Papa> => (await import('papaparse')).default;
+
 export interface Dialect {
   delimiter: string;
   /** CRLF counts as `\n`, since cells are trimmed. So a file may mix the two. */

@@ -1,0 +1,177 @@
+/** Finds a delimited file's layout in its first lines, cuts the others into pieces, and parses those. */
+import { checkWhole, EforestError } from '../../../errors.js';
+import type { Source } from '../../../runtime/source.js';
+import { counted, grouped } from '../../../wording.js';
+import { isBlank, type RawRows } from '../../cells/raw.js';
+import type { CellOptions, Piece } from '../format.js';
+import {
+  type Block,
+  blocksOf,
+  bufferOf,
+  checkRowBytes,
+  checkRowLength,
+  countOf,
+  joined,
+  LINE_FEED,
+  MAX_ROW_LENGTH,
+} from '../text.js';
+import { endOfRows } from './boundaries.js';
+import { checkDelimiter, findDelimiter } from './dialect.js';
+import { findLayout, type Layout } from './header.js';
+import { type Dialect, type Line, loadPapa, splitLines } from './lines.js';
+
+/** The layout is found from at least this much text, and this many lines. */
+const HEAD_LENGTH = 2 ** 16;
+const HEAD_LINES = 40;
+
+const OPEN_QUOTE = 'Is a quote left open?';
+
+/** What holds for all of a file's rows. */
+interface Form extends Pick<CellOptions, 'header' | 'codes'> {
+  dialect: Dialect;
+  layout: Layout;
+}
+
+interface DelimitedPiece extends Piece {
+  form: Form;
+  firstLine: number;
+}
+
+const badQuotes = (line: number): EforestError =>
+  new EforestError(
+    'BAD_FORMAT',
+    `Line ${grouped(line)}: a quoted cell is not closed, or goes on after its closing quote. Write a quote inside a cell as "".`,
+  );
+
+/** Enough text to show the layout, after the lines to skip. A file's last line is ended. */
+async function readOpening(
+  blocks: AsyncIterator<Block>,
+  skipLines: number,
+): Promise<{ text: string; newline: Dialect['newline']; isAll: boolean }> {
+  let [text, toSkip] = ['', skipLines];
+  const endOfLine = (): Dialect['newline'] => (countOf('\r', text) > 2 * countOf('\n', text) ? '\r' : '\n');
+  for (let block = await blocks.next(); !block.done; block = await blocks.next()) {
+    text += block.value.bytes.toString();
+    const newline = endOfLine();
+    for (; toSkip > 0 && text.includes(newline); toSkip--) text = text.slice(text.indexOf(newline) + 1);
+    if (text.length > MAX_ROW_LENGTH || (text.length >= HEAD_LENGTH && countOf(newline, text) >= HEAD_LINES))
+      return { text, newline, isAll: false };
+  }
+  return { text: toSkip === 0 ? text + endOfLine() : '', newline: endOfLine(), isAll: true };
+}
+
+interface Head {
+  form: Form;
+  lines: Line[];
+  /** The start of a row that has not ended, and its line. */
+  rest: string;
+  restNumber: number;
+}
+
+/** Parses blocks until one has rows. Gives nothing if none has. */
+async function readHead(
+  blocks: AsyncIterator<Block>,
+  options: CellOptions,
+  usual: string,
+): Promise<Head | undefined> {
+  const { header, codes, skipLines = 0 } = options;
+  const papa = await loadPapa();
+  const given = options.delimiter === undefined ? undefined : checkDelimiter(options.delimiter);
+  let { text, newline, isAll } = await readOpening(blocks, checkWhole('--skip-lines', skipLines, 0, 2 ** 32));
+  if (text.slice(0, 4).includes('\0'))
+    throw new EforestError(
+      'BAD_FORMAT',
+      'Line 1 has zero bytes. If the file is UTF-16, give --encoding utf-16le or utf-16be.',
+    );
+  // Excel's way to name the delimiter. Its line stays, empty, to keep the count.
+  const [hint = '', named] = /^sep=([^"\r\n])(?=[\r\n])/i.exec(text) ?? [];
+  text = text.slice(hint.length);
+  const sampleLength = Math.max(HEAD_LENGTH, (HEAD_LINES * text.length) / (countOf(newline, text) + 1));
+  const delimiter = given ?? named ?? findDelimiter(papa, text.slice(0, sampleLength), newline, usual);
+  const dialect = { delimiter, newline };
+
+  for (let number = 1 + skipLines; ; ) {
+    const split = splitLines(papa, text, dialect, number, codes);
+    number = split.restNumber;
+    checkRowLength(split.rest.length, number, OPEN_QUOTE);
+    if (split.lines.length > 0)
+      return { ...split, form: { dialect, layout: findLayout(split.lines, options), header, codes } };
+    if (isAll && split.rest.trim() !== '') throw badQuotes(number);
+    if (isAll) return undefined;
+    const block = await blocks.next();
+    isAll = block.done === true;
+    text = split.rest + (block.done ? newline : block.value.bytes.toString());
+  }
+}
+
+function checkLine({ cells, number, hasBadQuotes }: Line, { layout: { width, names }, header }: Form): void {
+  if (hasBadQuotes) throw badQuotes(number);
+  if (cells.length < width || (cells.length > width && !cells.slice(width).every(isBlank))) {
+    throw new EforestError(
+      'BAD_SHAPE',
+      `Line ${grouped(number)}: expected ${counted(width, 'cell')} as in the ${names ? 'header' : 'first row'}, but got ${grouped(cells.length)}. ` +
+        'Mend it, or give --delimiter or --skip-lines if the table is laid out otherwise.',
+    );
+  }
+  if (width > 1 && header === undefined && names?.every((name, c) => name === cells[c]!.trim())) {
+    throw new EforestError(
+      'BAD_FORMAT',
+      `Line ${grouped(number)} repeats the header. Remove it, or give --header to read it as a row.`,
+    );
+  }
+}
+
+function rowsOf(all: readonly Line[], form: Form): RawRows {
+  const { firstRow, names, width } = form.layout;
+  const header = names && all.find((line) => line.number === firstRow - 1);
+  if (header?.hasBadQuotes) throw badQuotes(header.number);
+  const lines = all.filter((line) => line.number >= firstRow);
+  for (const line of lines) checkLine(line, form);
+  return {
+    names,
+    width,
+    delimiter: form.dialect.delimiter,
+    rows: lines.map(({ cells }) => cells),
+    lines: lines.map((line) => line.number),
+  };
+}
+
+/** A piece is the rows that end in one block. */
+export async function* splitDelimited(
+  source: Source,
+  options: CellOptions,
+  usual: string,
+): AsyncGenerator<RawRows | DelimitedPiece> {
+  const blocks = blocksOf(source, options.encoding);
+  const head = await readHead(blocks, options, usual);
+  if (head === undefined) return;
+  const { form } = head;
+  yield rowsOf(head.lines.splice(0), form);
+
+  const newline = form.dialect.newline.charCodeAt(0);
+  let rest: Buffer = Buffer.from(head.rest);
+  let firstLine = head.restNumber;
+  function* cut(block: Buffer, newlines: number): Generator<DelimitedPiece> {
+    const bytes = joined(rest, block);
+    const end = endOfRows(bytes, form.dialect);
+    const lines = countOf(newline, rest) + newlines - countOf(newline, bytes.subarray(end));
+    // Each cell of a row takes at least the byte that ends it.
+    const mostRows = Math.min(lines, Math.floor(end / Math.max(form.layout.width, 1)));
+    if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows, form, firstLine };
+    rest = bytes.subarray(end);
+    firstLine += lines;
+    checkRowBytes(rest, firstLine, OPEN_QUOTE);
+  }
+  for await (const { bytes, lineFeeds } of blocks)
+    yield* cut(bytes, newline === LINE_FEED ? lineFeeds : countOf(newline, bytes));
+  if (rest.length > 0) yield* cut(Buffer.of(newline), 1);
+  if (rest.length > 0) throw badQuotes(firstLine);
+}
+
+export async function parseDelimited({ bytes, form, firstLine }: DelimitedPiece): Promise<RawRows> {
+  const split = splitLines(await loadPapa(), bufferOf(bytes).toString(), form.dialect, firstLine, form.codes);
+  const raw = rowsOf(split.lines, form);
+  // Only after bad quotes can the parser see a row go on where the piece was cut.
+  if (split.rest !== '') throw badQuotes(split.restNumber);
+  return raw;
+}

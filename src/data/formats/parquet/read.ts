@@ -1,0 +1,223 @@
+/** Decodes the columns of each row group apart, and cuts them across into pieces of whole rows. */
+import { deserialize, serialize } from 'node:v8';
+import type { AsyncBuffer, ColumnData, FileMetaData, RowGroup } from 'hyparquet';
+import { EforestError, messageOf } from '../../../errors.js';
+import { type Range, sizeOf } from '../../../pool/ranges.js';
+import { defineTask } from '../../../pool/task.js';
+import { keepChunks, type Source } from '../../../runtime/source.js';
+import { shown } from '../../../wording.js';
+import type { RawRows } from '../../cells/raw.js';
+import { keyOf } from '../../cells/words.js';
+import { leaseCopies } from '../../pieces/scratch.js';
+import { type FileWork, isInline, stretchesOf } from '../../pieces/work.js';
+import { checkShape } from '../../rows/matrix.js';
+import type { Piece } from '../format.js';
+import { spansOf, takeRound } from './spans.js';
+
+const PIECE_CELLS = 2 ** 16;
+
+/** The index lies at the end, so what is no plain file is held whole. */
+async function fileOf(source: Source): Promise<AsyncBuffer> {
+  const { fillFrom, mostBytes } = source;
+  if (fillFrom === undefined) {
+    const bytes = Buffer.concat(await keepChunks(source));
+    return {
+      byteLength: bytes.length,
+      slice: (start, end) => new Uint8Array(bytes.subarray(start, end)).buffer,
+    };
+  }
+  return {
+    byteLength: mostBytes,
+    async slice(start, end = mostBytes) {
+      if (start < 0 || end > mostBytes) throw new Error('its index points outside the file');
+      const bytes = new Uint8Array(end - start);
+      await fillFrom(bytes, start);
+      return bytes.buffer;
+    },
+  };
+}
+
+function unreadable(error: unknown): never {
+  if (error instanceof EforestError || (error as NodeJS.ErrnoException).syscall) throw error;
+  throw new EforestError(
+    'BAD_FORMAT',
+    `This is not a Parquet file, or it is damaged: ${messageOf(error).slice(0, 200)}.`,
+  );
+}
+
+/** Gives the cells of some columns for any rows of the only group in `metadata`. */
+async function decodeSpan(
+  file: AsyncBuffer,
+  metadata: FileMetaData,
+  columns: string[],
+): Promise<(rows: Range) => unknown[][]> {
+  const [{ parquetRead }, { compressors }] = await Promise.all([
+    import('hyparquet'),
+    import('hyparquet-compressors'),
+  ]);
+  const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+  const parsers = { stringFromBytes: (bytes: Uint8Array) => bytes && decoder.decode(bytes) };
+  const pages = new Map(columns.map((name): [string, ColumnData[]] => [name, []]));
+  const onChunk = (page: ColumnData): void => void pages.get(page.columnName)!.push(page);
+  const rowEnd = Number(metadata.row_groups[0]!.num_rows);
+  await parquetRead({ file, metadata, compressors, parsers, rowEnd, onChunk }).catch(unreadable);
+  return (rows) =>
+    columns.map((name) => {
+      const cells: unknown[] = [];
+      for (const { rowStart, columnData } of pages.get(name)!) {
+        const end = Math.min(rows.end, rowStart + columnData.length);
+        for (let row = Math.max(rows.begin, rowStart); row < end; row++)
+          cells.push(columnData[row - rowStart]);
+      }
+      return cells.length === sizeOf(rows) ? cells : unreadable(`the column ${shown(name)} lacks rows`);
+    });
+}
+
+function rawOfColumns(columns: readonly unknown[][], names: readonly string[], first: number): RawRows {
+  const rows = columns[0]!.map((_, row) => columns.map((cells) => cells[row]));
+  return { names, width: names.length, rows, first };
+}
+
+/** One at a time, since a damaged file may claim any count of rows. */
+function* eachPiece(rows: number, pieceRows: number): Generator<Range> {
+  for (let begin = 0; begin < rows; begin += pieceRows)
+    yield { begin, end: Math.min(begin + pieceRows, rows) };
+}
+
+interface Group {
+  stored: RowGroup;
+  /** In the file. */
+  rows: Range;
+}
+
+interface DecodeTile {
+  columns: string[];
+  /** The row group with these columns alone, serialised. */
+  group: Uint8Array;
+  /** The part of the file that holds them, and where it starts. */
+  bytes: Uint8Array;
+  offset: number;
+}
+
+interface DecodeJob extends Pick<FileMetaData, 'schema'> {
+  tiles: DecodeTile[];
+  pieceRows: number;
+}
+
+/** For each piece of the group, the cells of the tile's columns, serialised. */
+const decodeColumns = defineTask(
+  import.meta.url,
+  'decodeColumns',
+  async ({ schema, tiles, pieceRows }: DecodeJob, { begin }) => {
+    const { columns, group, bytes, offset } = tiles[begin]!;
+    const stored: RowGroup = deserialize(group);
+    const byteLength = offset + bytes.length;
+    const file = {
+      byteLength,
+      slice: (start: number, end = byteLength) => bytes.slice(start - offset, end - offset).buffer,
+    };
+    const metadata = {
+      version: 2,
+      schema,
+      row_groups: [stored],
+      num_rows: stored.num_rows,
+      metadata_length: 0,
+    };
+    const cellsOf = await decodeSpan(file, metadata, columns);
+    const parts = Array.from(eachPiece(Number(stored.num_rows), pieceRows), (rows) =>
+      serialize(cellsOf(rows)),
+    );
+    return { bytes: new Uint8Array(Buffer.concat(parts)), lengths: parts.map(({ length }) => length) };
+  },
+);
+
+async function tileOf(file: AsyncBuffer, group: RowGroup, columns: string[]): Promise<DecodeTile> {
+  const wanted = new Set(columns);
+  const chunks = group.columns.filter(({ meta_data }) => wanted.has(meta_data!.path_in_schema[0]!));
+  let [offset, end] = [file.byteLength, 0];
+  for (const { meta_data: meta } of chunks) {
+    const start = Number(meta!.dictionary_page_offset || meta!.data_page_offset);
+    [offset, end] = [Math.min(offset, start), Math.max(end, start + Number(meta!.total_compressed_size))];
+  }
+  const bytes = new Uint8Array(await file.slice(offset, Math.max(offset, end)));
+  return { columns, group: serialize({ ...group, columns: chunks }), bytes, offset };
+}
+
+interface CellsPiece extends Piece {
+  names: readonly string[];
+  first: number;
+  /** Its bytes are the serialised cells of one span of columns after another. */
+  lengths: number[];
+}
+
+async function* piecesOf(
+  file: AsyncBuffer,
+  groups: readonly Group[],
+  { schema, columns, names, pieceRows }: Omit<DecodeJob, 'tiles'> & { columns: string[]; names: string[] },
+  { pool, signal }: FileWork,
+): AsyncGenerator<CellsPiece> {
+  const spans = groups.map(({ rows }) => spansOf(columns.length, sizeOf(rows)));
+  const own = await Promise.all(
+    groups.flatMap(({ stored }, g) =>
+      spans[g]!.map(({ begin, end }) => tileOf(file, stored, columns.slice(begin, end))),
+    ),
+  ).catch(unreadable);
+  const { arrays, release } = leaseCopies(own.flatMap(({ group, bytes }) => [group, bytes]));
+  const tiles = own.map((tile, i) => ({ ...tile, group: arrays[2 * i]!, bytes: arrays[2 * i + 1]! }));
+  const decoded = await pool.run(decodeColumns, { schema, tiles, pieceRows }, stretchesOf(tiles.length), {
+    signal,
+  });
+  release();
+  for (const [g, { rows }] of groups.entries()) {
+    const ofGroup = decoded.splice(0, spans[g]!.length);
+    for (const [p, piece] of [...eachPiece(sizeOf(rows), pieceRows)].entries()) {
+      const lengths = ofGroup.map((span) => span.lengths[p]!);
+      const bytes = Buffer.concat(ofGroup.map((span, i) => span.bytes.subarray(0, lengths[i])));
+      for (const [i, span] of ofGroup.entries()) span.bytes = span.bytes.subarray(lengths[i]);
+      yield { bytes, mostRows: sizeOf(piece), names, first: rows.begin + piece.begin, lengths };
+    }
+  }
+}
+
+export async function* splitParquet(
+  source: Source,
+  _options: unknown,
+  work: FileWork,
+): AsyncGenerator<RawRows | CellsPiece> {
+  const { parquetMetadataAsync, parquetSchema } = await import('hyparquet');
+  const file = await fileOf(source);
+  const metadata = await parquetMetadataAsync(file).catch(unreadable);
+  const columns = parquetSchema(metadata).children.map(({ element }) => element.name);
+  const [names, width] = [columns.map((name) => name.trim()), columns.length];
+  checkShape([1, width]);
+  if (new Set(names.map(keyOf)).size < width)
+    throw new EforestError('BAD_FORMAT', 'Two columns have the same name, letter case aside. Rename one.');
+  yield { names, width, rows: [], first: 0 };
+
+  const pieceRows = Math.ceil(PIECE_CELLS / width);
+  let rowCount = 0;
+  const groups = metadata.row_groups.map((stored): Group => {
+    const begin = rowCount;
+    rowCount += Number(stored.num_rows);
+    return { stored, rows: { begin, end: rowCount } };
+  });
+  if (!isInline(work, rowCount * width)) {
+    const layout = { schema: metadata.schema, columns, names, pieceRows };
+    while (groups.length > 0) yield* piecesOf(file, takeRound(groups, width, work), layout, work);
+    return;
+  }
+  for (const { stored, rows } of groups) {
+    const cellsOf = await decodeSpan(file, { ...metadata, row_groups: [stored] }, columns);
+    for (const piece of eachPiece(sizeOf(rows), pieceRows))
+      yield rawOfColumns(cellsOf(piece), names, rows.begin + piece.begin);
+  }
+}
+
+export async function parseParquet({ bytes, lengths, names, first }: CellsPiece): Promise<RawRows> {
+  let end = 0;
+  const columns = lengths.flatMap((length): unknown[][] => {
+    end += length;
+    return deserialize(bytes.subarray(end - length, end));
+  });
+  return rawOfColumns(columns, names, first);
+}

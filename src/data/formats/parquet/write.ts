@@ -1,0 +1,226 @@
+/** Encodes the columns of each row group apart, and joins them into one file. */
+import type { ParquetWriter } from 'hyparquet-writer';
+import { EforestError } from '../../../errors.js';
+import { type Range, sizeOf } from '../../../pool/ranges.js';
+import { defineTask } from '../../../pool/task.js';
+import { shown } from '../../../wording.js';
+import { type PortableSheet, packIds, portableOf, stretchOf, unpackIds } from '../../pieces/portable.js';
+import { leaseCopies } from '../../pieces/scratch.js';
+import { type FileWork, isInline, stretchesOf } from '../../pieces/work.js';
+import type { Ids } from '../../rows/matrix.js';
+import { type Cell, DATE_UNITS } from '../../rows/table.js';
+import type { Chunks } from '../format.js';
+import type { Field, Sheet } from '../sheet.js';
+import { spansOf, takeRound } from './spans.js';
+
+type SchemaElement = ParquetWriter['schema'][number];
+
+const GROUP_CELLS = 2 ** 21;
+
+/** How a field is stored. `store` gives undefined for a cell that the type cannot hold. */
+interface Storage {
+  element: Pick<SchemaElement, 'type' | 'converted_type'>;
+  store(cell: Exclude<Cell, null>): unknown;
+}
+
+const timeOf = (cell: Cell): number => Date.parse(cell as string);
+
+const STORAGE = {
+  number: { element: { type: 'DOUBLE' }, store: (cell) => (typeof cell === 'number' ? cell : undefined) },
+  integer: {
+    element: { type: 'INT64' },
+    store: (cell) =>
+      Number.isInteger(cell) && Math.abs(cell as number) < 2 ** 63 ? BigInt(cell) : undefined,
+  },
+  boolean: { element: { type: 'BOOLEAN' }, store: (cell) => (typeof cell === 'boolean' ? cell : undefined) },
+  category: { element: { type: 'BYTE_ARRAY', converted_type: 'UTF8' }, store: String },
+  day: {
+    element: { type: 'INT32', converted_type: 'DATE' },
+    store: (cell) => (timeOf(cell) % DATE_UNITS.day === 0 ? timeOf(cell) / DATE_UNITS.day : undefined),
+  },
+  time: {
+    element: { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' },
+    store: (cell) => BigInt(timeOf(cell)),
+  },
+} satisfies Record<string, Storage>;
+
+type StorageName = keyof typeof STORAGE;
+
+/** The first of the field's possible types that holds all its first cells. */
+function storageOf(field: Field, cells: readonly Cell[], isRecord: boolean): StorageName {
+  const present = cells.filter((cell) => cell !== null);
+  let choices: StorageName[];
+  if (field.kind === 'date') choices = field.unit === 'day' ? ['day', 'time'] : ['time'];
+  else if (field.kind !== undefined) choices = [field.kind, 'number'];
+  // Whole numbers in the first records say nothing of the later ones.
+  else
+    choices = present.length === 0 ? [] : isRecord ? ['number', 'boolean'] : ['integer', 'number', 'boolean'];
+  return (
+    choices.find((name) => present.every((cell) => STORAGE[name].store(cell) !== undefined)) ?? 'category'
+  );
+}
+
+const schemaOf = (fields: readonly Field[], storages: readonly StorageName[]): SchemaElement[] => [
+  { name: 'root', num_children: fields.length },
+  ...fields.map(({ name }, c) => ({
+    name,
+    repetition_type: 'OPTIONAL' as const,
+    ...STORAGE[storages[c]!].element,
+  })),
+];
+
+/** Some columns of one row group. Their offsets count from the first of these bytes. */
+interface Encoded {
+  bytes: Uint8Array;
+  columns: ParquetWriter['pendingIndexes'];
+  storages: StorageName[];
+}
+
+/** The file's first group chooses the storages, for all its fields. */
+async function encodeSpan(
+  sheet: Sheet,
+  rows: Range,
+  span: Range,
+  chosen: StorageName[] | undefined,
+): Promise<Encoded> {
+  const { ByteWriter, ParquetWriter } = await import('hyparquet-writer');
+  const fields = sheet.fields.slice(span.begin, span.end);
+  const cells = fields.map((_, c) =>
+    Array.from({ length: sizeOf(rows) }, (_, i) => sheet.cell(rows.begin + i, span.begin + c)),
+  );
+  const isRecord = sheet.fields.every(({ kind }) => kind === undefined);
+  const storages =
+    chosen?.slice(span.begin, span.end) ?? fields.map((field, c) => storageOf(field, cells[c]!, isRecord));
+  const columnData = fields.map(({ name }, c) => ({
+    name,
+    data: cells[c]!.map((cell) => {
+      const value = cell === null ? null : STORAGE[storages[c]!].store(cell);
+      if (value !== undefined) return value;
+      throw new EforestError(
+        'BAD_VALUE',
+        `Column ${shown(name)}: a Parquet column has one type, and ${shown(cell)} is not of the type of the first rows.`,
+      );
+    }),
+  }));
+  const writer = new ByteWriter();
+  const file = new ParquetWriter({ writer, schema: schemaOf(fields, storages) });
+  // The magic number belongs to the whole file.
+  [writer.offset, writer.index] = [0, 0];
+  await file.write({ columnData, rowGroupSize: GROUP_CELLS });
+  return { bytes: writer.getBytes().slice(), columns: file.pendingIndexes, storages };
+}
+
+interface Group {
+  rows: Range;
+  spans: Range[];
+}
+
+interface EncodeJob {
+  sheet: PortableSheet;
+  storages: StorageName[] | undefined;
+  tiles: { rows: Range; span: Range; ids: Uint8Array | undefined }[];
+}
+
+const encodeColumns = defineTask(import.meta.url, 'encodeColumns', (job: EncodeJob, { begin }) => {
+  const { rows, span, ids } = job.tiles[begin]!;
+  const stretch = stretchOf(job.sheet, rows, unpackIds(ids));
+  return encodeSpan(stretch, { begin: 0, end: stretch.rows }, span, job.storages);
+});
+
+async function encodeHere(
+  sheet: Sheet,
+  { rows, spans }: Group,
+  storages: StorageName[] | undefined,
+): Promise<Encoded[]> {
+  const encoded: Encoded[] = [];
+  for (const span of spans) encoded.push(await encodeSpan(sheet, rows, span, storages));
+  return encoded;
+}
+
+async function encodeOnPool(
+  sheet: PortableSheet,
+  ids: Ids | undefined,
+  groups: readonly Group[],
+  storages: StorageName[] | undefined,
+  { pool, signal }: FileWork,
+): Promise<Encoded[]> {
+  const packed = ids && leaseCopies(groups.map(({ rows }) => packIds(ids, rows)));
+  const tiles = groups.flatMap(({ rows, spans }, g) =>
+    spans.map((span) => ({ rows, span, ids: packed?.arrays[g] })),
+  );
+  const encoded = await pool.run(encodeColumns, { sheet, storages, tiles }, stretchesOf(tiles.length), {
+    signal,
+  });
+  packed?.release();
+  return encoded;
+}
+
+/** Tells the library of a group that it did not write itself, as its own `write` would have. */
+function addGroup(file: ParquetWriter, rows: number, spans: readonly Encoded[]): void {
+  const { writer } = file;
+  const start = writer.offset;
+  for (const { bytes, columns } of spans) {
+    const shift = BigInt(writer.offset);
+    for (const column of columns) {
+      const { chunk, offsetIndex } = column;
+      const meta = chunk.meta_data!;
+      chunk.file_offset += shift;
+      meta.data_page_offset += shift;
+      if (meta.dictionary_page_offset !== undefined) meta.dictionary_page_offset += shift;
+      for (const page of offsetIndex?.page_locations ?? []) page.offset += shift;
+      file.pendingIndexes.push(column);
+    }
+    writer.offset += bytes.length;
+  }
+  const columns = spans.flatMap((span) => span.columns.map(({ chunk }) => chunk));
+  if (columns.length === 0) return;
+  file.num_rows += BigInt(rows);
+  file.row_groups.push({
+    columns,
+    total_byte_size: columns.reduce((all, { meta_data }) => all + meta_data!.total_uncompressed_size, 0n),
+    num_rows: BigInt(rows),
+    total_compressed_size: BigInt(writer.offset - start),
+  });
+}
+
+export async function* writeParquet(sheets: AsyncIterable<Sheet>, work: FileWork): Chunks {
+  const library = await import('hyparquet-writer');
+  const writer = new library.ByteWriter();
+  // Its offset runs on, as it does in the library's own writer of files.
+  const drain = (): Uint8Array => {
+    const bytes = writer.getBytes().slice();
+    writer.index = 0;
+    return bytes;
+  };
+  const file = new library.ParquetWriter({ writer, schema: schemaOf([], []) });
+  let storages: StorageName[] | undefined;
+  let written = 0;
+  for await (const sheet of sheets) {
+    const width = sheet.fields.length;
+    const stretches =
+      sheet.rows > 0
+        ? stretchesOf(sheet.rows, Math.ceil(GROUP_CELLS / Math.max(width, 1)))
+        : [{ begin: 0, end: 0 }];
+    const groups = stretches.map((rows) => ({ rows, spans: spansOf(width, sizeOf(rows)) }));
+    written += sheet.rows;
+    const portable = sheet.source && !isInline(work, written * width) && portableOf(sheet);
+    while (groups.length > 0) {
+      const round = portable && storages ? takeRound(groups, width, work) : groups.splice(0, 1);
+      const encoded = await (portable
+        ? encodeOnPool(portable, sheet.source!.matrix.ids, round, storages, work)
+        : encodeHere(sheet, round[0]!, storages));
+      if (storages === undefined) {
+        storages = encoded.flatMap((span) => span.storages);
+        file.schema = schemaOf(sheet.fields, storages);
+        yield drain();
+      }
+      for (const { rows, spans } of round) {
+        const own = encoded.splice(0, spans.length);
+        addGroup(file, sizeOf(rows), own);
+        for (const { bytes } of own) yield bytes;
+      }
+    }
+  }
+  await file.finish();
+  yield drain();
+}

@@ -1,0 +1,71 @@
+/** Runs a step on many image files. libvips does its part on Node's own threads, whoever calls it. */
+import { availableParallelism } from 'node:os';
+import { deserialize, serialize } from 'node:v8';
+import { splitEvenly } from '../../pool/ranges.js';
+import { defineTask, type Task } from '../../pool/task.js';
+import { leaseCopies } from '../pieces/scratch.js';
+import { callingThread, type FileWork, isInline, stretchesOf } from '../pieces/work.js';
+import { loadSharp } from './frame.js';
+
+/** The JavaScript around one image takes as long as this many cells of a table, whatever its size. */
+const IMAGE_CELLS = 256;
+/** A worker first has to load sharp, which takes as long as a few hundred images. */
+const TILE_IMAGES = 256;
+
+interface ImageJob<Input> {
+  input: Input;
+  /** For each tile, its first row and its files' paths, serialised. */
+  lists: Uint8Array[];
+  /** How many images a tile has under way at once. */
+  lanes: number;
+  /** Only on the calling thread, where all images are one tile. */
+  signal?: AbortSignal | undefined;
+}
+
+type ImageTask<Input> = Task<ImageJob<Input>, void>;
+
+/** Of several files that fail, the first one gives the error. */
+export function defineImageTask<Input>(
+  moduleUrl: string,
+  name: string,
+  use: (input: Input, path: string, row: number) => Promise<void>,
+): ImageTask<Input> {
+  return defineTask(moduleUrl, name, async ({ input, lists, lanes, signal }: ImageJob<Input>, { begin }) => {
+    const [firstRow, paths]: [number, string[]] = deserialize(lists[begin]!);
+    let next = 0;
+    let failure: { at: number; error: unknown } | undefined;
+    const lane = async (): Promise<void> => {
+      while (next < paths.length && failure === undefined) {
+        signal?.throwIfAborted();
+        const at = next++;
+        await use(input, paths[at]!, firstRow + at).catch((error) => {
+          if (failure === undefined || at < failure.at) failure = { at, error };
+        });
+      }
+    };
+    await Promise.all(Array.from({ length: lanes }, lane));
+    if (failure) throw failure.error;
+  });
+}
+
+export async function eachImage<Input>(
+  task: ImageTask<Input>,
+  input: Input,
+  paths: readonly string[],
+  work: FileWork,
+): Promise<void> {
+  const { signal } = work;
+  // Here too, or the last worker to end would unload libvips under its own threads.
+  await loadSharp();
+  const inline = isInline(work, paths.length * IMAGE_CELLS);
+  const pool = inline ? callingThread : work.pool;
+  const stretches = splitEvenly(paths.length, inline ? 1 : paths.length / TILE_IMAGES);
+  const { arrays: lists, release } = leaseCopies(
+    stretches.map(({ begin, end }) => serialize([begin, paths.slice(begin, end)])),
+  );
+  const lanes = Math.ceil(availableParallelism() / Math.min(pool.workers, lists.length)) + 1;
+  await pool.run(task, { input, lists, lanes, ...(inline && { signal }) }, stretchesOf(lists.length), {
+    signal,
+  });
+  release();
+}

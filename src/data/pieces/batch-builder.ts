@@ -1,0 +1,106 @@
+/** Joins parts into batches. The calling thread gives labels their places, and the pool moves the cells. */
+import { defineTask } from '../../pool/task.js';
+import { allocate, copyBytes, share } from '../../runtime/memory.js';
+import { TableTexts } from '../infer/table-texts.js';
+import type { TableSchema } from '../rows/schema.js';
+import type { Table } from '../rows/table.js';
+import type { Part } from './parts.js';
+import { callingThread, type FileWork, isInline, stretchesOf } from './work.js';
+
+interface Move {
+  cells: Float64Array;
+  /** Where they go in the batch. */
+  at: number;
+  /** For each column with added labels, its count of own labels, and where its new places start. */
+  relabel: [column: number, own: number, firstPlace: number][];
+}
+
+interface MoveJob {
+  moves: Move[];
+  places: Uint32Array;
+  data: Float64Array;
+  width: number;
+}
+
+const moveRows = defineTask(import.meta.url, 'moveRows', ({ moves, places, data, width }: MoveJob, tile) => {
+  for (const { cells, at, relabel } of moves.slice(tile.begin, tile.end)) {
+    const moved = data.subarray(at, at + cells.length);
+    copyBytes(cells, moved);
+    for (const [column, own, firstPlace] of relabel) {
+      for (let i = column; i < moved.length; i += width)
+        if (moved[i]! >= own) moved[i] = places[firstPlace + moved[i]! - own]!;
+    }
+  }
+});
+
+const NO_CELLS = allocate('float64', 0);
+
+export class BatchBuilder {
+  /** Those since the last `take`. */
+  rows = 0;
+  readonly #schema: TableSchema;
+  readonly #width: number;
+  readonly #work: FileWork;
+  readonly #texts: TableTexts;
+  #data: Float64Array = NO_CELLS;
+  #moves: Move[] = [];
+  #places: number[] = [];
+  #releases: (() => void)[] = [];
+
+  constructor(schema: TableSchema, work: FileWork) {
+    this.#schema = schema;
+    this.#width = schema.columns.length;
+    this.#work = work;
+    this.#texts = new TableTexts(schema);
+  }
+
+  add(part: Part, begin: number, end: number): void {
+    const width = this.#width;
+    const cells = part.data.subarray(begin * width, end * width);
+    const relabel = [...part.added].map(([column, added]): Move['relabel'][number] => {
+      const own = (this.#schema.columns[column] as { labels: string[] }).labels.length;
+      const labels = this.#texts.labels[column]!;
+      const firstPlace = this.#places.length;
+      if (end - begin === part.rows && !part.failure) {
+        for (const label of added) this.#places.push(labels.add(label));
+      } else {
+        // A batch has only the labels of its own rows, in the order in which they come.
+        for (let i = column; i < cells.length; i += width) {
+          const nth = cells[i]! - own;
+          if (nth >= 0) this.#places[firstPlace + nth] ??= labels.add(added[nth]!);
+        }
+      }
+      return [column, own, firstPlace];
+    });
+    for (const [name, own] of part.ids) {
+      const values = this.#texts.idValues(name, this.rows);
+      for (let row = begin; row < end; row++) values.push(own[row]!);
+    }
+    this.#moves.push({ cells, at: this.rows * width, relabel });
+    this.rows += end - begin;
+    if (end === part.rows && part.release) this.#releases.push(part.release);
+  }
+
+  /** Moves the rows that are waiting, which frees their parts. `room` is how many the batch will have. */
+  async flush(room = 0): Promise<void> {
+    const [moves, width] = [this.#moves.splice(0), this.#width];
+    if (this.rows * width > this.#data.length) {
+      const before = this.#data;
+      this.#data = allocate('float64', Math.max(this.rows, room) * width);
+      copyBytes(before, this.#data);
+    }
+    const { pool, signal } = this.#work;
+    const cells = moves.reduce((all, move) => all + move.cells.length, 0);
+    const job = { moves, places: share(new Uint32Array(this.#places.splice(0))), data: this.#data, width };
+    const executor = isInline(this.#work, cells) ? callingThread : pool;
+    await executor.run(moveRows, job, stretchesOf(moves.length), { signal });
+    for (const release of this.#releases.splice(0)) release();
+  }
+
+  async take(): Promise<Table> {
+    await this.flush();
+    const data = this.#data.subarray(0, this.rows * this.#width);
+    [this.rows, this.#data] = [0, NO_CELLS];
+    return this.#texts.take(data);
+  }
+}

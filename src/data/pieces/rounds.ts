@@ -1,0 +1,82 @@
+/** Gathers a file's pieces into rounds. A round is one job for the pool, and each of its pieces one tile. */
+import type { Task } from '../../pool/task.js';
+import type { RawRows } from '../cells/raw.js';
+import type { Format, Piece } from '../formats/format.js';
+import { leaseCopies, type Scratch } from './scratch.js';
+import { callingThread, type FileWork, isInline, stretchesOf } from './work.js';
+
+/** Of the pieces and of the rows that they become. It is what keeps memory level. */
+const ROUND_BYTES = { perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };
+/** A piece whose rows could take more is parsed at once, so that they can be counted and converted in slices. */
+export const MOST_PART_BYTES = 2 ** 23;
+/** About what a cell takes in a file. */
+const CELL_BYTES = 8;
+
+export const isPiece = (portion: Piece | RawRows): portion is Piece => 'bytes' in portion;
+
+export class Round {
+  readonly pieces: readonly Piece[];
+  readonly #copies: Scratch<Uint8Array> | undefined;
+  readonly #work: FileWork;
+
+  constructor(pieces: readonly Piece[], work: FileWork, inline: boolean) {
+    this.#work = work;
+    this.#copies = inline ? undefined : leaseCopies(pieces.map(({ bytes }) => bytes));
+    this.pieces = this.#copies?.arrays.map((bytes, i) => ({ ...pieces[i]!, bytes })) ?? pieces;
+  }
+
+  release(): void {
+    this.#copies?.release();
+  }
+
+  /** Runs one tile for each of `count` pieces. */
+  run<Input, Result>(task: Task<Input, Result>, input: Input, count: number): Promise<Result[]> {
+    const { pool, signal } = this.#work;
+    return (this.#copies ? pool : callingThread).run(task, input, stretchesOf(count), { signal });
+  }
+}
+
+export interface RoundLimits {
+  /** What one row will take. */
+  rowBytes: number;
+  /** A round does not wait for more rows than this. */
+  rows: number;
+}
+
+/** Rows that are already parsed pass through in their turn. So does an error, after the pieces before it. */
+export async function* roundsOf(
+  portions: AsyncIterable<Piece | RawRows>,
+  format: Format,
+  limits: RoundLimits,
+  work: FileWork,
+): AsyncGenerator<Round | RawRows> {
+  const { perWorker, least, most } = ROUND_BYTES;
+  const { workers } = work.pool;
+  const mostBytes = workers === 1 ? 0 : Math.min(Math.max(workers * perWorker, least), most);
+  let waiting: Piece[] = [];
+  let [bytes, rows, fileBytes] = [0, 0, 0];
+  function* endRound(): Generator<Round> {
+    const pieces = waiting;
+    [waiting, bytes, rows] = [[], 0, 0];
+    if (pieces.length > 0) yield new Round(pieces, work, isInline(work, fileBytes / CELL_BYTES));
+  }
+  try {
+    for await (const portion of portions) {
+      work.signal?.throwIfAborted();
+      if (!isPiece(portion) || portion.mostRows * limits.rowBytes > MOST_PART_BYTES) {
+        yield* endRound();
+        yield isPiece(portion) ? await format.parse!(portion) : portion;
+        continue;
+      }
+      waiting.push(portion);
+      fileBytes += portion.bytes.length;
+      bytes += portion.bytes.length + portion.mostRows * limits.rowBytes;
+      rows += portion.mostRows;
+      if (bytes >= mostBytes || rows >= limits.rows) yield* endRound();
+    }
+  } catch (error) {
+    yield* endRound();
+    throw error;
+  }
+  yield* endRound();
+}
