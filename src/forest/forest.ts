@@ -3,6 +3,7 @@
 import { conformRows, type RowsInput } from '../data/infer/conform.js';
 import { type Batched, type Batches, batchesOf, readAhead, untilAborted } from '../data/rows/batches.js';
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/rows/matrix.js';
+import { PendingRows } from '../data/rows/pending.js';
 import { checkRowShape, type Schema } from '../data/rows/schema.js';
 import type { Table } from '../data/rows/table.js';
 import type { Repair } from '../engine/tasks/repair.js';
@@ -30,8 +31,10 @@ import { type Info, infoOf } from './info.js';
 import { type ImportOptions, importModel } from './open/import.js';
 import { type LoadOptions, loadModel } from './open/load.js';
 import { PreparedModel } from './prepared-model.js';
-import { type Rule, rulesOfBatch } from './rules/rules.js';
-import { type Scores, scoreBatch, scorerOf } from './score/score.js';
+import { gatherRules } from './rules/gather.js';
+import { type Rule, type RuleBatch, ruleBatchOf } from './rules/rules.js';
+import { allScores, type ScoredBatch, type Scores, scoreBatch, scorerOf } from './score/score.js';
+import { scoreRows } from './score/score-table.js';
 import { type TrainOptions, trainModel } from './train/train.js';
 
 /** For calls that take codes. */
@@ -122,13 +125,27 @@ export class Forest {
     return this.#overCodes(streamOf(batches, options), options, this.#ruler(options));
   }
 
+  /** @internal For a caller that makes the rules where it writes them. */
+  pendingRules(batches: Batches<MatrixInput>, options: RulesOptions): AsyncGenerator<RuleBatch> {
+    return this.#overCodes(batches, options, async (batch, firstRow) =>
+      ruleBatchOf(this.#prepared, batch, Boolean(options.paths), firstRow),
+    );
+  }
+
   /** Tells how unusual each row is, and which columns make it so. */
   async score(rows: RowsInput, options: RowsOptions = {}): Promise<Scores> {
-    return only(this.#overRows([rows], options, this.#scorer(options)));
+    return only(this.#overRows([rows], options, this.#scorer(options, allScores)));
   }
 
   async *scoreBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
-    yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#scorer(options)));
+    yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#scorer(options, allScores)));
+  }
+
+  /** @internal Scores as the rows of a table, for `writeBatches`. */
+  async *pendingScores(batches: Batches<RowsInput>, options: RowsOptions): AsyncGenerator<PendingRows> {
+    const asTable = (scored: ScoredBatch, ids: Matrix['ids']) =>
+      new PendingRows(scoreRows, scored, scored.scores.length, ids);
+    yield* readAhead(this.#overRows(batches, options, this.#scorer(options, asTable)));
   }
 
   /** Encodes and decodes rows, or a stream of them, and measures the error. */
@@ -172,9 +189,13 @@ export class Forest {
     return (...call) => encodeBatch(this.#prepared, ...call);
   }
 
-  #scorer(options: WorkOptions): OnRows<Scores> {
+  #scorer<Result>(
+    options: WorkOptions,
+    finish: (scored: ScoredBatch, ids: Matrix['ids']) => Result,
+  ): OnRows<Result> {
     const scorer = scorerOf(this.#prepared.model, this.#context(options).onWarning);
-    return (...call) => scoreBatch(this.#prepared, scorer, ...call);
+    return async (batch, ...call) =>
+      finish(await scoreBatch(this.#prepared, scorer, batch, ...call), batch.ids);
   }
 
   async *#decode(batches: Batches<MatrixInput>, options: DecodeOptions): AsyncGenerator<Decoded> {
@@ -199,7 +220,8 @@ export class Forest {
   }
 
   #ruler({ paths }: RulesOptions): OnCodes<Rule[]> {
-    return (batch, firstRow, context) => rulesOfBatch(this.#prepared, batch, { paths, firstRow }, context);
+    return (batch, firstRow, context) =>
+      gatherRules(ruleBatchOf(this.#prepared, batch, Boolean(paths), firstRow), context);
   }
 
   async *#overRows<Result>(

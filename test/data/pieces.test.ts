@@ -9,13 +9,7 @@ import { writeToBuffer } from '#src/data/io/write.js';
 import { seededRandom } from '#src/data/rows/drawings.js';
 import { createPool, read, readBatches, write } from '#src/index.js';
 import { sourceOf } from '#src/runtime/source.js';
-import {
-  expectError,
-  expectSame,
-  quiet,
-  randomBytes,
-  scratchFolder,
-} from '../support/helpers.js';
+import { expectError, expectSame, quiet, randomBytes, scratchFolder } from '../support/helpers.js';
 
 const at = scratchFolder();
 const pool = createPool({ workers: 3 });

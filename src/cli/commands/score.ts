@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { write } from '../../data/io/io.js';
-import { scoreTable } from '../../forest/score/score-table.js';
+import { writeBatches } from '../../data/io/io.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
@@ -14,11 +13,11 @@ async function run(
   flags: ModelFlags & RowsFlags & OutputFlags,
 ): Promise<void> {
   const job = await FileJob.open(model, paths, flags);
-  async function* tables() {
-    for await (const scores of job.forest.scoreBatches(job.rows(SCORE_BYTES), job.work))
-      yield scoreTable(scores);
-  }
-  await write(flags.output, tables(), { format: flags.format, pool: job.work.pool });
+  const { forest, work } = job;
+  await writeBatches(flags.output, forest.pendingScores(job.rows(SCORE_BYTES), work), {
+    format: flags.format,
+    pool: work.pool,
+  });
   job.conclude('Scored');
 }
 

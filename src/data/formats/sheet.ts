@@ -8,6 +8,7 @@ import { plainCell } from '../cells/readers.js';
 import { keyOf, numberedName } from '../cells/words.js';
 import { treeName } from '../infer/matrix-schemas.js';
 import { type Matrix, rowCount, toMatrix, widthOf } from '../rows/matrix.js';
+import { PendingRows } from '../rows/pending.js';
 import { type Cell, type Column, cellOf, Table } from '../rows/table.js';
 
 /** The kind of a record's field or of an identifier is not known. */
@@ -20,7 +21,7 @@ export interface Sheet {
   /** Set for a matrix without identifiers, which needs no header. */
   bare?: Matrix | undefined;
   /** What another thread can make the sheet from. Records stay on the thread that has them. */
-  source?: { matrix: Matrix; isCodes: boolean } | undefined;
+  source?: { rows: Matrix | PendingRows; isCodes: boolean } | undefined;
 }
 
 export function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
@@ -42,12 +43,28 @@ export function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
     fields: [...ids.map(({ name }) => ({ name })), ...columns],
     rows: rowCount(matrix),
     bare: matrix instanceof Table || ids.length > 0 ? undefined : matrix,
-    source: { matrix, isCodes },
+    source: { rows: matrix, isCodes },
     cell(row, field) {
       const c = field - ids.length;
       if (c < 0) return ids[field]!.values[row] ?? null;
       const held = data[row * width + c]!;
       return typeof held === 'bigint' ? plainCell(held)! : cellOf(columns[c]!, held);
+    },
+  };
+}
+
+/** The rows are made only if a cell is asked for. */
+function sheetOfPending(pending: PendingRows, isCodes: boolean): Sheet {
+  const { maker, input, count, ids } = pending;
+  const { fields } = sheetOfMatrix(new PendingRows(maker, input, 0, ids).make(), isCodes);
+  let whole: Sheet | undefined;
+  return {
+    fields,
+    rows: count,
+    source: { rows: pending, isCodes },
+    cell(row, field) {
+      whole ??= sheetOfMatrix(pending.make(), isCodes);
+      return whole.cell(row, field);
     },
   };
 }
@@ -90,21 +107,24 @@ export function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: bool
   };
 }
 
+function sheetOf(batch: unknown, isCodes: boolean): Sheet {
+  if (areRecords(batch)) return sheetOfRecords(rawOfItems(batch));
+  if (batch instanceof PendingRows) return sheetOfPending(batch, isCodes);
+  return sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
+}
+
 /** Gives an empty sheet only where there are no rows at all, for the sake of its header. */
 export async function* sheetsOf(batches: AsyncIterable<unknown>, isCodes: boolean): AsyncGenerator<Sheet> {
   let fields: readonly Field[] | undefined;
   let empty: Sheet | undefined;
   for await (const batch of batches) {
-    const isSparse = areRecords(batch);
-    const sheet = isSparse
-      ? sheetOfRecords(rawOfItems(batch))
-      : sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
+    const sheet = sheetOf(batch, isCodes);
     if (sheet.rows === 0) {
       empty ??= sheet;
       continue;
     }
     fields ??= sheet.fields;
-    yield alignedTo(fields, sheet, isSparse);
+    yield alignedTo(fields, sheet, areRecords(batch));
   }
   if (fields === undefined && empty !== undefined) yield empty;
 }

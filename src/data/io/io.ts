@@ -8,6 +8,7 @@ import { imageWriter } from '../images/write.js';
 import type { RowsInput } from '../infer/conform.js';
 import { type Batched, batchesOf, untilAborted } from '../rows/batches.js';
 import type { Matrix } from '../rows/matrix.js';
+import { made, type PendingRows } from '../rows/pending.js';
 import type { Table } from '../rows/table.js';
 import * as files from './read.js';
 import { type WriteOptions, write as writeFile } from './write.js';
@@ -57,12 +58,17 @@ export async function* readBatches(
   yield* options.signal ? untilAborted(batches, options.signal) : batches;
 }
 
-/** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */
-export async function write(
+/** @internal */
+export async function writeBatches(
   path: string,
-  rows: Batched<RowsInput>,
-  options: WriteOptions = {},
+  batches: AsyncIterable<RowsInput | PendingRows>,
+  options: WriteOptions,
 ): Promise<void> {
-  const batches = options.signal ? untilAborted(batchesOf(rows), options.signal) : batchesOf(rows);
-  await (imageWriter(path, options)?.(batches) ?? writeFile(path, batches, options));
+  const stream = options.signal ? untilAborted(batches, options.signal) : batches;
+  await (imageWriter(path, options)?.(made(stream)) ?? writeFile(path, stream, options));
+}
+
+/** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */
+export function write(path: string, rows: Batched<RowsInput>, options: WriteOptions = {}): Promise<void> {
+  return writeBatches(path, batchesOf(rows), options);
 }

@@ -14,8 +14,8 @@ function joinLines({ begin, end }: Range, lineOf: (row: number) => string): stri
 const formatRows = defineTextTask(
   import.meta.url,
   'formatRows',
-  (job: { format: string; sheet: PortableSheet; isFirst: boolean }, rows, ids) => {
-    const stretch = stretchOf(job.sheet, rows, ids);
+  async (job: { format: string; sheet: PortableSheet; isFirst: boolean }, rows, ids) => {
+    const stretch = await stretchOf(job.sheet, rows, ids);
     const lineOf = formatNamed(job.format).lineWriter!.lines(stretch, job.isFirst && rows.begin === 0);
     return joinLines({ begin: 0, end: stretch.rows }, lineOf);
   },
@@ -34,7 +34,7 @@ export async function* writeLines(format: Format, sheets: AsyncIterable<Sheet>, 
       yield* textInTurn(rows, width, (stretch) => joinLines(stretch, lineOf));
     } else {
       const job = { format: format.name, sheet: portableOf(sheet), isFirst };
-      yield* runTextTask(formatRows, job, { rows, width, ids: source.matrix.ids }, work);
+      yield* runTextTask(formatRows, job, { rows, width, ids: source.rows.ids }, work);
     }
   }
   if (closing) yield closing(written);

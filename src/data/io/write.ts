@@ -15,6 +15,7 @@ import { guessTable } from '../infer/guess.js';
 import { callingThread, type FileOptions, workOf } from '../pieces/work.js';
 import { type Batched, batchesOf } from '../rows/batches.js';
 import { type Matrix, rowCount, toMatrix } from '../rows/matrix.js';
+import { made, type PendingRows } from '../rows/pending.js';
 import { checkRowShape } from '../rows/schema.js';
 import { Table } from '../rows/table.js';
 import { writeLines } from './write-lines.js';
@@ -76,14 +77,16 @@ interface Output {
   header?: (() => Uint8Array) | undefined;
 }
 
-function outputOf(path: string, rows: Batched<RowsInput>, options: WriteOptions): Output {
+function outputOf(path: string, rows: Batched<RowsInput | PendingRows>, options: WriteOptions): Output {
   const { format, gzipped } = chooseFormat('write', path, options.format);
-  if (format.writer === undefined) {
-    const [sheets, work] = [sheetsOf(batchesOf(rows), options.codes === true), workOf(options)];
-    return { gzipped, chunks: format.writeSheets?.(sheets, work) ?? writeLines(format, sheets, work) };
-  }
-  const serialiser = new Serialiser(format.writer);
-  return { gzipped, chunks: serialiser.chunks(batchesOf(rows)), header: () => serialiser.header() };
+  const [batches, isCodes] = [batchesOf(rows), options.codes === true];
+  if (format.lineWriter)
+    return { gzipped, chunks: writeLines(format, sheetsOf(batches, isCodes), workOf(options)) };
+  // The other formats are not written a stretch of rows at a time.
+  if (format.writeSheets)
+    return { gzipped, chunks: format.writeSheets(sheetsOf(made(batches), isCodes), workOf(options)) };
+  const serialiser = new Serialiser(format.writer!);
+  return { gzipped, chunks: serialiser.chunks(made(batches)), header: () => serialiser.header() };
 }
 
 /** A stream may keep a chunk after it has asked for the next. */
@@ -108,7 +111,7 @@ export async function writeToStandardOutput(chunks: Chunks): Promise<void> {
 /** Writes rows or codes to a file, which appears whole or not at all. `-` is standard output. */
 export async function write(
   path: string,
-  rows: Batched<RowsInput>,
+  rows: Batched<RowsInput | PendingRows>,
   options: WriteOptions = {},
 ): Promise<void> {
   const { chunks, gzipped, header } = outputOf(path, rows, options);

@@ -1,41 +1,52 @@
 /** A sheet on its way to the workers, each of which makes the stretch that it is to write. */
 import { deserialize, serialize } from 'node:v8';
 import type { Range } from '../../pool/ranges.js';
+import { findTask } from '../../pool/task.js';
 import { share } from '../../runtime/memory.js';
 import { alignedTo, type Sheet, sheetOfMatrix } from '../formats/sheet.js';
 import { type Ids, type Matrix, sliceRows } from '../rows/matrix.js';
+import { defineRowMaker, PendingRows, type RowMaker } from '../rows/pending.js';
 import { type Column, Table } from '../rows/table.js';
 
 /** Without its identifiers, which travel apart so that each worker gets only its own. */
 export interface PortableSheet {
   names: string[];
   isCodes: boolean;
-  matrix: Matrix;
-  columns: readonly Column[] | undefined;
+  /** The id of a RowMaker. */
+  maker: string;
+  input: unknown;
 }
 
+const sliceOfRows = defineRowMaker(
+  import.meta.url,
+  'sliceOfRows',
+  ({ columns, ...matrix }: Matrix & { columns: readonly Column[] | undefined }, { begin, end }) => {
+    const slice = sliceRows(matrix, begin, end);
+    return columns ? new Table(columns, slice.data as Float64Array) : slice;
+  },
+);
+
 export function portableOf({ fields, source }: Sheet): PortableSheet {
-  const { matrix, isCodes } = source!;
+  const { rows, isCodes } = source!;
+  const names = fields.map(({ name }) => name);
+  if (rows instanceof PendingRows) return { names, isCodes, maker: rows.maker.id, input: rows.input };
+  const columns = rows instanceof Table ? rows.columns : undefined;
   return {
-    names: fields.map(({ name }) => name),
+    names,
     isCodes,
-    matrix: { data: share(matrix.data), shape: matrix.shape },
-    columns: matrix instanceof Table ? matrix.columns : undefined,
+    maker: sliceOfRows.id,
+    input: { data: share(rows.data), shape: rows.shape, columns },
   };
 }
 
-export function stretchOf(
-  { names, isCodes, matrix, columns }: PortableSheet,
-  { begin, end }: Range,
+export async function stretchOf(
+  { names, isCodes, maker, input }: PortableSheet,
+  rows: Range,
   ids: Ids | undefined,
-): Sheet {
-  const { data, shape } = sliceRows(matrix, begin, end);
-  const rows = columns ? new Table(columns, data as Float64Array, ids) : { data, shape, ids };
-  return alignedTo(
-    names.map((name) => ({ name })),
-    sheetOfMatrix(rows, isCodes),
-    true,
-  );
+): Promise<Sheet> {
+  const matrix = ((await findTask(maker)) as RowMaker<unknown>).run(input, rows);
+  const fields = names.map((name) => ({ name }));
+  return alignedTo(fields, sheetOfMatrix(Object.assign(matrix, { ids }), isCodes), true);
 }
 
 export const packIds = (ids: Ids, { begin, end }: Range): Uint8Array =>

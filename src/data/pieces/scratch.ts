@@ -1,6 +1,8 @@
 /** Arrays in reused shared memory, for the length of a job. */
 import { type ArrayOf, bytesPer, type Dtype, viewAs } from '../../runtime/dtype.js';
-import { copyBytes, lease } from '../../runtime/memory.js';
+import { allocateBytes, copyBytes } from '../../runtime/memory.js';
+
+const lease = (bytes: number) => ({ memory: allocateBytes(bytes), release(): void {} });
 
 export interface Scratch<Array> {
   arrays: Array[];

@@ -11,7 +11,7 @@ import { leaseArrays, leaseCopies } from './scratch.js';
 import { type FileWork, stretchesOf } from './work.js';
 
 /** `ids` are those of these rows alone. */
-type TextOf<Input> = (input: Input, rows: Range, ids: Ids | undefined) => string;
+type TextOf<Input> = (input: Input, rows: Range, ids: Ids | undefined) => string | Promise<string>;
 
 interface TextJob<Input> {
   input: Input;
@@ -27,8 +27,8 @@ interface TextJob<Input> {
 type TextTask<Input> = Task<TextJob<Input>, Uint8Array | undefined>;
 
 export function defineTextTask<Input>(module: string, name: string, textOf: TextOf<Input>): TextTask<Input> {
-  return defineTask(module, name, (job: TextJob<Input>, { begin: tile }) => {
-    const text = textOf(job.input, job.stretches[tile]!, unpackIds(job.ids[tile]));
+  return defineTask(module, name, async (job: TextJob<Input>, { begin: tile }) => {
+    const text = await textOf(job.input, job.stretches[tile]!, unpackIds(job.ids[tile]));
     const length = Buffer.byteLength(text);
     const at = Number(Atomics.add(job.taken, 0, BigInt(length)));
     if (at + length > job.room.length) return new TextEncoder().encode(text);
@@ -50,6 +50,7 @@ export interface TextRows {
   /** About how many cells of a table one row's text amounts to. */
   width: number;
   ids: Ids | undefined;
+  inline?: boolean;
 }
 
 export async function* textInTurn(rows: number, width: number, textOf: (rows: Range) => string): Chunks {
@@ -60,7 +61,7 @@ export async function* textInTurn(rows: number, width: number, textOf: (rows: Ra
 export async function* runTextTask<Input>(
   task: TextTask<Input>,
   input: Input,
-  { rows, width, ids }: TextRows,
+  { rows, width, ids, inline }: TextRows,
   { pool, signal }: FileWork,
 ): Chunks {
   const roundTiles = Math.min(TILES_PER_WORKER * pool.workers, MOST_ROUND_TILES);
@@ -78,7 +79,7 @@ export async function* runTextTask<Input>(
         allocate('uint32', 2 * stretches.length),
       ];
       const job = { input, stretches, ids: packed?.arrays ?? [], room, taken, bounds };
-      const spilt = await pool.run(task, job, stretchesOf(stretches.length), { signal });
+      const spilt = await pool.run(task, job, stretchesOf(stretches.length), { signal, inline });
       packed?.release();
       const chunks = stretches.map((_, i) => spilt[i] ?? room.subarray(bounds[2 * i], bounds[2 * i + 1]));
       yield { chunks, release };

@@ -1,4 +1,5 @@
 /** Learning a scorer, and scoring rows. */
+import { countBelow } from '../../model/parts/binning.js';
 import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
 import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
@@ -41,7 +42,13 @@ export const measure = defineTask(
     }),
 );
 
-type Scoring = RawScores & { picking: Picking; scorer: Scorer; sizes: Sizes; values: TypedArray };
+type Scoring = RawScores & {
+  picking: Picking;
+  scorer: Scorer;
+  sizes: Sizes;
+  values: TypedArray;
+  percentiles: Float64Array;
+};
 
 export const score = defineTask(import.meta.url, 'score', (job: Scoring, rows) => {
   const bins = scratchBins(layoutFor(job.sizes, rows));
@@ -56,5 +63,8 @@ export const score = defineTask(import.meta.url, 'score', (job: Scoring, rows) =
     blamed: rowsOf(job.blamed, BLAMED_COLUMNS, rows),
     expected: rowsOf(job.expected, BLAMED_COLUMNS, rows),
   });
+  const { sampleScores } = job.scorer;
+  for (let row = rows.begin; row < rows.end; row++)
+    job.percentiles[row] = (100 * countBelow(sampleScores, job.scores[row]!)) / sampleScores.length;
   return report;
 });

@@ -1,14 +1,16 @@
 /** codes → boxes → rules that people can read */
-import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
+import { type Ids, type Matrix, rowCount } from '../../data/rows/matrix.js';
 import { checkRowShape } from '../../data/rows/schema.js';
-import type { Cell } from '../../data/rows/table.js';
-import { native } from '../../engine/native.js';
-import { boxRows, layoutFor } from '../../engine/tasks/codec.js';
+import type { Cell, Column } from '../../data/rows/table.js';
+import { openBoxes } from '../../engine/bins.js';
+import { type CodeReader, native } from '../../engine/native.js';
+import { type BatchCodes, type DecodeFault, intersectRows, layoutFor } from '../../engine/tasks/codec.js';
+import type { Model } from '../../model/model.js';
 import type { Condition } from '../../model/trees/conditions.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
-import { splitEvenly } from '../../pool/ranges.js';
-import { allocateBytes, share } from '../../runtime/memory.js';
-import type { Context } from '../context.js';
+import { type Range, sizeOf } from '../../pool/ranges.js';
+import { share } from '../../runtime/memory.js';
+import { columnsOf } from '../columns.js';
 import { refusedCode } from '../faults.js';
 import type { PreparedModel } from '../prepared-model.js';
 
@@ -29,7 +31,41 @@ export interface Rule {
   paths?: Path[];
 }
 
-const TILE_CELLS = 2 ** 20;
+/** All that any thread needs to make the rules of a batch of codes. */
+export interface RuleJob extends BatchCodes {
+  model: Model;
+  reader: CodeReader;
+  paths: boolean;
+  /** How many rows of the stream came before this batch. */
+  firstRow: number;
+}
+
+export interface RuleBatch {
+  job: RuleJob;
+  rows: number;
+  ids: Ids | undefined;
+  /** About how many cells of a table take as long to write as one rule takes to make. */
+  ruleCells: number;
+}
+
+const CONDITION_CELLS = 16;
+const PATH_CONDITIONS = 16;
+
+export function ruleBatchOf(
+  { model, reader, sizes }: PreparedModel,
+  batch: Matrix,
+  paths: boolean,
+  firstRow: number,
+): RuleBatch {
+  checkRowShape(batch, [sizes.trees], 'code');
+  const conditions = sizes.columns + (paths ? sizes.trees * PATH_CONDITIONS : 0);
+  return {
+    job: { model, reader, sizes, codes: share(batch.data), paths, firstRow },
+    rows: rowCount(batch),
+    ids: batch.ids,
+    ruleCells: conditions * CONDITION_CELLS + Math.ceil(sizes.trees / 4),
+  };
+}
 
 const inWords = (conditions: readonly Condition[]): string =>
   conditions
@@ -37,10 +73,10 @@ const inWords = (conditions: readonly Condition[]): string =>
     .join(' and ') || 'any row';
 
 /** The code must be known to hold only leaves and lost entries. */
-function pathsOf({ model, reader, sizes, columnList }: PreparedModel, code: Matrix['data']): Path[] {
+function pathsOf({ model, reader, sizes, codes }: RuleJob, columns: readonly Column[], row: number): Path[] {
   const kind = treeKindOf(model);
   return [...model.trees.leaves.keys()].flatMap((tree) => {
-    const leaf = Number(code[tree]);
+    const leaf = Number(codes[row * sizes.trees + tree]);
     if (model.trees.leaves[tree] === 0 || !(leaf >= 0) || leaf === sizes.lost) return [];
     const steps = native().pathTo({ ...reader, tree, leaf });
     const conditions: Condition[] = [];
@@ -51,52 +87,45 @@ function pathsOf({ model, reader, sizes, columnList }: PreparedModel, code: Matr
         flags: steps[at + 2]!,
         goesRight: steps[at + 3] === 1,
       };
-      const condition = kind.conditionOfStep(model, columnList[step.column]!, step);
+      const condition = kind.conditionOfStep(model, columns[step.column]!, step);
       if (typeof condition === 'object') conditions.push(condition);
     }
     return [{ tree, leaf, conditions, text: inWords(conditions) }];
   });
 }
 
-export async function rulesOfBatch(
-  prepared: PreparedModel,
-  batch: Matrix,
-  { paths, firstRow }: { paths: boolean | undefined; firstRow: number },
-  { pool, signal }: Context,
-): Promise<Rule[]> {
-  const { model, sizes, reader, columnList } = prepared;
-  checkRowShape(batch, [sizes.trees], 'code');
-  const tiles = splitEvenly(
-    rowCount(batch),
-    (rowCount(batch) * Math.max(sizes.columns, sizes.trees)) / TILE_CELLS,
-  );
-  const boxes = tiles.map((tile) => {
-    const layout = layoutFor(sizes, tile);
-    return { ...layout, data: allocateBytes(layout.stride * sizes.boxBytes) };
+/** Without their identifiers. */
+export function rulesOfRows(job: RuleJob, rows: Range): Rule[] {
+  const { model, sizes, codes } = job;
+  const refuse = (fault: DecodeFault): never => {
+    throw refusedCode(
+      model,
+      { data: codes, shape: [codes.length / sizes.trees, sizes.trees] },
+      fault,
+      job.firstRow,
+    );
+  };
+  const boxes = openBoxes(layoutFor(sizes, rows), sizes.boxBytes);
+  const fault = intersectRows(job.reader, job, rows, boxes);
+  if (fault) refuse(fault);
+  const columns = columnsOf(model);
+  const read = treeKindOf(model).boxReader(model, columns, boxes);
+  return Array.from({ length: sizeOf(rows) }, (_, i): Rule => {
+    const row = rows.begin + i;
+    const conditions: Condition[] = [];
+    for (let column = 0; column < columns.length; column++) {
+      const condition = read(i, column);
+      if (condition === 'empty') refuse({ kind: 'empty', row, column });
+      else if (condition) conditions.push(condition);
+    }
+    return { conditions, text: inWords(conditions), ...(job.paths && { paths: pathsOf(job, columns, row) }) };
   });
-  const faults = await pool.run(boxRows, { reader, sizes, codes: share(batch.data), boxes, tiles }, tiles, {
-    signal,
-  });
+}
 
-  return tiles.flatMap(({ begin, end }, tile) => {
-    const fault = faults[tile];
-    if (fault) throw refusedCode(model, batch, fault, firstRow);
-    const read = treeKindOf(model).boxReader(model, columnList, boxes[tile]!);
-    return Array.from({ length: end - begin }, (_, i): Rule => {
-      const row = begin + i;
-      const conditions = columnList.flatMap((_, column) => {
-        const condition = read(i, column);
-        if (condition === 'empty') throw refusedCode(model, batch, { kind: 'empty', row, column }, firstRow);
-        return condition ?? [];
-      });
-      return {
-        ...(batch.ids?.length && {
-          ids: Object.fromEntries(batch.ids.map(({ name, values }) => [name, values[row]!])),
-        }),
-        conditions,
-        text: inWords(conditions),
-        ...(paths && { paths: pathsOf(prepared, sliceRows(batch, row, row + 1).data) }),
-      };
-    });
-  });
+export function withIds(rules: Rule[], ids: Ids | undefined): Rule[] {
+  if (!ids?.length) return rules;
+  return rules.map((rule, row) => ({
+    ids: Object.fromEntries(ids.map(({ name, values }) => [name, values[row]!])),
+    ...rule,
+  }));
 }

@@ -1,9 +1,10 @@
 /** Scores as a table, for files and CSV replies. */
 
+import { defineRowMaker } from '../../data/rows/pending.js';
 import { type Column, Table } from '../../data/rows/table.js';
 import { BLAMED_COLUMNS } from '../../model/parts/scorer.js';
 import { allocate } from '../../runtime/memory.js';
-import type { Scores } from './score.js';
+import { type ScoredBatch, type Scores, scoresOf } from './score.js';
 
 const PARTS = ['column', 'seen', 'expected'] as const;
 /** Not column1, which is the name of a first column without one, and so often an identifier's. */
@@ -36,3 +37,7 @@ export function scoreTable({ scores, percentiles, blame, ids }: Scores): Table {
   ];
   return new Table(columns, data, ids);
 }
+
+export const scoreRows = defineRowMaker(import.meta.url, 'scoreRows', (batch: ScoredBatch, rows) =>
+  scoreTable(scoresOf(batch, rows)),
+);

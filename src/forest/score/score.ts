@@ -1,17 +1,16 @@
 /** How unusual each row is, and why. */
 import { type Ids, type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { type Cell, cellOf } from '../../data/rows/table.js';
+import { type Cell, type Column, cellOf, type Table } from '../../data/rows/table.js';
 import { planEvenly } from '../../engine/plan.js';
 import { score, scoredRowCost } from '../../engine/tasks/score.js';
 import { EforestError, type OnWarning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
-import { countBelow } from '../../model/parts/binning.js';
 import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
+import type { Range } from '../../pool/ranges.js';
+import type { TypedArray } from '../../runtime/dtype.js';
 import { allocate, share } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
-
 import type { InputWarnings } from '../codec/input-warnings.js';
-import { cellAt } from '../columns.js';
 import { type Context, listed, run, tracking } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 
@@ -31,6 +30,18 @@ export interface Scores {
   /** Up to three columns, the worst first. */
   blame: Blame[][];
   ids?: Ids | undefined;
+}
+
+/** Its arrays lie in shared memory. */
+export interface ScoredBatch {
+  /** The rows' own, so with any labels that the model has not seen. */
+  columns: readonly Column[];
+  values: TypedArray;
+  scores: Float64Array;
+  percentiles: Float64Array;
+  /** For each row, BLAMED_COLUMNS columns or -1, and the value that was expected of each. */
+  blamed: Int32Array;
+  expected: Float64Array;
 }
 
 const LEAST_TRAINING_ROWS = 100;
@@ -57,39 +68,45 @@ export async function scoreBatch(
   batch: Matrix,
   inputWarnings: InputWarnings,
   context: Context,
-): Promise<Scores> {
+): Promise<ScoredBatch> {
   const rows = rowCount(batch);
-  const { sizes, picking, columnList } = prepared;
-  const [blamed, expected] = [
-    allocate('int32', rows * BLAMED_COLUMNS),
-    allocate('float64', rows * BLAMED_COLUMNS),
-  ];
-  const job = {
-    picking,
-    scorer,
-    sizes,
+  const { sizes, picking } = prepared;
+  const arrays = {
     values: share(batch.data),
     scores: allocate('float64', rows),
-    blamed,
-    expected,
+    percentiles: allocate('float64', rows),
+    blamed: allocate('int32', rows * BLAMED_COLUMNS),
+    expected: allocate('float64', rows * BLAMED_COLUMNS),
   };
   const plan = planEvenly(rows, scoredRowCost(sizes.columns), context.pool, {
     most: Math.ceil(TILE_CELLS / sizes.columns),
   });
+  const job = { picking, scorer, sizes, ...arrays };
   inputWarnings.add(batch, listed(await run(score, job, plan, context, tracking(context, rows))));
+  const isTable = prepared.model.schema.kind === 'table';
+  return { ...arrays, columns: isTable ? (batch as Table).columns : prepared.columnList };
+}
 
-  const blame = Array.from(job.scores, (_, row) => {
+export function scoresOf(batch: ScoredBatch, { begin, end }: Range): Scores {
+  const { columns, values, blamed, expected } = batch;
+  const { scores, percentiles, blame }: Scores = { scores: [], percentiles: [], blame: [] };
+  for (let row = begin; row < end; row++) {
     const worst: Blame[] = [];
     for (let at = row * BLAMED_COLUMNS; at < (row + 1) * BLAMED_COLUMNS; at++) {
-      const column = columnList[blamed[at]!];
-      if (column === undefined) continue;
-      const [seen, usual] = [cellAt(batch, row, blamed[at]!), cellOf(column, expected[at]!)];
+      if (blamed[at]! < 0) continue;
+      const column = columns[blamed[at]!]!;
+      const seen = cellOf(column, Number(values[row * columns.length + blamed[at]!]));
+      const usual = cellOf(column, expected[at]!);
       if (seen !== usual) worst.push({ column: column.name, seen, expected: usual });
     }
-    return worst;
-  });
-  const scores = [...job.scores];
-  const { sampleScores } = scorer;
-  const percentiles = scores.map((own) => (100 * countBelow(sampleScores, own)) / sampleScores.length);
-  return { scores, percentiles, blame, ...(batch.ids && { ids: batch.ids }) };
+    scores.push(batch.scores[row]!);
+    percentiles.push(batch.percentiles[row]!);
+    blame.push(worst);
+  }
+  return { scores, percentiles, blame };
 }
+
+export const allScores = (batch: ScoredBatch, ids: Ids | undefined): Scores => ({
+  ...scoresOf(batch, { begin: 0, end: batch.scores.length }),
+  ...(ids && { ids }),
+});

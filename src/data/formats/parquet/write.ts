@@ -121,9 +121,9 @@ interface EncodeJob {
   tiles: { rows: Range; span: Range; ids: Uint8Array | undefined }[];
 }
 
-const encodeColumns = defineTask(import.meta.url, 'encodeColumns', (job: EncodeJob, { begin }) => {
+const encodeColumns = defineTask(import.meta.url, 'encodeColumns', async (job: EncodeJob, { begin }) => {
   const { rows, span, ids } = job.tiles[begin]!;
-  const stretch = stretchOf(job.sheet, rows, unpackIds(ids));
+  const stretch = await stretchOf(job.sheet, rows, unpackIds(ids));
   return encodeSpan(stretch, { begin: 0, end: stretch.rows }, span, job.storages);
 });
 
@@ -207,7 +207,7 @@ export async function* writeParquet(sheets: AsyncIterable<Sheet>, work: FileWork
     while (groups.length > 0) {
       const round = portable && storages ? takeRound(groups, width, work) : groups.splice(0, 1);
       const encoded = await (portable
-        ? encodeOnPool(portable, sheet.source!.matrix.ids, round, storages, work)
+        ? encodeOnPool(portable, sheet.source!.rows.ids, round, storages, work)
         : encodeHere(sheet, round[0]!, storages));
       if (storages === undefined) {
         storages = encoded.flatMap((span) => span.storages);

@@ -1,0 +1,36 @@
+/** Rules as the command prints them, made and put into words on the pool. */
+import type { Chunks } from '../data/formats/format.js';
+import { defineTextTask, runTextTask } from '../data/pieces/text-job.js';
+import { type FileWork, isInline } from '../data/pieces/work.js';
+import { type Rule, type RuleBatch, type RuleJob, rulesOfRows, withIds } from '../forest/rules/rules.js';
+import { printable } from '../terminal/output.js';
+import { shown } from '../wording.js';
+
+function inWords({ ids = {}, conditions, text, paths = [] }: Rule, row: number): string {
+  const title = [`row ${row}`, ...Object.entries(ids).map(([name, id]) => `${name} ${shown(id)}`)].join(', ');
+  const lines = [
+    ...(conditions.length > 0 ? conditions.map((condition) => condition.text) : [text]),
+    ...paths.map((path) => `tree ${path.tree}, leaf ${path.leaf}: ${path.text}`),
+  ];
+  return printable(`${title}\n${lines.map((line) => `  ${line}\n`).join('')}`);
+}
+
+const asJson = (rule: Rule, row: number): string => `${row > 0 ? ',' : ''}\n${JSON.stringify(rule)}`;
+
+const formatRules = defineTextTask(
+  import.meta.url,
+  'formatRules',
+  (job: RuleJob & { json: boolean }, rows, ids) =>
+    withIds(rulesOfRows(job, rows), ids)
+      .map((rule, i) => (job.json ? asJson : inWords)(rule, job.firstRow + rows.begin + i))
+      .join(''),
+);
+
+export async function* textOfRules(batches: AsyncIterable<RuleBatch>, json: boolean, work: FileWork): Chunks {
+  if (json) yield '[';
+  for await (const { job, rows, ids, ruleCells: width } of batches) {
+    const inline = isInline(work, (job.firstRow + rows) * width);
+    yield* runTextTask(formatRules, { ...job, json }, { rows, width, ids, inline }, work);
+  }
+  if (json) yield '\n]\n';
+}
