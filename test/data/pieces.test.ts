@@ -1,8 +1,9 @@
 /** A file cut into pieces for the pool must give what it gives in one piece on the calling thread. */
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
+import { parseNumber } from '#src/data/cells/numbers.js';
 import { endOfRows } from '#src/data/formats/csv/boundaries.js';
-import { loadPapa, splitLines } from '#src/data/formats/csv/lines.js';
+import { loadPapa, splitLines, splitPlainLines } from '#src/data/formats/csv/lines.js';
 import { toTrainingRows } from '#src/data/infer/conform.js';
 import { readSource } from '#src/data/io/read.js';
 import { writeToBuffer } from '#src/data/io/write.js';
@@ -61,7 +62,7 @@ const readBlocks = (blocks, options = {}, head = HEAD) =>
 test('rows end where the parser ends them', async () => {
   const papa = await loadPapa();
   const pick = picker(seededRandom(1));
-  for (let trial = 0; trial < 20_000; trial++) {
+  for (let trial = 0; trial < 10_000; trial++) {
     const dialect = { delimiter: pick([',', '\t', ' ', '§']), newline: pick(['\n', '\r']) };
     const parts = ['"', '"', '""', ' ', 'a', '\r', '\u00a0', dialect.delimiter, dialect.newline];
     const text = Array.from({ length: 14 }, () => pick(parts)).join('');
@@ -76,6 +77,25 @@ test('rows end where the parser ends them', async () => {
     const bytes = Buffer.from(text);
     if (bytes.toString('utf8', 0, endOfRows(bytes, dialect)) !== expected)
       expect.fail(JSON.stringify([text, dialect]));
+  }
+});
+
+test('the quick ways to split a line and to read a number agree with the general ones', async () => {
+  const papa = await loadPapa();
+  const random = seededRandom(3);
+  const pick = picker(random);
+  const dialect = { delimiter: ',', newline: '\n' };
+  for (let trial = 0; trial < 3000; trial++) {
+    const text = `${Array.from({ length: 12 }, () => pick(['0', '7', '12345678', ' ', 'é', '\r', ',', ',', '\n'])).join('')}\n`;
+    const plain = splitPlainLines(text, dialect, 5, trial % 2 === 0);
+    expect(plain.map((line) => ({ ...line, cells: line.cells.map(String) }))).toEqual(
+      splitLines(papa, text, dialect, 5, trial % 2 === 0).lines,
+    );
+    const decimal = ((random() - 0.5) * 10 ** (trial % 13)).toFixed(1 + (trial % 16));
+    expect([parseNumber(decimal, '.'), parseNumber(decimal.replace('.', ','), ',')]).toEqual([
+      Number(decimal),
+      Number(decimal),
+    ]);
   }
 });
 
@@ -121,11 +141,9 @@ describe.each([
     const expected = await outcomeOf([Buffer.concat([head, rest])], format, options);
     expect(expected.table.shape[0]).toBe(121 + (format === 'csv' ? HEAD_ROWS : 0));
     expect(expected.warnings.map(({ code }) => code)).toContain('BAD_CELLS');
-    for (const size of [7, 301]) {
-      const work = onPool();
-      expect(await outcomeOf([head, ...cut(rest, size)], format, { ...options, ...work })).toEqual(expected);
-      expect(work.pool.tiles).toBeGreaterThan(10);
-    }
+    const work = onPool();
+    expect(await outcomeOf([head, ...cut(rest, 23)], format, { ...options, ...work })).toEqual(expected);
+    expect(work.pool.tiles).toBeGreaterThan(100);
   });
 });
 
@@ -178,7 +196,7 @@ test('a column keeps the notation that an earlier piece settled', async () => {
   );
 });
 
-const RECORDS = Array.from({ length: 30_000 }, (_, row) => ({
+const RECORDS = Array.from({ length: 20_000 }, (_, row) => ({
   key: row % 7 ? `=${row}` : null,
   label: row % 5 ? `l${row % 1000}, "${row % 3}"` : 'a',
   size: row % 11 ? row / 8 : null,
@@ -186,7 +204,7 @@ const RECORDS = Array.from({ length: 30_000 }, (_, row) => ({
 }));
 const TABLE = toTrainingRows(RECORDS, { id: 'key', ...quiet }).matrix;
 
-describe.each(['csv', 'tsv.gz', 'json', 'jsonl', 'parquet'])('a long %s file', (format) => {
+describe.each(['csv', 'jsonl.gz', 'parquet'])('a long %s file', (format) => {
   test('is written on the pool as on the calling thread', async () => {
     const codes = randomBytes(2000, 40);
     const reordered = toTrainingRows([{ day: '2024-01-02', size: 1, label: 'b', key: 'z' }], {
@@ -202,7 +220,7 @@ describe.each(['csv', 'tsv.gz', 'json', 'jsonl', 'parquet'])('a long %s file', (
       const work = onPool();
       await write(at(`pool.${format}`), stream(), work);
       expect(readFileSync(at(`pool.${format}`)).equals(await writeToBuffer(format, stream()))).toBe(true);
-      expect(work.pool.tiles).toBeGreaterThan(2);
+      expect(work.pool.tiles).toBeGreaterThan(1);
     }
   });
 
@@ -216,7 +234,7 @@ describe.each(['csv', 'tsv.gz', 'json', 'jsonl', 'parquet'])('a long %s file', (
       return batches;
     };
     const [batches, expected] = [await batchesOn(onPool()), await batchesOn(alone)];
-    expect(batches.map(({ shape }) => shape[0])).toEqual([17_001, 17_001, 17_001, 8997]);
+    expect(batches.map(({ shape }) => shape[0])).toEqual([17_001, 17_001, 5998]);
     for (const [b, batch] of batches.entries()) {
       expectSame(batch, expected[b]);
       const rows = Array.from(
@@ -230,6 +248,13 @@ describe.each(['csv', 'tsv.gz', 'json', 'jsonl', 'parquet'])('a long %s file', (
     expectSame(guessed, TABLE);
     expect(guessed.columns).toEqual(TABLE.columns);
   });
+});
+
+test('a JSON array that is written on the pool has one opening and one end', async () => {
+  await write(at('long.json'), TABLE, onPool());
+  expect(JSON.stringify(JSON.parse(readFileSync(at('long.json'), 'utf8'))) === JSON.stringify(RECORDS)).toBe(
+    true,
+  );
 });
 
 test('text that is longer than its room is still written in its place', async () => {

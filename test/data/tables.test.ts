@@ -257,10 +257,11 @@ test.each(['csv', 'json', 'jsonl', 'parquet'])(
     }
     await write(at(`long.${format}`), records());
     const script = `
-    import { readBatches } from '#src/data/io/read.js';
+    import { createPool, readBatches } from '#src/index.js';
     const schema = ${JSON.stringify(toTrainingRows([{ n: 1, c: 'a' }]).schema)};
+    const pool = createPool({ workers: 2 });
     let rows = 0;
-    for await (const { shape } of readBatches(process.argv[1], { schema, batchRows: 4000 })) rows += shape[0];
+    for await (const { shape } of readBatches(process.argv[1], { schema, batchRows: 4000, pool })) rows += shape[0];
     console.log(rows);`;
     const flags = ['--max-old-space-size=32', '--input-type=module', '-e', script, at(`long.${format}`)];
     expect(await run(process.execPath, flags, { cwd: ROOT })).toMatchObject({

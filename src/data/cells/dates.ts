@@ -44,7 +44,7 @@ function timeOfDay(match: RegExpExecArray): number {
 /** NaN if the text is no date. A time without a zone is in UTC. */
 export function parseDate(text: string): DateReading {
   if (text.length < 6 || text.length > 60 || !/\d\d/.test(text)) return Number.NaN;
-  const clock = TIME.exec(text);
+  const clock = text.includes(':') ? TIME.exec(text) : null;
   const time = clock ? timeOfDay(clock) : 0;
   const date = text.slice(0, clock?.index).replace(WEEKDAY, '');
 

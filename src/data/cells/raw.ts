@@ -5,6 +5,7 @@ import { isTypedArray } from '../../runtime/dtype.js';
 import { counted, grouped, shown } from '../../wording.js';
 import { checkShape, MAX_RANK, type Matrix, rowCount, widthOf } from '../rows/matrix.js';
 import { type Column, cellOf, DATE_UNITS, Table } from '../rows/table.js';
+import { plainWhole } from './numbers.js';
 import { keyOf } from './words.js';
 
 export type RecordCell = string | number | bigint | boolean | Date | null | undefined;
@@ -20,7 +21,7 @@ export interface RawRows {
   first?: number | undefined;
   /** Each row's line, from 1, in a format that has lines. */
   lines?: readonly number[] | undefined;
-  /** Set for delimited text, whose cells have no types. */
+  /** Set for delimited text, whose cells have no types. A number there stands for its plain digits. */
   delimiter?: string | undefined;
   /** Set for records, which may leave out a column that later ones have. */
   sparse?: boolean | undefined;
@@ -31,6 +32,15 @@ export const placeOf = ({ lines, first = 0 }: Pick<RawRows, 'lines' | 'first'>, 
 
 /** Whether they tell nothing, not even the names of their columns. */
 export const isEmpty = ({ rows, names }: RawRows): boolean => rows.length === 0 && !names?.length;
+
+/** The value of a cell of plain digits, or else -1. */
+export function wholeOf(cell: unknown, isDelimited: boolean): number {
+  if (typeof cell === 'string') return plainWhole(cell);
+  return isDelimited ? (cell as number) : -1;
+}
+
+export const asWritten = (cell: unknown, isDelimited: boolean): unknown =>
+  isDelimited && typeof cell === 'number' ? String(cell) : cell;
 
 export const isBlank = (cell: unknown): boolean =>
   cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');

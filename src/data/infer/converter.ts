@@ -4,9 +4,8 @@ import { allocate } from '../../runtime/memory.js';
 import { shown } from '../../wording.js';
 import { symbolsOf } from '../cells/amounts.js';
 import { Notation, type Settled } from '../cells/notation.js';
-import { plainWhole } from '../cells/numbers.js';
 import { type ColumnOptions, listed, typesByKey } from '../cells/options.js';
-import { isEmpty, placeOf, type RawRows } from '../cells/raw.js';
+import { asWritten, isEmpty, placeOf, type RawRows, wholeOf } from '../cells/raw.js';
 import { type CellReader, explainBadCell, labelReader, plainCell, valueReader } from '../cells/readers.js';
 import { keyOf, missingMarkers } from '../cells/words.js';
 import type { TableSchema } from '../rows/schema.js';
@@ -61,13 +60,16 @@ export class Converter {
     const quick = this.#conversion.schema.columns.map(
       ({ kind }) => this.#missing === undefined && (kind === 'number' || kind === 'integer'),
     );
+    const isDelimited = raw.delimiter !== undefined;
+    const read = (cell: unknown, row: number, c: number): number =>
+      readers[c]!(cell, row) ?? this.#badCell(raw, row, c, cell);
     const idValues = ids.map(({ name }) => this.texts.idValues(name, this.rows));
     for (let row = begin, at = this.rows * places.length; row < end; row++, this.rows++) {
       const cells = raw.rows[row]!;
       for (let c = 0; c < places.length; c++) {
         const cell = cells[places[c]!];
-        const whole = quick[c] && typeof cell === 'string' ? plainWhole(cell) : -1;
-        data[at++] = whole >= 0 ? whole : (readers[c]!(cell, row) ?? this.#badCell(raw, row, c, cell));
+        const whole = quick[c] ? wholeOf(cell, isDelimited) : -1;
+        data[at++] = whole >= 0 ? whole : read(asWritten(cell, isDelimited), row, c);
       }
       for (let i = 0; i < ids.length; i++) idValues[i]!.push(identifierAt(raw, row, ids[i]!));
     }
@@ -134,7 +136,7 @@ export class Converter {
 
 function identifierAt(raw: RawRows, row: number, { name, place }: Match['ids'][number]): Cell {
   const cell = raw.rows[row]![place];
-  const value = raw.delimiter ? (cell as string).trim() || null : plainCell(cell);
+  const value = raw.delimiter ? String(cell).trim() || null : plainCell(cell);
   if (value !== undefined) return value;
   throw new EforestError(
     'BAD_VALUE',

@@ -2,9 +2,8 @@
 import { EforestError } from '../../errors.js';
 import { counted, grouped } from '../../wording.js';
 import { agreed, CellCounts, leading, type PackedCounts } from '../cells/cell-counts.js';
-import { plainWhole } from '../cells/numbers.js';
 import { type ColumnOptions, checkColumnsExist, keysOf, listed, typesByKey } from '../cells/options.js';
-import { isEmpty, placeOf, type RawRows } from '../cells/raw.js';
+import { asWritten, isEmpty, placeOf, type RawRows, wholeOf } from '../cells/raw.js';
 import { keyOf, missingMarkers, numberedName } from '../cells/words.js';
 import { checkShape } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
@@ -31,14 +30,14 @@ export interface Scanned extends Pick<RawRows, 'names' | 'width' | 'delimiter' |
 export function scanRows(raw: RawRows, missing: ColumnOptions['missing']): Scanned | undefined {
   if (isEmpty(raw)) return undefined;
   const { names, width, delimiter, first, lines, rows } = raw;
-  const isQuick = missing === undefined;
+  const [isQuick, isDelimited] = [missing === undefined, delimiter !== undefined];
   const markers = missingMarkers(isQuick ? undefined : listed(missing));
   const columns = Array.from({ length: width }, () => new CellCounts(markers));
   for (const cells of rows) {
     for (let c = 0; c < width; c++) {
       const cell = cells[c];
-      if (isQuick && typeof cell === 'string' && plainWhole(cell) >= 0) columns[c]!.numbers++;
-      else columns[c]!.add(cell);
+      if (isQuick && wholeOf(cell, isDelimited) >= 0) columns[c]!.numbers++;
+      else columns[c]!.add(asWritten(cell, isDelimited));
     }
   }
   const counts = CellCounts.pack(columns);

@@ -1,5 +1,6 @@
 /** Splits delimited text into rows of cells with Papa Parse, and keeps count of the lines. */
 import type PapaParse from 'papaparse';
+import { plainWhole } from '../../cells/numbers.js';
 import { isBlank } from '../../cells/raw.js';
 import { countOf } from '../text.js';
 
@@ -13,8 +14,8 @@ export interface Dialect {
   newline: '\n' | '\r';
 }
 
-export interface Line {
-  cells: string[];
+export interface Line<Cell = string> {
+  cells: Cell[];
   /** Where the row starts, from 1. */
   number: number;
   hasBadQuotes: boolean;
@@ -69,4 +70,35 @@ export function splitLines(
   // Its own streams guess the line ending and hide the position, so this drives the parser below them.
   new papa.Parser({ ...dialect, step }).parse(text, 0, true);
   return { lines, rest: text.slice(start), restNumber: number };
+}
+
+/** Whether the text has nothing that gives a delimiter or a cell another meaning. */
+export const isPlain = (text: string): boolean => !text.includes('"') && !text.includes("'");
+
+/**
+ * `splitLines` for plain text of whole lines, where a cell that `plainWhole` can read comes as its number.
+ * Codes and pixels have no other cells, and making a string of each would be most of the time to read them.
+ */
+export function splitPlainLines(
+  text: string,
+  dialect: Dialect,
+  firstNumber: number,
+  keepDelimited = false,
+): Line<string | number>[] {
+  const [delimiter, newline] = [dialect.delimiter.charCodeAt(0), dialect.newline.charCodeAt(0)];
+  const lines: Line<string | number>[] = [];
+  let cells: (string | number)[] = [];
+  for (let at = 0, start = 0, number = firstNumber; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code !== delimiter && code !== newline) continue;
+    const whole = plainWhole(text, start, at);
+    cells.push(whole >= 0 ? whole : text.slice(start, at));
+    start = at + 1;
+    if (code === delimiter) continue;
+    if (!cells.every(isBlank) || (keepDelimited && cells.length > 1))
+      lines.push({ cells, number, hasBadQuotes: false });
+    cells = [];
+    number++;
+  }
+  return lines;
 }

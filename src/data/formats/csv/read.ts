@@ -18,7 +18,7 @@ import {
 import { endOfRows } from './boundaries.js';
 import { checkDelimiter, findDelimiter } from './dialect.js';
 import { findLayout, type Layout } from './header.js';
-import { type Dialect, type Line, loadPapa, splitLines } from './lines.js';
+import { type Dialect, isPlain, type Line, loadPapa, splitLines, splitPlainLines } from './lines.js';
 
 /** The layout is found from at least this much text, and this many lines. */
 const HEAD_LENGTH = 2 ** 16;
@@ -104,7 +104,10 @@ async function readHead(
   }
 }
 
-function checkLine({ cells, number, hasBadQuotes }: Line, { layout: { width, names }, header }: Form): void {
+function checkLine(
+  { cells, number, hasBadQuotes }: Line<unknown>,
+  { layout: { width, names }, header }: Form,
+): void {
   if (hasBadQuotes) throw badQuotes(number);
   if (cells.length < width || (cells.length > width && !cells.slice(width).every(isBlank))) {
     throw new EforestError(
@@ -113,7 +116,7 @@ function checkLine({ cells, number, hasBadQuotes }: Line, { layout: { width, nam
         'Mend it, or give --delimiter or --skip-lines if the table is laid out otherwise.',
     );
   }
-  if (width > 1 && header === undefined && names?.every((name, c) => name === cells[c]!.trim())) {
+  if (width > 1 && header === undefined && names?.every((name, c) => name === String(cells[c]).trim())) {
     throw new EforestError(
       'BAD_FORMAT',
       `Line ${grouped(number)} repeats the header. Remove it, or give --header to read it as a row.`,
@@ -121,7 +124,7 @@ function checkLine({ cells, number, hasBadQuotes }: Line, { layout: { width, nam
   }
 }
 
-function rowsOf(all: readonly Line[], form: Form): RawRows {
+function rowsOf(all: readonly Line<unknown>[], form: Form): RawRows {
   const { firstRow, names, width } = form.layout;
   const header = names && all.find((line) => line.number === firstRow - 1);
   if (header?.hasBadQuotes) throw badQuotes(header.number);
@@ -169,7 +172,9 @@ export async function* splitDelimited(
 }
 
 export async function parseDelimited({ bytes, form, firstLine }: DelimitedPiece): Promise<RawRows> {
-  const split = splitLines(await loadPapa(), bufferOf(bytes).toString(), form.dialect, firstLine, form.codes);
+  const text = bufferOf(bytes).toString();
+  if (isPlain(text)) return rowsOf(splitPlainLines(text, form.dialect, firstLine, form.codes), form);
+  const split = splitLines(await loadPapa(), text, form.dialect, firstLine, form.codes);
   const raw = rowsOf(split.lines, form);
   // Only after bad quotes can the parser see a row go on where the piece was cut.
   if (split.rest !== '') throw badQuotes(split.restNumber);
