@@ -81,16 +81,12 @@ export class Labels {
 
 /**
  * The labels in use, most frequent first, and each old place's new one. In a column of nothing but
- * yes and no, the letter cases of a word become one label.
+ * yes and no, the letter cases of a word become one label, and `counts` is changed to suit.
  */
 export function rankLabels(
   labels: readonly string[],
-  data: Float64Array,
-  column: number,
-  width: number,
+  counts: Float64Array,
 ): { labels: string[]; places: number[] } {
-  const counts = new Float64Array(labels.length);
-  for (let at = column; at < data.length; at += width) if (!Number.isNaN(data[at])) counts[data[at]!]!++;
   const byCount = (a: number, b: number): number =>
     counts[b]! - counts[a]! || (labels[a]! < labels[b]! ? -1 : 1);
   let used = [...labels.keys()].filter((place) => counts[place]! > 0).sort(byCount);

@@ -38,6 +38,8 @@ export interface Piece {
   bytes: Uint8Array;
   /** It has no more rows than this. */
   mostRows: number;
+  /** About how many cells its file is known to have by now. */
+  fileCells: number;
 }
 
 /** A chunk's bytes may be written over once the next chunk is asked for. */

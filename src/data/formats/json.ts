@@ -131,16 +131,17 @@ export const jsonl: Format = {
   pattern: /\.(?:jsonl|ndjson)$/,
 
   async *split(source, { encoding }): AsyncGenerator<LinesPiece> {
-    let [rest, firstLine] = [NO_BYTES, 1];
+    let [rest, firstLine, fileCells] = [NO_BYTES, 1, 0];
     for await (const block of blocksOf(source, encoding)) {
+      fileCells = block.fileCells;
       const bytes = joined(rest, block.bytes);
       const end = block.lineFeeds > 0 ? bytes.lastIndexOf(LINE_FEED) + 1 : 0;
-      if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows: block.lineFeeds, firstLine };
+      if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows: block.lineFeeds, fileCells, firstLine };
       rest = bytes.subarray(end);
       firstLine += block.lineFeeds;
       checkRowBytes(rest, firstLine);
     }
-    if (rest.length > 0) yield { bytes: rest, mostRows: 1, firstLine };
+    if (rest.length > 0) yield { bytes: rest, mostRows: 1, fileCells, firstLine };
   },
 
   async parse({ bytes, firstLine }: LinesPiece) {

@@ -10,6 +10,9 @@ const BLOCK_BYTES = 2 ** 18;
 /** Room for the widest row allowed, at 64 characters a cell. */
 export const MAX_ROW_LENGTH = 2 ** 24;
 
+/** About what a cell takes in a file. */
+const CELL_BYTES = 8;
+
 export const LINE_FEED = 0x0a;
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 export const NO_BYTES: Buffer = Buffer.alloc(0);
@@ -102,13 +105,16 @@ export interface Block {
   /** Whole characters of valid UTF-8. */
   bytes: Buffer;
   lineFeeds: number;
+  /** A guess from the file's size, or for a stream from its bytes so far. */
+  fileCells: number;
 }
 
 /** Without the byte-order mark. */
 export async function* blocksOf(source: Source, encoding = 'utf-8'): AsyncGenerator<Block> {
   const decoder = decoderFor(encoding);
   const recode = decoder.encoding === 'utf-8' ? utf8Checker() : transcoder(decoder);
-  let line = 1;
+  const size = source.fillFrom ? source.mostBytes : 0;
+  let [line, seen] = [1, 0];
   const blockOf = (written?: Buffer): Block => {
     const bytes = recode(written);
     if ('before' in bytes) {
@@ -120,7 +126,8 @@ export async function* blocksOf(source: Source, encoding = 'utf-8'): AsyncGenera
     }
     const lineFeeds = countOf(LINE_FEED, bytes);
     line += lineFeeds;
-    return { bytes, lineFeeds };
+    seen += bytes.length;
+    return { bytes, lineFeeds, fileCells: Math.max(size, seen) / CELL_BYTES };
   };
   for await (const chunk of source.chunks) {
     for (let at = 0; at < chunk.length; at += BLOCK_BYTES)

@@ -1,5 +1,6 @@
 /** Tables whose kinds come from their own cells. */
 
+import { concatenate } from '../../runtime/memory.js';
 import { rankLabels } from '../cells/labels.js';
 import { type ColumnOptions, typesByKey } from '../cells/options.js';
 import type { RawRows } from '../cells/raw.js';
@@ -18,19 +19,55 @@ function isWhole({ data, shape: [, width] }: Table, column: number): boolean {
   return hasValue;
 }
 
-/** Ranks each category's labels, in place. One without any becomes a column of numbers. */
-export function rankCategories(table: Table): Table {
-  const {
-    data,
-    shape: [, width],
-  } = table;
-  const columns = table.columns.map((column, c): Column => {
-    if (column.kind !== 'category') return column;
-    const { labels, places } = rankLabels(column.labels, data, c, width);
-    for (let at = c; at < data.length; at += width)
-      if (!Number.isNaN(data[at])) data[at] = places[data[at]!]!;
-    return labels.length > 0 ? { ...column, labels } : { name: column.name, kind: 'number' };
+/** Row by row, since a pass down each column would read all the table's memory for each. */
+function countLabels(
+  { data, shape: [, width] }: Table,
+  categories: readonly number[],
+  counts: readonly Float64Array[],
+): void {
+  for (let at = 0; at < data.length; at += width) {
+    for (let i = 0; i < categories.length; i++) {
+      const held = data[at + categories[i]!]!;
+      if (!Number.isNaN(held)) counts[i]![held]!++;
+    }
+  }
+}
+
+function relabel(
+  data: Float64Array,
+  width: number,
+  changes: readonly { column: number; places: number[] }[],
+): void {
+  for (let at = 0; at < data.length; at += width) {
+    for (const { column, places } of changes) {
+      const held = data[at + column]!;
+      if (!Number.isNaN(held)) data[at + column] = places[held]!;
+    }
+  }
+}
+
+/**
+ * Ranks each category's labels. One without any becomes a column of numbers. The cells change in place,
+ * or if the table `isBorrowed` in a copy, which a table that is ranked already does not need.
+ */
+export function rankCategories(table: Table, isBorrowed = false): Table {
+  const categories = table.columns.flatMap((column, c) =>
+    column.kind === 'category' ? [{ ...column, c }] : [],
+  );
+  const counts = categories.map(({ labels }) => new Float64Array(labels.length));
+  countLabels(
+    table,
+    categories.map(({ c }) => c),
+    counts,
+  );
+  const columns = [...table.columns];
+  const changes = categories.flatMap(({ name, labels: own, c }, i) => {
+    const { labels, places } = rankLabels(own, counts[i]!);
+    columns[c] = labels.length > 0 ? { name, kind: 'category', labels } : { name, kind: 'number' };
+    return places.some((place, old) => place !== old) ? [{ column: c, places }] : [];
   });
+  const data = isBorrowed && changes.length > 0 ? concatenate('float64', [table.data]) : table.data;
+  if (changes.length > 0) relabel(data, columns.length, changes);
   return new Table(columns, data, table.ids, table.origin);
 }
 

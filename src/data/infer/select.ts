@@ -65,14 +65,13 @@ export function selectColumns(input: Table, options: ColumnOptions): Selection {
 
   const columns = kept.map(({ from, place }) => from.columns[place]!);
   const isUnchanged =
-    columns.length === input.columns.length &&
-    columns.every((column, c) => column === input.columns[c] && column.kind !== 'category');
+    columns.length === input.columns.length && columns.every((column, c) => column === input.columns[c]);
   const data = isUnchanged ? input.data : allocate('float64', rows * columns.length);
   for (let row = 0, at = 0; row < rows && !isUnchanged; row++) {
     for (const { from, place } of kept) data[at++] = from.data[row * from.shape[1] + place]!;
   }
   return {
-    table: rankCategories(new Table(columns, data, ids.length > 0 ? ids : undefined, origin)),
+    table: rankCategories(new Table(columns, data, ids.length > 0 ? ids : undefined, origin), isUnchanged),
     origin,
     target,
   };

@@ -9,8 +9,6 @@ import { callingThread, type FileWork, isInline, stretchesOf } from './work.js';
 const ROUND_BYTES = { perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };
 /** A piece whose rows could take more is parsed at once, so that they can be counted and converted in slices. */
 export const MOST_PART_BYTES = 2 ** 23;
-/** About what a cell takes in a file. */
-const CELL_BYTES = 8;
 
 export const isPiece = (portion: Piece | RawRows): portion is Piece => 'bytes' in portion;
 
@@ -54,11 +52,11 @@ export async function* roundsOf(
   const { workers } = work.pool;
   const mostBytes = workers === 1 ? 0 : Math.min(Math.max(workers * perWorker, least), most);
   let waiting: Piece[] = [];
-  let [bytes, rows, fileBytes] = [0, 0, 0];
+  let [bytes, rows] = [0, 0];
   function* endRound(): Generator<Round> {
     const pieces = waiting;
     [waiting, bytes, rows] = [[], 0, 0];
-    if (pieces.length > 0) yield new Round(pieces, work, isInline(work, fileBytes / CELL_BYTES));
+    if (pieces.length > 0) yield new Round(pieces, work, isInline(work, pieces.at(-1)!.fileCells));
   }
   try {
     for await (const portion of portions) {
@@ -69,7 +67,6 @@ export async function* roundsOf(
         continue;
       }
       waiting.push(portion);
-      fileBytes += portion.bytes.length;
       bytes += portion.bytes.length + portion.mostRows * limits.rowBytes;
       rows += portion.mostRows;
       if (bytes >= mostBytes || rows >= limits.rows) yield* endRound();

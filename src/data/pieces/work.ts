@@ -15,8 +15,11 @@ export interface FileWork extends FileOptions {
   pool: Executor;
 }
 
-/** Fewer cells take less time than threads take to start. */
-const LEAST_POOL_CELLS = 2 ** 18;
+/**
+ * Each thread must start, and compile the parser anew, which a small file does not repay. A few workers
+ * win back less, since the calling thread keeps up with them for longer.
+ */
+const leastCellsFor = (workers: number): number => 2 ** 18 * Math.max(1, 16 / workers);
 
 export const workOf = ({ pool, signal, leastPoolCells }: FileOptions): FileWork => ({
   pool: pool ?? defaultPool(),
@@ -25,11 +28,11 @@ export const workOf = ({ pool, signal, leastPoolCells }: FileOptions): FileWork 
 });
 
 /**
- * Whether a file that has had this many cells so far stays on the calling thread. With one worker it
+ * Whether a file that is known to have this many cells stays on the calling thread. With one worker it
  * always does, so that reading and writing overlap with that worker's own work.
  */
-export const isInline = ({ pool, leastPoolCells = LEAST_POOL_CELLS }: FileWork, cells: number): boolean =>
-  pool.workers === 1 || cells < leastPoolCells;
+export const isInline = ({ pool, leastPoolCells }: FileWork, cells: number): boolean =>
+  pool.workers === 1 || cells < (leastPoolCells ?? leastCellsFor(pool.workers));
 
 export const callingThread: Executor = {
   workers: 1,

@@ -153,20 +153,22 @@ export async function* splitDelimited(
 
   const newline = form.dialect.newline.charCodeAt(0);
   let rest: Buffer = Buffer.from(head.rest);
-  let firstLine = head.restNumber;
+  let [firstLine, fileCells] = [head.restNumber, 0];
   function* cut(block: Buffer, newlines: number): Generator<DelimitedPiece> {
     const bytes = joined(rest, block);
     const end = endOfRows(bytes, form.dialect);
     const lines = countOf(newline, rest) + newlines - countOf(newline, bytes.subarray(end));
     // Each cell of a row takes at least the byte that ends it.
     const mostRows = Math.min(lines, Math.floor(end / Math.max(form.layout.width, 1)));
-    if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows, form, firstLine };
+    if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows, fileCells, form, firstLine };
     rest = bytes.subarray(end);
     firstLine += lines;
     checkRowBytes(rest, firstLine, OPEN_QUOTE);
   }
-  for await (const { bytes, lineFeeds } of blocks)
-    yield* cut(bytes, newline === LINE_FEED ? lineFeeds : countOf(newline, bytes));
+  for await (const block of blocks) {
+    fileCells = block.fileCells;
+    yield* cut(block.bytes, newline === LINE_FEED ? block.lineFeeds : countOf(newline, block.bytes));
+  }
   if (rest.length > 0) yield* cut(Buffer.of(newline), 1);
   if (rest.length > 0) throw badQuotes(firstLine);
 }

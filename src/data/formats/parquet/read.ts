@@ -150,10 +150,17 @@ interface CellsPiece extends Piece {
   lengths: number[];
 }
 
+interface Layout extends Omit<DecodeJob, 'tiles'> {
+  /** As they are stored, and as they are read. */
+  columns: string[];
+  names: string[];
+  fileCells: number;
+}
+
 async function* piecesOf(
   file: AsyncBuffer,
   groups: readonly Group[],
-  { schema, columns, names, pieceRows }: Omit<DecodeJob, 'tiles'> & { columns: string[]; names: string[] },
+  { schema, columns, names, pieceRows, fileCells }: Layout,
   { pool, signal }: FileWork,
 ): AsyncGenerator<CellsPiece> {
   const spans = groups.map(({ rows }) => spansOf(columns.length, sizeOf(rows)));
@@ -174,7 +181,7 @@ async function* piecesOf(
       const lengths = ofGroup.map((span) => span.lengths[p]!);
       const bytes = Buffer.concat(ofGroup.map((span, i) => span.bytes.subarray(0, lengths[i])));
       for (const [i, span] of ofGroup.entries()) span.bytes = span.bytes.subarray(lengths[i]);
-      yield { bytes, mostRows: sizeOf(piece), names, first: rows.begin + piece.begin, lengths };
+      yield { bytes, mostRows: sizeOf(piece), fileCells, names, first: rows.begin + piece.begin, lengths };
     }
   }
 }
@@ -201,8 +208,9 @@ export async function* splitParquet(
     rowCount += Number(stored.num_rows);
     return { stored, rows: { begin, end: rowCount } };
   });
-  if (!isInline(work, rowCount * width)) {
-    const layout = { schema: metadata.schema, columns, names, pieceRows };
+  const fileCells = rowCount * width;
+  if (!isInline(work, fileCells)) {
+    const layout = { schema: metadata.schema, columns, names, pieceRows, fileCells };
     while (groups.length > 0) yield* piecesOf(file, takeRound(groups, width, work), layout, work);
     return;
   }
