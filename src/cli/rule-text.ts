@@ -1,7 +1,7 @@
 /** Rules as the command prints them, made and put into words on the pool. */
 import type { Chunks } from '../data/formats/format.js';
-import { defineTextTask, runTextTask } from '../data/pieces/text-job.js';
-import { type FileWork, isInline } from '../data/pieces/work.js';
+import { defineTextTask, runTextTask } from '../data/io/text-job.js';
+import { type FileWork, isInline } from '../data/rows/work.js';
 import { type Rule, type RuleBatch, type RuleJob, rulesOfRows, withIds } from '../forest/rules/rules.js';
 import { printable } from '../terminal/output.js';
 import { shown } from '../wording.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Forest } from '#src/forest/forest.js';
-import { train } from '#src/index.js';
+import { createPool, train } from '#src/index.js';
 import { readModelFile } from '#src/model/file/file.js';
 import { cutAbove } from '#src/model/parts/binning.js';
 import { grownTrees } from '#src/model/trees/grown.js';
@@ -108,4 +108,25 @@ test('rules speak of integers, dates, booleans, missing cells and identifiers in
     text: 'age is 31 and day is 2024-01-02 and member is false and sex is missing',
   });
   expect(rules[2].text).toBe('age ≥ 32 and day ≥ 2024-01-03 and member is true and sex is not missing');
+});
+
+test('rules that are made on the pool equal those made here, and share no object', async () => {
+  const records = Array.from({ length: 400 }, (_, i) => ({
+    key: `k${i}`,
+    size: 1 + (i % 37) * 1e-10,
+    kind: ['a', 'b', 'c', null][i % 4],
+  }));
+  const forest = await train(records, { trees: 6, id: 'key' });
+  const codes = await forest.encode(records);
+  const [here, there] = [createPool({ workers: 1 }), createPool({ workers: 8 })];
+  const rules = await forest.rules(codes, { paths: true, pool: there });
+  expect(rules).toStrictEqual(await forest.rules(codes, { paths: true, pool: here }));
+  const conditions = rules.flatMap((rule) => [rule, ...rule.paths].flatMap((holder) => holder.conditions));
+  const objects = conditions.flatMap((condition) =>
+    condition.among ? [condition, condition.among] : [condition],
+  );
+  expect(new Set(objects).size).toBe(objects.length);
+  codes.data[6 * 399] = 200;
+  await expectError(forest.rules(codes, { paths: true, pool: there }), 'BAD_LEAF', /^Row 399, tree 0/);
+  await there.close();
 });

@@ -1,9 +1,9 @@
 import type { Dtype } from '../../runtime/dtype.js';
 import type { Source } from '../../runtime/source.js';
 import type { RawRows } from '../cells/raw.js';
-import type { FileWork } from '../pieces/work.js';
 import type { Matrix } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
+import type { FileWork } from '../rows/work.js';
 import type { Sheet } from './sheet.js';
 
 /** How large a batch may be. It holds at least one row. */

@@ -3,8 +3,8 @@ import { availableParallelism } from 'node:os';
 import { deserialize, serialize } from 'node:v8';
 import { splitEvenly } from '../../pool/ranges.js';
 import { defineTask, type Task } from '../../pool/task.js';
-import { leaseCopies } from '../pieces/scratch.js';
-import { callingThread, type FileWork, isInline, stretchesOf } from '../pieces/work.js';
+import { leaseCopies } from '../rows/scratch.js';
+import { callingThread, type FileWork, isInline, stretchesOf } from '../rows/work.js';
 import { loadSharp } from './frame.js';
 
 /** The JavaScript around one image takes as long as this many cells of a table, whatever its size. */

@@ -7,9 +7,9 @@ import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
 import type { BatchSize } from '../formats/format.js';
-import { type FileOptions, type FileWork, workOf } from '../pieces/work.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
+import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
 import { defineImageTask, eachImage } from './each-image.js';
 import { FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
 

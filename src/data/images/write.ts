@@ -7,9 +7,9 @@ import { naming, writeFolderWhole, writeWhole } from '../../runtime/files.js';
 import { share } from '../../runtime/memory.js';
 import { shown } from '../../wording.js';
 import type { RowsInput } from '../infer/conform.js';
-import { type FileOptions, type FileWork, workOf } from '../pieces/work.js';
 import { type Matrix, rowCount, sliceRows, toMatrix } from '../rows/matrix.js';
 import { Table } from '../rows/table.js';
+import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
 import { defineImageTask, eachImage } from './each-image.js';
 import { FILE_ID, frameOf, type ImageFormat, imageFormatOf, loadSharp } from './frame.js';
 

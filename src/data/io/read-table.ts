@@ -12,13 +12,13 @@ import { reportNotes } from '../infer/file-notes.js';
 import { finishGuess } from '../infer/guess.js';
 import { codesSchema, numbersSchema } from '../infer/matrix-schemas.js';
 import { scanRows, TableScan } from '../infer/table-scan.js';
-import { BatchBuilder } from '../pieces/batch-builder.js';
-import { FileConversion, type Part } from '../pieces/parts.js';
-import { isPiece, Round, roundsOf } from '../pieces/rounds.js';
-import type { FileWork } from '../pieces/work.js';
 import { readAhead } from '../rows/batches.js';
 import { type Matrix, product, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type TableSchema } from '../rows/schema.js';
+import type { FileWork } from '../rows/work.js';
+import { BatchBuilder } from './batch-builder.js';
+import { FileConversion, type Part } from './parts.js';
+import { isPiece, Round, roundsOf } from './rounds.js';
 
 export interface TableInput {
   /** For messages. A request's body has none. */

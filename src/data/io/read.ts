@@ -9,10 +9,10 @@ import type { BatchSize, CellOptions, Format } from '../formats/format.js';
 import { chooseFormat } from '../formats/index.js';
 import { conformRows } from '../infer/conform.js';
 import { cellsOf } from '../infer/select.js';
-import { callingThread, type FileOptions, workOf } from '../pieces/work.js';
 import { type Matrix, rowCount, shownShape, stackRows } from '../rows/matrix.js';
 import { shapesAgree } from '../rows/schema.js';
 import { type Cell, Table } from '../rows/table.js';
+import { callingThread, type FileOptions, workOf } from '../rows/work.js';
 import { readTables, type TableInput } from './read-table.js';
 
 export interface ReadOptions extends ColumnOptions, CellOptions, FileOptions {

@@ -2,10 +2,10 @@
 import type { Range } from '../../pool/ranges.js';
 import type { Chunks, Format } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
+import { type PortableSheet, portableOf, stretchOf } from '../formats/portable.js';
 import type { Sheet } from '../formats/sheet.js';
-import { type PortableSheet, portableOf, stretchOf } from '../pieces/portable.js';
-import { defineTextTask, runTextTask, textInTurn } from '../pieces/text-job.js';
-import { type FileWork, isInline } from '../pieces/work.js';
+import { type FileWork, isInline } from '../rows/work.js';
+import { defineTextTask, runTextTask, textInTurn } from './text-job.js';
 
 function joinLines({ begin, end }: Range, lineOf: (row: number) => string): string {
   return Array.from({ length: end - begin }, (_, i) => lineOf(begin + i)).join('');

@@ -12,12 +12,12 @@ import { chooseFormat } from '../formats/index.js';
 import { sheetsOf } from '../formats/sheet.js';
 import { checkNumeric, type RowsInput } from '../infer/conform.js';
 import { guessTable } from '../infer/guess.js';
-import { callingThread, type FileOptions, workOf } from '../pieces/work.js';
 import { type Batched, batchesOf } from '../rows/batches.js';
 import { type Matrix, rowCount, toMatrix } from '../rows/matrix.js';
 import { made, type PendingRows } from '../rows/pending.js';
 import { checkRowShape } from '../rows/schema.js';
 import { Table } from '../rows/table.js';
+import { callingThread, type FileOptions, workOf } from '../rows/work.js';
 import { writeLines } from './write-lines.js';
 
 export interface WriteOptions extends FileOptions {

@@ -2,7 +2,7 @@
  * Brings rules from the workers to the calling thread, which has to build every object that it returns.
  * Rules share most of their conditions, and a copy of one costs a fraction of its journey, so each travels once.
  */
-import { isInline } from '../../data/pieces/work.js';
+import { isInline } from '../../data/rows/work.js';
 import type { Condition } from '../../model/trees/conditions.js';
 import { splitEvenly } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';

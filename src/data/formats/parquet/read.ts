@@ -8,9 +8,9 @@ import { keepChunks, type Source } from '../../../runtime/source.js';
 import { shown } from '../../../wording.js';
 import type { RawRows } from '../../cells/raw.js';
 import { keyOf } from '../../cells/words.js';
-import { leaseCopies } from '../../pieces/scratch.js';
-import { type FileWork, isInline, stretchesOf } from '../../pieces/work.js';
 import { checkShape } from '../../rows/matrix.js';
+import { leaseCopies } from '../../rows/scratch.js';
+import { type FileWork, isInline, stretchesOf } from '../../rows/work.js';
 import type { Piece } from '../format.js';
 import { spansOf, takeRound } from './spans.js';
 

@@ -1,6 +1,6 @@
 /** Cuts row groups into tiles. A column of a group can only be decoded or encoded whole. */
 import type { Range } from '../../../pool/ranges.js';
-import { type FileWork, stretchesOf } from '../../pieces/work.js';
+import { type FileWork, stretchesOf } from '../../rows/work.js';
 
 const TILE_CELLS = 2 ** 16;
 const ROUND_CELLS = { perWorker: 2 ** 18, most: 2 ** 25 };

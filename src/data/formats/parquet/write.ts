@@ -4,12 +4,12 @@ import { EforestError } from '../../../errors.js';
 import { type Range, sizeOf } from '../../../pool/ranges.js';
 import { defineTask } from '../../../pool/task.js';
 import { shown } from '../../../wording.js';
-import { type PortableSheet, packIds, portableOf, stretchOf, unpackIds } from '../../pieces/portable.js';
-import { leaseCopies } from '../../pieces/scratch.js';
-import { type FileWork, isInline, stretchesOf } from '../../pieces/work.js';
 import type { Ids } from '../../rows/matrix.js';
+import { leaseCopies } from '../../rows/scratch.js';
 import { type Cell, DATE_UNITS } from '../../rows/table.js';
+import { type FileWork, isInline, stretchesOf } from '../../rows/work.js';
 import type { Chunks } from '../format.js';
+import { type PortableSheet, packIds, portableOf, stretchOf, unpackIds } from '../portable.js';
 import type { Field, Sheet } from '../sheet.js';
 import { spansOf, takeRound } from './spans.js';
 

@@ -3,10 +3,10 @@ import { deserialize, serialize } from 'node:v8';
 import type { Range } from '../../pool/ranges.js';
 import { findTask } from '../../pool/task.js';
 import { share } from '../../runtime/memory.js';
-import { alignedTo, type Sheet, sheetOfMatrix } from '../formats/sheet.js';
 import { type Ids, type Matrix, sliceRows } from '../rows/matrix.js';
 import { defineRowMaker, PendingRows, type RowMaker } from '../rows/pending.js';
 import { type Column, Table } from '../rows/table.js';
+import { alignedTo, type Sheet, sheetOfMatrix } from './sheet.js';
 
 /** Without its identifiers, which travel apart so that each worker gets only its own. */
 export interface PortableSheet {

@@ -4,8 +4,8 @@ import { allocate, copyBytes, share } from '../../runtime/memory.js';
 import { TableTexts } from '../infer/table-texts.js';
 import type { TableSchema } from '../rows/schema.js';
 import type { Table } from '../rows/table.js';
+import { callingThread, type FileWork, isInline, stretchesOf } from '../rows/work.js';
 import type { Part } from './parts.js';
-import { callingThread, type FileWork, isInline, stretchesOf } from './work.js';
 
 interface Move {
   cells: Float64Array;

@@ -2,8 +2,8 @@
 import type { Task } from '../../pool/task.js';
 import type { RawRows } from '../cells/raw.js';
 import type { Format, Piece } from '../formats/format.js';
-import { leaseCopies, type Scratch } from './scratch.js';
-import { callingThread, type FileWork, isInline, stretchesOf } from './work.js';
+import { leaseCopies, type Scratch } from '../rows/scratch.js';
+import { callingThread, type FileWork, isInline, stretchesOf } from '../rows/work.js';
 
 /** Of the pieces and of the rows that they become. It is what keeps memory level. */
 const ROUND_BYTES = { perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };

@@ -7,9 +7,9 @@ import type { Piece } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
 import { type Conversion, Converter } from '../infer/converter.js';
 import { type FileNotes, mergeNotes } from '../infer/file-notes.js';
+import { leaseArrays, type Scratch } from '../rows/scratch.js';
 import type { Cell } from '../rows/table.js';
 import { MOST_PART_BYTES, type Round } from './rounds.js';
-import { leaseArrays, type Scratch } from './scratch.js';
 
 interface Converted {
   rows: number;

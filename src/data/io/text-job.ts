@@ -3,12 +3,12 @@ import type { Range } from '../../pool/ranges.js';
 import { defineTask, type Task } from '../../pool/task.js';
 import { allocate } from '../../runtime/memory.js';
 import type { Chunks } from '../formats/format.js';
+import { packIds, unpackIds } from '../formats/portable.js';
 import { bufferOf } from '../formats/text.js';
 import { readAhead } from '../rows/batches.js';
 import type { Ids } from '../rows/matrix.js';
-import { packIds, unpackIds } from './portable.js';
-import { leaseArrays, leaseCopies } from './scratch.js';
-import { type FileWork, stretchesOf } from './work.js';
+import { leaseArrays, leaseCopies } from '../rows/scratch.js';
+import { type FileWork, stretchesOf } from '../rows/work.js';
 
 /** `ids` are those of these rows alone. */
 type TextOf<Input> = (input: Input, rows: Range, ids: Ids | undefined) => string | Promise<string>;
