@@ -101,8 +101,7 @@ export async function writeFolderWhole(path: string, fill: (folder: string) => P
   } catch (error) {
     throw error instanceof EforestError ? error : naming(path, error);
   } finally {
-    // After an abort, workers may still be adding their last files.
-    await rm(scratch, { force: true, recursive: true, maxRetries: 5 });
+    await rm(scratch, { force: true, recursive: true });
     unfinished.delete(scratch);
   }
 }

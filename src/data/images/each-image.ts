@@ -1,10 +1,10 @@
 /** Runs a step on many image files. libvips does its part on Node's own threads, whoever calls it. */
 import { availableParallelism } from 'node:os';
 import { deserialize, serialize } from 'node:v8';
-import { splitEvenly } from '../../pool/ranges.js';
+import { singly, splitEvenly } from '../../pool/ranges.js';
 import { defineTask, type Task } from '../../pool/task.js';
-import { leaseCopies } from '../rows/scratch.js';
-import { callingThread, type FileWork, isInline, stretchesOf } from '../rows/work.js';
+import { withCopies } from '../rows/scratch.js';
+import { callingThread, type FileWork, isInline } from '../rows/work.js';
 import { loadSharp } from './frame.js';
 
 /** The JavaScript around one image takes as long as this many cells of a table, whatever its size. */
@@ -35,8 +35,7 @@ export function defineImageTask<Input>(
     let next = 0;
     let failure: { at: number; error: unknown } | undefined;
     const lane = async (): Promise<void> => {
-      while (next < paths.length && failure === undefined) {
-        signal?.throwIfAborted();
+      while (next < paths.length && failure === undefined && !signal?.aborted) {
         const at = next++;
         await use(input, paths[at]!, firstRow + at).catch((error) => {
           if (failure === undefined || at < failure.at) failure = { at, error };
@@ -44,6 +43,7 @@ export function defineImageTask<Input>(
       }
     };
     await Promise.all(Array.from({ length: lanes }, lane));
+    signal?.throwIfAborted();
     if (failure) throw failure.error;
   });
 }
@@ -60,12 +60,10 @@ export async function eachImage<Input>(
   const inline = isInline(work, paths.length * IMAGE_CELLS);
   const pool = inline ? callingThread : work.pool;
   const stretches = splitEvenly(paths.length, inline ? 1 : paths.length / TILE_IMAGES);
-  const { arrays: lists, release } = leaseCopies(
+  const lanes = Math.ceil(availableParallelism() / Math.min(pool.workers, stretches.length)) + 1;
+  await withCopies(
     stretches.map(({ begin, end }) => serialize([begin, paths.slice(begin, end)])),
+    (lists) =>
+      pool.run(task, { input, lists, lanes, ...(inline && { signal }) }, singly(lists.length), { signal }),
   );
-  const lanes = Math.ceil(availableParallelism() / Math.min(pool.workers, lists.length)) + 1;
-  await pool.run(task, { input, lists, lanes, ...(inline && { signal }) }, stretchesOf(lists.length), {
-    signal,
-  });
-  release();
 }

@@ -1,10 +1,12 @@
 /** Joins parts into batches. The calling thread gives labels their places, and the pool moves the cells. */
+import { singly } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import { allocate, copyBytes, share } from '../../runtime/memory.js';
 import { TableTexts } from '../infer/table-texts.js';
 import type { TableSchema } from '../rows/schema.js';
+import { Scratch } from '../rows/scratch.js';
 import type { Table } from '../rows/table.js';
-import { callingThread, type FileWork, isInline, stretchesOf } from '../rows/work.js';
+import { callingThread, type FileWork, isInline } from '../rows/work.js';
 import type { Part } from './parts.js';
 
 interface Move {
@@ -33,6 +35,8 @@ const moveRows = defineTask(import.meta.url, 'moveRows', ({ moves, places, data,
   }
 });
 
+/** For one cell, with its share of touching a new page. */
+const MOVE_NANOSECONDS = 5;
 const NO_CELLS = allocate('float64', 0);
 
 export class BatchBuilder {
@@ -45,13 +49,23 @@ export class BatchBuilder {
   #data: Float64Array = NO_CELLS;
   #moves: Move[] = [];
   #places: number[] = [];
-  #releases: (() => void)[] = [];
+  readonly #lent: Scratch<'float64'>[] = [];
 
   constructor(schema: TableSchema, work: FileWork) {
     this.#schema = schema;
     this.#width = schema.columns.length;
     this.#work = work;
     this.#texts = new TableTexts(schema);
+  }
+
+  /** Room for the next parts. All parts before them must have been added. */
+  lend(rowCounts: readonly number[]): Float64Array[] {
+    const scratch = new Scratch(
+      'float64',
+      rowCounts.map((rows) => rows * this.#width),
+    );
+    this.#lent.push(scratch);
+    return scratch.arrays;
   }
 
   add(part: Part, begin: number, end: number): void {
@@ -78,7 +92,6 @@ export class BatchBuilder {
     }
     this.#moves.push({ cells, at: this.rows * width, relabel });
     this.rows += end - begin;
-    if (end === part.rows && part.release) this.#releases.push(part.release);
   }
 
   /** Moves the rows that are waiting, which frees their parts. `room` is how many the batch will have. */
@@ -93,8 +106,9 @@ export class BatchBuilder {
     const cells = moves.reduce((all, move) => all + move.cells.length, 0);
     const job = { moves, places: share(new Uint32Array(this.#places.splice(0))), data: this.#data, width };
     const executor = isInline(this.#work, cells) ? callingThread : pool;
-    await executor.run(moveRows, job, stretchesOf(moves.length), { signal });
-    for (const release of this.#releases.splice(0)) release();
+    await executor.run(moveRows, job, singly(moves.length), { signal, cost: cells * MOVE_NANOSECONDS });
+    // The last may still have rows for the next batch.
+    for (const scratch of this.#lent.splice(0, this.#lent.length - 1)) scratch.release();
   }
 
   async take(): Promise<Table> {
@@ -102,5 +116,9 @@ export class BatchBuilder {
     const data = this.#data.subarray(0, this.rows * this.#width);
     [this.rows, this.#data] = [0, NO_CELLS];
     return this.#texts.take(data);
+  }
+
+  close(): void {
+    for (const scratch of this.#lent.splice(0)) scratch.release();
   }
 }

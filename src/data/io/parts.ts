@@ -1,5 +1,8 @@
 /** Converts the pieces of one file side by side, with the result of converting them in turn. */
 import { EforestError, type ErrorCode } from '../../errors.js';
+import { attachable } from '../../pool/attachments.js';
+import type { Executor } from '../../pool/executor.js';
+import { singly } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import { agreesWith, type Settled } from '../cells/notation.js';
 import type { RawRows } from '../cells/raw.js';
@@ -7,9 +10,9 @@ import type { Piece } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
 import { type Conversion, Converter } from '../infer/converter.js';
 import { type FileNotes, mergeNotes } from '../infer/file-notes.js';
-import { leaseArrays, type Scratch } from '../rows/scratch.js';
 import type { Cell } from '../rows/table.js';
-import { MOST_PART_BYTES, type Round } from './rounds.js';
+import type { FileWork } from '../rows/work.js';
+import { MOST_PART_BYTES, withRound } from './rounds.js';
 
 interface Converted {
   rows: number;
@@ -25,8 +28,6 @@ interface Converted {
 /** Converted rows that have yet to join a batch. */
 export interface Part extends Converted {
   data: Float64Array;
-  /** Gives back the memory of this part, and of any before it. */
-  release?: (() => void) | undefined;
 }
 
 async function convert(converter: Converter, addRows: () => unknown): Promise<Converted> {
@@ -60,33 +61,42 @@ const convertPiece = defineTask(
   },
 );
 
+/** Gives an array for each count of rows. */
+type Lend = (rowCounts: number[]) => Float64Array[];
+
 export class FileConversion {
   /** Of all parts so far. */
   notes: FileNotes | undefined;
   readonly #format: string;
   readonly #conversion: Conversion;
-  readonly #width: number;
-  readonly #settled = new Map() as Settled & Map<number, unknown>;
+  readonly #lend: Lend;
+  readonly #work: FileWork;
+  #settled: Settled = new Map();
 
-  constructor(format: string, { schema, options, guessed }: Conversion) {
+  constructor(format: string, { schema, options, guessed }: Conversion, lend: Lend, work: FileWork) {
     const { id, ignore, types, badCells, dateOrder, decimal, missing } = options;
     this.#format = format;
-    this.#conversion = {
+    // Workers then keep the schema, and the index of its labels.
+    this.#conversion = attachable({
       schema,
       options: { id, ignore, types, badCells, dateOrder, decimal, missing },
       guessed,
-    };
-    this.#width = schema.columns.length;
+    });
+    this.#lend = lend;
+    this.#work = work;
   }
 
-  async *ofRows(raw: RawRows): AsyncGenerator<Part> {
-    const step = Math.ceil(MOST_PART_BYTES / (8 * this.#width));
-    for (let begin = 0; begin < Math.max(raw.rows.length, 1); begin += step) {
-      const end = Math.min(begin + step, raw.rows.length);
-      const { arrays, release } = this.#roomFor([end - begin]);
-      const converter = new Converter(this.#conversion, arrays[0]!, this.#settled);
-      const converted = await convert(converter, () => converter.add(raw, begin, end));
-      yield this.#accept({ ...converted, data: arrays[0]!, release });
+  async *partsOf(round: Piece[] | RawRows): AsyncGenerator<Part> {
+    if (Array.isArray(round))
+      return yield* await withRound(round, this.#work, (pieces, executor) =>
+        this.#convertAll(pieces, executor),
+      );
+    const step = Math.ceil(MOST_PART_BYTES / (8 * this.#conversion.schema.columns.length));
+    for (let begin = 0; begin < Math.max(round.rows.length, 1); begin += step) {
+      const end = Math.min(begin + step, round.rows.length);
+      const data = this.#lend([end - begin])[0]!;
+      const converter = new Converter(this.#conversion, data, this.#settled);
+      yield this.#accept(await convert(converter, () => converter.add(round, begin, end)), data);
     }
   }
 
@@ -94,37 +104,29 @@ export class FileConversion {
    * A column keeps the first decimal mark or order of dates that it uses, which a later piece of the
    * same round cannot know. So each chooses for itself, and one that chose otherwise is done again.
    */
-  async *ofRound(round: Round): AsyncGenerator<Part> {
-    const { arrays, release } = this.#roomFor(round.pieces.map(({ mostRows }) => mostRows));
-    const slots = round.pieces.map((piece, i) => ({ piece, data: arrays[i]! }));
-    const job = { format: this.#format, conversion: this.#conversion, settled: this.#settled };
+  async #convertAll(pieces: readonly Piece[], executor: Executor): Promise<Part[]> {
+    const arrays = this.#lend(pieces.map(({ mostRows }) => mostRows));
+    const slots = pieces.map((piece, i) => ({ piece, data: arrays[i]! }));
     const results: Converted[] = [];
+    const parts: Part[] = [];
     const isValid = (i: number): boolean => i in results && agreesWith(results[i]!.choices, this.#settled);
     for (const [i, data] of arrays.entries()) {
       if (!isValid(i)) {
-        const due = [...slots.keys()].filter((other) => other >= i && !isValid(other));
-        const done = await round.run(
-          convertPiece,
-          { ...job, slots: due.map((at) => slots[at]!) },
-          due.length,
-        );
-        for (const [tile, at] of due.entries()) results[at] = done[tile]!;
+        const due = singly(slots.length).filter(({ begin }) => begin >= i && !isValid(begin));
+        const job = { format: this.#format, conversion: this.#conversion, settled: this.#settled, slots };
+        const done = await executor.run(convertPiece, job, due, { signal: this.#work.signal });
+        for (const [tile, { begin }] of due.entries()) results[begin] = done[tile]!;
       }
-      yield this.#accept({ ...results[i]!, data, release: i === slots.length - 1 ? release : undefined });
+      parts.push(this.#accept(results[i]!, data));
+      if (results[i]!.failure) break;
     }
-    round.release();
+    return parts;
   }
 
-  #accept(part: Part): Part {
-    for (const [column, choice] of part.choices) if (choice) this.#settled.set(column, choice);
-    this.notes = mergeNotes(this.notes, part.notes);
-    return part;
-  }
-
-  #roomFor(rowCounts: readonly number[]): Scratch<Float64Array> {
-    return leaseArrays(
-      'float64',
-      rowCounts.map((rows) => rows * this.#width),
-    );
+  #accept(converted: Converted, data: Float64Array): Part {
+    const chosen = [...converted.choices].filter(([column, choice]) => choice && !this.#settled.has(column));
+    if (chosen.length > 0) this.#settled = new Map([...this.#settled, ...chosen]);
+    this.notes = mergeNotes(this.notes, converted.notes);
+    return { ...converted, data };
   }
 }

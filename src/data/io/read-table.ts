@@ -1,6 +1,7 @@
 /** Reads files of a table format: in one pass with a schema, and in two without. */
 
 import { EforestError } from '../../errors.js';
+import { singly } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import { naming } from '../../runtime/files.js';
 import type { Source } from '../../runtime/source.js';
@@ -18,7 +19,7 @@ import { checkRowShape, type TableSchema } from '../rows/schema.js';
 import type { FileWork } from '../rows/work.js';
 import { BatchBuilder } from './batch-builder.js';
 import { FileConversion, type Part } from './parts.js';
-import { isPiece, Round, roundsOf } from './rounds.js';
+import { isPiece, roundsOf, withRound } from './rounds.js';
 
 export interface TableInput {
   /** For messages. A request's body has none. */
@@ -57,16 +58,14 @@ async function scanFile(input: TableInput, scan: TableScan, options: Options, wo
       work,
     );
     for await (const round of readAhead(rounds)) {
-      if (round instanceof Round) {
-        const { pieces } = round;
-        for (const scanned of await round.run(
-          scanPiece,
-          { format: format.name, pieces, missing },
-          pieces.length,
-        ))
-          scan.add(scanned);
-        round.release();
-      } else scan.add(scanRows(round, missing));
+      const found = Array.isArray(round)
+        ? await withRound(round, work, (pieces, executor) =>
+            executor.run(scanPiece, { format: format.name, pieces, missing }, singly(pieces.length), {
+              signal: work.signal,
+            }),
+          )
+        : [scanRows(round, missing)];
+      for (const scanned of found) scan.add(scanned);
     }
   } finally {
     await source.close();
@@ -153,14 +152,15 @@ export async function* readTables(
         given?.kind === 'matrix' ? numbersSchema(head, product(given.shape), options) : codesSchema(head),
       );
     if (batch === undefined) return;
-    const { schema, batchRows } = batch;
-    const file = new FileConversion(format.name, { schema, options, guessed: scan !== undefined });
+    const { schema, batchRows, builder } = batch;
+    const conversion = { schema, options, guessed: scan !== undefined };
+    const file = new FileConversion(format.name, conversion, (rowCounts) => builder.lend(rowCounts), work);
     onRead?.(source.position());
-    if (head) yield* fill(file.ofRows(head));
+    if (head) yield* fill(file.partsOf(head));
     const limits = { rowBytes: 8 * schema.columns.length, rows: isPiped ? batchRows : UNLIMITED };
     for await (const round of readAhead(roundsOf(portions, format, limits, work))) {
       onRead?.(source.position());
-      yield* fill(round instanceof Round ? file.ofRound(round) : file.ofRows(round));
+      yield* fill(file.partsOf(round));
     }
     reportNotes(file.notes, schema, options);
   }
@@ -178,5 +178,7 @@ export async function* readTables(
     yield await take();
   } catch (error) {
     throw named(current, error);
+  } finally {
+    batch?.builder.close();
   }
 }

@@ -1,9 +1,9 @@
 /** Gathers a file's pieces into rounds. A round is one job for the pool, and each of its pieces one tile. */
-import type { Task } from '../../pool/task.js';
+import type { Executor } from '../../pool/executor.js';
 import type { RawRows } from '../cells/raw.js';
 import type { Format, Piece } from '../formats/format.js';
-import { leaseCopies, type Scratch } from '../rows/scratch.js';
-import { callingThread, type FileWork, isInline, stretchesOf } from '../rows/work.js';
+import { withCopies } from '../rows/scratch.js';
+import { callingThread, type FileWork, isInline } from '../rows/work.js';
 
 /** Of the pieces and of the rows that they become. It is what keeps memory level. */
 const ROUND_BYTES = { perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };
@@ -12,26 +12,21 @@ export const MOST_PART_BYTES = 2 ** 23;
 
 export const isPiece = (portion: Piece | RawRows): portion is Piece => 'bytes' in portion;
 
-export class Round {
-  readonly pieces: readonly Piece[];
-  readonly #copies: Scratch<Uint8Array> | undefined;
-  readonly #work: FileWork;
-
-  constructor(pieces: readonly Piece[], work: FileWork, inline: boolean) {
-    this.#work = work;
-    this.#copies = inline ? undefined : leaseCopies(pieces.map(({ bytes }) => bytes));
-    this.pieces = this.#copies?.arrays.map((bytes, i) => ({ ...pieces[i]!, bytes })) ?? pieces;
-  }
-
-  release(): void {
-    this.#copies?.release();
-  }
-
-  /** Runs one tile for each of `count` pieces. */
-  run<Input, Result>(task: Task<Input, Result>, input: Input, count: number): Promise<Result[]> {
-    const { pool, signal } = this.#work;
-    return (this.#copies ? pool : callingThread).run(task, input, stretchesOf(count), { signal });
-  }
+/** Lends the executor for a round, and its pieces where that executor can read them. */
+export function withRound<Result>(
+  round: Piece[],
+  work: FileWork,
+  use: (pieces: Piece[], executor: Executor) => Promise<Result>,
+): Promise<Result> {
+  if (isInline(work, round.at(-1)!.fileCells)) return use(round, callingThread);
+  return withCopies(
+    round.map(({ bytes }) => bytes),
+    (copies) =>
+      use(
+        round.map((piece, i) => ({ ...piece, bytes: copies[i]! })),
+        work.pool,
+      ),
+  );
 }
 
 export interface RoundLimits {
@@ -47,16 +42,16 @@ export async function* roundsOf(
   format: Format,
   limits: RoundLimits,
   work: FileWork,
-): AsyncGenerator<Round | RawRows> {
+): AsyncGenerator<Piece[] | RawRows> {
   const { perWorker, least, most } = ROUND_BYTES;
   const { workers } = work.pool;
   const mostBytes = workers === 1 ? 0 : Math.min(Math.max(workers * perWorker, least), most);
   let waiting: Piece[] = [];
   let [bytes, rows] = [0, 0];
-  function* endRound(): Generator<Round> {
+  function* endRound(): Generator<Piece[]> {
     const pieces = waiting;
     [waiting, bytes, rows] = [[], 0, 0];
-    if (pieces.length > 0) yield new Round(pieces, work, isInline(work, pieces.at(-1)!.fileCells));
+    if (pieces.length > 0) yield pieces;
   }
   try {
     for await (const portion of portions) {

@@ -1,20 +1,18 @@
 /** Rows turned into text on the pool, a stretch to a tile, and given back as bytes in their order. */
-import type { Range } from '../../pool/ranges.js';
+import { type Range, singly } from '../../pool/ranges.js';
 import { defineTask, type Task } from '../../pool/task.js';
 import { allocate } from '../../runtime/memory.js';
 import type { Chunks } from '../formats/format.js';
 import { packIds, unpackIds } from '../formats/portable.js';
 import { bufferOf } from '../formats/text.js';
-import { readAhead } from '../rows/batches.js';
 import type { Ids } from '../rows/matrix.js';
-import { leaseArrays, leaseCopies } from '../rows/scratch.js';
+import { Scratch, withCopies } from '../rows/scratch.js';
 import { type FileWork, stretchesOf } from '../rows/work.js';
 
 /** `ids` are those of these rows alone. */
 type TextOf<Input> = (input: Input, rows: Range, ids: Ids | undefined) => string | Promise<string>;
 
-interface TextJob<Input> {
-  input: Input;
+interface TextRound {
   stretches: Range[];
   ids: Uint8Array[];
   /** Each tile takes the next bytes of `room`, counts them in `taken`, and notes them in `bounds`. */
@@ -24,16 +22,21 @@ interface TextJob<Input> {
 }
 
 /** A tile returns only text for which there was no room. */
-type TextTask<Input> = Task<TextJob<Input>, Uint8Array | undefined>;
+type TextTask<Input> = Task<Input & { round: TextRound }, Uint8Array | undefined>;
 
-export function defineTextTask<Input>(module: string, name: string, textOf: TextOf<Input>): TextTask<Input> {
-  return defineTask(module, name, async (job: TextJob<Input>, { begin: tile }) => {
-    const text = await textOf(job.input, job.stretches[tile]!, unpackIds(job.ids[tile]));
+export function defineTextTask<Input>(
+  moduleUrl: string,
+  name: string,
+  textOf: TextOf<Input>,
+): TextTask<Input> {
+  return defineTask(moduleUrl, name, async (job: Input & { round: TextRound }, { begin: tile }) => {
+    const { stretches, ids, room, taken, bounds } = job.round;
+    const text = await textOf(job, stretches[tile]!, unpackIds(ids[tile]));
     const length = Buffer.byteLength(text);
-    const at = Number(Atomics.add(job.taken, 0, BigInt(length)));
-    if (at + length > job.room.length) return new TextEncoder().encode(text);
-    bufferOf(job.room.subarray(at, at + length)).write(text);
-    job.bounds.set([at, at + length], 2 * tile);
+    const at = Number(Atomics.add(taken, 0, BigInt(length)));
+    if (at + length > room.length) return new TextEncoder().encode(text);
+    bufferOf(room.subarray(at, at + length)).write(text);
+    bounds.set([at, at + length], 2 * tile);
     return undefined;
   });
 }
@@ -68,25 +71,40 @@ export async function* runTextTask<Input>(
   const tileCells = Math.min(Math.max((rows * width) / roundTiles, TILE_CELLS.least), TILE_CELLS.most);
   const tileRows = Math.ceil(tileCells / width);
 
-  async function* rounds(all: Range[]) {
-    while (all.length > 0) {
-      const stretches = all.splice(0, roundTiles);
-      const packed = ids && leaseCopies(stretches.map((stretch) => packIds(ids, stretch)));
-      const { arrays, release } = leaseArrays('uint8', [stretches.length * tileRows * width * CELL_BYTES]);
-      const [room, taken, bounds] = [
-        arrays[0]!,
-        allocate('uint64', 1),
-        allocate('uint32', 2 * stretches.length),
-      ];
-      const job = { input, stretches, ids: packed?.arrays ?? [], room, taken, bounds };
-      const spilt = await pool.run(task, job, stretchesOf(stretches.length), { signal, inline });
-      packed?.release();
-      const chunks = stretches.map((_, i) => spilt[i] ?? room.subarray(bounds[2 * i], bounds[2 * i + 1]));
-      yield { chunks, release };
-    }
+  const waiting = stretchesOf(rows, tileRows);
+
+  function startRound() {
+    const stretches = waiting.splice(0, roundTiles);
+    if (stretches.length === 0) return undefined;
+    const scratch = new Scratch('uint8', [stretches.length * tileRows * width * CELL_BYTES]);
+    const [room, taken, bounds] = [
+      scratch.arrays[0]!,
+      allocate('uint64', 1),
+      allocate('uint32', 2 * stretches.length),
+    ];
+    const chunks = withCopies(
+      ids ? stretches.map((stretch) => packIds(ids, stretch)) : [],
+      async (packed) => {
+        const job = { ...input, round: { stretches, ids: packed, room, taken, bounds } };
+        const spilt = await pool.run(task, job, singly(stretches.length), { signal, inline });
+        return stretches.map((_, i) => spilt[i] ?? room.subarray(bounds[2 * i], bounds[2 * i + 1]));
+      },
+    );
+    const settled = chunks.catch(() => {});
+    return { chunks, release: () => settled.then(() => scratch.release()) };
   }
-  for await (const { chunks, release } of readAhead(rounds(stretchesOf(rows, tileRows)))) {
-    yield* chunks;
-    release();
+
+  // The next round is formatted while this one is written.
+  let [current, next] = [startRound(), undefined as ReturnType<typeof startRound>];
+  try {
+    for (; current !== undefined; [current, next] = [next, undefined]) {
+      const chunks = await current.chunks;
+      next = startRound();
+      yield* chunks;
+      await current.release();
+    }
+  } finally {
+    void current?.release();
+    void next?.release();
   }
 }

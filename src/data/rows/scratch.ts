@@ -1,32 +1,47 @@
-/** Arrays in reused shared memory, for the length of a job. */
+/** Arrays in leased memory, for the pieces of a file on their way to and from the workers. */
 import { type ArrayOf, bytesPer, type Dtype, viewAs } from '../../runtime/dtype.js';
-import { allocateBytes, copyBytes } from '../../runtime/memory.js';
+import { type Lease, lease } from '../../runtime/leases.js';
+import { copyBytes } from '../../runtime/memory.js';
 
-const lease = (bytes: number) => ({ memory: allocateBytes(bytes), release(): void {} });
+/** A stream that a program drops half way runs no `finally`. */
+const dropped = new FinalizationRegistry((room: Lease) => room.release());
 
-export interface Scratch<Array> {
-  arrays: Array[];
-  /** They may then be written over, so no job may still be using them. After a failure one might. */
-  release(): void;
+/** Its arrays are not zeroed, and are valid only while it is held. */
+export class Scratch<D extends Dtype> {
+  readonly arrays: ArrayOf<D>[];
+  readonly #room: Lease;
+
+  constructor(dtype: D, lengths: readonly number[]) {
+    this.#room = lease(bytesPer(dtype) * lengths.reduce((all, length) => all + length, 0));
+    dropped.register(this, this.#room, this);
+    const { buffer, byteOffset } = this.#room.memory;
+    let at = byteOffset;
+    this.arrays = lengths.map((length) => {
+      const array = viewAs(dtype, buffer, at, length);
+      at += array.byteLength;
+      return array;
+    });
+  }
+
+  release(): void {
+    dropped.unregister(this);
+    this.#room.release();
+  }
 }
 
-/** They are not zeroed. */
-export function leaseArrays<D extends Dtype>(dtype: D, lengths: readonly number[]): Scratch<ArrayOf<D>> {
-  const room = lease(bytesPer(dtype) * lengths.reduce((all, length) => all + length, 0));
-  let at = room.memory.byteOffset;
-  const arrays = lengths.map((length) => {
-    const array = viewAs(dtype, room.memory.buffer, at, length);
-    at += array.byteLength;
-    return array;
-  });
-  return { arrays, release: () => room.release() };
-}
-
-export function leaseCopies(originals: readonly Uint8Array[]): Scratch<Uint8Array> {
-  const copies = leaseArrays(
+/** Lends copies that the workers can read. */
+export async function withCopies<Result>(
+  originals: readonly Uint8Array[],
+  use: (copies: Uint8Array[]) => Promise<Result>,
+): Promise<Result> {
+  const scratch = new Scratch(
     'uint8',
     originals.map(({ length }) => length),
   );
-  for (const [i, original] of originals.entries()) copyBytes(original, copies.arrays[i]!);
-  return copies;
+  try {
+    for (const [i, original] of originals.entries()) copyBytes(original, scratch.arrays[i]!);
+    return await use(scratch.arrays);
+  } finally {
+    scratch.release();
+  }
 }

@@ -47,7 +47,7 @@ export const callingThread: Executor = {
 };
 
 /** All but the last have `step` items. */
-export const stretchesOf = (count: number, step = 1): Range[] =>
+export const stretchesOf = (count: number, step: number): Range[] =>
   Array.from({ length: Math.ceil(count / step) }, (_, i) => ({
     begin: i * step,
     end: Math.min((i + 1) * step, count),

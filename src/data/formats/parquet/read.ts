@@ -2,15 +2,15 @@
 import { deserialize, serialize } from 'node:v8';
 import type { AsyncBuffer, ColumnData, FileMetaData, RowGroup } from 'hyparquet';
 import { EforestError, messageOf } from '../../../errors.js';
-import { type Range, sizeOf } from '../../../pool/ranges.js';
+import { type Range, singly, sizeOf } from '../../../pool/ranges.js';
 import { defineTask } from '../../../pool/task.js';
 import { keepChunks, type Source } from '../../../runtime/source.js';
 import { shown } from '../../../wording.js';
 import type { RawRows } from '../../cells/raw.js';
 import { keyOf } from '../../cells/words.js';
 import { checkShape } from '../../rows/matrix.js';
-import { leaseCopies } from '../../rows/scratch.js';
-import { type FileWork, isInline, stretchesOf } from '../../rows/work.js';
+import { withCopies } from '../../rows/scratch.js';
+import { type FileWork, isInline } from '../../rows/work.js';
 import type { Piece } from '../format.js';
 import { spansOf, takeRound } from './spans.js';
 
@@ -169,12 +169,13 @@ async function* piecesOf(
       spans[g]!.map(({ begin, end }) => tileOf(file, stored, columns.slice(begin, end))),
     ),
   ).catch(unreadable);
-  const { arrays, release } = leaseCopies(own.flatMap(({ group, bytes }) => [group, bytes]));
-  const tiles = own.map((tile, i) => ({ ...tile, group: arrays[2 * i]!, bytes: arrays[2 * i + 1]! }));
-  const decoded = await pool.run(decodeColumns, { schema, tiles, pieceRows }, stretchesOf(tiles.length), {
-    signal,
-  });
-  release();
+  const decoded = await withCopies(
+    own.flatMap(({ group, bytes }) => [group, bytes]),
+    (copies) => {
+      const tiles = own.map((tile, i) => ({ ...tile, group: copies[2 * i]!, bytes: copies[2 * i + 1]! }));
+      return pool.run(decodeColumns, { schema, tiles, pieceRows }, singly(tiles.length), { signal });
+    },
+  );
   for (const [g, { rows }] of groups.entries()) {
     const ofGroup = decoded.splice(0, spans[g]!.length);
     for (const [p, piece] of [...eachPiece(sizeOf(rows), pieceRows)].entries()) {

@@ -1,11 +1,11 @@
 /** Encodes the columns of each row group apart, and joins them into one file. */
 import type { ParquetWriter } from 'hyparquet-writer';
 import { EforestError } from '../../../errors.js';
-import { type Range, sizeOf } from '../../../pool/ranges.js';
+import { type Range, singly, sizeOf } from '../../../pool/ranges.js';
 import { defineTask } from '../../../pool/task.js';
 import { shown } from '../../../wording.js';
 import type { Ids } from '../../rows/matrix.js';
-import { leaseCopies } from '../../rows/scratch.js';
+import { withCopies } from '../../rows/scratch.js';
 import { type Cell, DATE_UNITS } from '../../rows/table.js';
 import { type FileWork, isInline, stretchesOf } from '../../rows/work.js';
 import type { Chunks } from '../format.js';
@@ -137,22 +137,19 @@ async function encodeHere(
   return encoded;
 }
 
-async function encodeOnPool(
+function encodeOnPool(
   sheet: PortableSheet,
   ids: Ids | undefined,
   groups: readonly Group[],
   storages: StorageName[] | undefined,
   { pool, signal }: FileWork,
 ): Promise<Encoded[]> {
-  const packed = ids && leaseCopies(groups.map(({ rows }) => packIds(ids, rows)));
-  const tiles = groups.flatMap(({ rows, spans }, g) =>
-    spans.map((span) => ({ rows, span, ids: packed?.arrays[g] })),
-  );
-  const encoded = await pool.run(encodeColumns, { sheet, storages, tiles }, stretchesOf(tiles.length), {
-    signal,
+  return withCopies(ids ? groups.map(({ rows }) => packIds(ids, rows)) : [], (packed) => {
+    const tiles = groups.flatMap(({ rows, spans }, g) =>
+      spans.map((span) => ({ rows, span, ids: packed[g] })),
+    );
+    return pool.run(encodeColumns, { sheet, storages, tiles }, singly(tiles.length), { signal });
   });
-  packed?.release();
-  return encoded;
 }
 
 /** Tells the library of a group that it did not write itself, as its own `write` would have. */
