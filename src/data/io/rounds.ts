@@ -6,7 +6,7 @@ import { withCopies } from '../rows/scratch.js';
 import { callingThread, type FileWork, isInline } from '../rows/work.js';
 
 /** Of the pieces and of the rows that they become. It is what keeps memory level. */
-const ROUND_BYTES = { perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };
+const ROUND_BYTES = { alone: 2 ** 18, perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };
 /** A piece whose rows could take more is parsed at once, so that they can be counted and converted in slices. */
 export const MOST_PART_BYTES = 2 ** 23;
 
@@ -43,9 +43,9 @@ export async function* roundsOf(
   limits: RoundLimits,
   work: FileWork,
 ): AsyncGenerator<Piece[] | RawRows> {
-  const { perWorker, least, most } = ROUND_BYTES;
+  const { alone, perWorker, least, most } = ROUND_BYTES;
   const { workers } = work.pool;
-  const mostBytes = workers === 1 ? 0 : Math.min(Math.max(workers * perWorker, least), most);
+  const mostBytes = workers === 1 ? alone : Math.min(Math.max(workers * perWorker, least), most);
   let waiting: Piece[] = [];
   let [bytes, rows] = [0, 0];
   function* endRound(): Generator<Piece[]> {
