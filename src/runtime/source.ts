@@ -3,9 +3,11 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { STANDARD_STREAM } from './files.js';
-import { copyBytes, pieces } from './memory.js';
+import { allocate, copyBytes, pieces } from './memory.js';
 
 const CHUNK_BYTES = 2 ** 20;
+/** Larger, since each is a buffer that a job must send to every worker. */
+const SHARED_CHUNK_BYTES = 2 ** 23;
 /** Deflate cannot shrink anything further than this. */
 const MAX_GZIP_RATIO = 1032;
 
@@ -82,15 +84,26 @@ export async function keepChunks(source: Source): Promise<Uint8Array[]> {
   return chunks;
 }
 
+/** A plain file's bytes from its start, read straight into memory that the workers can see. */
+export async function* sharedChunks(fillFrom: NonNullable<Source['fillFrom']>): AsyncGenerator<Uint8Array> {
+  for (let position = 0; ; position += SHARED_CHUNK_BYTES) {
+    const chunk = allocate('uint8', SHARED_CHUNK_BYTES);
+    const count = await fillFrom(chunk, position);
+    yield chunk.subarray(0, count);
+    if (count < chunk.length) return;
+  }
+}
+
 export async function openSource(path: string, gzipped: boolean): Promise<Source> {
   const file = path === STANDARD_STREAM ? undefined : await open(path);
   const stats = await file?.stat();
   const size = stats?.isFile() ? stats.size : Number.POSITIVE_INFINITY;
   const raw = file?.createReadStream({ highWaterMark: CHUNK_BYTES, autoClose: false }) ?? process.stdin;
   let readAtRandom = 0;
-  const fillFrom = (target: ArrayBufferView, position: number): Promise<number> => {
-    readAtRandom += target.byteLength;
-    return readAt(file!, target, position);
+  const fillFrom = async (target: ArrayBufferView, position: number): Promise<number> => {
+    const count = await readAt(file!, target, position);
+    readAtRandom += count;
+    return count;
   };
   // Errors reach the reader through the last stream.
   const stream = gzipped ? pipeline(raw, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : raw;

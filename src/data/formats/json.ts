@@ -130,9 +130,9 @@ export const jsonl: Format = {
   name: 'jsonl',
   pattern: /\.(?:jsonl|ndjson)$/,
 
-  async *split(source, { encoding }): AsyncGenerator<LinesPiece> {
+  async *split(source, { encoding }, work): AsyncGenerator<LinesPiece> {
     let [rest, firstLine, fileCells] = [NO_BYTES, 1, 0];
-    for await (const block of blocksOf(source, encoding)) {
+    for await (const block of blocksOf(source, encoding, work)) {
       fileCells = block.fileCells;
       const bytes = joined(rest, block.bytes);
       const end = block.lineFeeds > 0 ? bytes.lastIndexOf(LINE_FEED) + 1 : 0;

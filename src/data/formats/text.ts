@@ -2,8 +2,9 @@
 import { isUtf8 } from 'node:buffer';
 import { TextDecoder } from 'node:util';
 import { EforestError } from '../../errors.js';
-import type { Source } from '../../runtime/source.js';
+import { type Source, sharedChunks } from '../../runtime/source.js';
 import { grouped, shown } from '../../wording.js';
+import { type FileWork, isInline } from '../rows/work.js';
 
 /** A block's rows are read together, so this is also how far a cell's nearby cells reach. */
 const BLOCK_BYTES = 2 ** 18;
@@ -109,8 +110,8 @@ export interface Block {
   fileCells: number;
 }
 
-/** Without the byte-order mark. */
-export async function* blocksOf(source: Source, encoding = 'utf-8'): AsyncGenerator<Block> {
+/** Without the byte-order mark. `work` is where the blocks will be parsed, if not on this thread. */
+export async function* blocksOf(source: Source, encoding = 'utf-8', work?: FileWork): AsyncGenerator<Block> {
   const decoder = decoderFor(encoding);
   const recode = decoder.encoding === 'utf-8' ? utf8Checker() : transcoder(decoder);
   const size = source.fillFrom ? source.mostBytes : 0;
@@ -129,7 +130,8 @@ export async function* blocksOf(source: Source, encoding = 'utf-8'): AsyncGenera
     seen += bytes.length;
     return { bytes, lineFeeds, fileCells: Math.max(size, seen) / CELL_BYTES };
   };
-  for await (const chunk of source.chunks) {
+  const isShared = work && decoder.encoding === 'utf-8' && !isInline(work, size / CELL_BYTES);
+  for await (const chunk of isShared && source.fillFrom ? sharedChunks(source.fillFrom) : source.chunks) {
     for (let at = 0; at < chunk.length; at += BLOCK_BYTES)
       yield blockOf(bufferOf(chunk.subarray(at, at + BLOCK_BYTES)));
   }

@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { deserialize, serialize } from 'node:v8';
 import { singly, splitEvenly } from '../../pool/ranges.js';
 import { defineTask, type Task } from '../../pool/task.js';
-import { withCopies } from '../rows/scratch.js';
+import { withShared } from '../rows/scratch.js';
 import { callingThread, type FileWork, isInline } from '../rows/work.js';
 import { loadSharp } from './frame.js';
 
@@ -61,7 +61,7 @@ export async function eachImage<Input>(
   const pool = inline ? callingThread : work.pool;
   const stretches = splitEvenly(paths.length, inline ? 1 : paths.length / TILE_IMAGES);
   const lanes = Math.ceil(availableParallelism() / Math.min(pool.workers, stretches.length)) + 1;
-  await withCopies(
+  await withShared(
     stretches.map(({ begin, end }) => serialize([begin, paths.slice(begin, end)])),
     (lists) =>
       pool.run(task, { input, lists, lanes, ...(inline && { signal }) }, singly(lists.length), { signal }),

@@ -2,7 +2,7 @@
 import type { Executor } from '../../pool/executor.js';
 import type { RawRows } from '../cells/raw.js';
 import type { Format, Piece } from '../formats/format.js';
-import { withCopies } from '../rows/scratch.js';
+import { withShared } from '../rows/scratch.js';
 import { callingThread, type FileWork, isInline } from '../rows/work.js';
 
 /** Of the pieces and of the rows that they become. It is what keeps memory level. */
@@ -19,11 +19,11 @@ export function withRound<Result>(
   use: (pieces: Piece[], executor: Executor) => Promise<Result>,
 ): Promise<Result> {
   if (isInline(work, round.at(-1)!.fileCells)) return use(round, callingThread);
-  return withCopies(
+  return withShared(
     round.map(({ bytes }) => bytes),
-    (copies) =>
+    (shared) =>
       use(
-        round.map((piece, i) => ({ ...piece, bytes: copies[i]! })),
+        round.map((piece, i) => ({ ...piece, bytes: shared[i]! })),
         work.pool,
       ),
   );

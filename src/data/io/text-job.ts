@@ -6,7 +6,7 @@ import type { Chunks } from '../formats/format.js';
 import { packIds, unpackIds } from '../formats/portable.js';
 import { bufferOf } from '../formats/text.js';
 import type { Ids } from '../rows/matrix.js';
-import { Scratch, withCopies } from '../rows/scratch.js';
+import { Scratch, withShared } from '../rows/scratch.js';
 import { type FileWork, stretchesOf } from '../rows/work.js';
 
 /** `ids` are those of these rows alone. */
@@ -82,7 +82,7 @@ export async function* runTextTask<Input>(
       allocate('uint64', 1),
       allocate('uint32', 2 * stretches.length),
     ];
-    const chunks = withCopies(
+    const chunks = withShared(
       ids ? stretches.map((stretch) => packIds(ids, stretch)) : [],
       async (packed) => {
         const job = { ...input, round: { stretches, ids: packed, room, taken, bounds } };

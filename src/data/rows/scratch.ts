@@ -29,18 +29,24 @@ export class Scratch<D extends Dtype> {
   }
 }
 
-/** Lends copies that the workers can read. */
-export async function withCopies<Result>(
+/** Lends the arrays where the workers can read them, which for those in plain memory takes a copy. */
+export async function withShared<Result>(
   originals: readonly Uint8Array[],
-  use: (copies: Uint8Array[]) => Promise<Result>,
+  use: (arrays: Uint8Array[]) => Promise<Result>,
 ): Promise<Result> {
+  const isShared = ({ buffer }: Uint8Array): boolean => buffer instanceof SharedArrayBuffer;
   const scratch = new Scratch(
     'uint8',
-    originals.map(({ length }) => length),
+    originals.map((original) => (isShared(original) ? 0 : original.length)),
   );
   try {
-    for (const [i, original] of originals.entries()) copyBytes(original, scratch.arrays[i]!);
-    return await use(scratch.arrays);
+    return await use(
+      originals.map((original, i) => {
+        if (isShared(original)) return original;
+        copyBytes(original, scratch.arrays[i]!);
+        return scratch.arrays[i]!;
+      }),
+    );
   } finally {
     scratch.release();
   }

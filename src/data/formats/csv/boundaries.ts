@@ -1,16 +1,10 @@
 /** Finds where rows end without parsing their cells. It must see quotes exactly as `splitLines` does. */
 import type { Dialect } from './lines.js';
 
-const [QUOTE, SPACE, RETURN] = [0x22, 0x20, 0x0d];
+const [QUOTE, SPACE] = [0x22, 0x20];
 
-/** A call to `indexOf` costs as much as looking at this many bytes. */
-const NEAR_BYTES = 24;
-
-function nextQuote(bytes: Buffer, from: number): number {
-  const far = Math.min(from + NEAR_BYTES, bytes.length);
-  for (let at = from; at < far; at++) if (bytes[at] === QUOTE) return at;
-  return bytes.indexOf(QUOTE, far);
-}
+/** A row with many quoted line breaks could make each try read all of it. */
+const MOST_LANDMARKS = 4;
 
 /** Where the last whole row ends, or 0. The bytes must start with a row. */
 export function endOfRows(bytes: Buffer, dialect: Dialect): number {
@@ -32,27 +26,40 @@ export function endOfRows(bytes: Buffer, dialect: Dialect): number {
     let end = quote + 1;
     while (end < bytes.length && bytes[end] !== QUOTE && !endsCell(end)) end++;
     if (!endsCell(end)) return false;
-    const isBare = end === quote + 1 || (end === quote + 2 && bytes[quote + 1] === RETURN);
-    return isBare || bytes.toString('utf8', quote + 1, end).trim() === '';
+    return end === quote + 1 || bytes.toString('utf8', quote + 1, end).trim() === '';
   };
   const closingOf = (opening: number): number => {
-    for (let at = nextQuote(bytes, opening + 1); at >= 0; at = nextQuote(bytes, at + 1)) {
+    for (let at = bytes.indexOf(QUOTE, opening + 1); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
       if (bytes[at + 1] === QUOTE) at++;
       else if (closes(at)) return at;
     }
     return bytes.length;
   };
 
-  // The bounds of each quoted cell, in pairs.
-  const quoted: number[] = [];
-  for (let at = nextQuote(bytes, 0); at >= 0; at = nextQuote(bytes, at + 1)) {
-    if (!opens(at)) continue;
-    quoted.push(at);
-    at = closingOf(at);
-    quoted.push(at);
+  /** The last line end outside quotes, which is sure only if it is not before `from`. */
+  const lastEndFrom = (from: number): number => {
+    const quoted: [opening: number, closing: number][] = [];
+    for (let at = bytes.indexOf(QUOTE, from); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
+      if (!opens(at)) continue;
+      quoted.push([at, closingOf(at)]);
+      at = quoted.at(-1)![1];
+    }
+    let end = bytes.lastIndexOf(newline);
+    for (const [opening, closing] of quoted.reverse())
+      if (opening < end && end < closing) end = bytes.lastIndexOf(newline, opening);
+    return end;
+  };
+
+  // Most files need not be read from their start. A lone quote that cannot open a cell and could close
+  // one leaves no cell open, whatever came before it.
+  const isLandmark = (quote: number): boolean => bytes[quote - 1] !== QUOTE && !opens(quote) && closes(quote);
+  for (let at = bytes.lastIndexOf(newline), tries = 0; at > 0 && tries < MOST_LANDMARKS; ) {
+    at = bytes.lastIndexOf(QUOTE, at - 1);
+    if (at <= 0 || !isLandmark(at)) continue;
+    const end = lastEndFrom(at + 1);
+    if (end > at) return end + 1;
+    at = end;
+    tries++;
   }
-  let end = bytes.lastIndexOf(newline);
-  for (let i = quoted.length - 2; i >= 0 && end < quoted[i + 1]!; i -= 2)
-    if (end > quoted[i]!) end = bytes.lastIndexOf(newline, quoted[i]);
-  return end + 1;
+  return lastEndFrom(0) + 1;
 }

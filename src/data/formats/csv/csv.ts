@@ -36,7 +36,7 @@ const writerOf = (delimiter: string): LineWriter => ({
 const delimited = (name: string, pattern: RegExp, delimiter: string): Format => ({
   name,
   pattern,
-  split: (source, options) => splitDelimited(source, options, delimiter),
+  split: (source, options, work) => splitDelimited(source, options, delimiter, work),
   parse: parseDelimited,
   lineWriter: writerOf(delimiter),
 });

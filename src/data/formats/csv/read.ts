@@ -3,6 +3,7 @@ import { checkWhole, EforestError } from '../../../errors.js';
 import type { Source } from '../../../runtime/source.js';
 import { counted, grouped } from '../../../wording.js';
 import { isBlank, type RawRows } from '../../cells/raw.js';
+import type { FileWork } from '../../rows/work.js';
 import type { CellOptions, Piece } from '../format.js';
 import {
   type Block,
@@ -144,8 +145,9 @@ export async function* splitDelimited(
   source: Source,
   options: CellOptions,
   usual: string,
+  work: FileWork,
 ): AsyncGenerator<RawRows | DelimitedPiece> {
-  const blocks = blocksOf(source, options.encoding);
+  const blocks = blocksOf(source, options.encoding, work);
   const head = await readHead(blocks, options, usual);
   if (head === undefined) return;
   const { form } = head;

@@ -9,7 +9,7 @@ import { shown } from '../../../wording.js';
 import type { RawRows } from '../../cells/raw.js';
 import { keyOf } from '../../cells/words.js';
 import { checkShape } from '../../rows/matrix.js';
-import { withCopies } from '../../rows/scratch.js';
+import { withShared } from '../../rows/scratch.js';
 import { type FileWork, isInline } from '../../rows/work.js';
 import type { Piece } from '../format.js';
 import { spansOf, takeRound } from './spans.js';
@@ -169,10 +169,10 @@ async function* piecesOf(
       spans[g]!.map(({ begin, end }) => tileOf(file, stored, columns.slice(begin, end))),
     ),
   ).catch(unreadable);
-  const decoded = await withCopies(
+  const decoded = await withShared(
     own.flatMap(({ group, bytes }) => [group, bytes]),
-    (copies) => {
-      const tiles = own.map((tile, i) => ({ ...tile, group: copies[2 * i]!, bytes: copies[2 * i + 1]! }));
+    (shared) => {
+      const tiles = own.map((tile, i) => ({ ...tile, group: shared[2 * i]!, bytes: shared[2 * i + 1]! }));
       return pool.run(decodeColumns, { schema, tiles, pieceRows }, singly(tiles.length), { signal });
     },
   );

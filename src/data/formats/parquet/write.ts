@@ -5,7 +5,7 @@ import { type Range, singly, sizeOf } from '../../../pool/ranges.js';
 import { defineTask } from '../../../pool/task.js';
 import { shown } from '../../../wording.js';
 import type { Ids } from '../../rows/matrix.js';
-import { withCopies } from '../../rows/scratch.js';
+import { withShared } from '../../rows/scratch.js';
 import { type Cell, DATE_UNITS } from '../../rows/table.js';
 import { type FileWork, isInline, stretchesOf } from '../../rows/work.js';
 import type { Chunks } from '../format.js';
@@ -144,7 +144,7 @@ function encodeOnPool(
   storages: StorageName[] | undefined,
   { pool, signal }: FileWork,
 ): Promise<Encoded[]> {
-  return withCopies(ids ? groups.map(({ rows }) => packIds(ids, rows)) : [], (packed) => {
+  return withShared(ids ? groups.map(({ rows }) => packIds(ids, rows)) : [], (packed) => {
     const tiles = groups.flatMap(({ rows, spans }, g) =>
       spans.map((span) => ({ rows, span, ids: packed[g] })),
     );
