@@ -1,7 +1,7 @@
 /** Rules as the command prints them, made and put into words on the pool. */
 import type { Chunks } from '../data/formats/format.js';
 import { defineTextTask, runTextTask } from '../data/io/text-job.js';
-import { type FileWork, isInline } from '../data/rows/work.js';
+import type { FileWork } from '../data/rows/work.js';
 import { type Rule, type RuleBatch, type RuleJob, rulesOfRows, withIds } from '../forest/rules/rules.js';
 import { printable } from '../terminal/output.js';
 import { shown } from '../wording.js';
@@ -29,8 +29,8 @@ const formatRules = defineTextTask(
 export async function* textOfRules(batches: AsyncIterable<RuleBatch>, json: boolean, work: FileWork): Chunks {
   if (json) yield '[';
   for await (const { job, rows, ids, ruleCells: width } of batches) {
-    const inline = isInline(work, (job.firstRow + rows) * width);
-    yield* runTextTask(formatRules, { ...job, json }, { rows, width, ids, inline }, work);
+    const fileCells = (job.firstRow + rows) * width;
+    yield* runTextTask(formatRules, { ...job, json }, { rows, width, ids, fileCells }, work);
   }
   if (json) yield '\n]\n';
 }

@@ -42,8 +42,8 @@ export interface Piece {
   fileCells: number;
 }
 
-/** A chunk's bytes may be written over once the next chunk is asked for. */
-export type Chunks = AsyncIterable<Uint8Array | string>;
+/** A list is for one write. Its bytes may be written over once the next chunk is asked for. */
+export type Chunks = AsyncIterable<Uint8Array | Uint8Array[] | string>;
 
 /** A format whose rows are lines of text, which any thread can make. */
 export interface LineWriter {

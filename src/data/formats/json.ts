@@ -15,6 +15,7 @@ import {
   joined,
   LINE_FEED,
   NO_BYTES,
+  restOf,
 } from './text.js';
 
 type Library = typeof import('@streamparser/json');
@@ -137,7 +138,7 @@ export const jsonl: Format = {
       const bytes = joined(rest, block.bytes);
       const end = block.lineFeeds > 0 ? bytes.lastIndexOf(LINE_FEED) + 1 : 0;
       if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows: block.lineFeeds, fileCells, firstLine };
-      rest = bytes.subarray(end);
+      rest = restOf(bytes, block.bytes, bytes.length - end);
       firstLine += block.lineFeeds;
       checkRowBytes(rest, firstLine);
     }

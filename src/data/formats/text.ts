@@ -35,6 +35,12 @@ export function joined(first: Buffer, second: Buffer): Buffer {
     : Buffer.concat([first, second]);
 }
 
+/** The last `length` bytes of what was joined. Where it can it takes them from the block, beside the next one. */
+export const restOf = (whole: Buffer, block: Buffer, length: number): Buffer => {
+  const from = length <= block.length ? block : whole;
+  return from.subarray(from.length - length);
+};
+
 /** No character takes less than a byte, so only a long row has to be decoded. */
 export function checkRowBytes(row: Buffer, line: number, advice?: string): void {
   if (row.length > MAX_ROW_LENGTH) checkRowLength(row.toString().length, line, advice);
@@ -80,7 +86,7 @@ function utf8Checker(): Recoder {
     const bytes = next ? joined(held, next) : held;
     const whole = bytes.subarray(0, bytes.length - (next ? unfinishedBytes(bytes) : 0));
     if (!isUtf8(whole)) return beforeFault(whole.toString());
-    held = bytes.subarray(whole.length);
+    held = restOf(bytes, next ?? bytes, bytes.length - whole.length);
     const hasMark = isFirst && BYTE_ORDER_MARK.equals(whole.subarray(0, BYTE_ORDER_MARK.length));
     isFirst &&= whole.length === 0;
     return hasMark ? whole.subarray(BYTE_ORDER_MARK.length) : whole;

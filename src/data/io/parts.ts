@@ -1,9 +1,6 @@
 /** Converts the pieces of one file side by side, with the result of converting them in turn. */
 import { EforestError, type ErrorCode } from '../../errors.js';
 import { attachable } from '../../pool/attachments.js';
-import type { Executor } from '../../pool/executor.js';
-import { singly } from '../../pool/ranges.js';
-import { defineTask } from '../../pool/task.js';
 import { agreesWith, type Settled } from '../cells/notation.js';
 import type { RawRows } from '../cells/raw.js';
 import type { Piece } from '../formats/format.js';
@@ -12,7 +9,7 @@ import { type Conversion, Converter } from '../infer/converter.js';
 import { type FileNotes, mergeNotes } from '../infer/file-notes.js';
 import type { Cell } from '../rows/table.js';
 import type { FileWork } from '../rows/work.js';
-import { MOST_PART_BYTES, withRound } from './rounds.js';
+import { definePieceTask, MOST_PART_BYTES, runRound } from './rounds.js';
 
 interface Converted {
   rows: number;
@@ -48,15 +45,15 @@ interface ConvertJob {
   format: string;
   conversion: Conversion;
   settled: Settled;
-  slots: { piece: Piece; data: Float64Array }[];
+  /** For each piece, where its rows go. */
+  arrays: Float64Array[];
 }
 
-const convertPiece = defineTask(
+const convertPiece = definePieceTask(
   import.meta.url,
   'convertPiece',
-  ({ format, conversion, settled, slots }: ConvertJob, { begin }) => {
-    const { piece, data } = slots[begin]!;
-    const converter = new Converter(conversion, data, settled);
+  ({ format, conversion, settled, arrays }: ConvertJob, piece, place) => {
+    const converter = new Converter(conversion, arrays[place]!, settled);
     return convert(converter, async () => converter.add(await formatNamed(format).parse!(piece)));
   },
 );
@@ -87,10 +84,7 @@ export class FileConversion {
   }
 
   async *partsOf(round: Piece[] | RawRows): AsyncGenerator<Part> {
-    if (Array.isArray(round))
-      return yield* await withRound(round, this.#work, (pieces, executor) =>
-        this.#convertAll(pieces, executor),
-      );
+    if (Array.isArray(round)) return yield* await this.#convertAll(round);
     const step = Math.ceil(MOST_PART_BYTES / (8 * this.#conversion.schema.columns.length));
     for (let begin = 0; begin < Math.max(round.rows.length, 1); begin += step) {
       const end = Math.min(begin + step, round.rows.length);
@@ -104,18 +98,27 @@ export class FileConversion {
    * A column keeps the first decimal mark or order of dates that it uses, which a later piece of the
    * same round cannot know. So each chooses for itself, and one that chose otherwise is done again.
    */
-  async #convertAll(pieces: readonly Piece[], executor: Executor): Promise<Part[]> {
+  async #convertAll(pieces: readonly Piece[]): Promise<Part[]> {
     const arrays = this.#lend(pieces.map(({ mostRows }) => mostRows));
-    const slots = pieces.map((piece, i) => ({ piece, data: arrays[i]! }));
     const results: Converted[] = [];
     const parts: Part[] = [];
     const isValid = (i: number): boolean => i in results && agreesWith(results[i]!.choices, this.#settled);
     for (const [i, data] of arrays.entries()) {
       if (!isValid(i)) {
-        const due = singly(slots.length).filter(({ begin }) => begin >= i && !isValid(begin));
-        const job = { format: this.#format, conversion: this.#conversion, settled: this.#settled, slots };
-        const done = await executor.run(convertPiece, job, due, { signal: this.#work.signal });
-        for (const [tile, { begin }] of due.entries()) results[begin] = done[tile]!;
+        const due = [...pieces.keys()].filter((at) => at >= i && !isValid(at));
+        const job = {
+          format: this.#format,
+          conversion: this.#conversion,
+          settled: this.#settled,
+          arrays: due.map((at) => arrays[at]!),
+        };
+        const done = await runRound(
+          convertPiece,
+          job,
+          due.map((at) => pieces[at]!),
+          this.#work,
+        );
+        for (const [nth, at] of due.entries()) results[at] = done[nth]!;
       }
       parts.push(this.#accept(results[i]!, data));
       if (results[i]!.failure) break;

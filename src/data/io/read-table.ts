@@ -1,8 +1,6 @@
 /** Reads files of a table format: in one pass with a schema, and in two without. */
 
 import { EforestError } from '../../errors.js';
-import { singly } from '../../pool/ranges.js';
-import { defineTask } from '../../pool/task.js';
 import { naming } from '../../runtime/files.js';
 import type { Source } from '../../runtime/source.js';
 import type { ColumnOptions } from '../cells/options.js';
@@ -19,7 +17,7 @@ import { checkRowShape, type TableSchema } from '../rows/schema.js';
 import type { FileWork } from '../rows/work.js';
 import { BatchBuilder } from './batch-builder.js';
 import { FileConversion, type Part } from './parts.js';
-import { isPiece, roundsOf, withRound } from './rounds.js';
+import { definePieceTask, isPiece, roundsOf, runRound } from './rounds.js';
 
 export interface TableInput {
   /** For messages. A request's body has none. */
@@ -39,11 +37,11 @@ const UNLIMITED = Number.POSITIVE_INFINITY;
 const named = ({ path }: TableInput, error: unknown): unknown =>
   path === undefined ? error : naming(path, error);
 
-const scanPiece = defineTask(
+const scanPiece = definePieceTask(
   import.meta.url,
   'scanPiece',
-  async (job: { format: string; pieces: readonly Piece[]; missing: Options['missing'] }, { begin }) =>
-    scanRows(await formatNamed(job.format).parse!(job.pieces[begin]!), job.missing),
+  async (job: { format: string; missing: Options['missing'] }, piece) =>
+    scanRows(await formatNamed(job.format).parse!(piece), job.missing),
 );
 
 async function scanFile(input: TableInput, scan: TableScan, options: Options, work: FileWork): Promise<void> {
@@ -59,11 +57,7 @@ async function scanFile(input: TableInput, scan: TableScan, options: Options, wo
     );
     for await (const round of readAhead(rounds)) {
       const found = Array.isArray(round)
-        ? await withRound(round, work, (pieces, executor) =>
-            executor.run(scanPiece, { format: format.name, pieces, missing }, singly(pieces.length), {
-              signal: work.signal,
-            }),
-          )
+        ? await runRound(scanPiece, { format: format.name, missing }, round, work)
         : [scanRows(round, missing)];
       for (const scanned of found) scan.add(scanned);
     }

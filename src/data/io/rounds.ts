@@ -1,9 +1,10 @@
-/** Gathers a file's pieces into rounds. A round is one job for the pool, and each of its pieces one tile. */
-import type { Executor } from '../../pool/executor.js';
+/** Gathers a file's pieces into rounds. A round is one job for the pool. */
+import { splitEvenly } from '../../pool/ranges.js';
+import { defineTask, type Task } from '../../pool/task.js';
 import type { RawRows } from '../cells/raw.js';
 import type { Format, Piece } from '../formats/format.js';
 import { withShared } from '../rows/scratch.js';
-import { callingThread, type FileWork, isInline } from '../rows/work.js';
+import { type FileWork, isInline, mostTiles } from '../rows/work.js';
 
 /** Of the pieces and of the rows that they become. It is what keeps memory level. */
 const ROUND_BYTES = { alone: 2 ** 18, perWorker: 2 ** 21, least: 2 ** 23, most: 2 ** 29 };
@@ -12,21 +13,42 @@ export const MOST_PART_BYTES = 2 ** 23;
 
 export const isPiece = (portion: Piece | RawRows): portion is Piece => 'bytes' in portion;
 
-/** Lends the executor for a round, and its pieces where that executor can read them. */
-export function withRound<Result>(
-  round: Piece[],
+export type PieceTask<Input, Result> = Task<Input & { pieces: readonly Piece[] }, Result[]>;
+
+/** `use` is given one piece, and its place in the round. */
+export function definePieceTask<Input, Result>(
+  moduleUrl: string,
+  name: string,
+  use: (input: Input, piece: Piece, place: number) => Promise<Result>,
+): PieceTask<Input, Result> {
+  return defineTask(moduleUrl, name, async (job, { begin, end }) => {
+    const results: Result[] = [];
+    for (let place = begin; place < end; place++) results.push(await use(job, job.pieces[place]!, place));
+    return results;
+  });
+}
+
+/** Gives each piece's result. */
+export async function runRound<Input, Result>(
+  task: PieceTask<Input, Result>,
+  input: Input,
+  round: readonly Piece[],
   work: FileWork,
-  use: (pieces: Piece[], executor: Executor) => Promise<Result>,
-): Promise<Result> {
-  if (isInline(work, round.at(-1)!.fileCells)) return use(round, callingThread);
-  return withShared(
+): Promise<Result[]> {
+  const { pool, signal } = work;
+  const { fileCells } = round.at(-1)!;
+  if (isInline(work, fileCells))
+    return task.run({ ...input, pieces: round }, { begin: 0, end: round.length });
+  const results = await withShared(
     round.map(({ bytes }) => bytes),
-    (shared) =>
-      use(
-        round.map((piece, i) => ({ ...piece, bytes: shared[i]! })),
-        work.pool,
-      ),
+    (shared) => {
+      const pieces = round.map((piece, i) => ({ ...piece, bytes: shared[i]! }));
+      return pool.run(task, { ...input, pieces }, splitEvenly(pieces.length, mostTiles(work, fileCells)), {
+        signal,
+      });
+    },
   );
+  return results.flat() as Result[];
 }
 
 export interface RoundLimits {

@@ -7,7 +7,7 @@ import { packIds, unpackIds } from '../formats/portable.js';
 import { bufferOf } from '../formats/text.js';
 import type { Ids } from '../rows/matrix.js';
 import { Scratch, withShared } from '../rows/scratch.js';
-import { type FileWork, stretchesOf } from '../rows/work.js';
+import { type FileWork, isInline, mostTiles, stretchesOf } from '../rows/work.js';
 
 /** `ids` are those of these rows alone. */
 type TextOf<Input> = (input: Input, rows: Range, ids: Ids | undefined) => string | Promise<string>;
@@ -41,10 +41,11 @@ export function defineTextTask<Input>(
   });
 }
 
-/** Small tiles keep all workers busy to the end, and large ones take fewer writes. */
-const TILE_CELLS = { least: 2 ** 13, most: 2 ** 17 };
+/** Small tiles keep all workers busy to the end. */
+const TILE_CELLS = { least: 2 ** 13, most: 2 ** 18 };
 const TILES_PER_WORKER = 4;
 const MOST_ROUND_TILES = 256;
+const WRITE_TILES = 8;
 /** Room for a float with all its digits. What is not used is never touched. */
 const CELL_BYTES = 24;
 
@@ -53,7 +54,8 @@ export interface TextRows {
   /** About how many cells of a table one row's text amounts to. */
   width: number;
   ids: Ids | undefined;
-  inline?: boolean;
+  /** Those of these rows and of all before them. */
+  fileCells: number;
 }
 
 export async function* textInTurn(rows: number, width: number, textOf: (rows: Range) => string): Chunks {
@@ -64,10 +66,12 @@ export async function* textInTurn(rows: number, width: number, textOf: (rows: Ra
 export async function* runTextTask<Input>(
   task: TextTask<Input>,
   input: Input,
-  { rows, width, ids, inline }: TextRows,
-  { pool, signal }: FileWork,
+  { rows, width, ids, fileCells }: TextRows,
+  work: FileWork,
 ): Chunks {
-  const roundTiles = Math.min(TILES_PER_WORKER * pool.workers, MOST_ROUND_TILES);
+  const { pool, signal } = work;
+  const inline = isInline(work, fileCells);
+  const roundTiles = Math.min(TILES_PER_WORKER * pool.workers, MOST_ROUND_TILES, mostTiles(work, fileCells));
   const tileCells = Math.min(Math.max((rows * width) / roundTiles, TILE_CELLS.least), TILE_CELLS.most);
   const tileRows = Math.ceil(tileCells / width);
 
@@ -100,7 +104,7 @@ export async function* runTextTask<Input>(
     for (; current !== undefined; [current, next] = [next, undefined]) {
       const chunks = await current.chunks;
       next = startRound();
-      yield* chunks;
+      for (const { begin, end } of stretchesOf(chunks.length, WRITE_TILES)) yield chunks.slice(begin, end);
       await current.release();
     }
   } finally {

@@ -34,7 +34,12 @@ export async function* writeLines(format: Format, sheets: AsyncIterable<Sheet>, 
       yield* textInTurn(rows, width, (stretch) => joinLines(stretch, lineOf));
     } else {
       const job = { format: format.name, sheet: portableOf(sheet), isFirst };
-      yield* runTextTask(formatRows, job, { rows, width, ids: source.rows.ids }, work);
+      yield* runTextTask(
+        formatRows,
+        job,
+        { rows, width, ids: source.rows.ids, fileCells: written * width },
+        work,
+      );
     }
   }
   if (closing) yield closing(written);

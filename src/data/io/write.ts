@@ -91,18 +91,30 @@ function outputOf(path: string, rows: Batched<RowsInput | PendingRows>, options:
 
 /** A stream may keep a chunk after it has asked for the next. */
 async function* copiesOf(chunks: Chunks): AsyncGenerator<Buffer> {
-  for await (const chunk of chunks) yield Buffer.from(chunk);
+  for await (const chunk of chunks) yield Array.isArray(chunk) ? Buffer.concat(chunk) : Buffer.from(chunk);
+}
+
+async function writeChunks(file: FileHandle, chunks: Chunks): Promise<void> {
+  for await (const chunk of chunks) {
+    if (!Array.isArray(chunk)) {
+      await writeFile(file, chunk);
+      continue;
+    }
+    const { bytesWritten } = await file.writev(chunk);
+    // A disk that fills up cuts the write short, and only the next one tells why.
+    if (bytesWritten < chunk.reduce((all, { length }) => all + length, 0))
+      await writeFile(file, Buffer.concat(chunk).subarray(bytesWritten));
+  }
 }
 
 /** Waits for each write, since the chunk's memory may be used again. */
 export async function writeToStandardOutput(chunks: Chunks): Promise<void> {
+  const write = (part: Uint8Array | string): Promise<void> =>
+    new Promise((done, fail) => process.stdout.write(part, (error) => (error ? fail(error) : done())));
   const failure = (): void => {}; // It reaches the caller through the callback.
   process.stdout.on('error', failure);
   try {
-    for await (const chunk of chunks)
-      await new Promise<void>((done, fail) =>
-        process.stdout.write(chunk, (error) => (error ? fail(error) : done())),
-      );
+    for await (const chunk of chunks) for (const part of [chunk].flat()) await write(part);
   } finally {
     setImmediate(() => process.stdout.off('error', failure));
   }
@@ -117,7 +129,7 @@ export async function write(
   const { chunks, gzipped, header } = outputOf(path, rows, options);
 
   const writePlain = async (file: FileHandle): Promise<void> => {
-    await writeFile(file, chunks);
+    await writeChunks(file, chunks);
     if (header) await file.writev([header()], 0);
   };
   const send = (bytes: Chunks, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
@@ -135,7 +147,7 @@ export async function write(
     return stream(join(tmpdir(), 'eforest'), writeToStandardOutput);
   }
   return writeWhole(path, (file) =>
-    gzipped ? stream(path, (bytes) => writeFile(file, bytes)) : writePlain(file),
+    gzipped ? stream(path, (bytes) => writeChunks(file, bytes)) : writePlain(file),
   );
 }
 
@@ -150,7 +162,8 @@ export async function writeToBuffer(
 ): Promise<Buffer> {
   const { chunks, gzipped, header } = outputOf('', rows, { ...options, format, pool: callingThread });
   const parts: Uint8Array[] = [];
-  for await (const chunk of chunks) parts.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+  for await (const chunk of chunks)
+    parts.push(...[typeof chunk === 'string' ? Buffer.from(chunk) : chunk].flat());
   // The finished header takes the place of the first chunk, which is the unfinished one.
   if (header) parts[0] = header();
   const bytes = Buffer.concat(parts);

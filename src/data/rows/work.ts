@@ -15,11 +15,12 @@ export interface FileWork extends FileOptions {
   pool: Executor;
 }
 
-/**
- * Each thread must start, and compile the parser anew, which a small file does not repay. A few workers
- * win back less, since the calling thread keeps up with them for longer.
- */
-const leastCellsFor = (workers: number): number => 2 ** 18 * Math.max(1, 16 / workers);
+/** Each thread must load and compile a parser or a writer anew, which takes as long as this many cells. */
+const WARM_UP_CELLS = 2 ** 18;
+const LEAST_TILES = 4;
+
+/** A few workers win back less of that, since the calling thread keeps up with them for longer. */
+const leastCellsFor = (workers: number): number => WARM_UP_CELLS * Math.max(1, 16 / workers);
 
 export const workOf = ({ pool, signal, leastPoolCells }: FileOptions): FileWork => ({
   pool: pool ?? defaultPool(),
@@ -33,6 +34,12 @@ export const workOf = ({ pool, signal, leastPoolCells }: FileOptions): FileWork 
  */
 export const isInline = ({ pool, leastPoolCells }: FileWork, cells: number): boolean =>
   pool.workers === 1 || cells < (leastPoolCells ?? leastCellsFor(pool.workers));
+
+/** The most tiles for a job on such a file. Where it would not repay every worker's warm-up, a few take it all. */
+export function mostTiles({ pool, leastPoolCells }: FileWork, cells: number): number {
+  const repaid = Math.max(Math.ceil(cells / (leastPoolCells ?? WARM_UP_CELLS)), LEAST_TILES);
+  return repaid < pool.workers ? repaid : Number.POSITIVE_INFINITY;
+}
 
 export const callingThread: Executor = {
   workers: 1,

@@ -15,6 +15,7 @@ import {
   joined,
   LINE_FEED,
   MAX_ROW_LENGTH,
+  restOf,
 } from '../text.js';
 import { endOfRows } from './boundaries.js';
 import { checkDelimiter, findDelimiter } from './dialect.js';
@@ -163,7 +164,7 @@ export async function* splitDelimited(
     // Each cell of a row takes at least the byte that ends it.
     const mostRows = Math.min(lines, Math.floor(end / Math.max(form.layout.width, 1)));
     if (end > 0) yield { bytes: bytes.subarray(0, end), mostRows, fileCells, form, firstLine };
-    rest = bytes.subarray(end);
+    rest = restOf(bytes, block, bytes.length - end);
     firstLine += lines;
     checkRowBytes(rest, firstLine, OPEN_QUOTE);
   }
