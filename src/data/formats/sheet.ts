@@ -8,6 +8,7 @@ import { plainCell } from '../cells/readers.js';
 import { keyOf, numberedName } from '../cells/words.js';
 import { treeName } from '../infer/matrix-schemas.js';
 import { type Matrix, rowCount, toMatrix, widthOf } from '../rows/matrix.js';
+import { PendingRows } from '../rows/pending.js';
 import { type Cell, type Column, cellOf, Table } from '../rows/table.js';
 
 /** The kind of a record's field or of an identifier is not known. */
@@ -16,12 +17,14 @@ export type Field = Column | { name: string; kind?: undefined };
 export interface Sheet {
   fields: readonly Field[];
   rows: number;
-  cells(row: number): Cell[];
+  cell(row: number, field: number): Cell;
   /** Set for a matrix without identifiers, which needs no header. */
   bare?: Matrix | undefined;
+  /** What another thread can make the sheet from. Records stay on the thread that has them. */
+  source?: { rows: Matrix | PendingRows; isCodes: boolean } | undefined;
 }
 
-function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
+export function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
   const { data, ids = [] } = matrix;
   const width = widthOf(matrix);
   const kind = isFloat(dtypeOf(data)) ? 'number' : 'integer';
@@ -40,13 +43,28 @@ function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
     fields: [...ids.map(({ name }) => ({ name })), ...columns],
     rows: rowCount(matrix),
     bare: matrix instanceof Table || ids.length > 0 ? undefined : matrix,
-    cells(row) {
-      const cells = ids.map(({ values }) => values[row] ?? null);
-      for (let c = 0; c < width; c++) {
-        const held = data[row * width + c]!;
-        cells.push(typeof held === 'bigint' ? plainCell(held)! : cellOf(columns[c]!, held));
-      }
-      return cells;
+    source: { rows: matrix, isCodes },
+    cell(row, field) {
+      const c = field - ids.length;
+      if (c < 0) return ids[field]!.values[row] ?? null;
+      const held = data[row * width + c]!;
+      return typeof held === 'bigint' ? plainCell(held)! : cellOf(columns[c]!, held);
+    },
+  };
+}
+
+/** The rows are made only if a cell is asked for. */
+function sheetOfPending(pending: PendingRows, isCodes: boolean): Sheet {
+  const { maker, input, count, ids } = pending;
+  const { fields } = sheetOfMatrix(new PendingRows(maker, input, 0, ids).make(), isCodes);
+  let whole: Sheet | undefined;
+  return {
+    fields,
+    rows: count,
+    source: { rows: pending, isCodes },
+    cell(row, field) {
+      whole ??= sheetOfMatrix(pending.make(), isCodes);
+      return whole.cell(row, field);
     },
   };
 }
@@ -55,20 +73,19 @@ function sheetOfRecords({ names = [], rows }: RawRows): Sheet {
   return {
     fields: names.map((name) => ({ name })),
     rows: rows.length,
-    cells: (row) =>
-      names.map((name, c) => {
-        const cell = plainCell(rows[row]![c]);
-        if (cell !== undefined) return cell;
-        throw new EforestError(
-          'BAD_VALUE',
-          `Row ${row}, column ${shown(name)}: expected a cell, but got ${shown(rows[row]![c])}.`,
-        );
-      }),
+    cell(row, c) {
+      const cell = plainCell(rows[row]![c]);
+      if (cell !== undefined) return cell;
+      throw new EforestError(
+        'BAD_VALUE',
+        `Row ${row}, column ${shown(names[c])}: expected a cell, but got ${shown(rows[row]![c])}.`,
+      );
+    },
   };
 }
 
 /** A later batch of records may leave fields out, or have them in another order. */
-function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): Sheet {
+export function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): Sheet {
   const [wanted, given] = [fields, sheet.fields].map((list) => list.map(({ name }) => name)) as [
     string[],
     string[],
@@ -85,11 +102,15 @@ function alignedTo(fields: readonly Field[], sheet: Sheet, isSparse: boolean): S
   return {
     fields,
     rows: sheet.rows,
-    cells(row) {
-      const cells = sheet.cells(row);
-      return places.map((place) => cells[place] ?? null);
-    },
+    source: sheet.source,
+    cell: (row, field) => (places[field]! < 0 ? null : sheet.cell(row, places[field]!)),
   };
+}
+
+function sheetOf(batch: unknown, isCodes: boolean): Sheet {
+  if (areRecords(batch)) return sheetOfRecords(rawOfItems(batch));
+  if (batch instanceof PendingRows) return sheetOfPending(batch, isCodes);
+  return sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
 }
 
 /** Gives an empty sheet only where there are no rows at all, for the sake of its header. */
@@ -97,16 +118,13 @@ export async function* sheetsOf(batches: AsyncIterable<unknown>, isCodes: boolea
   let fields: readonly Field[] | undefined;
   let empty: Sheet | undefined;
   for await (const batch of batches) {
-    const isSparse = areRecords(batch);
-    const sheet = isSparse
-      ? sheetOfRecords(rawOfItems(batch))
-      : sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
+    const sheet = sheetOf(batch, isCodes);
     if (sheet.rows === 0) {
       empty ??= sheet;
       continue;
     }
     fields ??= sheet.fields;
-    yield alignedTo(fields, sheet, isSparse);
+    yield alignedTo(fields, sheet, areRecords(batch));
   }
   if (fields === undefined && empty !== undefined) yield empty;
 }

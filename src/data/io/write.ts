@@ -14,10 +14,13 @@ import { checkNumeric, type RowsInput } from '../infer/conform.js';
 import { guessTable } from '../infer/guess.js';
 import { type Batched, batchesOf } from '../rows/batches.js';
 import { type Matrix, rowCount, toMatrix } from '../rows/matrix.js';
+import { made, type PendingRows } from '../rows/pending.js';
 import { checkRowShape } from '../rows/schema.js';
 import { Table } from '../rows/table.js';
+import { callingThread, type FileOptions, workOf } from '../rows/work.js';
+import { writeLines } from './write-lines.js';
 
-export interface WriteOptions {
+export interface WriteOptions extends FileOptions {
   /** Such as `npy` or `csv.gz`. By default the file's name tells, and `-` gets CSV. */
   format?: string | undefined;
   /** Where a matrix needs names for its columns, they are tree0, tree1 and so on. */
@@ -74,28 +77,63 @@ interface Output {
   header?: (() => Uint8Array) | undefined;
 }
 
-function outputOf(path: string, rows: Batched<RowsInput>, options: WriteOptions): Output {
+function outputOf(path: string, rows: Batched<RowsInput | PendingRows>, options: WriteOptions): Output {
   const { format, gzipped } = chooseFormat('write', path, options.format);
+  const [batches, isCodes] = [batchesOf(rows), options.codes === true];
+  if (format.lineWriter)
+    return { gzipped, chunks: writeLines(format, sheetsOf(batches, isCodes), workOf(options)) };
+  // The other formats are not written a stretch of rows at a time.
   if (format.writeSheets)
-    return { gzipped, chunks: format.writeSheets(sheetsOf(batchesOf(rows), options.codes === true)) };
+    return { gzipped, chunks: format.writeSheets(sheetsOf(made(batches), isCodes), workOf(options)) };
   const serialiser = new Serialiser(format.writer!);
-  return { gzipped, chunks: serialiser.chunks(batchesOf(rows)), header: () => serialiser.header() };
+  return { gzipped, chunks: serialiser.chunks(made(batches)), header: () => serialiser.header() };
+}
+
+/** A stream may keep a chunk after it has asked for the next. */
+async function* copiesOf(chunks: Chunks): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) yield Array.isArray(chunk) ? Buffer.concat(chunk) : Buffer.from(chunk);
+}
+
+async function writeChunks(file: FileHandle, chunks: Chunks): Promise<void> {
+  for await (const chunk of chunks) {
+    if (!Array.isArray(chunk)) {
+      await writeFile(file, chunk);
+      continue;
+    }
+    const { bytesWritten } = await file.writev(chunk);
+    // A disk that fills up cuts the write short, and only the next one tells why.
+    if (bytesWritten < chunk.reduce((all, { length }) => all + length, 0))
+      await writeFile(file, Buffer.concat(chunk).subarray(bytesWritten));
+  }
+}
+
+/** Waits for each write, since the chunk's memory may be used again. */
+export async function writeToStandardOutput(chunks: Chunks): Promise<void> {
+  const write = (part: Uint8Array | string): Promise<void> =>
+    new Promise((done, fail) => process.stdout.write(part, (error) => (error ? fail(error) : done())));
+  const failure = (): void => {}; // It reaches the caller through the callback.
+  process.stdout.on('error', failure);
+  try {
+    for await (const chunk of chunks) for (const part of [chunk].flat()) await write(part);
+  } finally {
+    setImmediate(() => process.stdout.off('error', failure));
+  }
 }
 
 /** Writes rows or codes to a file, which appears whole or not at all. `-` is standard output. */
 export async function write(
   path: string,
-  rows: Batched<RowsInput>,
+  rows: Batched<RowsInput | PendingRows>,
   options: WriteOptions = {},
 ): Promise<void> {
   const { chunks, gzipped, header } = outputOf(path, rows, options);
 
   const writePlain = async (file: FileHandle): Promise<void> => {
-    await writeFile(file, chunks);
+    await writeChunks(file, chunks);
     if (header) await file.writev([header()], 0);
   };
   const send = (bytes: Chunks, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
-    gzipped ? pipeline(bytes, createGzip(), sink) : sink(bytes);
+    gzipped ? pipeline(copiesOf(bytes), createGzip(), sink) : sink(bytes);
   // A stream cannot go back to finish a header, so formats that have one pass through a file.
   const stream = (neighbour: string, sink: (bytes: Chunks) => Promise<void>): Promise<void> =>
     header === undefined
@@ -106,15 +144,15 @@ export async function write(
         });
 
   if (path === STANDARD_STREAM) {
-    return stream(join(tmpdir(), 'eforest'), (bytes) => pipeline(bytes, process.stdout, { end: false }));
+    return stream(join(tmpdir(), 'eforest'), writeToStandardOutput);
   }
   return writeWhole(path, (file) =>
-    gzipped ? stream(path, (bytes) => writeFile(file, bytes)) : writePlain(file),
+    gzipped ? stream(path, (bytes) => writeChunks(file, bytes)) : writePlain(file),
   );
 }
 
 /**
- * The bytes that `write` would put in a file of this format.
+ * The bytes that `write` would put in a file of this format, made on the calling thread.
  * @internal Left out of the declarations, which must compile without Node's types.
  */
 export async function writeToBuffer(
@@ -122,9 +160,10 @@ export async function writeToBuffer(
   rows: Batched<RowsInput>,
   options: WriteOptions = {},
 ): Promise<Buffer> {
-  const { chunks, gzipped, header } = outputOf('', rows, { ...options, format });
+  const { chunks, gzipped, header } = outputOf('', rows, { ...options, format, pool: callingThread });
   const parts: Uint8Array[] = [];
-  for await (const chunk of chunks) parts.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+  for await (const chunk of chunks)
+    parts.push(...[typeof chunk === 'string' ? Buffer.from(chunk) : chunk].flat());
   // The finished header takes the place of the first chunk, which is the unfinished one.
   if (header) parts[0] = header();
   const bytes = Buffer.concat(parts);
