@@ -8,7 +8,7 @@ import type { Context } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
 import { createPool } from '../pool/pool.js';
 import { naming } from '../runtime/files.js';
-import type { Service } from '../server/app.js';
+import type { Service } from '../server/front/app.js';
 import { wholeNumber } from '../terminal/flags.js';
 import { print } from '../terminal/output.js';
 
@@ -85,7 +85,7 @@ export async function listen(
   const token = await readToken(flags.tokenFile);
   // Imported here, so that other commands start without loading Fastify.
   const [{ buildService }, { default: pino }] = await Promise.all([
-    import('../server/app.js'),
+    import('../server/front/app.js'),
     import('pino'),
   ]);
 

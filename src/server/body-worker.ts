@@ -5,7 +5,7 @@ import { EforestError, type ErrorCode } from '../errors.js';
 import { type ForestTransfer, fromTransfer } from '../forest/transfer.js';
 import { share } from '../runtime/memory.js';
 import { lowerPriority } from '../runtime/priority.js';
-import type { Options } from './operations.js';
+import type { Options } from './protocol/operations.js';
 import {
   type Parsed,
   parse,
@@ -15,7 +15,7 @@ import {
   run,
   type WrittenReply,
   write,
-} from './request-steps.js';
+} from './protocol/request-steps.js';
 
 export interface BodyJobs {
   parse(request: RawRequest): Promise<Parsed>;

@@ -1,6 +1,6 @@
 /** What /metrics tells Prometheus. */
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
-import type { Admission } from './admission.js';
+import type { Admission } from './front/admission.js';
 
 /** What is known of a finished request. It is logged too, so it holds nothing of the rows. */
 export interface RequestRecord {

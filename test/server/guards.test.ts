@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { writeToBuffer } from '#src/data/io/write.js';
 import { seededRandom } from '#src/data/rows/drawings.js';
 import { createPool, train } from '#src/index.js';
-import { Admission } from '#src/server/admission.js';
+import { Admission } from '#src/server/front/admission.js';
 import { bytesOf, quiet, randomBytes, rowsOf } from '../support/helpers.js';
 import { until } from '../support/processes.js';
 import { serviceOf } from '../support/service.js';

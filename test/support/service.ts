@@ -1,4 +1,4 @@
-import { buildService } from '#src/server/app.js';
+import { buildService } from '#src/server/front/app.js';
 
 const MIB = 2 ** 20;
 const USUAL = {

@@ -12,20 +12,20 @@ import Fastify, {
   type FastifyRequest,
   LogController,
 } from 'fastify';
-import { EforestError, ERRORS } from '../errors.js';
-import type { WorkOptions } from '../forest/context.js';
-import type { Forest } from '../forest/forest.js';
+import { EforestError, ERRORS } from '../../errors.js';
+import type { WorkOptions } from '../../forest/context.js';
+import type { Forest } from '../../forest/forest.js';
 
-import { shown } from '../wording.js';
+import { shown } from '../../wording.js';
+import { createMetrics, type RequestRecord } from '../metrics.js';
+import { JSON_TYPE, MEDIA_TYPES } from '../protocol/bodies.js';
+import type { Limits } from '../protocol/request-steps.js';
+import { Status } from '../protocol/schemas.js';
 import { Admission } from './admission.js';
-import { JSON_TYPE, MEDIA_TYPES } from './bodies/bodies.js';
-import { readInTurns } from './bodies/receive.js';
 import { Dispatcher } from './dispatcher.js';
-import { createMetrics, type RequestRecord } from './metrics.js';
 import { servePage } from './page.js';
-import type { Limits } from './request-steps.js';
+import { readInTurns } from './receive.js';
 import { addModelRoutes } from './routes.js';
-import { Status } from './schemas.js';
 
 declare module 'fastify' {
   interface FastifyRequest {

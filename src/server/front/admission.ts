@@ -1,5 +1,5 @@
 /** Bounds the memory of the requests that are under way: their bodies, rows and replies. */
-import { EforestError } from '../errors.js';
+import { EforestError } from '../../errors.js';
 
 /** What a request costs before it has any body. */
 const REQUEST_BYTES = 2 ** 14;

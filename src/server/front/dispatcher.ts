@@ -1,16 +1,15 @@
 /** Takes a request from its bytes to those of its reply, and decides where each step runs. */
 import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { type Matrix, rowCount } from '../data/rows/matrix.js';
-import { EforestError } from '../errors.js';
-import type { WorkOptions } from '../forest/context.js';
-import type { Forest } from '../forest/forest.js';
-import { toTransfer } from '../forest/transfer.js';
-import { grouped } from '../wording.js';
-import type { Reservation } from './admission.js';
-import { BodyPools } from './body-pools.js';
-import type { RequestRecord } from './metrics.js';
-import { OPERATIONS } from './operations.js';
+import { type Matrix, rowCount } from '../../data/rows/matrix.js';
+import { EforestError } from '../../errors.js';
+import type { WorkOptions } from '../../forest/context.js';
+import type { Forest } from '../../forest/forest.js';
+import { toTransfer } from '../../forest/transfer.js';
+import { grouped } from '../../wording.js';
+import { BodyPools } from '../body-pools.js';
+import type { RequestRecord } from '../metrics.js';
+import { OPERATIONS } from '../protocol/operations.js';
 import {
   type Parsed,
   parse,
@@ -20,7 +19,8 @@ import {
   run,
   type WrittenReply,
   write,
-} from './request-steps.js';
+} from '../protocol/request-steps.js';
+import type { Reservation } from './admission.js';
 
 /** The main thread reads or writes this much in about a millisecond. */
 const INLINE_BYTES = 2 ** 16;

@@ -2,7 +2,7 @@
 import type { Readable } from 'node:stream';
 import { EforestError } from '../../errors.js';
 import { grouped } from '../../wording.js';
-import type { Reservation } from '../admission.js';
+import type { Reservation } from './admission.js';
 
 export const tooLong = (limit: number): EforestError =>
   new EforestError('LIMIT', `A body may have at most ${grouped(limit)} bytes. Send fewer rows at a time.`);

@@ -1,15 +1,15 @@
 /** What each POST route takes and does, and how large its reply can be. */
 import Type, { type TProperties } from 'typebox';
-import type { Matrix } from '../data/rows/matrix.js';
-import type { Column } from '../data/rows/table.js';
-import type { RowsOptions } from '../forest/context.js';
-import type { Decoded, DecodeOptions, Forest, RulesOptions } from '../forest/forest.js';
-import type { Info } from '../forest/info.js';
-import type { Rule } from '../forest/rules/rules.js';
-import type { Scores } from '../forest/score/score.js';
-import { scoreTable } from '../forest/score/score-table.js';
-import { bytesPer, type Dtype, isFloat } from '../runtime/dtype.js';
-import { counted } from '../wording.js';
+import type { Matrix } from '../../data/rows/matrix.js';
+import type { Column } from '../../data/rows/table.js';
+import type { RowsOptions } from '../../forest/context.js';
+import type { Decoded, DecodeOptions, Forest, RulesOptions } from '../../forest/forest.js';
+import type { Info } from '../../forest/info.js';
+import type { Rule } from '../../forest/rules/rules.js';
+import type { Scores } from '../../forest/score/score.js';
+import { scoreTable } from '../../forest/score/score-table.js';
+import { bytesPer, type Dtype, isFloat } from '../../runtime/dtype.js';
+import { counted } from '../../wording.js';
 import {
   CSV_TYPE,
   idsField,
@@ -20,7 +20,7 @@ import {
   MSGPACK_TYPE,
   matrixFields,
   type ReplyContent,
-} from './bodies/bodies.js';
+} from './bodies.js';
 import {
   DECODE_OPTIONS,
   Ids,

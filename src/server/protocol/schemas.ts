@@ -1,12 +1,12 @@
 /** The forms of requests and replies. Requests are checked by these, and the OpenAPI document is made of them. */
 import Type, { type TObject, type TProperties, type TSchema } from 'typebox';
 import { Check } from 'typebox/value';
-import { BAD_CELLS } from '../data/cells/options.js';
-import { DATE_ORDERS, DECIMAL_MARKS } from '../data/rows/table.js';
-import { EforestError, ERRORS } from '../errors.js';
-import { VALUES } from '../forest/codec/decode.js';
-import { shown } from '../wording.js';
-import { STORED_DTYPES } from './bodies/packed.js';
+import { BAD_CELLS } from '../../data/cells/options.js';
+import { DATE_ORDERS, DECIMAL_MARKS } from '../../data/rows/table.js';
+import { EforestError, ERRORS } from '../../errors.js';
+import { VALUES } from '../../forest/codec/decode.js';
+import { shown } from '../../wording.js';
+import { STORED_DTYPES } from './packed.js';
 
 const choice = (choices: readonly string[], description: string) =>
   Type.String({ enum: [...choices], description });

@@ -1,9 +1,9 @@
 /** Puts the schemas together as @fastify/swagger wants them for each POST route. */
 import type { FastifySchema } from 'fastify';
 import Type, { type TProperties, type TSchema } from 'typebox';
-import { JSON_TYPE, MEDIA_TYPES, type MediaType, MSGPACK_TYPE } from './bodies/bodies.js';
-import type { Operation } from './operations.js';
-import { CSV_OPTIONS, Failure, Ids, optional, Packed, Rows, Warnings } from './schemas.js';
+import { JSON_TYPE, MEDIA_TYPES, type MediaType, MSGPACK_TYPE } from '../protocol/bodies.js';
+import type { Operation } from '../protocol/operations.js';
+import { CSV_OPTIONS, Failure, Ids, optional, Packed, Rows, Warnings } from '../protocol/schemas.js';
 
 export const ModelName = Type.Object({
   name: Type.String({ description: "The model file's name, without its extension." }),

@@ -1,14 +1,14 @@
 /** The parts of a request that are plain JavaScript. Small ones run on the main thread, and others on a body thread. */
 
-import { conformRows } from '../data/infer/conform.js';
-import { type Matrix, rowCount } from '../data/rows/matrix.js';
-import { Table } from '../data/rows/table.js';
-import { EforestError, type Warning } from '../errors.js';
-import type { Forest } from '../forest/forest.js';
-import type { Info } from '../forest/info.js';
-import { reportToCollector } from '../runtime/garbage.js';
-import { grouped, inBytes } from '../wording.js';
-import { CSV_TYPE, type MediaType, MSGPACK_TYPE, NPY_TYPE, readBody, writeBody } from './bodies/bodies.js';
+import { conformRows } from '../../data/infer/conform.js';
+import { type Matrix, rowCount } from '../../data/rows/matrix.js';
+import { Table } from '../../data/rows/table.js';
+import { EforestError, type Warning } from '../../errors.js';
+import type { Forest } from '../../forest/forest.js';
+import type { Info } from '../../forest/info.js';
+import { reportToCollector } from '../../runtime/garbage.js';
+import { grouped, inBytes } from '../../wording.js';
+import { CSV_TYPE, type MediaType, MSGPACK_TYPE, NPY_TYPE, readBody, writeBody } from './bodies.js';
 import { OPERATIONS, type OperationName, type Options } from './operations.js';
 import { CSV_OPTIONS, checkOptions } from './schemas.js';
 

@@ -1,17 +1,17 @@
 /** The routes of the models, which a token guards. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import Type from 'typebox';
-import { EforestError, type Warning } from '../errors.js';
-import type { Forest } from '../forest/forest.js';
-import { counted, shown } from '../wording.js';
+import { EforestError, type Warning } from '../../errors.js';
+import type { Forest } from '../../forest/forest.js';
+import { counted, shown } from '../../wording.js';
+import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from '../protocol/bodies.js';
+import { leastRowBytes, OPERATIONS, type OperationName } from '../protocol/operations.js';
+import type { Limits } from '../protocol/request-steps.js';
+import { Description, Failure } from '../protocol/schemas.js';
 import type { Admission, Reservation } from './admission.js';
-import { CSV_TYPE, JSON_TYPE, MEDIA_TYPES, type MediaType } from './bodies/bodies.js';
-import { receive, tooLong } from './bodies/receive.js';
 import type { Dispatcher } from './dispatcher.js';
 import { ModelName, schemaOf } from './openapi.js';
-import { leastRowBytes, OPERATIONS, type OperationName } from './operations.js';
-import type { Limits } from './request-steps.js';
-import { Description, Failure } from './schemas.js';
+import { receive, tooLong } from './receive.js';
 
 export interface RouteParts {
   /** A reload replaces its entries. A request keeps the forest that it found. */
