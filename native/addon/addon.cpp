@@ -1,6 +1,9 @@
 // The core's functions for JavaScript, one call a tile. src/engine/native.ts has their types.
+#include <cerrno>
 #include <memory>
+#include <system_error>
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -52,6 +55,12 @@ void discardPages(const Call& call) {
 #endif
 }
 
+int duplicateDescriptor(const Call& call) {
+  const int copy = fcntl(static_cast<int>(call.count("descriptor", INT32_MAX)), F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) throw std::system_error(errno, std::generic_category());
+  return copy;
+}
+
 void reportMemory(const Call& call) {
   const auto bytes = static_cast<int64_t>(call.count("bytes", kMaxSafeInteger));
   Napi::MemoryManagement::AdjustExternalMemory(call.env(), call.flag("isFreed") ? -bytes : bytes);
@@ -63,6 +72,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   define<watchStop>(exports, "watchStop");
   define<checkStop>(exports, "checkStop");
   define<discardPages>(exports, "discardPages");
+  define<duplicateDescriptor>(exports, "duplicateDescriptor");
   define<reportMemory>(exports, "reportMemory");
   define<adviseHugePages>(exports, "adviseHugePages");
   for (const auto defineAll :

@@ -1,14 +1,13 @@
 /** Starts the HTTP service, for `serve` and `demo`. */
 import { readFile } from 'node:fs/promises';
-import type { AddressInfo } from 'node:net';
 
 import { type Command, Option } from 'commander';
-import { EforestError, messageOf } from '../errors.js';
+import { EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import type { Forest } from '../forest/forest.js';
-import { createPool } from '../pool/pool.js';
+
 import { naming } from '../runtime/files.js';
-import type { Service } from '../server/front/app.js';
+import type { Server } from '../server/server.js';
 import { wholeNumber } from '../terminal/flags.js';
 import { print } from '../terminal/output.js';
 
@@ -21,11 +20,10 @@ export interface ListenFlags {
   maxQueue: number;
   timeout: number;
   logLevel: string;
+  allowHost?: string[];
 }
 
 const MIB = 2 ** 20;
-/** Lines are dropped past this, so that a log that nobody reads cannot stop the server. */
-const LOG_BUFFER_BYTES = 16 * MIB;
 
 export function addListenOptions(command: Command, logLevel = 'info'): void {
   command
@@ -39,6 +37,11 @@ export function addListenOptions(command: Command, logLevel = 'info'): void {
     .option(
       '--token-file <file>',
       'a bearer token that requests must have (default: EFOREST_TOKEN, else none)',
+    )
+    .option(
+      '--allow-host <name>',
+      'a name under which browsers may reach a loopback server without a token; may be repeated',
+      (name: string, before: string[] = []) => [...before, name],
     )
     .option('--max-body <MiB>', 'the largest request', wholeNumber(1, 500), 64)
     .option('--max-reply <MiB>', 'the largest reply', wholeNumber(1, 500), 256)
@@ -81,40 +84,30 @@ export async function listen(
   forests: ReadonlyMap<string, Forest>,
   flags: ListenFlags,
   work: Context,
-): Promise<{ service: Service; url: string }> {
+): Promise<Server> {
   const token = await readToken(flags.tokenFile);
-  // Imported here, so that other commands start without loading Fastify.
-  const [{ buildService }, { default: pino }] = await Promise.all([
-    import('../server/front/app.js'),
-    import('pino'),
-  ]);
-
-  const { workers } = work.pool;
-  const service = buildService(forests, {
+  // Imported here, so that other commands start without loading the server.
+  const { startServer } = await import('../server/server.js');
+  const server = await startServer(forests, {
+    host: flags.host,
+    port: flags.port,
     maxBodyBytes: flags.maxBody * MIB,
     maxReplyBytes: flags.maxReply * MIB,
     maxQueueBytes: flags.maxQueue * MIB,
     timeoutMs: flags.timeout * 1000,
-    workers,
-    smallJobPool: createPool({ workers: Math.ceil(workers / 2) }),
     token,
-    log: pino(
-      { level: flags.logLevel },
-      pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES }),
-    ),
-  });
-  await service.app.listen({ host: flags.host, port: flags.port }).catch((error) => {
-    throw new EforestError('LISTEN', `Cannot listen: ${messageOf(error)}. Choose another --port or --host.`);
+    allowedHosts: flags.allowHost,
+    logLevel: flags.logLevel,
+    pool: work.pool,
   });
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.removeAllListeners(signal).once(signal, () => service.stop().then(() => process.exit(0)));
+    process.removeAllListeners(signal).once(signal, () => server.stop().then(() => process.exit(0)));
   }
-  const { address, family, port } = service.app.server.address() as AddressInfo;
-  if (token === undefined && !/^(::1$|(::ffff:)?127\.)/.test(address)) {
-    const message = `Anyone who can reach ${address} can use the models, since there is no token. Set EFOREST_TOKEN or --token-file.`;
+  if (token === undefined && !server.isLoopback) {
+    const message = `Anyone who can reach ${server.address} can use the models, since there is no token. Set EFOREST_TOKEN or --token-file.`;
     work.onWarning({ code: 'NO_TOKEN', message });
   }
-  return { service, url: `http://${family === 'IPv6' ? `[${address}]` : address}:${port}` };
+  return server;
 }
 
 export const announce = (names: Iterable<string>, url: string): void =>

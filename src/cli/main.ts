@@ -3,7 +3,6 @@ import { constants } from 'node:os';
 import { CommanderError } from 'commander';
 import { EforestError } from '../errors.js';
 import { say } from '../terminal/output.js';
-import { buildProgram } from './program.js';
 
 const FAILED = 1;
 const WRONG_CALL = 2;
@@ -22,6 +21,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') say(`eforest: standard output: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? 0 : FAILED);
 });
+
+// A server must outlive a request to reload that comes while the rest of the program is still loading.
+if (process.argv[2] === 'serve') process.on('SIGHUP', () => {});
+const { buildProgram } = await import('./program.js');
 
 try {
   await buildProgram().parseAsync();

@@ -3,7 +3,9 @@ import type { Plan } from '../engine/plan.js';
 import type { OnWarning } from '../errors.js';
 import type { Executor, RunOptions } from '../pool/executor.js';
 import type { Task } from '../pool/task.js';
+import { type ArrayOf, type Dtype, viewAs } from '../runtime/dtype.js';
 import { Leases } from '../runtime/leases.js';
+import { allocate } from '../runtime/memory.js';
 
 /** Trees while training, and rows while encoding or decoding. */
 export interface Progress {
@@ -19,6 +21,8 @@ export interface WorkOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
   /** By default, warnings go to `process.emitWarning`. If this throws, the operation fails. */
   onWarning?: OnWarning | undefined;
+  /** @internal Shared memory for the codes or rows of one batch, in place of new memory. */
+  into?: DataView | undefined;
 }
 
 /** For calls that take rows. */
@@ -51,14 +55,18 @@ export async function withLeases<Result>(
 }
 
 export const contextOf = (
-  { pool, signal, onProgress, onWarning }: WorkOptions,
+  { pool, signal, onProgress, onWarning, into }: WorkOptions,
   fallback: () => Executor,
 ): Context => ({
   pool: pool ?? fallback(),
   signal,
   onProgress,
+  into,
   onWarning: onWarning ?? emitWarning,
 });
+
+export const allocateResult = <D extends Dtype>({ into }: Context, dtype: D, length: number): ArrayOf<D> =>
+  into ? viewAs(dtype, into.buffer, into.byteOffset, length) : allocate(dtype, length);
 
 /** Reports a job of so many `units` as progress towards `total`. */
 export function tracking({ onProgress }: Context, total: number, units = total): RunOptions['onProgress'] {

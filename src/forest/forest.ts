@@ -15,7 +15,7 @@ import { defaultPool } from '../pool/pool.js';
 import { unlessAborted } from '../runtime/signals.js';
 import { shown } from '../wording.js';
 import { decodeBatch, resolveValue, type Value } from './codec/decode.js';
-import { type Codes, encodeBatch } from './codec/encode.js';
+import { type Codes, encodeBatch, inspectBatch } from './codec/encode.js';
 import { InputWarnings } from './codec/input-warnings.js';
 import { checkRepairable, RepairFailures, repairBatch } from './codec/repair.js';
 import {
@@ -56,6 +56,8 @@ export type Decoded = (Matrix | Table) & { repairs?: Repair[] };
 export interface RulesOptions extends CodesOptions {
   /** Also give each tree's own path. */
   paths?: boolean | undefined;
+  /** @internal Rules that would take more than this as JSON are refused. For work on the calling thread. */
+  mostBytes?: number | undefined;
 }
 
 type OnRows<Result> = (batch: Matrix, inputWarnings: InputWarnings, context: BatchContext) => Promise<Result>;
@@ -83,15 +85,15 @@ export class Forest {
   #closing: Promise<void> | undefined;
 
   /** @internal Forests come from `train`, `importForest` and `load`. */
-  constructor(model: Model, pool: Executor) {
-    this.info = infoOf(model);
-    this.#prepared = new PreparedModel(model);
+  constructor(model: Model | PreparedModel, pool: Executor) {
+    this.#prepared = model instanceof PreparedModel ? model : new PreparedModel(model);
+    this.info = infoOf(this.#prepared.model);
     this.#pool = pool;
   }
 
   /** @internal */
-  static modelOf(forest: Forest): Model {
-    return forest.#prepared.model;
+  static preparedOf(forest: Forest): PreparedModel {
+    return forest.#prepared;
   }
 
   get schema(): Schema {
@@ -105,6 +107,15 @@ export class Forest {
 
   encodeBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
     return readAhead(this.#overRows(streamOf(batches, options), options, this.#encoder()));
+  }
+
+  /** @internal Refuses and warns as `encode` would, without walking the trees. */
+  inspect(rows: RowsInput, options: RowsOptions): Promise<void> {
+    return only(
+      this.#overRows([rows], options, async (batch, warnings) =>
+        inspectBatch(this.#prepared, batch, warnings),
+      ),
+    );
   }
 
   /** Gives a point of each code's box: a table, or a matrix of the type and shape that was trained on. */
@@ -128,7 +139,7 @@ export class Forest {
   /** @internal For a caller that makes the rules where it writes them. */
   pendingRules(batches: Batches<MatrixInput>, options: RulesOptions): AsyncGenerator<RuleBatch> {
     return this.#overCodes(batches, options, async (batch, firstRow) =>
-      ruleBatchOf(this.#prepared, batch, Boolean(options.paths), firstRow),
+      ruleBatchOf(this.#prepared, batch, options, firstRow),
     );
   }
 
@@ -139,6 +150,17 @@ export class Forest {
 
   async *scoreBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
     yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#scorer(options, allScores)));
+  }
+
+  /** @internal For a caller that makes the objects where it writes them. */
+  async scoreArrays(rows: RowsInput, options: RowsOptions): Promise<ScoredBatch> {
+    return only(
+      this.#overRows(
+        [rows],
+        options,
+        this.#scorer(options, (scored) => scored),
+      ),
+    );
   }
 
   /** @internal Scores as the rows of a table, for `writeBatches`. */
@@ -219,9 +241,9 @@ export class Forest {
     if (failures.warning) this.#context(options).onWarning(failures.warning);
   }
 
-  #ruler({ paths }: RulesOptions): OnCodes<Rule[]> {
+  #ruler(options: RulesOptions): OnCodes<Rule[]> {
     return (batch, firstRow, context) =>
-      gatherRules(ruleBatchOf(this.#prepared, batch, Boolean(paths), firstRow), context);
+      gatherRules(ruleBatchOf(this.#prepared, batch, options, firstRow), context);
   }
 
   async *#overRows<Result>(

@@ -28,7 +28,15 @@ export function pickingOf({ binning, tallies }: Pick<Model, 'binning' | 'tallies
   return attachable({ binning, tallies, totals, value: 0 });
 }
 
+/** A model with what is derived from it, so that no other thread derives that again. */
+export interface ForestParts {
+  model: Model;
+  picking: Picking;
+  reader: CodeReader;
+}
+
 export class PreparedModel {
+  #parts: ForestParts | undefined;
   readonly model: Model;
   readonly sizes: Sizes;
   readonly encoder: Encoder;
@@ -37,11 +45,12 @@ export class PreparedModel {
   #picking: Picking | undefined;
   readonly #decoders = new Map<KernelValue, Decoder>();
 
-  constructor(model: Model, picking?: Picking) {
+  constructor(model: Model, { picking, reader }: Partial<ForestParts> = {}) {
     const { binning, trees } = model;
     const binBytes = treeKindOf(model).binBytes(binning);
     this.model = attachable(model);
     this.#picking = picking;
+    this.#reader = reader;
     this.encoder = attachable({ binning, trees });
     this.sizes = {
       columns: binning.domain.length,
@@ -67,6 +76,11 @@ export class PreparedModel {
     return this.#picking;
   }
 
+  get parts(): ForestParts {
+    this.#parts ??= attachable({ model: this.model, picking: this.picking, reader: this.reader });
+    return this.#parts;
+  }
+
   /** An estimator improves on the mean. */
   decoder(value: KernelValue): Decoder {
     const decoder = this.#decoders.get(value) ?? {
@@ -81,7 +95,14 @@ export class PreparedModel {
 
   /** Gives the model's memory back. Nothing may use it afterwards, on any thread. */
   discard(): void {
-    for (const part of [this.model, this.encoder, this.#reader, this.#picking, ...this.#decoders.values()])
+    for (const part of [
+      this.#parts,
+      this.model,
+      this.encoder,
+      this.#reader,
+      this.#picking,
+      ...this.#decoders.values(),
+    ])
       if (part) detach(part);
     const derived = [this.#reader?.ranks ?? [], Object.values(this.#picking?.totals ?? {})].flat();
     for (const array of [

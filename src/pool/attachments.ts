@@ -1,4 +1,5 @@
 /** What a pool's workers keep between jobs: leased buffers, and values such as a model's parts. */
+import { isOwnedElsewhere } from '../runtime/garbage.js';
 import { isReused } from '../runtime/leases.js';
 import type { JobNotice, Notice } from './protocol.js';
 import { type Parcel, toParcel } from './record.js';
@@ -41,7 +42,7 @@ export class Attachments {
       attachedFields.length > 0 ? { ...(input as object), ...Object.fromEntries(attachedFields) } : input;
     const parcel = this.#parcelOf(others);
     for (const buffer of parcel.buffers) {
-      if (!this.#seen.has(buffer)) this.garbageBytes += buffer.byteLength;
+      if (!this.#seen.has(buffer) && !isOwnedElsewhere(buffer)) this.garbageBytes += buffer.byteLength;
       this.#seen.add(buffer);
     }
     return { input: parcel, attachedFields };

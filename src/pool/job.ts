@@ -1,16 +1,16 @@
 /** A job from the side of the thread that submitted it. */
 import { EforestError } from '../errors.js';
 import type { RunOptions } from './executor.js';
-import { type Failure, JOB, type JobNotice, type Report } from './protocol.js';
+import { type Failure, JOB, type JobNotice, type Report, toError } from './protocol.js';
 import { type Range, sizeOf } from './ranges.js';
 
 const PROGRESS_STEPS = 50;
 
 function errorOf(failure: Failure): unknown {
-  if ('code' in failure) return new EforestError(failure.code, failure.message);
-  if ((failure.error as Error)?.message !== 'std::bad_alloc') return failure.error;
+  const error = toError(failure);
+  if ((error as Error)?.message !== 'std::bad_alloc') return error;
   return new EforestError('OUT_OF_MEMORY', 'A worker ran out of memory. Use fewer --workers.', {
-    cause: failure.error,
+    cause: error,
   });
 }
 

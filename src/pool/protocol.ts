@@ -4,7 +4,7 @@
  * that have a result, and the job's end.
  */
 import type { MessagePort } from 'node:worker_threads';
-import type { ErrorCode } from '../errors.js';
+import { EforestError, type ErrorCode } from '../errors.js';
 import type { Parcel } from './record.js';
 
 /** A job's counters. The kernels poll `stop`. */
@@ -41,6 +41,12 @@ export interface Notice {
 
 /** An error that crosses threads would lose its class and its code. */
 export type Failure = { code: ErrorCode; message: string } | { error: unknown };
+
+export const failureOf = (error: unknown): Failure =>
+  error instanceof EforestError ? { code: error.code, message: error.message } : { error };
+
+export const toError = (failure: Failure): unknown =>
+  'code' in failure ? new EforestError(failure.code, failure.message) : failure.error;
 
 export interface Report {
   job: number;

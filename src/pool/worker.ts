@@ -2,13 +2,13 @@
 import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import { EforestError } from '../errors.js';
+
 import { addon } from '../runtime/addon.js';
 import { collectGarbage } from '../runtime/garbage.js';
 import { lowerPriority } from '../runtime/priority.js';
 import {
   FAN_OUT,
-  type Failure,
+  failureOf,
   JOB,
   type JobNotice,
   type Notice,
@@ -23,9 +23,6 @@ interface OpenJob extends JobNotice {
   /** From this worker's first tile on. */
   work?: { task: Task<unknown, unknown>; input: unknown };
 }
-
-const failureOf = (error: unknown): Failure =>
-  error instanceof EforestError ? { code: error.code, message: error.message } : { error };
 
 class Worker {
   readonly #pool: WorkerSetup;

@@ -14,6 +14,7 @@ interface Addon {
   watchStop(call: { flag: Int32Array }): void;
   checkStop(call: object): void;
   adviseHugePages(call: { memory: DataView }): void;
+  duplicateDescriptor(call: { descriptor: number }): number;
   discardPages(call: { memory: DataView }): void;
   reportMemory(call: { bytes: number; isFreed: boolean }): void;
 }

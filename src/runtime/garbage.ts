@@ -20,6 +20,12 @@ export function reportToCollector(buffer: ArrayBufferLike): void {
   reported.register(buffer, bytes);
 }
 
+const ownedElsewhere = new WeakSet<ArrayBufferLike>();
+
+/** For another thread's lease, which no collection here would free. */
+export const noteOwnedElsewhere = (buffer: ArrayBufferLike): void => void ownedElsewhere.add(buffer);
+export const isOwnedElsewhere = (buffer: ArrayBufferLike): boolean => ownedElsewhere.has(buffer);
+
 /**
  * The last resort, and only for our own threads. A shared buffer lives while any thread that has seen it
  * has not collected, and a worker allocates too little for V8 ever to do so unasked.

@@ -72,12 +72,15 @@ export function lease(bytes: number): Lease {
 
 /** All that one piece of work has borrowed. */
 export class Leases {
-  readonly #held: Lease[] = [];
+  readonly #held: Pick<Lease, 'release'>[] = [];
+
+  keep<Held extends Pick<Lease, 'release'>>(held: Held): Held {
+    this.#held.push(held);
+    return held;
+  }
 
   bytes(length: number): DataView {
-    const held = lease(length);
-    this.#held.push(held);
-    return held.memory;
+    return this.keep(lease(length)).memory;
   }
 
   /** The array itself if it lies in shared memory, else a copy that does. */

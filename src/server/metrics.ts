@@ -1,6 +1,14 @@
-/** What /metrics tells Prometheus. */
-import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
-import type { Admission } from './front/admission.js';
+/** What /metrics tells Prometheus. Each front end counts its own requests, and the main thread adds them up. */
+import {
+  AggregatorRegistry,
+  Counter,
+  collectDefaultMetrics,
+  exponentialBuckets,
+  Gauge,
+  Histogram,
+  Registry,
+} from 'prom-client';
+import type { QueueCounters } from './queue-counters.js';
 
 /** What is known of a finished request. It is logged too, so it holds nothing of the rows. */
 export interface RequestRecord {
@@ -14,55 +22,95 @@ export interface RequestRecord {
   error?: string;
 }
 
-export function createMetrics(admission: Admission) {
-  const registry = new Registry();
-  const registers = [registry];
-  collectDefaultMetrics({ register: registry });
-  const labelNames = ['route', 'model'] as const;
-  const seconds = (name: string, help: string) =>
-    new Histogram({ name, help, labelNames, buckets: exponentialBuckets(1e-4, 4, 10), registers });
-  const gauge = (name: string, help: string, read: () => number) =>
-    new Gauge({
+export type MetricsSnapshot = Awaited<ReturnType<Registry['getMetricsAsJSON']>>;
+
+export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+
+const labelNames = ['route', 'model'] as const;
+
+export class RequestMetrics {
+  readonly #registry = new Registry();
+  readonly #requests = this.#counter(
+    'eforest_requests_total',
+    'Requests. Status 499 is a client that left.',
+    [...labelNames, 'status'],
+  );
+  readonly #rows = this.#counter('eforest_rows_total', 'Rows and codes that were answered.', labelNames);
+  readonly #queued = this.#seconds('eforest_queued_seconds', 'How long a request waited for its turn.');
+  readonly #computing = this.#seconds('eforest_compute_seconds', 'How long its turn took.');
+
+  record({ route, model = '', status, ...request }: RequestRecord): void {
+    this.#requests.inc({ route, model, status });
+    if (status !== 200 || request.rows === undefined) return;
+    this.#rows.inc({ route, model }, request.rows);
+    this.#queued.observe({ route, model }, request.queuedSeconds!);
+    this.#computing.observe({ route, model }, request.computeSeconds!);
+  }
+
+  snapshot(): Promise<MetricsSnapshot> {
+    return this.#registry.getMetricsAsJSON();
+  }
+
+  #counter(name: string, help: string, labels: readonly string[]): Counter {
+    return new Counter({ name, help, labelNames: labels, registers: [this.#registry] });
+  }
+
+  #seconds(name: string, help: string): Histogram {
+    return new Histogram({
       name,
       help,
-      registers,
+      labelNames,
+      buckets: exponentialBuckets(1e-4, 4, 10),
+      registers: [this.#registry],
+    });
+  }
+}
+
+export class ServerMetrics {
+  readonly #registry = new Registry();
+  readonly reloads = new Counter({
+    name: 'eforest_reloads_total',
+    help: 'Reloads of a model.',
+    labelNames: ['model', 'outcome'],
+    registers: [this.#registry],
+  });
+  readonly #latest = new Map<object, MetricsSnapshot>();
+  /** The last counts of front ends that have died, so that no counter ever goes back. */
+  readonly #retired: MetricsSnapshot[] = [];
+
+  constructor(queue: QueueCounters) {
+    collectDefaultMetrics({ register: this.#registry });
+    this.#gauge(
+      'eforest_queue_bytes',
+      'Memory that is held for requests under way.',
+      () => 1024 * queue.total('kibibytes'),
+    );
+    this.#gauge('eforest_queue_requests', 'Requests under way.', () => queue.total('requests'));
+  }
+
+  update(frontEnd: object, snapshot: MetricsSnapshot): void {
+    this.#latest.set(frontEnd, snapshot);
+  }
+
+  retire(frontEnd: object): void {
+    const last = this.#latest.get(frontEnd);
+    if (last) this.#retired.push(last);
+    this.#latest.delete(frontEnd);
+  }
+
+  text(): Promise<string> {
+    const requests = AggregatorRegistry.aggregate([...this.#retired, ...this.#latest.values()]);
+    return Registry.merge([this.#registry, requests as Registry]).metrics();
+  }
+
+  #gauge(name: string, help: string, read: () => number): Gauge {
+    return new Gauge({
+      name,
+      help,
+      registers: [this.#registry],
       collect() {
         this.set(read());
       },
     });
-
-  const requests = new Counter({
-    name: 'eforest_requests_total',
-    help: 'Requests. Status 499 is a client that left.',
-    labelNames: [...labelNames, 'status'],
-    registers,
-  });
-  const rows = new Counter({
-    name: 'eforest_rows_total',
-    help: 'Rows and codes that were answered.',
-    labelNames,
-    registers,
-  });
-  const reloads = new Counter({
-    name: 'eforest_reloads_total',
-    help: 'Reloads of a model.',
-    labelNames: ['model', 'outcome'],
-    registers,
-  });
-  const queued = seconds('eforest_queued_seconds', 'How long a request waited for its turn.');
-  const computing = seconds('eforest_compute_seconds', 'How long its turn took.');
-  gauge('eforest_queue_bytes', 'Memory that is held for requests under way.', () => admission.bytes);
-  gauge('eforest_queue_requests', 'Requests under way.', () => admission.requests);
-
-  return {
-    registry,
-    reloads,
-    record({ route, model = '', status, ...request }: RequestRecord): void {
-      requests.inc({ route, model, status });
-      if (status !== 200 || request.rows === undefined) return;
-      rows.inc({ route, model }, request.rows);
-      queued.observe({ route, model }, request.queuedSeconds!);
-      computing.observe({ route, model }, request.computeSeconds!);
-    },
-  };
+  }
 }

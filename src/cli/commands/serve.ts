@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { EforestError } from '../../errors.js';
 import { type Forest, load } from '../../forest/forest.js';
 
+import type { Server } from '../../server/server.js';
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
 import { type ModelFlags, salvageOption, workOptions } from '../options.js';
 
@@ -18,9 +19,9 @@ function byName(paths: readonly string[]): Map<string, string> {
   return files;
 }
 
-/** Signals that come during a reload cause one more. */
-function onHangUp(reload: () => Promise<void>): void {
-  let [latest, isWaiting] = [Promise.resolve(), false];
+/** Signals that come during start-up or a reload cause one more, once that is over. */
+function onHangUp(started: Promise<unknown>, reload: () => Promise<void>): void {
+  let [latest, isWaiting] = [started.catch(() => new Promise(() => {})), false];
   process.on('SIGHUP', () => {
     if (isWaiting) return;
     isWaiting = true;
@@ -35,14 +36,16 @@ async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<vo
   const work = workOptions(flags, true);
   const files = byName(paths);
   const open = (path: string): Promise<Forest> => load(path, { ...work, salvage: flags.salvage });
-  const forests = new Map<string, Forest>();
-  for (const [name, path] of files) forests.set(name, await open(path));
-  const { service, url } = await listen(forests, flags, work);
-  forests.clear();
-  onHangUp(async () => {
-    for (const [name, path] of files) await service.reload(name, () => open(path));
+  const start = async (): Promise<Server> => {
+    const forests = new Map<string, Forest>();
+    for (const [name, path] of files) forests.set(name, await open(path));
+    return listen(forests, flags, work);
+  };
+  const started = start();
+  onHangUp(started, async () => {
+    for (const [name, path] of files) await (await started).reload(name, () => open(path));
   });
-  announce(files.keys(), url);
+  announce(files.keys(), (await started).url);
 }
 
 export function addServe(program: Command): void {

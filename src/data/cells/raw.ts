@@ -55,37 +55,50 @@ export const areRecords = (input: unknown): input is readonly RecordInput[] =>
 
 type Place = Pick<RawRows, 'lines' | 'first'>;
 
-function fromRecords(records: readonly unknown[], place: Place): RawRows {
-  const names: string[] = [];
-  const byName = new Map<string, number>();
-  const byKey = new Map<string, number>();
-  const rows = Array.from(records, (record, row) => {
-    if (!isRecord(record)) {
-      throw new EforestError(
-        'BAD_SHAPE',
-        `${placeOf(place, row)}: expected a record like the first, but got ${shown(record)}.`,
-      );
-    }
-    const cells: unknown[] = [];
-    for (const name of Object.keys(record)) {
-      let column = byName.get(name);
-      if (column === undefined) {
-        column = byKey.get(keyOf(name)) ?? names.push(name.trim()) - 1;
-        checkShape([1, names.length]);
-        byKey.set(keyOf(name), column);
-        byName.set(name, column);
-      }
-      if (cells[column] !== undefined) {
+/** The names of all the records' fields, in the order in which they first come. */
+class Fields {
+  readonly names: string[] = [];
+  /** How many cells the records hold. */
+  readonly cells: number = 0;
+  readonly #byName = new Map<string, number>();
+
+  constructor(records: readonly unknown[], place: Place) {
+    const byKey = new Map<string, number>();
+    for (const [row, record] of records.entries()) {
+      if (!isRecord(record)) {
         throw new EforestError(
           'BAD_SHAPE',
-          `${placeOf(place, row)}: two fields are named ${shown(name)}, letter case and spaces aside.`,
+          `${placeOf(place, row)}: expected a record like the first, but got ${shown(record)}.`,
         );
       }
-      cells[column] = record[name];
+      for (const name of Object.keys(record)) {
+        this.cells++;
+        if (this.#byName.has(name)) continue;
+        const column = byKey.get(keyOf(name)) ?? this.names.push(name.trim()) - 1;
+        checkShape([1, this.names.length]);
+        byKey.set(keyOf(name), column);
+        this.#byName.set(name, column);
+      }
     }
-    return cells;
-  });
-  return { ...place, names, width: names.length, rows, sparse: true };
+  }
+
+  rowsOf(records: readonly unknown[], place: Place): RawRows {
+    const rows = (records as readonly Record<string, unknown>[]).map((record, row) => {
+      const cells: unknown[] = [];
+      for (const name of Object.keys(record)) {
+        const column = this.#byName.get(name)!;
+        if (cells[column] !== undefined) {
+          throw new EforestError(
+            'BAD_SHAPE',
+            `${placeOf(place, row)}: two fields are named ${shown(name)}, letter case and spaces aside.`,
+          );
+        }
+        cells[column] = record[name];
+      }
+      return cells;
+    });
+    return { ...place, names: this.names, width: this.names.length, rows, sparse: true };
+  }
 }
 
 function fromLists(lists: readonly unknown[], place: Place): RawRows {
@@ -104,7 +117,7 @@ function fromLists(lists: readonly unknown[], place: Place): RawRows {
 
 /** Records, or arrays of cells. */
 export const rawOfItems = (items: readonly unknown[], place: Place = {}): RawRows =>
-  isRecord(items[0]) ? fromRecords(items, place) : fromLists(items, place);
+  isRecord(items[0]) ? new Fields(items, place).rowsOf(items, place) : fromLists(items, place);
 
 export const rawCellOf = (column: Column, held: number): unknown =>
   column.kind === 'date' && !Number.isNaN(held)
@@ -112,6 +125,18 @@ export const rawCellOf = (column: Column, held: number): unknown =>
     : cellOf(column, held);
 
 const PIECE_CELLS = 2 ** 18;
+const MOST_ROOM_PER_CELL = 8;
+
+/** A row has room for every field of any record. Where most of that would be empty, the rows come in pieces. */
+export function* piecesOfItems(items: readonly unknown[]): Generator<RawRows> {
+  if (!isRecord(items[0])) return yield fromLists(items, {});
+  const fields = new Fields(items, {});
+  const step = Math.ceil(
+    Math.max(PIECE_CELLS, MOST_ROOM_PER_CELL * fields.cells) / Math.max(fields.names.length, 1),
+  );
+  for (let first = 0; first < items.length; first += step)
+    yield fields.rowsOf(items.slice(first, first + step), { first });
+}
 
 /** In pieces, since cells take several times the room of the matrix. Identifiers come last. */
 export function* rawOfMatrix(matrix: Matrix): Generator<RawRows> {

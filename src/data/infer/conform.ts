@@ -8,7 +8,14 @@ import {
   namedColumns,
   refuseColumnOptions,
 } from '../cells/options.js';
-import { areRecords, type RawRows, type RecordInput, rawOfItems, rawOfMatrix } from '../cells/raw.js';
+import {
+  areRecords,
+  piecesOfItems,
+  type RawRows,
+  type RecordInput,
+  rawOfItems,
+  rawOfMatrix,
+} from '../cells/raw.js';
 import { type Matrix, type MatrixInput, product, rowCount, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type MatrixSchema, type Schema, type TableSchema } from '../rows/schema.js';
 import { type Cell, type Column, Table } from '../rows/table.js';
@@ -65,7 +72,7 @@ const convert = (
 ): Table => convertTable(parts, rows, { schema, options, guessed: false });
 
 function conformToTable(input: unknown, schema: TableSchema, options: ColumnOptions): Table {
-  if (Array.isArray(input)) return convert([rawOfItems(input)], input.length, schema, options);
+  if (Array.isArray(input)) return convert(piecesOfItems(input), input.length, schema, options);
   const { columns } = schema;
   if (input instanceof Table && input.columns.length === columns.length) {
     if (input.columns.every((column, c) => extendsColumn(column, columns[c]!))) return input;
@@ -84,8 +91,19 @@ export function checkNumeric({ columns }: Table, code: 'BAD_VALUE' | 'UNKNOWN_FO
 function conformToMatrix(input: unknown, schema: MatrixSchema, options: ColumnOptions): Matrix {
   let rows = input;
   if (areRecords(input)) {
-    const raw = rawOfItems(input);
-    rows = convert([raw], input.length, numbersSchema(raw, product(schema.shape), options), options);
+    const [first] = piecesOfItems(input);
+    const numbers = numbersSchema(first!, product(schema.shape), options);
+    checkRowShape(
+      { data: new Float64Array(), shape: [input.length, numbers.columns.length] },
+      schema.shape,
+      'row',
+    );
+    rows = convert(
+      first!.rows.length === input.length ? [first!] : piecesOfItems(input),
+      input.length,
+      numbers,
+      options,
+    );
   } else if (input instanceof Table) {
     const { id, ignore } = options;
     const table =

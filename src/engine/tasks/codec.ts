@@ -176,16 +176,3 @@ export const pickGrid = defineTask(import.meta.url, 'pickGrid', (job: GridDecodi
   }
   return undefined;
 });
-
-/** Each tile's boxes, in a slot of its own. */
-export const boxRows = defineTask(
-  import.meta.url,
-  'boxRows',
-  (job: BatchCodes & { reader: CodeReader; boxes: Bins[]; tiles: Range[] }, tile) =>
-    intersectRows(
-      job.reader,
-      job,
-      tile,
-      job.boxes[job.tiles.findIndex(({ begin }) => begin === tile.begin)]!,
-    ),
-);

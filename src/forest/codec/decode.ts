@@ -16,8 +16,8 @@ import { type Model, storageOf } from '../../model/model.js';
 import { estimatorKindOf } from '../../model/parts/estimators.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { singly } from '../../pool/ranges.js';
-import { allocate } from '../../runtime/memory.js';
-import { type BatchContext, listed, run, tracking } from '../context.js';
+
+import { allocateResult, type BatchContext, listed, run, tracking } from '../context.js';
 import { refusedCode } from '../faults.js';
 import { type KernelValue, PLAIN_VALUES, type PreparedModel } from '../prepared-model.js';
 
@@ -83,7 +83,7 @@ export async function decodeBatch(
   checkRowShape(batch, [sizes.trees], 'code');
   const rows = rowCount(batch);
   const { dtype, shape } = storageOf(model.schema);
-  const values = allocate(dtype, rows * sizes.columns);
+  const values = allocateResult(context, dtype, rows * sizes.columns);
   const plan = planBatch(prepared.batchOf(rows, BOX_PASSES * sizes.boxBytes * COST.byte), context.pool);
   const codes = plan.inline ? batch.data : context.leases.share(batch.data);
   const job = { decoder: prepared.decoder(value), sizes, values, codes, passRows: plan.passRows };

@@ -1,11 +1,19 @@
 /** rows → bins → codes */
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { binsBytes, layoutOf } from '../../engine/bins.js';
+import { binsBytes, layoutOf, scratchBins } from '../../engine/bins.js';
 import { type BatchPlan, COST, planBatch, planEvenly } from '../../engine/plan.js';
-import { binGrid, type Encoding, encode, type RowsReport, walkGrid } from '../../engine/tasks/codec.js';
+import {
+  binGrid,
+  binValues,
+  type Encoding,
+  encode,
+  layoutFor,
+  type RowsReport,
+  walkGrid,
+} from '../../engine/tasks/codec.js';
 import { singly } from '../../pool/ranges.js';
-import { allocate } from '../../runtime/memory.js';
-import { type BatchContext, listed, run, tracking } from '../context.js';
+
+import { allocateResult, type BatchContext, listed, run, tracking } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 import type { InputWarnings } from './input-warnings.js';
 
@@ -44,7 +52,10 @@ export async function encodeBatch(
 ): Promise<Codes> {
   const { model, sizes, encoder } = prepared;
   const rows = rowCount(batch);
-  const codes: Codes = { data: allocate(model.codeType, rows * sizes.trees), shape: [rows, sizes.trees] };
+  const codes: Codes = {
+    data: allocateResult(context, model.codeType, rows * sizes.trees),
+    shape: [rows, sizes.trees],
+  };
   const plan = planBatch(prepared.batchOf(rows, PART_COST), context.pool);
   const values = plan.inline ? batch.data : context.leases.share(batch.data);
   const job = { encoder, sizes, values, codes: codes.data, passRows: plan.passRows };
@@ -55,4 +66,14 @@ export async function encodeBatch(
       : listed(await run(encode, job, plan, context, tracking(context, rows))),
   );
   return batch.ids ? { ...codes, ids: batch.ids } : codes;
+}
+
+/** Bins a batch on this thread, only to find the values that encoding would refuse or warn of. */
+export function inspectBatch(
+  { encoder, sizes }: PreparedModel,
+  batch: Matrix,
+  warnings: InputWarnings,
+): void {
+  const rows = { begin: 0, end: rowCount(batch) };
+  warnings.add(batch, listed([binValues(encoder, batch.data, rows, scratchBins(layoutFor(sizes, rows)))]));
 }

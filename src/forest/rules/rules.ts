@@ -5,11 +5,13 @@ import type { Cell, Column } from '../../data/rows/table.js';
 import { openBoxes } from '../../engine/bins.js';
 import { type CodeReader, native } from '../../engine/native.js';
 import { type BatchCodes, type DecodeFault, intersectRows, layoutFor } from '../../engine/tasks/codec.js';
+import { EforestError } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import type { Condition } from '../../model/trees/conditions.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { type Range, sizeOf } from '../../pool/ranges.js';
 import { share } from '../../runtime/memory.js';
+import { grouped } from '../../wording.js';
 import { columnsOf } from '../columns.js';
 import { refusedCode } from '../faults.js';
 import type { PreparedModel } from '../prepared-model.js';
@@ -38,6 +40,8 @@ export interface RuleJob extends BatchCodes {
   paths: boolean;
   /** How many rows of the stream came before this batch. */
   firstRow: number;
+  /** What the rules may still take as JSON. Only one thread may work on a job that has this. */
+  budget?: { bytes: number; left: number };
 }
 
 export interface RuleBatch {
@@ -54,17 +58,39 @@ const PATH_CONDITIONS = 16;
 export function ruleBatchOf(
   { model, reader, sizes }: PreparedModel,
   batch: Matrix,
-  paths: boolean,
+  { paths, mostBytes }: { paths?: boolean | undefined; mostBytes?: number | undefined },
   firstRow: number,
 ): RuleBatch {
   checkRowShape(batch, [sizes.trees], 'code');
   const conditions = sizes.columns + (paths ? sizes.trees * PATH_CONDITIONS : 0);
   return {
-    job: { model, reader, sizes, codes: share(batch.data), paths, firstRow },
+    job: {
+      model,
+      reader,
+      sizes,
+      codes: share(batch.data),
+      paths: Boolean(paths),
+      firstRow,
+      ...(mostBytes && { budget: { bytes: mostBytes, left: mostBytes } }),
+    },
     rows: rowCount(batch),
     ids: batch.ids,
     ruleCells: conditions * CONDITION_CELLS + Math.ceil(sizes.trees / 4),
   };
+}
+
+/** The least that a condition takes beside its words, which come twice, and its labels. */
+const CONDITION_BYTES = 40;
+
+/** A condition may list thousands of labels, and a path be thousands of nodes long, so no estimate will do. */
+function charged({ budget }: RuleJob, condition: Condition): Condition {
+  if (budget === undefined) return condition;
+  budget.left -= CONDITION_BYTES + (condition.among ? 2.5 : 2) * condition.text.length;
+  if (budget.left >= 0) return condition;
+  throw new EforestError(
+    'LIMIT',
+    `The rules pass the limit of ${grouped(budget.bytes)} bytes. Ask for fewer at a time, or without paths.`,
+  );
 }
 
 const inWords = (conditions: readonly Condition[]): string =>
@@ -73,7 +99,8 @@ const inWords = (conditions: readonly Condition[]): string =>
     .join(' and ') || 'any row';
 
 /** The code must be known to hold only leaves and lost entries. */
-function pathsOf({ model, reader, sizes, codes }: RuleJob, columns: readonly Column[], row: number): Path[] {
+function pathsOf(job: RuleJob, columns: readonly Column[], row: number): Path[] {
+  const { model, reader, sizes, codes } = job;
   const kind = treeKindOf(model);
   return [...model.trees.leaves.keys()].flatMap((tree) => {
     const leaf = Number(codes[row * sizes.trees + tree]);
@@ -88,7 +115,7 @@ function pathsOf({ model, reader, sizes, codes }: RuleJob, columns: readonly Col
         goesRight: steps[at + 3] === 1,
       };
       const condition = kind.conditionOfStep(model, columns[step.column]!, step);
-      if (typeof condition === 'object') conditions.push(condition);
+      if (typeof condition === 'object') conditions.push(charged(job, condition));
     }
     return [{ tree, leaf, conditions, text: inWords(conditions) }];
   });
@@ -116,7 +143,7 @@ export function rulesOfRows(job: RuleJob, rows: Range): Rule[] {
     for (let column = 0; column < columns.length; column++) {
       const condition = read(i, column);
       if (condition === 'empty') refuse({ kind: 'empty', row, column });
-      else if (condition) conditions.push(condition);
+      else if (condition) conditions.push(charged(job, condition));
     }
     return { conditions, text: inWords(conditions), ...(job.paths && { paths: pathsOf(job, columns, row) }) };
   });

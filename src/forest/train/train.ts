@@ -209,5 +209,8 @@ export async function trainModel(
     scorer,
   };
   if (!options.refine || estimatorKindOf(model).refines) return model;
-  return { ...model, estimator: await learnRefinement(new PreparedModel(model, picking), matrix, context) };
+  return {
+    ...model,
+    estimator: await learnRefinement(new PreparedModel(model, { picking }), matrix, context),
+  };
 }

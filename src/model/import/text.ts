@@ -1,6 +1,7 @@
 /** A forest's file as lines or as JSON. */
 import { constants } from 'node:buffer';
 import { EforestError } from '../../errors.js';
+import { withoutBareWords } from '../../runtime/json.js';
 import { inBytes } from '../../wording.js';
 import { badForest } from './fields.js';
 
@@ -28,16 +29,6 @@ export async function* linesOf(chunks: Chunks): AsyncGenerator<string> {
     }
   }
   if (line !== '') yield line.endsWith('\r') ? line.slice(0, -1) : line;
-}
-
-function withoutBareWords(text: string): string {
-  if (!/NaN|Infinity/.test(text)) return text;
-  let inString = false;
-  return text.replace(/\\.|"|NaN|Infinity/g, (token) => {
-    if (token === '"') inString = !inString;
-    if (inString) return token;
-    return token === 'NaN' ? 'null' : token === 'Infinity' ? '1e999' : token;
-  });
 }
 
 /** Also takes the bare NaN, as null, and Infinity that XGBoost and Python write. */

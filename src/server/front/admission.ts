@@ -1,18 +1,12 @@
-/** Bounds the memory of the requests that are under way: their bodies, rows and replies. */
+/** Bounds the memory of the whole server's requests: their bodies, rows and replies. */
 import { EforestError } from '../../errors.js';
+import type { Lane, QueueCounters } from '../queue-counters.js';
 
 /** What a request costs before it has any body. */
 const REQUEST_BYTES = 2 ** 14;
 const SMALL_BYTES = 2 ** 18;
-/** Small requests have this share to themselves, so that large ones cannot crowd them out. */
-const SMALL_SHARE = 1 / 8;
-
-interface Lane {
-  held: number;
-  readonly most: number;
-  /** Oldest first. */
-  readonly reservations: Set<Reservation>;
-}
+/** Small requests have a share to themselves, so that large ones cannot crowd them out. */
+const SHARES = { small: 1 / 8, large: 7 / 8 };
 
 export interface Reservation {
   /** Changes what the request holds, or throws if there is no room. */
@@ -20,78 +14,97 @@ export interface Reservation {
   release(): void;
 }
 
+interface Holding {
+  lane: Lane;
+  kibibytes: number;
+  ticket: number;
+}
+
 export class Admission {
-  isClosed = false;
-  readonly #small: Lane;
-  readonly #large: Lane;
-  #onRelease: (() => boolean)[] = [];
+  readonly #maxBytes: number;
+  readonly #counters: QueueCounters;
+  readonly #place: number;
+  /** This front end's own, oldest first. */
+  readonly #lanes = {
+    small: { kibibytes: 0, holdings: new Set<Holding>() },
+    large: { kibibytes: 0, holdings: new Set<Holding>() },
+  };
 
-  constructor(maxBytes: number) {
-    this.#small = { held: 0, most: maxBytes * SMALL_SHARE, reservations: new Set() };
-    this.#large = { held: 0, most: maxBytes * (1 - SMALL_SHARE), reservations: new Set() };
+  constructor(maxBytes: number, counters: QueueCounters, place: number) {
+    this.#maxBytes = maxBytes;
+    this.#counters = counters;
+    this.#place = place;
   }
 
-  get requests(): number {
-    return this.#small.reservations.size + this.#large.reservations.size;
-  }
-
-  get bytes(): number {
-    return this.#small.held + this.#large.held;
+  /** A body is charged only as it comes, but one that could not fit now is refused before it is sent. */
+  admit(declaredBytes: number): Reservation {
+    let holding: Holding | undefined = this.#enter(laneOf(declaredBytes));
+    const release = (): void => {
+      if (holding) this.#leave(holding);
+      holding = undefined;
+    };
+    const hold = (bytes: number): void => {
+      if (holding === undefined) return;
+      if (laneOf(bytes) === 'large' && holding.lane === 'small') {
+        this.#leave(holding);
+        holding = this.#enter('large');
+      }
+      this.#charge(holding, Math.ceil((bytes + REQUEST_BYTES) / 1024));
+    };
+    try {
+      hold(declaredBytes);
+      hold(0);
+    } catch (error) {
+      release();
+      throw error;
+    }
+    return { hold, release };
   }
 
   /**
    * The oldest request of a lane always has room. Otherwise the largest could never be served, and two
-   * clients that retry would each be refused, once parsed, for the other's body.
+   * clients that retry would each be refused, once parsed, for the other's body. Writing before reading
+   * keeps two front ends from both taking the last room.
    */
-  admit(firstBytes: number): Reservation {
-    if (this.isClosed) throw new EforestError('BUSY', 'The server is stopping. Try again.');
-    let [lane, held, isOpen] = [this.#small, 0, true];
-    const hold = (wanted: number): void => {
-      if (!isOpen) return;
-      const bytes = wanted + REQUEST_BYTES;
-      const next = bytes <= SMALL_BYTES ? this.#small : this.#large;
-      const others = next.held - (next === lane ? held : 0);
-      const [oldest = reservation] = next.reservations;
-      if (bytes > held && oldest !== reservation && others + bytes > next.most) {
-        throw new EforestError('BUSY', "The server's queue is full. Try again shortly.");
-      }
-      lane.held -= held;
-      if (next !== lane) lane.reservations.delete(reservation);
-      next.held += bytes;
-      next.reservations.add(reservation);
-      [lane, held] = [next, bytes];
-    };
-    const release = (): void => {
-      if (!isOpen) return;
-      isOpen = false;
-      lane.held -= held;
-
-      lane.reservations.delete(reservation);
-      this.#onRelease = this.#onRelease.filter((isDone) => !isDone());
-    };
-    const reservation = { hold, release };
-    hold(firstBytes);
-    return reservation;
+  #charge(holding: Holding, kibibytes: number): void {
+    const { lane, ticket, kibibytes: before } = holding;
+    this.#set(holding, kibibytes);
+    if (
+      kibibytes <= before ||
+      this.#counters.total('kibibytes', [lane]) * 1024 <= this.#maxBytes * SHARES[lane]
+    )
+      return;
+    if (this.#counters.isOldest(lane, ticket)) return;
+    this.#set(holding, before);
+    throw new EforestError('BUSY', "The server's queue is full. Try again shortly.");
   }
 
-  /** Resolves once the requests that are under way now have ended. */
-  whenPresentEnd(): Promise<void> {
-    const present = [...this.#small.reservations, ...this.#large.reservations];
-    const isOpen = (each: Reservation): boolean =>
-      this.#small.reservations.has(each) || this.#large.reservations.has(each);
-    return new Promise((resolve) => {
-      const isDone = (): boolean => {
-        if (present.some(isOpen)) return false;
-        resolve();
-        return true;
-      };
-      if (!isDone()) this.#onRelease.push(isDone);
-    });
+  #enter(lane: Lane): Holding {
+    const holding = { lane, kibibytes: 0, ticket: this.#counters.nextTicket() };
+    this.#lanes[lane].holdings.add(holding);
+    this.#publish(lane);
+    return holding;
   }
 
-  /** Admits no more, and waits for those that it has. */
-  close(): Promise<void> {
-    this.isClosed = true;
-    return this.whenPresentEnd();
+  #leave(holding: Holding): void {
+    this.#set(holding, 0);
+    this.#lanes[holding.lane].holdings.delete(holding);
+    this.#publish(holding.lane);
+  }
+
+  #set(holding: Holding, kibibytes: number): void {
+    const own = this.#lanes[holding.lane];
+    own.kibibytes += kibibytes - holding.kibibytes;
+    holding.kibibytes = kibibytes;
+    this.#counters.set(this.#place, holding.lane, 'kibibytes', own.kibibytes);
+  }
+
+  #publish(lane: Lane): void {
+    const { holdings } = this.#lanes[lane];
+    const [oldest] = holdings;
+    if (oldest) this.#counters.set(this.#place, lane, 'oldestTicket', oldest.ticket);
+    this.#counters.set(this.#place, lane, 'requests', holdings.size);
   }
 }
+
+const laneOf = (bytes: number): Lane => (bytes + REQUEST_BYTES <= SMALL_BYTES ? 'small' : 'large');

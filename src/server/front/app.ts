@@ -1,4 +1,4 @@
-/** The HTTP service, built apart from listening. */
+/** One front end: a Fastify instance, apart from the thread that it runs on. */
 import { randomBytes } from 'node:crypto';
 import { createRequire } from 'node:module';
 import accepts from '@fastify/accepts';
@@ -6,26 +6,27 @@ import bearerAuth from '@fastify/bearer-auth';
 import swagger from '@fastify/swagger';
 import Fastify, {
   type FastifyBaseLogger,
-  type FastifyError,
   type FastifyInstance,
   type FastifyReply,
   type FastifyRequest,
   LogController,
 } from 'fastify';
-import { EforestError, ERRORS } from '../../errors.js';
-import type { WorkOptions } from '../../forest/context.js';
-import type { Forest } from '../../forest/forest.js';
-
+import { EforestError } from '../../errors.js';
+import { fromTransfer } from '../../forest/transfer.js';
 import { shown } from '../../wording.js';
-import { createMetrics, type RequestRecord } from '../metrics.js';
-import { JSON_TYPE, MEDIA_TYPES } from '../protocol/bodies.js';
-import type { Limits } from '../protocol/request-steps.js';
+import type { BackEndCalls, FrontEndCalls, Settings } from '../contract.js';
+import { METRICS_TYPE, RequestMetrics, type RequestRecord } from '../metrics.js';
 import { Status } from '../protocol/schemas.js';
-import { Admission } from './admission.js';
+import type { Remote } from '../rpc.js';
+import type { Admission } from './admission.js';
 import { Dispatcher } from './dispatcher.js';
+import { sendClientError, sendError } from './errors.js';
+import { checkRunning, type FrontEndState } from './exchange.js';
+import { checkHost } from './host-guard.js';
+import { addInferenceHealth, addInferenceRoutes } from './inference-routes.js';
 import { servePage } from './page.js';
-import { readInTurns } from './receive.js';
 import { addModelRoutes } from './routes.js';
+import { UnderWay } from './under-way.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -33,57 +34,15 @@ declare module 'fastify' {
   }
 }
 
-export interface Settings extends Limits {
-  maxQueueBytes: number;
-  /** For a request to arrive, and for its reply to be taken. */
-  timeoutMs: number;
-  /** Those of the forests' pool. */
-  workers: number;
-  /** A second pool, for small requests that would otherwise wait behind a large one's tiles. */
-  smallJobPool?: WorkOptions['pool'];
-  token?: string | undefined;
+export interface FrontEndParts {
+  settings: Settings;
+  backEnd: Remote<BackEndCalls>;
+  admission: Admission;
   log?: FastifyBaseLogger | undefined;
-}
-
-export interface Service {
-  app: FastifyInstance;
-  /** Requests that are under way finish with the forest that they began with. */
-  reload(name: string, load: () => Promise<Forest>): Promise<void>;
-  /** Finishes what was accepted. */
-  stop(): Promise<void>;
 }
 
 /** nginx's status for a client that left before its reply. */
 const CLIENT_LEFT = 499;
-
-function asEforestError(error: FastifyError, { statusCode }: FastifyReply): EforestError {
-  if (error instanceof EforestError) return error;
-  if (statusCode === 401) {
-    return new EforestError(
-      'UNAUTHORIZED',
-      'This server wants its token, in the header "Authorization: Bearer TOKEN".',
-    );
-  }
-  if (error.statusCode === 415) {
-    return new EforestError('UNKNOWN_FORMAT', `The Content-Type must be one of ${MEDIA_TYPES.join(', ')}.`);
-  }
-  if (error.statusCode !== undefined && error.statusCode < 500)
-    return new EforestError('BAD_REQUEST', error.message);
-  return new EforestError('INTERNAL', 'The server failed. Its log has the cause.');
-}
-
-/** Messages quote the request, so only their code is logged. */
-function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply {
-  const { code, message } = asEforestError(error, reply);
-  if (request.record) request.record.error = code;
-  if (code === 'INTERNAL' && error.name !== 'AbortError') request.log.error({ err: error }, 'failed');
-  if (ERRORS[code] === 503) reply.header('Retry-After', 1);
-  if (code === 'UNAUTHORIZED') reply.header('WWW-Authenticate', 'Bearer');
-  // The rest of a refused body is read and dropped, so that its sender gets to hear why.
-  if (request.raw.readableFlowing === null) readInTurns(request.raw);
-  if (code === 'TIMEOUT') reply.header('Connection', 'close');
-  return reply.status(ERRORS[code]).type(JSON_TYPE).send({ code, message });
-}
 
 /** Node does not tell a reply that waits behind another when their connection closes. */
 function closeWithConnection({ raw: { socket } }: FastifyRequest, { raw: reply }: FastifyReply): void {
@@ -93,7 +52,7 @@ function closeWithConnection({ raw: { socket } }: FastifyRequest, { raw: reply }
   reply.once('socket', () => socket.off('close', close));
 }
 
-function createApp({ timeoutMs, log }: Settings): FastifyInstance {
+function createApp(timeoutMs: number, log: FastifyBaseLogger | undefined): FastifyInstance {
   const prefix = randomBytes(4).toString('hex');
   let requests = 0;
   const app = Fastify({
@@ -102,6 +61,7 @@ function createApp({ timeoutMs, log }: Settings): FastifyInstance {
     genReqId: ({ headers }) =>
       /^[\w.:-]{1,128}$/.exec(`${headers['x-request-id'] ?? ''}`)?.[0] ?? `${prefix}-${++requests}`,
     frameworkErrors: sendError,
+    clientErrorHandler: sendClientError,
     return503OnClosing: false,
     // This ends the reading of a body that was refused. The routes time those that they take.
     requestTimeout: 2 * timeoutMs,
@@ -115,6 +75,10 @@ function createApp({ timeoutMs, log }: Settings): FastifyInstance {
   // Requests are checked where their bodies are read, which may be another thread.
   app.setValidatorCompiler(() => () => true);
   app.setSerializerCompiler(() => JSON.stringify);
+  // A route reads its own body, once it has room for it, and only then invites a client that waits to send it.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
+  app.server.on('checkContinue', (request, response) => app.server.emit('request', request, response));
   app.setErrorHandler(sendError);
   app.setNotFoundHandler((request) => {
     throw new EforestError('NOT_FOUND', `There is no route ${request.method} ${shown(request.url)}.`);
@@ -134,13 +98,22 @@ function describeApi(app: FastifyInstance, isGuarded: boolean): void {
   });
 }
 
-export function buildService(models: ReadonlyMap<string, Forest>, settings: Settings): Service {
-  const { maxBodyBytes, maxReplyBytes, timeoutMs, token } = settings;
-  const forests = new Map(models);
-  const admission = new Admission(settings.maxQueueBytes);
-  const dispatcher = new Dispatcher(settings.workers, settings.smallJobPool);
-  const metrics = createMetrics(admission);
-  const app = createApp(settings);
+export function buildFrontEnd({ settings, backEnd, admission, log }: FrontEndParts): {
+  app: FastifyInstance;
+  calls: FrontEndCalls;
+} {
+  const { timeoutMs, token, allowedHosts } = settings;
+  const underWay = new UnderWay();
+  const state: FrontEndState = {
+    settings,
+    models: new Map(),
+    admission,
+    dispatcher: new Dispatcher(backEnd),
+    underWay,
+    isStopping: false,
+  };
+  const metrics = new RequestMetrics();
+  const app = createApp(timeoutMs, log);
 
   app.decorateRequest('record');
   app.addHook('onRequest', (request, reply, done) => {
@@ -148,12 +121,15 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     request.record = record;
     reply.header('X-Request-Id', request.id);
     closeWithConnection(request, reply);
+    const end = underWay.begin();
     reply.raw.once('close', () => {
       if (reply.raw.writableEnded) record.status = reply.statusCode;
       metrics.record(record);
 
       request.log[request.method === 'GET' && record.status < 400 ? 'debug' : 'info'](record, 'request');
+      end();
     });
+    if (allowedHosts) checkHost(request.headers, allowedHosts);
     done();
   });
   app.register(accepts);
@@ -163,9 +139,10 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
     const schema = (summary: string) => ({ schema: { summary, security: [], response: { 200: Status } } });
     open.get('/healthz', schema('Says that the process answers'), () => ({ status: 'ok' }));
     open.get('/readyz', schema('Says that it takes requests'), () => {
-      if (admission.isClosed) throw new EforestError('BUSY', 'The server is stopping.');
+      checkRunning(state);
       return { status: 'ready' };
     });
+    addInferenceHealth(open, state);
   });
   app.register(async (guarded) => {
     if (token !== undefined) {
@@ -181,39 +158,27 @@ export function buildService(models: ReadonlyMap<string, Forest>, settings: Sett
       '/metrics',
       { schema: { summary: "Figures in Prometheus's text format" } },
       (_request, reply) => {
-        reply.type(metrics.registry.contentType);
-        return metrics.registry.metrics();
+        reply.type(METRICS_TYPE);
+        return backEnd('metrics', undefined);
       },
     );
     guarded.get('/openapi.json', { schema: { summary: 'This document' } }, () => app.swagger());
-    addModelRoutes(guarded, {
-      forests,
-      limits: { maxBodyBytes, maxReplyBytes },
-      timeoutMs,
-      admission,
-      dispatcher,
-    });
+    addModelRoutes(guarded, state);
+    addInferenceRoutes(guarded, state);
   });
 
-  return {
-    app,
-    async reload(model, load) {
-      try {
-        const [old, loaded] = [forests.get(model), await load()];
-        forests.set(model, loaded);
-        void admission.whenPresentEnd().then(() => old?.close());
-        metrics.reloads.inc({ model, outcome: 'loaded' });
-        app.log.info({ model, fingerprint: forests.get(model)!.info.fingerprint }, 'reloaded');
-      } catch (error) {
-        metrics.reloads.inc({ model, outcome: 'failed' });
-        app.log.error({ model, reason: (error as Error).message }, 'reload failed; the old model stays');
-      }
-    },
+  const calls: FrontEndCalls = {
+    useModel: ({ name, id, transfer }) => void state.models.set(name, { id, forest: fromTransfer(transfer) }),
+    finishRequests: () => underWay.finish(),
+    snapshot: () => metrics.snapshot(),
+    // Closing the server first would take a reply that is still being sent for an idle connection.
     async stop() {
+      state.isStopping = true;
+      await underWay.finish();
       const closed = app.close();
-      await admission.close();
       app.server.closeAllConnections();
-      await Promise.all([closed, dispatcher.bodyPools.retire()]);
+      await closed;
     },
   };
+  return { app, calls };
 }

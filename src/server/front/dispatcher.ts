@@ -1,82 +1,96 @@
-/** Takes a request from its bytes to those of its reply, and decides where each step runs. */
+/**
+ * Takes a request from its bytes to those of its reply. A step that is over in a moment runs here, on the
+ * front end. Any other goes to the pool, through the main thread.
+ */
 import { setImmediate } from 'node:timers/promises';
-import pLimit, { type LimitFunction } from 'p-limit';
-import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { EforestError } from '../../errors.js';
-import type { WorkOptions } from '../../forest/context.js';
+import { rowCount } from '../../data/rows/matrix.js';
+
 import type { Forest } from '../../forest/forest.js';
-import { toTransfer } from '../../forest/transfer.js';
-import { grouped } from '../../wording.js';
-import { BodyPools } from '../body-pools.js';
+import { reportToCollector } from '../../runtime/garbage.js';
+import type { Leases } from '../../runtime/leases.js';
+
+import type { BackEndCalls } from '../contract.js';
 import type { RequestRecord } from '../metrics.js';
-import { OPERATIONS } from '../protocol/operations.js';
 import {
+  type Computation,
+  type Computed,
+  compute,
+  OPERATIONS,
+  type OperationName,
+} from '../protocol/operations.js';
+import { fromPortable } from '../protocol/portable.js';
+import {
+  isQuickToParse,
   type Parsed,
   parse,
   type RawRequest,
-  type ReplyForm,
-  revive,
-  run,
-  type WrittenReply,
+  type Reply,
+  replyTooLong,
+  type Written,
   write,
 } from '../protocol/request-steps.js';
+import type { Remote } from '../rpc.js';
 import type { Reservation } from './admission.js';
 
-/** The main thread reads or writes this much in about a millisecond. */
-const INLINE_BYTES = 2 ** 16;
-/** Trips of a row down a tree that take a worker about ten milliseconds. */
-const SMALL_TRIPS = 2 ** 17;
-const SMALL_AT_ONCE = 16;
-/** For so long after a large job, another is expected. It would come between the steps of a small one. */
-const RECENT_MS = 1000;
+/** Nanoseconds. Work that gains from company is kept here only if it costs less than its journey. */
+const INLINE_COST = { batched: 100_000, alone: 2_000_000 };
+/** Larger requests fill a pass over the trees by themselves. */
+const BATCHED = { cost: 60e6, cells: 2 ** 20 };
+
+export interface ServedModel {
+  id: number;
+  /** It works on this thread. */
+  forest: Forest;
+}
 
 export interface RequestScope {
+  model: ServedModel;
   reservation: Reservation;
+  leases: Leases;
   signal: AbortSignal;
   record: RequestRecord;
 }
 
 export class Dispatcher {
-  readonly bodyPools: BodyPools;
-  readonly #smallJobPool: WorkOptions['pool'];
-  readonly #small: LimitFunction;
-  readonly #large: LimitFunction;
+  readonly #backEnd: Remote<BackEndCalls>;
   #turn: Promise<void> | undefined;
-  #largeEnded = Number.NEGATIVE_INFINITY;
 
-  /** Small jobs run on `smallJobPool` while large ones hold the forests' own. */
-  constructor(workers: number, smallJobPool: WorkOptions['pool']) {
-    this.bodyPools = new BodyPools(workers);
-    this.#smallJobPool = smallJobPool;
-    // Enough at once to keep every worker busy. More would only make each take longer.
-    this.#small = pLimit(Math.max(2 * workers, SMALL_AT_ONCE));
-    this.#large = pLimit(workers + 1);
+  constructor(backEnd: Remote<BackEndCalls>) {
+    this.#backEnd = backEnd;
   }
 
-  async answer(forest: Forest, request: RawRequest, call: RequestScope): Promise<WrittenReply> {
+  async answer(request: RawRequest, scope: RequestScope): Promise<Written & Pick<Reply, 'warnings'>> {
     await this.#nextTurn();
-    const parsed = await this.#parse(request, call.signal);
-    const { input, packed, replyBytes, warnings } = parsed;
-    const { operation, wanted: type, info, limits } = request;
-    const rows = rowCount(input);
-    call.record.rows = rows;
-    call.reservation.hold(
-      input.data.byteLength + rows * (operation === 'decode' ? info.rowBytes : info.codeBytes) + replyBytes,
+    const parsed = await this.#parse(request, scope);
+    const { info } = scope.model.forest;
+    const rows = rowCount(parsed.input);
+    scope.record.rows = rows;
+    const resultBytes = parsed.operations.reduce(
+      (bytes, name) => bytes + rows * OPERATIONS[name].resultBytes(info),
+      0,
+    );
+    scope.reservation.hold(
+      request.body.length + parsed.input.data.byteLength + resultBytes + parsed.replyBytes,
     );
 
-    const written = await this.#work(
-      forest,
-      parsed,
-      { operation, type, packed, warnings, fingerprint: info.fingerprint },
-      call,
-    );
-    if (written.body.length > limits.maxReplyBytes) {
-      throw new EforestError(
-        'LIMIT',
-        `The reply passed the limit of ${grouped(limits.maxReplyBytes)} bytes. Send fewer rows at a time.`,
+    const reply: Reply = { ...parsed, results: [], limits: request.limits };
+    const start = performance.now();
+    scope.record.queuedSeconds = 0;
+    for (const operation of parsed.operations) {
+      const { result, warnings, queuedSeconds = 0 } = await this.#compute(operation, reply, scope);
+      reply.results.push(result);
+      reply.warnings.push(
+        ...warnings.filter(({ message }) => !reply.warnings.some((known) => known.message === message)),
       );
+      scope.record.queuedSeconds += queuedSeconds;
     }
-    return written;
+    scope.record.computeSeconds = Math.max(
+      (performance.now() - start) / 1000 - scope.record.queuedSeconds,
+      0,
+    );
+    const written = await this.#write(reply, scope);
+    if (written.body.length > request.limits.maxReplyBytes) throw replyTooLong(request.limits);
+    return { ...written, warnings: reply.warnings };
   }
 
   /**
@@ -90,53 +104,50 @@ export class Dispatcher {
     return this.#turn;
   }
 
-  async #parse(request: RawRequest, signal: AbortSignal): Promise<Parsed> {
-    const { body } = request;
-    if (body.length <= INLINE_BYTES) return parse(request);
-    const parsed = await this.bodyPools.run('parse', request, {
-      bytes: body.length,
+  async #parse(request: RawRequest, { model, leases, signal }: RequestScope): Promise<Parsed> {
+    if (isQuickToParse(request, model.forest.info)) return parse(model.forest, request);
+    const parsed = await this.#backEnd(
+      'parse',
+      { model: model.id, request: { ...request, body: leases.share(request.body) } },
       signal,
-      transfer: body.buffer as ArrayBuffer,
-    });
-    return { ...parsed, input: revive(parsed.input) };
+    );
+    reportToCollector(parsed.input.data.buffer);
+    return parsed;
   }
 
-  async #work(
-    forest: Forest,
-    { input, options, replyBytes: bytes }: Parsed,
-    form: ReplyForm,
-    call: RequestScope,
-  ): Promise<WrittenReply> {
-    const { signal } = call;
-    const { trees, columns } = forest.info;
-    const isSmall = rowCount(input) * (trees + columns) * (options.repair ? 20 : 1) <= SMALL_TRIPS;
-    if (bytes > INLINE_BYTES && OPERATIONS[form.operation].returnsObjects) {
-      const job = { forest: toTransfer(forest), input, options, form };
-      return this.#inTurn(isSmall, call, () => this.bodyPools.run('runAndWrite', job, { bytes, signal }));
-    }
-    const result = await this.#inTurn(isSmall, call, () => {
-      const isCrowded = this.#large.activeCount > 0 || performance.now() < this.#largeEnded + RECENT_MS;
-      const pool = isSmall && isCrowded ? this.#smallJobPool : undefined;
-      return run(forest, input, { ...options, pool, signal }, form);
-    });
-    if (bytes <= INLINE_BYTES) return write(result, form);
-    return this.bodyPools.run('write', { result: result as Matrix, form }, { bytes, signal });
+  async #compute(
+    name: OperationName,
+    reply: Reply,
+    { model, leases, signal }: RequestScope,
+  ): Promise<Computed> {
+    const { forest } = model;
+    const operation = OPERATIONS[name];
+    const { input, options } = reply;
+    const rows = rowCount(input);
+    const cost = rows * operation.rowCost(forest.info, options);
+    const gainsFromCompany = rows > 1 && operation.isBatched(options);
+    const computation: Computation = { operation: name, input: { ...input, ids: undefined }, options };
+    if (cost <= INLINE_COST[gainsFromCompany ? 'batched' : 'alone'])
+      return compute(forest, computation, { signal });
+
+    const isBatched = gainsFromCompany && cost <= BATCHED.cost && input.data.length <= BATCHED.cells;
+    // A batch's own warnings and refusals would be about all of its rows together.
+    const warnings = isBatched ? await operation.inspect(forest, fromPortable(input, forest.schema)) : [];
+    computation.input.data = leases.share(input.data);
+    computation.into = leases.bytes(rows * operation.resultBytes(forest.info));
+    const computed = await this.#backEnd(
+      'compute',
+      { model: model.id, computation: { ...computation, isBatched } },
+      signal,
+    );
+    return isBatched ? { ...computed, warnings } : computed;
   }
 
-  #inTurn<Result>(
-    isSmall: boolean,
-    { signal, record }: RequestScope,
-    work: () => Promise<Result>,
-  ): Promise<Result> {
-    const queued = performance.now();
-    return (isSmall ? this.#small : this.#large)(async () => {
-      signal.throwIfAborted();
-      const start = performance.now();
-      const result = await work();
-      if (!isSmall) this.#largeEnded = performance.now();
-      record.queuedSeconds = (start - queued) / 1000;
-      record.computeSeconds = (performance.now() - start) / 1000;
-      return result;
-    });
+  async #write(reply: Reply, { model, leases, signal }: RequestScope): Promise<Written> {
+    if (reply.isQuickToWrite) return write(model.forest, reply);
+    const input = { ...reply.input, data: leases.share(reply.input.data) };
+    const written = await this.#backEnd('write', { model: model.id, reply: { ...reply, input } }, signal);
+    reportToCollector(written.body.buffer);
+    return written;
   }
 }

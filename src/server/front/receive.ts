@@ -1,13 +1,39 @@
-/** Gathers a request's body as it arrives, so that the main thread never copies a large one at once. */
-import type { Readable } from 'node:stream';
+/** Gathers a request's body as it arrives, so that a front end never copies or inflates a large one at once. */
+import type { Readable, Transform } from 'node:stream';
+import { createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
 import { EforestError } from '../../errors.js';
-import { grouped } from '../../wording.js';
+import { type Lease, type Leases, lease } from '../../runtime/leases.js';
+import { grouped, shown } from '../../wording.js';
 import type { Reservation } from './admission.js';
 
 export const tooLong = (limit: number): EforestError =>
   new EforestError('LIMIT', `A body may have at most ${grouped(limit)} bytes. Send fewer rows at a time.`);
 
 const TURN_BYTES = 2 ** 17;
+const STALL_MS = 10_000;
+/** Room for a body grows in few steps, from a start that a mere claim can ask for. */
+const ROOM = { first: 2 ** 20, growth: 8 };
+/** Up to this, a body stays on its front end and needs no shared memory. */
+const PLAIN_BYTES = 2 ** 16;
+
+const DECODERS = new Map<string, () => Transform>(
+  Object.entries({
+    gzip: createGunzip,
+    'x-gzip': createGunzip,
+    deflate: createInflate,
+    br: createBrotliDecompress,
+  }),
+);
+
+/** Gives what makes the decoder of a Content-Encoding, if it needs one. */
+export function decoderFor(header = ''): (() => Transform) | undefined {
+  const encoding = header.trim().toLowerCase();
+  if (encoding === '' || encoding === 'identity' || DECODERS.has(encoding)) return DECODERS.get(encoding);
+  throw new EforestError(
+    'UNKNOWN_FORMAT',
+    `The Content-Encoding must be gzip, deflate or br, but is ${shown(header)}.`,
+  );
+}
 
 /** Reads the stream a little at a turn. Node would read 2 MB of each socket before it heard any other. */
 export function readInTurns(stream: Readable): void {
@@ -26,47 +52,92 @@ export interface Receiving {
   declaredBytes: number;
   maxBodyBytes: number;
   timeoutMs: number;
+  decoder: ReturnType<typeof decoderFor>;
   reservation: Reservation;
+  leases: Leases;
 }
 
-/** The body has a buffer to itself, which can be handed to another thread. After a refusal the rest is read and dropped. */
-export function receive(
-  stream: Readable,
-  { declaredBytes, maxBodyBytes, timeoutMs, reservation }: Receiving,
-): Promise<Buffer> {
+class GrowingBody {
+  length = 0;
+  #bytes: Buffer = Buffer.alloc(0);
+  #lease: Lease | undefined;
+
+  constructor(
+    readonly expected: number,
+    readonly most: number,
+  ) {}
+
+  get bytes(): Buffer {
+    return this.#bytes.subarray(0, this.length);
+  }
+
+  add(chunk: Buffer): void {
+    const needed = this.length + chunk.length;
+    if (needed > this.most) throw tooLong(this.most);
+    if (needed > this.#bytes.length) this.#grow(needed);
+    this.length += chunk.copy(this.#bytes, this.length);
+  }
+
+  release(): void {
+    this.#lease?.release();
+  }
+
+  #grow(needed: number): void {
+    const room = Math.min(
+      Math.max(ROOM.growth * needed, ROOM.first),
+      needed <= this.expected ? this.expected : this.most,
+    );
+    const larger = room > PLAIN_BYTES ? lease(room) : undefined;
+    const bytes = larger ? Buffer.from(larger.memory.buffer, 0, room) : Buffer.allocUnsafe(room);
+    this.bytes.copy(bytes);
+    this.release();
+    [this.#bytes, this.#lease] = [bytes, larger];
+  }
+}
+
+/** The body lasts until the leases are released. After a refusal the rest is read and dropped. */
+export function receive(request: Readable, receiving: Receiving): Promise<Buffer> {
+  const { declaredBytes, maxBodyBytes, timeoutMs, reservation } = receiving;
+  const decoder = receiving.decoder?.();
+  const body = receiving.leases.keep(new GrowingBody(decoder ? 0 : declaredBytes, maxBodyBytes));
+  const stream = decoder ? request.pipe(decoder) : request;
+  const stallMs = Math.min(STALL_MS, timeoutMs);
   return new Promise((resolve, reject) => {
-    let body = Buffer.allocUnsafeSlow(declaredBytes);
-    let length = 0;
     const refuse = (error: unknown): void => {
-      clearTimeout(timer);
+      stopTimers();
       stream.off('data', add);
+      if (decoder) readInTurns(request.unpipe(decoder.destroy()).resume());
       reject(error);
     };
-    const timer = setTimeout(
-      () => refuse(new EforestError('TIMEOUT', `The body did not arrive within ${timeoutMs / 1000} s.`)),
-      timeoutMs,
-    );
-    const makeRoom = (needed: number): void => {
-      if (needed > maxBodyBytes) throw tooLong(maxBodyBytes);
-      const room = Math.min(Math.max(needed, 2 * body.length), maxBodyBytes);
-      reservation.hold(room);
-      const larger = Buffer.allocUnsafeSlow(room);
-      body.copy(larger, 0, 0, length);
-      body = larger;
-    };
+    const timeOut = (ms: number, message: string) =>
+      setTimeout(() => refuse(new EforestError('TIMEOUT', `${message} ${ms / 1000} s.`)), ms);
+    const timers = [
+      timeOut(timeoutMs, 'The body did not arrive within'),
+      timeOut(stallMs, 'None of the body came for'),
+    ];
+    const stopTimers = (): void => timers.forEach(clearTimeout);
     const add = (chunk: Buffer): void => {
       try {
-        if (length + chunk.length > body.length) makeRoom(length + chunk.length);
-        length += chunk.copy(body, length);
+        timers[1]!.refresh();
+        reservation.hold(Math.min(body.length + chunk.length, maxBodyBytes));
+        body.add(chunk);
       } catch (error) {
         refuse(error);
       }
     };
     readInTurns(stream.on('data', add));
-    stream.on('error', () => refuse(new EforestError('BAD_REQUEST', 'The request broke off.')));
+    request.on('error', () => refuse(new EforestError('BAD_REQUEST', 'The request broke off.')));
+    decoder?.on('error', ({ message }) =>
+      refuse(
+        new EforestError(
+          'BAD_FORMAT',
+          `The body is not compressed as its Content-Encoding says: ${message}.`,
+        ),
+      ),
+    );
     stream.on('end', () => {
-      clearTimeout(timer);
-      resolve(body.subarray(0, length));
+      stopTimers();
+      resolve(body.bytes);
     });
   });
 }

@@ -1,11 +1,13 @@
 /** Reads requests and writes replies, in each media type. */
 import { Packr } from 'msgpackr';
+import { plainCell } from '../../data/cells/readers.js';
 import type { RowsInput } from '../../data/infer/conform.js';
 import { type ReadOptions, readSource } from '../../data/io/read.js';
 import { writeToBuffer } from '../../data/io/write.js';
-import { type Ids, type Matrix, rowCount, toMatrix, toNested } from '../../data/rows/matrix.js';
+import { type Ids, type Matrix, rowCount, toNested } from '../../data/rows/matrix.js';
 import { Table } from '../../data/rows/table.js';
 import { EforestError, messageOf } from '../../errors.js';
+import { withoutBareWords } from '../../runtime/json.js';
 import { sourceOf } from '../../runtime/source.js';
 import { counted, shown } from '../../wording.js';
 import { isPacked, packMatrix, unpackMatrix } from './packed.js';
@@ -22,8 +24,11 @@ export type MediaType = (typeof MEDIA_TYPES)[number];
 const BARE_FORMATS: Partial<Record<MediaType, string>> = { [NPY_TYPE]: 'npy', [CSV_TYPE]: 'csv' };
 
 export interface Batch {
-  rows: RowsInput;
+  /** Made only once their count is known to be within the limits. */
+  rows(): RowsInput;
   count: number;
+  /** Those that came with codes. */
+  ids?: Ids | undefined;
   /** Whether it came as bytes, and so is to go back as bytes. */
   packed: boolean;
   /** The body's other fields. */
@@ -35,17 +40,24 @@ const msgpack = new Packr({ useRecords: false, encodeUndefinedAsNil: true });
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
+export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
 /** JSON shorter than this cannot take much memory when parsed. */
 const HARMLESS_BYTES = 2 ** 14;
 
-function parseDocument(type: MediaType, body: Buffer, maxBodyBytes: number): unknown {
+export function parseDocument(
+  type: MediaType,
+  body: Buffer,
+  maxBodyBytes: number,
+  { takesNaN = false } = {},
+): unknown {
   if (type === MSGPACK_TYPE) checkParseBudget(countMsgpackValues(body), maxBodyBytes);
   else if (body.length > HARMLESS_BYTES) checkParseBudget(countJsonValues(body), maxBodyBytes);
   try {
-    return type === JSON_TYPE ? JSON.parse(utf8.decode(body)) : msgpack.unpack(body);
+    if (type === MSGPACK_TYPE) return msgpack.unpack(body);
+    const text = utf8.decode(body);
+    return JSON.parse(takesNaN ? withoutBareWords(text) : text);
   } catch (error) {
     throw new EforestError('BAD_FORMAT', `The body is not valid ${type}: ${messageOf(error).slice(0, 200)}.`);
   }
@@ -55,19 +67,22 @@ function parseDocument(type: MediaType, body: Buffer, maxBodyBytes: number): unk
 export const idsField = (ids: Ids | undefined): object =>
   ids?.length ? { ids: Object.fromEntries(ids.map(({ name, values }) => [name, values])) } : {};
 
-function withIds(codes: Matrix, given: unknown): Matrix {
-  if (given === undefined || given === null) return codes;
+function idsOf(given: unknown, rows: number): Ids | undefined {
+  if (given === undefined || given === null) return undefined;
   const isId = (value: unknown): boolean =>
-    value === null || ['string', 'number', 'boolean'].includes(typeof value);
+    value === null || ['string', 'number', 'bigint', 'boolean'].includes(typeof value);
   const isColumn = (values: unknown): boolean =>
-    Array.isArray(values) && values.length === rowCount(codes) && values.every(isId);
+    Array.isArray(values) && values.length === rows && values.every(isId);
   if (!isObject(given) || !Object.values(given).every(isColumn)) {
     throw new EforestError(
       'BAD_REQUEST',
-      `Expected ids of the form {"name": [...]}, with ${counted(rowCount(codes), 'value')} each.`,
+      `Expected ids of the form {"name": [...]}, with ${counted(rows, 'value')} each.`,
     );
   }
-  return { ...codes, ids: Object.entries(given).map(([name, values]) => ({ name, values })) as Ids };
+  return Object.entries(given).map(([name, values]) => ({
+    name,
+    values: (values as unknown[]).map((id) => plainCell(id)!),
+  }));
 }
 
 export async function readBody(
@@ -80,7 +95,13 @@ export async function readBody(
   const format = BARE_FORMATS[type];
   if (format !== undefined) {
     const rows = await readSource(sourceOf(body), format, reading);
-    return { rows, count: rowCount(rows), packed: type === NPY_TYPE, options: {} };
+    return {
+      rows: () => rows,
+      count: rowCount(rows),
+      ids: field === 'codes' ? rows.ids : undefined,
+      packed: type === NPY_TYPE,
+      options: {},
+    };
   }
   const document = parseDocument(type, body, maxBodyBytes);
   const { [field]: given, ...options } = isObject(document) ? document : {};
@@ -91,9 +112,9 @@ export async function readBody(
   }
   const rows = packed ? unpackMatrix(given) : (given as RowsInput & unknown[]);
   const count = Array.isArray(rows) ? rows.length : rowCount(rows);
-  if (field === 'rows') return { rows, count, packed, options };
+  if (field === 'rows') return { rows: () => rows, count, packed, options };
   const { ids, ...others } = options;
-  return { rows: withIds(toMatrix(rows), ids), count, packed, options: others };
+  return { rows: () => rows, ids: idsOf(ids, count), count, packed, options: others };
 }
 
 /** Whether numbers alone say all that these rows hold. */
@@ -111,6 +132,18 @@ export interface ReplyContent {
   fields(packed: boolean): object;
   /** For the bare formats. */
   bare?(): { rows: Matrix; codes?: boolean };
+  /** For the Open Inference Protocol. */
+  tensor?(): Matrix;
+}
+
+/** msgpackr writes a number past 32 bits as a float, and only a bigint as an integer. */
+function withLargeIntegers(value: unknown): unknown {
+  if (typeof value === 'number')
+    return (value >= 2 ** 32 || value < -(2 ** 31)) && Number.isSafeInteger(value) ? BigInt(value) : value;
+  if (Array.isArray(value)) return value.map(withLargeIntegers);
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withLargeIntegers(inner)]))
+    : value;
 }
 
 export async function writeBody(
@@ -125,5 +158,7 @@ export async function writeBody(
     return writeToBuffer(format, rows, { codes });
   }
   const document = { ...envelope, ...answer.fields(packed && type === MSGPACK_TYPE) };
-  return type === JSON_TYPE ? Buffer.from(JSON.stringify(document)) : msgpack.pack(document);
+  return type === JSON_TYPE
+    ? Buffer.from(JSON.stringify(document))
+    : msgpack.pack(withLargeIntegers(document));
 }

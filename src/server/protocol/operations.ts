@@ -1,12 +1,15 @@
 /** What each POST route takes and does, and how large its reply can be. */
 import Type, { type TProperties } from 'typebox';
 import type { Matrix } from '../../data/rows/matrix.js';
-import type { Column } from '../../data/rows/table.js';
-import type { RowsOptions } from '../../forest/context.js';
-import type { Decoded, DecodeOptions, Forest, RulesOptions } from '../../forest/forest.js';
+import { type Column, Table } from '../../data/rows/table.js';
+import { COST } from '../../engine/plan.js';
+import type { Repair } from '../../engine/tasks/repair.js';
+import { scoredRowCost } from '../../engine/tasks/score.js';
+import type { Warning } from '../../errors.js';
+import type { RowsOptions, WorkOptions } from '../../forest/context.js';
+import { type DecodeOptions, Forest, type RulesOptions } from '../../forest/forest.js';
 import type { Info } from '../../forest/info.js';
-import type { Rule } from '../../forest/rules/rules.js';
-import type { Scores } from '../../forest/score/score.js';
+import { allScores, type ScoredBatch } from '../../forest/score/score.js';
 import { scoreTable } from '../../forest/score/score-table.js';
 import { bytesPer, type Dtype, isFloat } from '../../runtime/dtype.js';
 import { counted } from '../../wording.js';
@@ -21,6 +24,7 @@ import {
   matrixFields,
   type ReplyContent,
 } from './bodies.js';
+import { fromPortable, type PortableRows, toPortable } from './portable.js';
 import {
   DECODE_OPTIONS,
   Ids,
@@ -35,19 +39,54 @@ import {
 
 export type Options = RowsOptions & DecodeOptions & RulesOptions;
 
+/** The step between a request's rows and its reply. */
+export interface Computation {
+  operation: OperationName;
+  input: PortableRows;
+  options: Options;
+  /** Where codes or rows are to be written, in place of new memory. */
+  into?: DataView;
+  /** Whether it may run together with others, and so must give no warnings. */
+  isBatched?: boolean;
+}
+
+export interface Computed {
+  result: unknown;
+  warnings: Warning[];
+  queuedSeconds?: number;
+}
+
+export type RowsResult = PortableRows & { repairs?: Repair[] };
+
+interface Finishing {
+  forest: Forest;
+  input: Matrix;
+  options: Options;
+  /** Of the reply. */
+  mostBytes: number;
+}
+
+/** A result is a few arrays, which cost nothing to move between threads. Objects are made where they are written. */
 export interface Operation<Result = unknown> {
   summary: string;
   takes: 'rows' | 'codes';
   options: TProperties;
   gives: TProperties;
-  /** Its result is many small objects, which cost as much to move between threads as to write. */
-  returnsObjects: boolean;
   /** The media types that can carry its reply, for some model or for this one. */
   replyTypes(info?: Info): readonly MediaType[];
   /** About the most that one row adds to the reply. */
   replyBytes(info: Info, asBytes: boolean, options: Options): number;
+  /** How many times that the reply could be, where labels are long or many. */
+  worstCase(info: Info): number;
+  /** Of one row's result, and the nanoseconds that it takes. */
+  resultBytes(info: Info): number;
+  rowCost(info: Info, options: Options): number;
+  /** Whether rows go faster in company. */
+  isBatched(options: Options): boolean;
+  /** The refusal or the warnings that `run` would give for these rows, without its work. */
+  inspect(forest: Forest, input: Matrix): Promise<Warning[]>;
   run(forest: Forest, input: Matrix, options: Options): Promise<Result>;
-  answer(result: Result): ReplyContent;
+  content(result: Result, finishing: Finishing): ReplyContent | Promise<ReplyContent>;
 }
 
 const DOCUMENTS = [JSON_TYPE, MSGPACK_TYPE] as const;
@@ -57,48 +96,88 @@ const NUMBER_BYTES = 25;
 /** A condition says its column's name twice, and its bounds as numbers and in words. */
 const CONDITION_BYTES = 200;
 const TYPICAL_DEPTH = 40;
+const SCORE_BYTES = 64;
 
 function valueBytes(dtype: Dtype, asBytes: boolean): number {
   if (asBytes) return bytesPer(dtype);
   return isFloat(dtype) ? NUMBER_BYTES : 2.5 * bytesPer(dtype) + 2;
 }
 
-function recordBytes(columns: readonly Column[]): number {
-  const longest = (column: Column): number =>
-    column.kind === 'category'
-      ? column.labels.reduce((most, label) => Math.max(most, label.length), 0)
-      : NUMBER_BYTES;
-  return columns.reduce((bytes, column) => bytes + column.name.length + longest(column) + 6, 0);
+function longestCell(column: Column): number {
+  return column.kind === 'category'
+    ? column.labels.reduce((most, label) => Math.max(most, label.length), 0)
+    : NUMBER_BYTES;
 }
 
-const encode: Operation<Matrix> = {
+/** A model's labels may be many, so this is worked out once. */
+const textSizes = new WeakMap<Info, { record: number; cell: number; allLabels: number }>();
+
+/** Of a whole record, and for the column where they are longest, of its name with one cell and with all its labels. */
+function textSizesOf(info: Info): { record: number; cell: number; allLabels: number } {
+  const sizes = textSizes.get(info) ?? { record: 0, cell: 0, allLabels: 0 };
+  for (const column of info.schema.kind === 'table' && !textSizes.has(info) ? info.schema.columns : []) {
+    const cell = column.name.length + longestCell(column);
+    const labels =
+      column.kind === 'category' ? column.labels.reduce((bytes, label) => bytes + label.length + 4, 0) : 0;
+    sizes.record += cell + 6;
+    sizes.cell = Math.max(sizes.cell, cell);
+    sizes.allLabels = Math.max(sizes.allLabels, column.name.length + labels);
+  }
+  textSizes.set(info, sizes);
+  return sizes;
+}
+
+const walkCost = ({ trees, columns }: Info): number => trees * COST.trip + columns * COST.cell;
+
+const USUAL = { worstCase: () => 1, isBatched: () => false, inspect: async () => [] };
+
+const encode: Operation<RowsResult> = {
+  ...USUAL,
   summary: "Gives each row's leaf in every tree",
   takes: 'rows',
   options: ROWS_OPTIONS,
   gives: { codes: AnyMatrix, ids: Type.Optional(Ids) },
-  returnsObjects: false,
   replyTypes: () => MEDIA_TYPES,
   replyBytes: ({ trees, codeType }, asBytes) => trees * valueBytes(codeType, asBytes),
+  resultBytes: ({ codeBytes }) => codeBytes,
+  rowCost: walkCost,
+  isBatched: () => true,
+  async inspect(forest, rows) {
+    const warnings: Warning[] = [];
+    await forest.inspect(rows, { onWarning: (warning) => void warnings.push(warning) });
+    return warnings;
+  },
   run: (forest, rows, options) => forest.encode(rows, options),
-  answer: (codes) => ({
-    fields: (packed) => matrixFields('codes', codes, packed),
-    bare: () => ({ rows: codes, codes: true }),
-  }),
+  content({ data, shape }, { input: { ids } }) {
+    const codes = { data, shape, ids };
+    return {
+      fields: (packed) => matrixFields('codes', codes, packed),
+      bare: () => ({ rows: codes, codes: true }),
+      tensor: () => codes,
+    };
+  },
 };
 
-const decode: Operation<Decoded> = {
+const decode: Operation<RowsResult> = {
+  ...USUAL,
   summary: 'Turns codes back into rows',
   takes: 'codes',
   options: DECODE_OPTIONS,
   gives: { rows: AnyMatrix, ids: Type.Optional(Ids), repairs: Type.Optional(Repairs) },
-  returnsObjects: false,
   replyTypes: (info) =>
     info?.schema.kind === 'table' && !isNumeric(info.schema.columns) ? [...DOCUMENTS, CSV_TYPE] : MEDIA_TYPES,
-  replyBytes: ({ schema, columns, trees }, asBytes, { repair }) =>
-    (schema.kind === 'table' && !(asBytes && isNumeric(schema.columns))
-      ? recordBytes(schema.columns)
-      : columns * valueBytes(schema.kind === 'table' ? 'float64' : schema.dtype, asBytes)) +
-    (repair ? 6 * trees : 0),
+  replyBytes(info, asBytes, { repair }) {
+    const { schema, columns, trees } = info;
+    return (
+      (schema.kind === 'table' && !(asBytes && isNumeric(schema.columns))
+        ? textSizesOf(info).record
+        : columns * valueBytes(schema.kind === 'table' ? 'float64' : schema.dtype, asBytes)) +
+      (repair ? 6 * trees : 0)
+    );
+  },
+  resultBytes: ({ rowBytes }) => rowBytes,
+  rowCost: (info, { repair }) => walkCost(info) + (repair ? info.trees * COST.repairedEntry : 0),
+  isBatched: ({ repair }) => !repair,
   async run(forest, codes, options) {
     const rows = await forest.decode(codes, options);
     const [first] = rows.repairs ?? [];
@@ -106,47 +185,82 @@ const decode: Operation<Decoded> = {
       const message = `Set entries aside in ${counted(rows.repairs!.length, 'code')}, such as ${counted(first.trees.length, 'entry', 'entries')} of row ${first.row}.`;
       options.onWarning?.({ code: 'REPAIRED', message });
     }
-    return rows;
+    return { ...toPortable(rows, forest.schema), repairs: rows.repairs };
   },
-  answer: (rows) => ({
-    fields: (packed) => ({
-      ...matrixFields('rows', rows, packed),
-      ...(rows.repairs && { repairs: rows.repairs }),
-    }),
-    bare: () => ({ rows }),
-  }),
+  content({ repairs, ...result }, { forest, input: { ids } }) {
+    const rows = fromPortable({ ...result, ids }, forest.schema);
+    return {
+      fields: (packed) => ({ ...matrixFields('rows', rows, packed), ...(repairs && { repairs }) }),
+      bare: () => ({ rows }),
+      tensor: () => rows,
+    };
+  },
 };
 
-const rules: Operation<Rule[]> = {
+/** Rules are objects from the start, so all their work is done where they are written. */
+const rules: Operation<undefined> = {
+  ...USUAL,
   summary: 'Says what each code tells about its row',
   takes: 'codes',
   options: RULES_OPTIONS,
   gives: { rules: Rules },
-  returnsObjects: true,
   replyTypes: () => DOCUMENTS,
   replyBytes: ({ columns, trees }, _asBytes, { paths }) =>
     CONDITION_BYTES * (columns + (paths ? trees * TYPICAL_DEPTH : 0)),
-  run: (forest, codes, options) => forest.rules(codes, options),
-  answer: (found) => ({ fields: () => ({ rules: found }) }),
+  worstCase: (info) => 1 + (3 * textSizesOf(info).allLabels) / CONDITION_BYTES,
+  resultBytes: () => 0,
+  rowCost: () => 0,
+  run: async () => undefined,
+  async content(_, { forest, input, options, mostBytes }) {
+    const found = await forest.rules(input, { ...options, mostBytes });
+    return { fields: () => ({ rules: found }) };
+  },
 };
 
-const score: Operation<Scores> = {
+const score: Operation<Omit<ScoredBatch, 'columns' | 'values'>> = {
+  ...USUAL,
   summary: 'Tells how unusual each row is, and why',
   takes: 'rows',
   options: ROWS_OPTIONS,
   gives: { ...SCORES, ids: Type.Optional(Ids) },
-  returnsObjects: true,
   replyTypes: () => [...DOCUMENTS, CSV_TYPE],
-  replyBytes: () => 2 * CONDITION_BYTES,
-  run: (forest, rows, options) => forest.score(rows, options),
-  answer: ({ ids, ...lists }) => ({
-    fields: () => ({ ...lists, ...idsField(ids) }),
-    bare: () => ({ rows: scoreTable({ ...lists, ids }) }),
-  }),
+  // Three columns are blamed, each with two cells.
+  replyBytes: (info) => Math.max(2 * CONDITION_BYTES, 6 * textSizesOf(info).cell),
+  resultBytes: () => SCORE_BYTES,
+  rowCost: ({ columns }) => scoredRowCost(columns),
+  async run(forest, rows, options) {
+    const { columns, values, ...arrays } = await forest.scoreArrays(rows, options);
+    return arrays;
+  },
+  content(arrays, { forest, input }) {
+    const columns = input instanceof Table ? input.columns : Forest.preparedOf(forest).columnList;
+    const listed = () => allScores({ ...arrays, columns, values: input.data }, undefined);
+    return {
+      fields: () => ({ ...listed(), ...idsField(input.ids) }),
+      bare: () => ({ rows: scoreTable({ ...listed(), ids: input.ids }) }),
+      tensor: () => ({ data: arrays.scores, shape: [arrays.scores.length] }),
+    };
+  },
 };
 
 export type OperationName = 'encode' | 'decode' | 'rules' | 'score';
 export const OPERATIONS: Record<OperationName, Operation> = { encode, decode, rules, score };
+
+export async function compute(
+  forest: Forest,
+  { operation, input, options, into }: Computation,
+  work: WorkOptions,
+): Promise<Computed> {
+  const warnings: Warning[] = [];
+  const onWarning = (warning: Warning): void => void warnings.push(warning);
+  const result = await OPERATIONS[operation].run(forest, fromPortable(input, forest.schema), {
+    ...options,
+    ...work,
+    into,
+    onWarning,
+  });
+  return { result, warnings };
+}
 
 /** What a row or its code takes in the tightest format that can carry the model's rows. */
 export function leastRowBytes(info: Info): number {

@@ -51,9 +51,9 @@ const malformed = (fault: string): EforestError =>
   new EforestError('BAD_FORMAT', `The body is not valid application/msgpack: ${fault}.`);
 
 /** Also refuses extensions, of which the parser has some that refer back to earlier values. */
-export function countMsgpackValues(body: Buffer): ValueCount {
+export function countMsgpackValues(body: Buffer, most = Number.POSITIVE_INFINITY): ValueCount {
   let [containers, scalars, at] = [0, 0, 0];
-  for (let due = 1; due > 0; due--) {
+  for (let due = 1; due > 0 && scalars + containers < most; due--) {
     if (at + due > body.length) throw malformed('it is cut off, or claims more than it holds');
     const marker = body[at++]!;
     if (marker < 0x80 || marker >= 0xe0) {
@@ -79,6 +79,12 @@ export function countMsgpackValues(body: Buffer): ValueCount {
     }
   }
   return { containers, scalars };
+}
+
+/** Whether msgpack is quick to parse whatever its length, as a packed matrix is. */
+export function holdsFewValues(body: Buffer): boolean {
+  const { containers, scalars } = countMsgpackValues(body, SPARE_CONTAINERS);
+  return containers + scalars < SPARE_CONTAINERS;
 }
 
 export function checkParseBudget({ containers, scalars }: ValueCount, maxBodyBytes: number): void {

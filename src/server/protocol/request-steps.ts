@@ -1,15 +1,25 @@
-/** The parts of a request that are plain JavaScript. Small ones run on the main thread, and others on a body thread. */
+/** A request's first and last steps, which are plain JavaScript. They run on a front end or on a worker alike. */
 
+import { listed } from '../../data/cells/options.js';
 import { conformRows } from '../../data/infer/conform.js';
-import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { Table } from '../../data/rows/table.js';
+import { type Matrix, rowCount, toMatrix } from '../../data/rows/matrix.js';
 import { EforestError, type Warning } from '../../errors.js';
 import type { Forest } from '../../forest/forest.js';
 import type { Info } from '../../forest/info.js';
-import { reportToCollector } from '../../runtime/garbage.js';
 import { grouped, inBytes } from '../../wording.js';
-import { CSV_TYPE, type MediaType, MSGPACK_TYPE, NPY_TYPE, readBody, writeBody } from './bodies.js';
+import {
+  type Batch,
+  CSV_TYPE,
+  type MediaType,
+  MSGPACK_TYPE,
+  NPY_TYPE,
+  readBody,
+  writeBody,
+} from './bodies.js';
+import { type InferenceBody, type InferenceForm, readInference, writeInference } from './inference.js';
 import { OPERATIONS, type OperationName, type Options } from './operations.js';
+import { holdsFewValues } from './parse-budget.js';
+import { fromPortable, type PortableRows, toPortable } from './portable.js';
 import { CSV_OPTIONS, checkOptions } from './schemas.js';
 
 export interface Limits {
@@ -17,44 +27,59 @@ export interface Limits {
   maxReplyBytes: number;
 }
 
-export interface RawRequest {
+/** A request to one of eforest's own routes. */
+export interface RouteBody {
   operation: OperationName;
-  info: Info;
-  limits: Limits;
   query: Record<string, unknown>;
   sent: MediaType;
   wanted: MediaType;
+}
+
+export interface RawRequest {
+  kind: RouteBody | InferenceBody;
+  limits: Limits;
   body: Uint8Array;
 }
 
 export interface Parsed {
+  /** More than one where an inference asks for codes and scores. */
+  operations: OperationName[];
   /** Rows that fit the model, or codes. */
-  input: Matrix;
+  input: PortableRows;
   options: Options;
-  packed: boolean;
+  form: { type: MediaType; packed: boolean } | InferenceForm;
   /** About the most that the reply will take. */
   replyBytes: number;
+  isQuickToWrite: boolean;
   warnings: Warning[];
 }
 
-export interface ReplyForm {
-  operation: OperationName;
-  type: MediaType;
-  packed: boolean;
-  fingerprint: string;
-  warnings: Warning[];
+export interface Reply extends Parsed {
+  /** One for each operation. */
+  results: unknown[];
+  limits: Limits;
 }
 
-export interface WrittenReply {
+export interface Written {
   body: Uint8Array;
-  warnings: Warning[];
+  /** Where the JSON ends, if tensors follow it. */
+  jsonBytes?: number | undefined;
 }
 
-/** A matrix that has crossed between threads has lost its class. */
-export function revive<Rows extends Matrix>(rows: Rows): Rows {
-  reportToCollector(rows.data.buffer);
-  const { columns, data } = rows as Matrix as Partial<Table>;
-  return columns ? Object.assign(new Table(columns, data!), rows) : rows;
+/** A thread reads or writes this much in about a millisecond: as text, and where it only copies. */
+const QUICK_BYTES = { text: 2 ** 16, copied: 2 ** 21 };
+
+const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+export function isQuickToParse({ kind, body }: RawRequest, { schema }: Info): boolean {
+  if (body.length <= QUICK_BYTES.text) return true;
+  if (
+    body.length > QUICK_BYTES.copied ||
+    (schema.kind === 'table' && !('operation' in kind && OPERATIONS[kind.operation].takes === 'codes'))
+  )
+    return false;
+  if ('model' in kind) return Number(kind.jsonBytes) <= QUICK_BYTES.text;
+  return kind.sent === NPY_TYPE || (kind.sent === MSGPACK_TYPE && holdsFewValues(asBuffer(body)));
 }
 
 function checkSize(what: string, rows: number, rowBytes: number, limit: number): void {
@@ -66,68 +91,131 @@ function checkSize(what: string, rows: number, rowBytes: number, limit: number):
   );
 }
 
-export async function parse({ info, limits, sent, wanted, body, ...request }: RawRequest): Promise<Parsed> {
-  const operation = OPERATIONS[request.operation];
+type Read = Batch & Pick<Parsed, 'operations' | 'form'>;
+
+async function readRouteBody(
+  body: Buffer,
+  { operation, query, sent, wanted }: RouteBody,
+  info: Info,
+  limits: Limits,
+  onWarning: (warning: Warning) => void,
+): Promise<Read> {
+  const { takes, options: known } = OPERATIONS[operation];
+  const inQuery = checkOptions(query, { ...known, ...(sent === CSV_TYPE && CSV_OPTIONS) });
+  const content = takes === 'rows' ? { schema: info.schema } : { codes: true };
+  const batch = await readBody(sent, body, takes, { ...inQuery, ...content, onWarning }, limits.maxBodyBytes);
+  const packed = wanted === NPY_TYPE || (wanted === MSGPACK_TYPE && batch.packed);
+  return {
+    ...batch,
+    packed,
+    options: { ...inQuery, ...checkOptions(batch.options, known) },
+    operations: [operation],
+    form: { type: wanted, packed },
+  };
+}
+
+function readInferenceBody(body: Buffer, kind: InferenceBody, info: Info, limits: Limits): Read {
+  const read = readInference(body, kind, info, limits.maxBodyBytes);
+  const known = OPERATIONS[read.operations[0]!].options;
+  // Clients add parameters of their own, such as a priority.
+  const ours = Object.entries(read.options).filter(([name]) => Object.hasOwn(known, name));
+  return { ...read, options: checkOptions(Object.fromEntries(ours), known) };
+}
+
+/** Gives the bytes of the reply. Nothing has been made yet that is much larger than the body. */
+function checkSizes({ operations, count, packed, options, ids }: Read, info: Info, limits: Limits): number {
+  const given = options as Options;
+  const idNames = [
+    ...(info.schema.kind === 'table' ? info.schema.ids : []),
+    ...listed(given.id),
+    ...(ids ?? []).map(({ name }) => name),
+  ];
+  // Records repeat the names of their identifiers.
+  const idBytes = operations.some((name) => OPERATIONS[name].takes === 'codes')
+    ? (ids ?? []).reduce((bytes, { name }) => bytes + name.length, 0)
+    : listed(given.id).length * 5;
+  const rowReplyBytes = operations.reduce(
+    (bytes, name) => bytes + OPERATIONS[name].replyBytes(info, packed, given),
+    idBytes,
+  );
+  checkSize('The reply', count, rowReplyBytes, limits.maxReplyBytes);
+  // A record that leaves its cells out is still a whole row of float64, and a decoded row is held before it is written.
+  const heldBytes = operations.includes('decode') ? info.rowBytes : 8 * (info.columns + idNames.length);
+  checkSize('The rows', count, heldBytes, 8 * Math.max(limits.maxBodyBytes, limits.maxReplyBytes));
+  return count * rowReplyBytes;
+}
+
+export async function parse({ info }: Forest, { kind, limits, body }: RawRequest): Promise<Parsed> {
   const warnings: Warning[] = [];
   const onWarning = (warning: Warning): void => void warnings.push(warning);
-  const query = checkOptions(request.query, { ...operation.options, ...(sent === CSV_TYPE && CSV_OPTIONS) });
-  const content = operation.takes === 'rows' ? { schema: info.schema } : { codes: true };
-  const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
-  const batch = await readBody(
-    sent,
-    bytes,
-    operation.takes,
-    { ...query, ...content, onWarning },
-    limits.maxBodyBytes,
-  );
-  const options: Options = { ...query, ...checkOptions(batch.options, operation.options) };
-
-  const rowReplyBytes = operation.replyBytes(
-    info,
-    wanted === NPY_TYPE || (wanted === MSGPACK_TYPE && batch.packed),
-    options,
-  );
-  checkSize('The reply', batch.count, rowReplyBytes, limits.maxReplyBytes);
-  // A record that leaves its cells out is still a whole row of float64, and a decoded row is held before it is written.
-  const isHeld = info.schema.kind === 'table' || request.operation === 'decode';
-  if (isHeld)
-    checkSize(
-      'The rows',
-      batch.count,
-      info.rowBytes,
-      8 * Math.max(limits.maxBodyBytes, limits.maxReplyBytes),
-    );
-
-  const { id, ignore, ...others } = options;
-  const input =
+  const read =
+    'model' in kind
+      ? readInferenceBody(asBuffer(body), kind, info, limits)
+      : await readRouteBody(asBuffer(body), kind, info, limits, onWarning);
+  const { operations, form, packed, ids } = read;
+  const replyBytes = checkSizes(read, info, limits);
+  const { id, ignore, ...options } = read.options as Options;
+  const operation = OPERATIONS[operations[0]!];
+  const input: Matrix =
     operation.takes === 'rows'
-      ? conformRows(batch.rows, info.schema, { ...options, onWarning })
-      : (batch.rows as Matrix);
+      ? conformRows(read.rows(), info.schema, { ...read.options, onWarning })
+      : { ...toMatrix(read.rows()), ids };
+  const mostReplyBytes = Math.min(replyBytes * operation.worstCase(info), limits.maxReplyBytes);
+  const isCopied =
+    packed &&
+    !input.ids?.length &&
+    operations.every((name) => name === 'encode' || (name === 'decode' && info.schema.kind === 'matrix'));
   return {
-    input,
-    options: others,
-    packed: batch.packed,
-    replyBytes: rowCount(input) * rowReplyBytes,
+    operations,
+    form,
+    options,
     warnings,
+    input: toPortable(input, info.schema),
+    replyBytes: mostReplyBytes,
+    isQuickToWrite: rowCount(input) === 0 || mostReplyBytes <= QUICK_BYTES[isCopied ? 'copied' : 'text'],
   };
 }
 
 export async function write(
-  result: unknown,
-  { operation, type, packed, fingerprint, warnings }: ReplyForm,
-): Promise<WrittenReply> {
-  const answer = OPERATIONS[operation].answer(result);
-  return { body: await writeBody(type, answer, packed, { fingerprint, warnings }), warnings };
+  forest: Forest,
+  { operations, results, input, options, form, warnings, limits }: Reply,
+): Promise<Written> {
+  const { info } = forest;
+  const rows = fromPortable(input, info.schema);
+  const contents = await Promise.all(
+    operations.map((name, place) =>
+      OPERATIONS[name].content(results[place], {
+        forest,
+        input: rows,
+        options,
+        mostBytes: limits.maxReplyBytes,
+      }),
+    ),
+  );
+  try {
+    if (!('outputs' in form))
+      return {
+        body: await writeBody(form.type, contents[0]!, form.packed, {
+          fingerprint: info.fingerprint,
+          warnings,
+        }),
+      };
+    const parts = writeInference(
+      form,
+      contents.map((content) => content.tensor!()),
+      info,
+      warnings,
+    );
+    return { body: Buffer.concat(parts), jsonBytes: parts.length > 1 ? parts[0]!.length : undefined };
+  } catch (error) {
+    // Escapes can make text longer than any estimate, and than the longest string.
+    if (error instanceof RangeError && /string length/.test(error.message)) throw replyTooLong(limits);
+    throw error;
+  }
 }
 
-/** Warnings join those of `form`. */
-export const run = (
-  forest: Forest,
-  input: Matrix,
-  options: Options,
-  { operation, warnings }: ReplyForm,
-): Promise<unknown> =>
-  OPERATIONS[operation].run(forest, input, {
-    ...options,
-    onWarning: (warning) => void warnings.push(warning),
-  });
+export const replyTooLong = ({ maxReplyBytes }: Limits): EforestError =>
+  new EforestError(
+    'LIMIT',
+    `The reply passed the limit of ${grouped(maxReplyBytes)} bytes. Send fewer rows at a time.`,
+  );

@@ -1,0 +1,66 @@
+/** The entry of a front end's thread. */
+import { Socket } from 'node:net';
+import { parentPort, workerData } from 'node:worker_threads';
+import pino from 'pino';
+import { addon } from '../../runtime/addon.js';
+import { collectGarbage } from '../../runtime/garbage.js';
+import type { BackEndCalls, ThreadCalls, ThreadSetup } from '../contract.js';
+import { QueueCounters } from '../queue-counters.js';
+import { Rpc } from '../rpc.js';
+import { Admission } from './admission.js';
+import { buildFrontEnd } from './app.js';
+
+/** Lines go to the main thread in runs, and only it writes, so that no two front ends' lines mingle. */
+const LOG_DELAY_MS = 50;
+/** A thread at rest allocates nothing, so V8 would keep the garbage of its last requests. */
+const IDLE_MS = 1000;
+
+const { settings, logLevel, place, queueCounters, connections } = workerData as ThreadSetup;
+
+let unsentLines = '';
+
+function flushLog(): void {
+  if (unsentLines !== '') void rpc.call('writeLog', unsentLines);
+  unsentLines = '';
+}
+
+function write(line: string): void {
+  if (unsentLines === '') setTimeout(flushLog, LOG_DELAY_MS);
+  unsentLines += line;
+}
+
+const { app, calls } = buildFrontEnd({
+  settings,
+  backEnd: (name, argument, signal) => rpc.call(name, argument as never, signal) as never,
+  admission: new Admission(settings.maxQueueBytes, new QueueCounters(queueCounters), place),
+  log: pino({ level: logLevel }, { write }),
+});
+const idle = setTimeout(collectGarbage, IDLE_MS);
+app.addHook('onResponse', (request, _reply, done) => {
+  if (request.method === 'POST') idle.refresh();
+  done();
+});
+await app.ready();
+// This starts the server's watch over its connections' time-outs.
+app.server.emit('listening');
+
+const rpc: Rpc<BackEndCalls & { writeLog(lines: string): void }> = new Rpc(parentPort!, {
+  ...calls,
+  async adopt(descriptor) {
+    const leave = (): void => void Atomics.sub(connections, place, 1);
+    try {
+      const fd = addon().duplicateDescriptor({ descriptor });
+      app.server.emit(
+        'connection',
+        new Socket({ fd, readable: true, writable: true, allowHalfOpen: true }).once('close', leave),
+      );
+    } catch (error) {
+      leave();
+      throw error;
+    }
+  },
+  async stop() {
+    await calls.stop();
+    flushLog();
+  },
+} satisfies ThreadCalls);
