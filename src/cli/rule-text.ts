@@ -21,9 +21,9 @@ const formatRules = defineTextTask(
   import.meta.url,
   'formatRules',
   (job: RuleJob & { json: boolean }, rows, ids) =>
-    withIds(rulesOfRows(job, rows), ids)
-      .map((rule, i) => (job.json ? asJson : inWords)(rule, job.firstRow + rows.begin + i))
-      .join(''),
+    Array.from(rulesOfRows(job, rows), (rule, i) =>
+      (job.json ? asJson : inWords)(withIds(rule, ids, i), job.firstRow + rows.begin + i),
+    ).join(''),
 );
 
 export async function* textOfRules(batches: AsyncIterable<RuleBatch>, json: boolean, work: FileWork): Chunks {

@@ -4,8 +4,12 @@ import type { Chunks, Format } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
 import { type PortableSheet, portableOf, stretchOf } from '../formats/portable.js';
 import type { Sheet } from '../formats/sheet.js';
+import { PendingRows } from '../rows/pending.js';
 import { type FileWork, isInline } from '../rows/work.js';
 import { defineTextTask, runTextTask, textInTurn } from './text-job.js';
+
+/** A cell that has yet to be made takes about as long as this many that only have to be formatted. */
+const PENDING_WEIGHT = 3;
 
 function joinLines({ begin, end }: Range, lineOf: (row: number) => string): string {
   return Array.from({ length: end - begin }, (_, i) => lineOf(begin + i)).join('');
@@ -29,17 +33,13 @@ export async function* writeLines(format: Format, sheets: AsyncIterable<Sheet>, 
     const [width, isFirst] = [fields.length, written === 0];
     if (isFirst && opening) yield opening(sheet);
     written += rows;
-    if (source === undefined || isInline(work, written * width)) {
+    const fileCells = written * width * (source?.rows instanceof PendingRows ? PENDING_WEIGHT : 1);
+    if (source === undefined || isInline(work, fileCells)) {
       const lineOf = lines(sheet, isFirst);
       yield* textInTurn(rows, width, (stretch) => joinLines(stretch, lineOf));
     } else {
       const job = { format: format.name, sheet: portableOf(sheet), isFirst };
-      yield* runTextTask(
-        formatRows,
-        job,
-        { rows, width, ids: source.rows.ids, fileCells: written * width },
-        work,
-      );
+      yield* runTextTask(formatRows, job, { rows, width, ids: source.rows.ids, fileCells }, work);
     }
   }
   if (closing) yield closing(written);

@@ -1,7 +1,8 @@
 /**
  * Brings rules from the workers to the calling thread, which has to build every object that it returns.
- * Rules share most of their conditions, and a copy of one costs a fraction of its journey, so each travels once.
+ * An object takes as long to receive as to make. So conditions travel as numbers, and are copied from patterns.
  */
+import type { Cell } from '../../data/rows/table.js';
 import { isInline } from '../../data/rows/work.js';
 import type { Condition } from '../../model/trees/conditions.js';
 import { splitEvenly } from '../../pool/ranges.js';
@@ -9,57 +10,97 @@ import { defineTask } from '../../pool/task.js';
 import type { Context } from '../context.js';
 import { type Path, type Rule, type RuleBatch, type RuleJob, rulesOfRows, withIds } from './rules.js';
 
-/** Large, so that conditions repeat within a tile, but short enough for an abort. */
+/** Large, so that patterns repeat within a tile, but short enough for an abort. */
 const TILE_CELLS = 2 ** 19;
 
-type Numbered<Holder> = Omit<Holder, 'conditions' | 'paths'> & { conditions: number[] };
+type Packed<Own> = Omit<Own, 'conditions' | 'paths'> & { count: number };
 
 interface PackedRules {
-  distinct: Condition[];
-  rules: (Numbered<Rule> & { paths?: Numbered<Path>[] })[];
+  /** Conditions that stand for all which differ from them only in their words and their numeric bounds. */
+  patterns: Condition[];
+  /** For each condition in turn: its pattern, its two bounds, and where its words lie in its rule's or its path's. */
+  figures: Float64Array;
+  rules: (Packed<Rule> & { paths?: Packed<Path>[] })[];
 }
 
-/** Their words may round their bounds. */
-const haveSameFields = (a: Condition, b: Condition): boolean =>
-  (['column', 'above', 'atMost', 'also', 'except', 'unseen', 'missing'] as const).every((key) =>
-    Object.is(a[key], b[key]),
-  ) &&
+const FIGURES = 5;
+
+const numberOf = (bound: Cell | undefined): number => (typeof bound === 'number' ? bound : 0);
+
+const sameBound = (a: Cell | undefined, b: Cell | undefined): boolean =>
+  typeof a === 'number' ? typeof b === 'number' : a === b;
+
+const fits = (a: Condition, b: Condition): boolean =>
+  a.column === b.column &&
+  a.missing === b.missing &&
+  a.unseen === b.unseen &&
+  Object.is(a.also, b.also) &&
+  Object.is(a.except, b.except) &&
+  sameBound(a.above, b.above) &&
+  sameBound(a.atMost, b.atMost) &&
   a.among?.length === b.among?.length &&
-  (a.among ?? []).every((cell, i) => cell === b.among![i]);
+  (a.among === undefined || a.among.every((cell, i) => Object.is(cell, b.among![i])));
 
-function pack(rules: readonly Rule[]): PackedRules {
-  const distinct: Condition[] = [];
-  const byText = new Map<string, number>();
-  const numberOf = (condition: Condition): number => {
-    const known = byText.get(condition.text);
-    if (known !== undefined && haveSameFields(distinct[known]!, condition)) return known;
-    byText.set(condition.text, distinct.length);
-    return distinct.push(condition) - 1;
+function pack(rules: Iterable<Rule>): PackedRules {
+  const figures: number[] = [];
+  const patterns: Condition[] = [];
+  const candidates = new Map<string, number[]>();
+  const patternOf = (condition: Condition): number => {
+    const { column, text, above, atMost } = condition;
+    const key = typeof (above ?? atMost) === 'number' ? column : text;
+    const known = candidates.get(key) ?? [];
+    const found = known.find((pattern) => fits(patterns[pattern]!, condition));
+    if (found !== undefined) return found;
+    candidates.set(key, [...known, patterns.length]);
+    return patterns.push(condition) - 1;
   };
-  return {
-    distinct,
-    rules: rules.map(({ conditions, text, paths }) => ({
-      conditions: conditions.map(numberOf),
-      text,
-      ...(paths && { paths: paths.map((path) => ({ ...path, conditions: path.conditions.map(numberOf) })) }),
-    })),
+  const add = ({ conditions, text }: Pick<Rule, 'conditions' | 'text'>): { count: number; text: string } => {
+    let end = 0;
+    for (const condition of conditions) {
+      const { above, atMost } = condition;
+      const start = text.indexOf(condition.text, end);
+      end = start + condition.text.length;
+      figures.push(patternOf(condition), numberOf(above), numberOf(atMost), start, end);
+    }
+    return { count: conditions.length, text };
   };
+  const packed = Array.from(rules, (rule) => ({
+    ...add(rule),
+    paths: rule.paths?.map((path) => ({ tree: path.tree, leaf: path.leaf, ...add(path) })),
+  }));
+  return { patterns, figures: new Float64Array(figures), rules: packed };
 }
 
-function unpack({ distinct, rules }: PackedRules): Rule[] {
-  const copyOf = (number: number): Condition => {
-    const copy = { ...distinct[number]! };
-    if (copy.among) copy.among = copy.among.slice();
-    return copy;
+function unpack({ patterns, figures, rules }: PackedRules): Rule[] {
+  let at = 0;
+  const nextConditions = (count: number, text: string): Condition[] => {
+    const conditions = new Array<Condition>(count);
+    for (let i = 0; i < count; i++, at += FIGURES) {
+      const condition = { ...patterns[figures[at]!]! };
+      if (typeof condition.above === 'number') condition.above = figures[at + 1]!;
+      if (typeof condition.atMost === 'number') condition.atMost = figures[at + 2]!;
+      if (condition.among) condition.among = condition.among.slice();
+      condition.text = text.slice(figures[at + 3], figures[at + 4]);
+      conditions[i] = condition;
+    }
+    return conditions;
   };
-  return rules.map(({ conditions, text, paths }) => ({
-    conditions: conditions.map(copyOf),
+  const pathOf = ({ tree, leaf, count, text }: Packed<Path>): Path => ({
+    tree,
+    leaf,
+    conditions: nextConditions(count, text),
     text,
-    ...(paths && { paths: paths.map((path) => ({ ...path, conditions: path.conditions.map(copyOf) })) }),
+  });
+  return rules.map(({ count, text, paths }) => ({
+    conditions: nextConditions(count, text),
+    text,
+    ...(paths && { paths: paths.map(pathOf) }),
   }));
 }
 
-const makeRules = defineTask(import.meta.url, 'makeRules', rulesOfRows);
+const makeRules = defineTask(import.meta.url, 'makeRules', (job: RuleJob, rows) => [
+  ...rulesOfRows(job, rows),
+]);
 const packRules = defineTask(import.meta.url, 'packRules', (job: RuleJob, rows) =>
   pack(rulesOfRows(job, rows)),
 );
@@ -74,5 +115,5 @@ export async function gatherRules(
     : (await pool.run(packRules, job, splitEvenly(rows, Math.max(tileCount, pool.workers)), { signal })).map(
         unpack,
       );
-  return withIds(parts.flat(), ids);
+  return parts.flat().map((rule, row) => withIds(rule, ids, row));
 }

@@ -8,7 +8,7 @@ import { type BatchCodes, type DecodeFault, intersectRows, layoutFor } from '../
 import type { Model } from '../../model/model.js';
 import type { Condition } from '../../model/trees/conditions.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
-import { type Range, sizeOf } from '../../pool/ranges.js';
+import type { Range } from '../../pool/ranges.js';
 import { share } from '../../runtime/memory.js';
 import { columnsOf } from '../columns.js';
 import { refusedCode } from '../faults.js';
@@ -67,6 +67,7 @@ export function ruleBatchOf(
   };
 }
 
+/** It has each condition's own words, in their order. */
 const inWords = (conditions: readonly Condition[]): string =>
   conditions
     .map(({ text }) => (text.includes(' or ') && conditions.length > 1 ? `(${text})` : text))
@@ -94,8 +95,11 @@ function pathsOf({ model, reader, sizes, codes }: RuleJob, columns: readonly Col
   });
 }
 
-/** Without their identifiers. */
-export function rulesOfRows(job: RuleJob, rows: Range): Rule[] {
+/**
+ * Without their identifiers, and one at a time, since garbage is cheapest young. They read the thread's
+ * scratch memory, so nothing may be awaited between them.
+ */
+export function* rulesOfRows(job: RuleJob, rows: Range): Generator<Rule> {
   const { model, sizes, codes } = job;
   const refuse = (fault: DecodeFault): never => {
     throw refusedCode(
@@ -110,22 +114,18 @@ export function rulesOfRows(job: RuleJob, rows: Range): Rule[] {
   if (fault) refuse(fault);
   const columns = columnsOf(model);
   const read = treeKindOf(model).boxReader(model, columns, boxes);
-  return Array.from({ length: sizeOf(rows) }, (_, i): Rule => {
-    const row = rows.begin + i;
+  for (let row = rows.begin; row < rows.end; row++) {
     const conditions: Condition[] = [];
     for (let column = 0; column < columns.length; column++) {
-      const condition = read(i, column);
+      const condition = read(row - rows.begin, column);
       if (condition === 'empty') refuse({ kind: 'empty', row, column });
       else if (condition) conditions.push(condition);
     }
-    return { conditions, text: inWords(conditions), ...(job.paths && { paths: pathsOf(job, columns, row) }) };
-  });
+    yield { conditions, text: inWords(conditions), ...(job.paths && { paths: pathsOf(job, columns, row) }) };
+  }
 }
 
-export function withIds(rules: Rule[], ids: Ids | undefined): Rule[] {
-  if (!ids?.length) return rules;
-  return rules.map((rule, row) => ({
-    ids: Object.fromEntries(ids.map(({ name, values }) => [name, values[row]!])),
-    ...rule,
-  }));
-}
+export const withIds = (rule: Rule, ids: Ids | undefined, row: number): Rule =>
+  ids?.length
+    ? { ids: Object.fromEntries(ids.map(({ name, values }) => [name, values[row]!])), ...rule }
+    : rule;
