@@ -6,7 +6,13 @@ import { countOf } from '../text.js';
 
 export type Papa = typeof PapaParse;
 
-export const loadPapa = async (): Promise<Papa> => (await import('papaparse')).default;
+let loaded: Papa | undefined;
+
+/** Kept, because even a cached import takes as long as a short request's rows. */
+export async function loadPapa(): Promise<Papa> {
+  loaded ??= (await import('papaparse')).default;
+  return loaded;
+}
 
 export interface Dialect {
   delimiter: string;
