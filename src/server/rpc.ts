@@ -70,7 +70,6 @@ export class Rpc<Theirs extends Record<keyof Theirs, Method>> {
       else this.#waiting.get(id)?.resolve(message.value as never);
       this.#waiting.delete(id);
     }
-    this.#waiting.delete(id);
   }
 
   async #serve({ id, name, argument }: Message & { kind: 'call' }): Promise<void> {
