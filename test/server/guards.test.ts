@@ -6,6 +6,7 @@ import { writeToBuffer } from '#src/data/io/write.js';
 import { seededRandom } from '#src/data/rows/drawings.js';
 import { createPool, train } from '#src/index.js';
 import { Admission } from '#src/server/front/admission.js';
+import { createQueueCounters, QueueCounters } from '#src/server/queue-counters.js';
 import { bytesOf, quiet, randomBytes, rowsOf } from '../support/helpers.js';
 import { until } from '../support/processes.js';
 import { serviceOf } from '../support/service.js';
@@ -44,14 +45,14 @@ const metric = async (app, name) =>
       .at(-1),
   );
 
-const headOf = (length) =>
-  `POST /v1/models/m/encode HTTP/1.1\r\nHost: x\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${length}\r\n\r\n`;
+const headOf = (length, more = '') =>
+  `POST /v1/models/m/encode HTTP/1.1\r\nHost: x\r\nContent-Type: ${JSON_TYPE}\r\nContent-Length: ${length}\r\n${more}\r\n`;
 
 /** A request of which only the head is sent. */
-async function begin(app, length) {
+async function begin(app, length, more) {
   if (!app.server.listening) await app.listen({ host: '127.0.0.1', port: 0 });
   const socket = connect(app.server.address().port, '127.0.0.1').on('error', () => {});
-  socket.write(headOf(length));
+  socket.write(headOf(length, more));
   return { socket, reply: once(socket, 'data').then(String, String) };
 }
 
@@ -71,7 +72,7 @@ test('a token guards all but health and the page', async () => {
   expect([refused.json().code, refused.headers['www-authenticate']]).toEqual(['UNAUTHORIZED', 'Bearer']);
 });
 
-describe('large bodies, which helper threads read and write', () => {
+describe('large bodies, which the pool reads and writes', () => {
   const { app } = serviceOf(forests);
 
   test('give what the library gives', async () => {
@@ -132,7 +133,8 @@ test.each([
 test('a full queue refuses large requests at once, still serves small ones, and empties', async () => {
   const { app, stop } = serviceOf(forests, { maxQueueBytes: 2 ** 21 });
   const holder = await begin(app, 1_500_000);
-  await until(async () => (await metric(app, 'eforest_queue_bytes')) > 1_500_000);
+  holder.socket.write(' '.repeat(1_400_000));
+  await until(async () => (await metric(app, 'eforest_queue_bytes')) > 1_400_000);
   const refused = await begin(app, 1_500_000);
   expect(await refused.reply).toMatch(/^HTTP\/1.1 503.*retry-after: 1.*"BUSY"/s);
   expect((await post(app, 'm/encode', JSON_TYPE, { rows: [[1, 2, 3, 4, 5, 6]] })).statusCode).toBe(200);
@@ -142,16 +144,82 @@ test('a full queue refuses large requests at once, still serves small ones, and 
   await stop();
 });
 
-test('of two requests that outgrow the queue once they are read, the older is served', () => {
-  const admission = new Admission(2 ** 23);
-  const [older, newer] = [admission.admit(2 ** 21), admission.admit(2 ** 21)];
+test('of two requests that outgrow the queue, the older is served, whichever front ends have them', () => {
+  const counters = new QueueCounters(createQueueCounters(2));
+  const [one, other] = [0, 1].map((place) => new Admission(2 ** 23, counters, place));
+  const [older, newer] = [other.admit(2 ** 21), one.admit(2 ** 21)];
   expect(() => newer.hold(2 ** 24)).toThrow('queue is full');
   older.hold(2 ** 24);
-  expect(() => admission.admit(2 ** 21)).toThrow('queue is full');
+  expect(() => one.admit(2 ** 21)).toThrow('queue is full');
   older.release();
   newer.hold(2 ** 24);
   newer.release();
-  expect([admission.requests, admission.bytes]).toEqual([0, 0]);
+  expect([counters.total('requests'), counters.total('kibibytes')]).toEqual([0, 0]);
+});
+
+test('uploads that declare much and send nothing keep nobody out, and are dropped', async () => {
+  const { app, stop } = serviceOf(forests, { timeoutMs: 3000 });
+  const stalled = [];
+  for (let i = 0; i < 5; i++) stalled.push(await begin(app, 56e6));
+  await until(async () => (await metric(app, 'eforest_queue_requests')) === 5);
+  expect(await metric(app, 'eforest_queue_bytes')).toBeLessThan(2 ** 20);
+  expect((await post(app, 'm/encode', JSON_TYPE, { rows: rowsOf(randomBytes(20_000, 6)) })).statusCode).toBe(
+    200,
+  );
+  for (const { reply } of stalled) expect(await reply).toMatch(/^HTTP\/1.1 408/);
+  await stop();
+});
+
+test('a client that waits for 100 Continue hears first that its body is too long', async () => {
+  const { app, stop } = serviceOf(forests);
+  const [fits, long] = [
+    await begin(app, 100, 'Expect: 100-continue\r\n'),
+    await begin(app, 2 ** 26 + 1, 'Expect: 100-continue\r\n'),
+  ];
+  expect([await fits.reply, await long.reply]).toEqual([
+    expect.stringMatching(/^HTTP\/1.1 100/),
+    expect.stringMatching(/^HTTP\/1.1 413/),
+  ]);
+  fits.socket.destroy();
+  await stop();
+});
+
+test.each([
+  [
+    'headers that are too long',
+    `GET /healthz HTTP/1.1\r\nHost: x\r\nX: ${'x'.repeat(20_000)}\r\n\r\n`,
+    431,
+    'LIMIT',
+  ],
+  ['headers that never end', 'GET /healthz HTTP/1.1\r\nHost: x\r\n', 408, 'TIMEOUT'],
+  ['bytes that are not HTTP', 'hello\r\n\r\n', 400, 'BAD_REQUEST'],
+])('%s get a code', async (_, sent, status, code) => {
+  const { app, stop } = serviceOf(forests, { timeoutMs: 400 });
+  await app.listen({ host: '127.0.0.1', port: 0 });
+  const socket = connect(app.server.address().port, '127.0.0.1').on('error', () => {});
+  socket.write(sent);
+  const [head, body] = `${await once(socket, 'data')}`.split('\r\n\r\n');
+  expect([head.split(' ')[1], JSON.parse(body).code]).toEqual([`${status}`, code]);
+  await stop();
+});
+
+test("where hosts are guarded, only a browser's request for a foreign name is refused", async () => {
+  const { app } = serviceOf(forests, { allowedHosts: ['forest.example'] });
+  const ask = (host, more) =>
+    app.inject({ url: '/v1/models', headers: { host, 'user-agent': 'curl/8', ...more } });
+  for (const browser of [
+    { 'sec-fetch-site': 'same-origin' },
+    { 'user-agent': 'Mozilla/5.0 Firefox/140' },
+    { origin: 'http://other.example' },
+  ]) {
+    expect((await ask('other.example:8080', browser)).json()).toEqual({
+      code: 'FOREIGN_HOST',
+      message: expect.stringContaining('--allow-host'),
+    });
+    for (const host of ['localhost:8080', '127.0.0.1', '[::1]:80', 'Forest.example:8080'])
+      expect((await ask(host, browser)).statusCode).toBe(200);
+  }
+  expect((await ask('other.example')).statusCode).toBe(200);
 });
 
 test('requests that wait behind another on a connection free their room when it closes', async () => {
@@ -187,7 +255,7 @@ test('a client that leaves cancels its work, and stopping finishes what was acce
     },
   };
   const { app, stop } = serviceOf({ m: await train(randomBytes(50, 2), { trees: 5, pool: held }) });
-  const body = '{"rows":[[1,2]]}';
+  const body = JSON.stringify({ rows: rowsOf(randomBytes(5000, 2)) });
   const [leaving, staying] = [await begin(app, body.length), await begin(app, body.length)];
   leaving.socket.write(body);
   await until(() => signals.length === 1);
@@ -224,8 +292,16 @@ test('metrics count requests and rows, and the OpenAPI document has every route'
   const models = ['', '/{name}', '/{name}/encode', '/{name}/decode', '/{name}/rules', '/{name}/score'].map(
     (end) => `/v1/models${end}`,
   );
+  const inference = [
+    '',
+    '/health/live',
+    '/health/ready',
+    '/models/{name}',
+    '/models/{name}/ready',
+    '/models/{name}/infer',
+  ].map((end) => `/v2${end}`);
   expect(Object.keys(paths).sort()).toEqual(
-    ['/healthz', '/metrics', '/openapi.json', '/readyz', ...models].sort(),
+    ['/healthz', '/metrics', '/openapi.json', '/readyz', ...models, ...inference].sort(),
   );
   const { schema } = paths['/v1/models/{name}/decode'].post.requestBody.content[JSON_TYPE];
   expect([schema.required, schema.properties.value.enum]).toEqual([

@@ -6,6 +6,7 @@ export function launch(program, args, options = {}) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
   const exited = once(child, 'close').then(([status]) => status);
   const handle = {
+    pid: child.pid,
     output: '',
     exited,
     kill(signal = 'SIGKILL') {

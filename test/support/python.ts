@@ -7,7 +7,8 @@ import { pythonOf } from '#bench/peers/peer.js';
 import { ROOT } from './helpers.js';
 
 /** CI installs Python, so there its absence is a failure, not a reason to skip. */
-export const skipsPython = !process.env.CI && !existsSync(pythonOf('sklearn'));
+export const skips = (environment) => !process.env.CI && !existsSync(pythonOf(environment));
+export const skipsPython = skips('sklearn');
 export const NO_PYTHON = 'Python is missing: npm run bench:install -- sklearn';
 
 /** Starts a script that answers each line of JSON with another. It stops after the file's tests. */

@@ -106,6 +106,8 @@ export async function exchange(
       scope,
     );
     slowReader = setTimeout(() => reply.raw.destroy(), timeoutMs);
+    // Fastify takes a Buffer in shared memory for an object, and would send it as JSON.
+    reply.serializer((bytes) => bytes);
     return reply
       .headers(headersOf(answer))
       .header('Eforest-Fingerprint', model.forest.info.fingerprint)

@@ -1,0 +1,55 @@
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import { Packr } from 'msgpackr';
+import { expect, test } from 'vitest';
+import { train } from '#src/index.js';
+import { rowsOf } from '../support/helpers.js';
+import { serviceOf } from '../support/service.js';
+
+const rows = ['Köln', 'Tromsø', 'Oslo'].map((town, key) => ({ key, town, size: key * 2 }));
+const forest = await train(rows, { id: 'key', trees: 9 });
+const codes = rowsOf(await forest.encode(rows));
+const { app } = serviceOf({ m: forest }, { maxBodyBytes: 2 ** 20 });
+const post = (route, type, payload, headers) =>
+  app.inject({
+    method: 'POST',
+    url: `/v1/models/m/${route}`,
+    headers: { 'content-type': type, ...headers },
+    payload,
+  });
+const msgpack = new Packr({ useRecords: false, int64AsType: 'bigint' });
+
+test.each([
+  ['gzip', gzipSync],
+  ['deflate', deflateSync],
+  ['br', brotliCompressSync],
+])('a body in %s is read, within the limit of a body', async (encoding, compress) => {
+  const send = (bytes) => post('encode', 'application/json', bytes, { 'content-encoding': encoding });
+  const whole = compress(JSON.stringify({ rows }));
+  expect((await send(whole)).json().codes).toEqual(codes);
+  expect((await send(compress(' '.repeat(2 ** 21)))).statusCode).toBe(413);
+  expect((await send(whole.subarray(0, -6))).json().message).toContain('Content-Encoding');
+});
+
+test.each([
+  ['ISO-8859-1', 'latin1'],
+  ['"utf-16le"', 'utf16le'],
+])("a CSV's charset %s is followed", async (charset, encoding) => {
+  const csv = Buffer.from('town,size\nKöln,0\nTromsø,2\nOslo,4\n', encoding);
+  const reply = await post('encode', `text/csv; charset=${charset}`, csv, { accept: 'application/json' });
+  expect(reply.json()).toMatchObject({ codes, warnings: [] });
+});
+
+test.each(['application/vnd.msgpack', 'application/x-msgpack'])('%s is msgpack', async (type) => {
+  expect(msgpack.unpack((await post('encode', type, msgpack.pack({ rows }))).rawPayload).codes).toEqual(
+    codes,
+  );
+});
+
+test('large identifiers in msgpack go there and back as integers', async () => {
+  const keys = [2n ** 32n, 2n ** 53n - 1n, -(2n ** 40n)];
+  const body = msgpack.pack({ rows: rows.map((row, i) => ({ ...row, key: keys[i] })) });
+  const encoded = (await post('encode', 'application/msgpack', body)).rawPayload;
+  expect(msgpack.unpack(encoded).ids).toEqual({ key: keys });
+  const decoded = (await post('decode', 'application/msgpack', encoded)).rawPayload;
+  expect(msgpack.unpack(decoded).rows.map(({ key }) => key)).toEqual(keys);
+});
