@@ -42,13 +42,18 @@ const GOALS = {
   csvMemory: atMost('MB', 1000),
   floats: atLeast('%', 70, 90),
   twoWorkers: atLeast('×', 1.8, 1.95),
-  // These four are for 68 cores.
+  // These seven are for 68 cores.
   ceiling: atLeast('×', 48, 62),
   ceilingOfSmallJob: atLeast('×', 25, 45),
   ceilingOfOtherWork: atLeast('×', 20, 40),
   busiestThread: atLeast('×', 10, 30),
+  serverCores: atLeast('×', 35, 55),
+  serverCoresForSmallRequests: atLeast('×', 16, 35),
+  serverMemory: atMost('MB', 600),
   // 128 workers against 2, on a job too small for them.
   idleWorkers: atMost('×', 1.5, 1.1),
+  manyClients: atLeast('×', 2, 4),
+  loneRequest: atLeast('×', 1 / 1.1),
   http: atLeast('%', 80, 95),
   health: atMost('ms', 50),
   // Garbage is collected in waves, so two stretches of level memory still differ a little.

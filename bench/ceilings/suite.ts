@@ -26,6 +26,7 @@ import { measureIdleWorkers, predictCommand } from './commands.js';
 import { measureCsv } from './csv.js';
 import { commandJobOf, OPERATIONS, type Operation } from './operations.js';
 import { ceilingsSection, TOO_SHORT } from './sections.js';
+import { measureServer } from './server.js';
 
 /** Raise this with any change that makes earlier reports' figures mean something else. */
 const VERSION = 1;
@@ -162,7 +163,8 @@ export const ceilings = ({ fashionMnist, folder }: { fashionMnist: string; folde
         'csv-encode': () => measureCsv('encode', settings, pace),
         'csv-decode': () => measureCsv('decode', settings, pace),
         'csv-score': () => measureCsv('score', settings, pace),
-        penguins: penguins,
+        penguins,
+        server: async () => measureServer(await standard(), cores[0]!, pace),
       },
       close: () => predictor.close(),
     };

@@ -134,12 +134,12 @@ function speedCases(settings: Settings, fashionMnist: string): Record<string, Sp
       subject: fashion({ trees: size(500) }),
       time: (trial) =>
         timeServer(trial, [
-          { operation: 'encode', rows: 1, clients: 1 },
-          { operation: 'encode', rows: size(1000), clients: 1 },
-          { operation: 'encode', rows: 64, clients: 64 },
-          { operation: 'decode', rows: 1, clients: 1 },
-          { operation: 'decode', rows: size(1000), clients: 1 },
-          { operation: 'decode', rows: 64, clients: 64 },
+          { operation: 'encode', rows: 1, clients: 1, goal: 'loneRequest' },
+          { operation: 'encode', rows: size(1000), clients: 1, goal: 'loneRequest' },
+          { operation: 'encode', rows: 64, clients: 64, goal: 'manyClients' },
+          { operation: 'decode', rows: 1, clients: 1, goal: 'loneRequest' },
+          { operation: 'decode', rows: size(1000), clients: 1, goal: 'loneRequest' },
+          { operation: 'decode', rows: 64, clients: 64, goal: 'manyClients' },
           { operation: 'score', rows: 64, clients: 4 },
         ]),
     },

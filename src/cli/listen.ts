@@ -18,12 +18,15 @@ export interface ListenFlags {
   maxBody: number;
   maxReply: number;
   maxQueue: number;
+  isMaxQueueSet: boolean;
   timeout: number;
   logLevel: string;
   allowHost?: string[];
 }
 
 const MIB = 2 ** 20;
+/** Two waiting requests of a thousand images each, which keep a worker busy. */
+const QUEUE_MIB_PER_WORKER = 10;
 
 export function addListenOptions(command: Command, logLevel = 'info'): void {
   command
@@ -47,7 +50,7 @@ export function addListenOptions(command: Command, logLevel = 'info'): void {
     .option('--max-reply <MiB>', 'the largest reply', wholeNumber(1, 500), 256)
     .option(
       '--max-queue <MiB>',
-      'memory for requests under way, past which they get 503',
+      `memory for requests under way, past which they get 503; unless set, at least ${QUEUE_MIB_PER_WORKER} for each worker`,
       wholeNumber(1, 2 ** 30),
       256,
     )
@@ -61,7 +64,10 @@ export function addListenOptions(command: Command, logLevel = 'info'): void {
       new Option('--log-level <level>', 'of the JSON lines on standard error')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])
         .default(logLevel),
-    );
+    )
+    .hook('preAction', () => {
+      command.setOptionValue('isMaxQueueSet', command.getOptionValueSource('maxQueue') !== 'default');
+    });
 }
 
 async function readToken(path: string | undefined): Promise<string | undefined> {
@@ -93,7 +99,8 @@ export async function listen(
     port: flags.port,
     maxBodyBytes: flags.maxBody * MIB,
     maxReplyBytes: flags.maxReply * MIB,
-    maxQueueBytes: flags.maxQueue * MIB,
+    maxQueueBytes:
+      Math.max(flags.maxQueue, flags.isMaxQueueSet ? 0 : QUEUE_MIB_PER_WORKER * work.pool.workers) * MIB,
     timeoutMs: flags.timeout * 1000,
     token,
     allowedHosts: flags.allowHost,
