@@ -63,6 +63,8 @@ function createApp(timeoutMs: number, log: FastifyBaseLogger | undefined): Fasti
     frameworkErrors: sendError,
     clientErrorHandler: sendClientError,
     return503OnClosing: false,
+    // A front end may start while every core is busy.
+    pluginTimeout: 0,
     // This ends the reading of a body that was refused. The routes time those that they take.
     requestTimeout: 2 * timeoutMs,
     http: {
