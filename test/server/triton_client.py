@@ -15,7 +15,9 @@ headers = {"Authorization": f"Bearer {token}"}
 
 def infer(model, arrays, outputs, binary, **options):
     inputs = [
-        triton.InferInput(name, array.shape, np_to_triton_dtype(array.dtype)).set_data_from_numpy(array, binary)
+        triton.InferInput(name, array.shape, np_to_triton_dtype(array.dtype)).set_data_from_numpy(
+            array, binary
+        )
         for name, array in arrays.items()
     ]
     asked = [triton.InferRequestedOutput(name, binary) for name in outputs]
@@ -50,7 +52,11 @@ people = {
     for name, dtype in [("age", np.int64), ("height", np.float64), ("city", object), ("member", bool)]
 }
 report = {
-    "ready": [client.is_server_live(), client.is_server_ready(), client.is_model_ready("images", headers=headers)],
+    "ready": [
+        client.is_server_live(),
+        client.is_server_ready(),
+        client.is_model_ready("images", headers=headers),
+    ],
     "server": client.get_server_metadata(headers),
     "metadata": client.get_model_metadata("images", headers=headers),
     "images": [round_trip("images", images, binary) for binary in (False, True)],
