@@ -13,7 +13,7 @@ describe('without its addon', () => {
   const copy = (line) => node(at('dist/src/cli/main.js'), ...line.split(' '));
 
   beforeAll(() => {
-    for (const name of ['package.json', 'dist/src']) cpSync(join(ROOT, name), at(name), { recursive: true });
+    for (const name of ['package.json', 'dist']) cpSync(join(ROOT, name), at(name), { recursive: true });
     symlinkSync(join(ROOT, 'node_modules'), at('node_modules'));
     writeFileSync(at('rows.csv'), 'a,b\n1,2\n3,4\n');
   });
