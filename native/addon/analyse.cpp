@@ -48,7 +48,7 @@ Scorer scorerOf(const Call& call, const Picking& picking) {
   const GrownTrees trees = grownTreesOf(part.part("trees"));
   call.require(trees.size() > 0, "leaves", "is empty");
   const size_t counts = std::accumulate(trees.leaves.begin(), trees.leaves.end(), trees.size());
-  return {picking.binning, picking.tallies, trees,
+  return {picking.binning, picking.tallies, trees.wide(),
           part.array<uint32_t>("rowsBeforeLeaf", counts).data()};
 }
 

@@ -38,6 +38,7 @@ class Call {
   bool has(const char* name) const { return !fields_.Get(name).IsUndefined(); }
   bool flag(const char* name) const { return fields_.Get(name).ToBoolean(); }
   std::string text(const char* name) const { return fields_.Get(name).ToString(); }
+  Napi::Function function(const char* name) const { return fields_.Get(name).As<Napi::Function>(); }
   size_t count(const char* name, size_t most = UINT32_MAX) const;
   Range range(const char* name, size_t most) const;
 

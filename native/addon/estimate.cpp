@@ -116,8 +116,7 @@ void group(const Call& call) {
 void growCompact(const Call& call) {
   const Codebook codebook = codebookOf(call.part("codebook"));
   const CompactGrowth growth = compactGrowthOf(call, codebook.features);
-  TreeWriter writer = writerOf(call, growth.tree);
-  threadKernels()->growCompact(growth, codebook, writer);
+  threadKernels()->growCompact(growth, codebook, writerOf(call, {growth.tree, growth.tree + 1}));
 }
 
 void fitCorrection(const Call& call) {

@@ -68,7 +68,7 @@ Picking pickingOf(const Call& call) {
 }
 
 GrownTrees grownTreesOf(const Call& part) {
-  return {{packedTreesOf(part, "leaves")}};
+  return {packedTreesOf(part, "leaves")};
 }
 
 Trees treesOf(const Call& call) {
@@ -175,14 +175,16 @@ Growth growthOf(const Call& part) {
   return growth;
 }
 
-TreeWriter writerOf(const Call& call, size_t firstTree) {
-  const auto leaves = call.array<uint32_t>("leaves", 1);
-  const size_t slotBytes = call.count("slotBytes", kMaxSafeInteger);
-  const auto nodes = call.memory("nodes", leaves.size() * slotBytes, alignof(Node));
-  return {.firstTree = firstTree,
-          .leaves = leaves,
-          .nodes = reinterpret_cast<Node*>(nodes.data()),
-          .slotNodes = slotBytes / sizeof(Node)};
+std::span<Node> nodesOf(const Call& call, const char* name) {
+  const auto bytes = call.memory(name, 0, alignof(Node));
+  return {reinterpret_cast<Node*>(bytes.data()), bytes.size() / sizeof(Node)};
+}
+
+TreeWriter writerOf(const Call& call, Range trees) {
+  const auto onTree = [call, function = call.function("onTree")](size_t tree, uint32_t leaves) {
+    function({toJs(call.env(), tree), toJs(call.env(), leaves)});
+  };
+  return {trees, nodesOf(call, "room"), onTree};
 }
 
 Napi::Object toObject(Napi::Env env, const BinReport& report) {

@@ -27,7 +27,8 @@ void checkTile(const Call& call, const Bins& tile, size_t linesPerColumn);
 Codes codesOf(const Call& call, const PackedTrees& trees, size_t rows);
 // All but the limits of the trees.
 Growth growthOf(const Call& part);
-TreeWriter writerOf(const Call& call, size_t firstTree);
+std::span<Node> nodesOf(const Call& call, const char* name);
+TreeWriter writerOf(const Call& call, Range trees);
 Napi::Object toObject(Napi::Env env, const BinReport& report);
 
 template <class Record>

@@ -1,5 +1,6 @@
 // Making trees, and asking about them.
 #include "addon/parts.h"
+#include "core/tree/narrow.h"
 
 namespace eforest {
 namespace {
@@ -15,8 +16,14 @@ void grow(const Call& call) {
   growth.minLeaf = part.count("minLeaf", kMaxLeaves);
   growth.rowsPerTree = part.count("rowsPerTree", growth.bins.rows);
   call.require(growth.rowsPerTree > 0 && growth.minLeaf > 0, "a tree", "needs rows");
-  TreeWriter writer = writerOf(call, call.count("firstTree"));
-  threadKernels()->grow(growth, writer);
+  threadKernels()->grow(growth, writerOf(call, call.range("trees", UINT32_MAX)));
+}
+
+size_t toNarrow(const Call& call) {
+  const std::span<const Node> nodes = nodesOf(call, "nodes");
+  const auto room = call.memory("room", nodes.size_bytes(), alignof(Node));
+  const auto format = NodeFormat::of(call.count("columns", kMaxColumns), call.count("binBytes", 2));
+  return packNarrow(nodes, format, reinterpret_cast<uint32_t*>(room.data()));
 }
 
 void packImportedTree(const Call& call) {
@@ -68,6 +75,7 @@ std::vector<uint32_t> pathTo(const Call& call) {
 void defineTrees(Napi::Object exports) {
   define<isTallTable>(exports, "isTall");
   define<grow>(exports, "grow");
+  define<toNarrow>(exports, "toNarrow");
   define<packImportedTree>(exports, "packImportedTree");
   define<isValidTree>(exports, "isValidTree");
   define<rankLeaves>(exports, "rankLeaves");

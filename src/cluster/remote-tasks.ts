@@ -56,9 +56,9 @@ export const REMOTE_TASKS = new Map(
       task: grow,
       plan: ({ treeCost }, trees, pool) => planGrowth(trees, treeCost, pool),
       narrow: (job, tile) => ({ ...job, slots: slotsOf(job.slots, tile) }),
-      outputs: ({ slots }) => [slots.leaves, slots.checksums, slots.nodes],
+      outputs: ({ slots }) => [slots.leaves, slots.checksums, slots.sizes, slots.nodes],
       *filled({ slots }) {
-        yield* [slots.leaves, slots.checksums];
+        yield* [slots.leaves, slots.checksums, slots.sizes];
         for (const slot of slots.leaves.keys()) yield treeIn(slots, slot);
       },
       shift: (nothing) => nothing,

@@ -24,7 +24,8 @@ export const binsOfRows = (bins: Bins, rows: Range): Bins => ({
 // Each thread's own, so that it is first touched on the socket that uses it.
 let scratchBuffer = new ArrayBuffer(0);
 
-function scratch(bytes: number): DataView {
+/** Valid until this thread next asks for scratch memory. */
+export function scratch(bytes: number): DataView {
   if (scratchBuffer.byteLength < bytes) {
     scratchBuffer = new ArrayBuffer(bytes);
     addon().adviseHugePages({ memory: new DataView(scratchBuffer) });
@@ -32,7 +33,6 @@ function scratch(bytes: number): DataView {
   return new DataView(scratchBuffer, 0, bytes);
 }
 
-/** Valid until this thread next asks for scratch bins or boxes. */
 export const scratchBins = (layout: Layout): Bins => ({ ...layout, data: scratch(binsBytes(layout)) });
 
 /** Boxes that allow everything, by default in the thread's scratch memory. */

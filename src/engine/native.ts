@@ -33,8 +33,8 @@ export type GrowthRows = { bins: Bins; varying: Uint32Array; missingRows: Uint32
 );
 type TreeLimits = { maxDepth: number; minLeaf: number };
 export type Growth = GrowthRows & TreeLimits & { seed: number; rowsPerTree: number };
-/** Where trees are written, each in a slot as large as the largest could be. */
-export type TreeRoom = { leaves: Uint32Array; nodes: DataView; slotBytes: number };
+/** Each tree lies at the start of `room`, in the wide layout, while `onTree` runs. */
+export type TreeWriter = { room: DataView; onTree(tree: number, leaves: number): void };
 
 /** `Panels` in native/core/estimate/features.h, and `Correlations` in regression.h beside it. */
 export type Panels = { rows: number; data: Float32Array };
@@ -109,7 +109,9 @@ interface Kernels {
 
   /** Whether random trees want the bins by row too. */
   isTall(call: Omit<Layout, 'stride'>): boolean;
-  grow(call: TreeRoom & { growth: Growth; firstTree: number }): void;
+  grow(call: TreeWriter & { growth: Growth; trees: Range }): void;
+  /** Gives the bytes that it takes of `room`, or 0 for a tree that does better in the wide layout. */
+  toNarrow(call: { nodes: DataView; room: DataView; columns: number; binBytes: number }): number;
   /** `tests` has a column, a cut and flags for each inner node. */
   packImportedTree(call: {
     tests: Uint32Array;
@@ -146,7 +148,7 @@ interface Kernels {
   ): void;
   fitNetwork(call: { refinement: Refinement; samples: CellSamples }): void;
   groupColumns(call: Grouping): void;
-  growCompact(call: CompactTree & TreeRoom): void;
+  growCompact(call: CompactTree & TreeWriter): void;
   fitCorrection(call: CompactTree): void;
 
   repair(call: CodeReader & { codes: TileCodes; mended: TypedArray; setAside: Uint8Array }): void;

@@ -1,6 +1,6 @@
 import type { Schema } from '../data/rows/schema.js';
 import { type Cell, type Column, cellOf } from '../data/rows/table.js';
-import { arraysOf } from '../model/file/version1.js';
+import { arraysOf } from '../model/file/catalogue.js';
 import { type CodeType, LOST, type Model, storageOf, type Training } from '../model/model.js';
 import { estimatorKindOf } from '../model/parts/estimators.js';
 import { bytesPer } from '../runtime/dtype.js';

@@ -3,7 +3,7 @@ import type { Column } from '../data/rows/table.js';
 import { type CodeReader, type Decoder, type Encoder, native, type Picking } from '../engine/native.js';
 import type { Batch } from '../engine/plan.js';
 import type { Sizes } from '../engine/tasks/codec.js';
-import { arraysOf } from '../model/file/version1.js';
+import { arraysOf } from '../model/file/catalogue.js';
 import { LOST, type Model } from '../model/model.js';
 
 import { NO_ESTIMATOR } from '../model/parts/estimators.js';

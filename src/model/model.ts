@@ -61,8 +61,6 @@ export interface Model<Own extends Trees = Trees> {
   readonly binning: Binning;
   readonly tallies: Tallies;
   readonly trees: Own;
-  /** The CRC-32 of each tree as format version 1 stores it. These name the trees in the fingerprint. */
-  readonly checksums: Uint32Array;
   readonly estimator: Estimator;
   readonly scorer?: Scorer | undefined;
 }

@@ -1,7 +1,7 @@
 /** Model files whose checksums are right whatever they say, so that changes reach the checks and the kernels. */
 import { crc32 } from 'node:zlib';
 import { asBuffer, packSections } from '#src/model/file/sections.js';
-import { IMPORTED_ARRAYS, SCORER_ARRAYS, sectionNameOf } from '#src/model/file/version1.js';
+import { IMPORTED_ARRAYS, SCORER_ARRAYS, sectionNameOf } from '#src/model/file/catalogue.js';
 import { METHODS } from '#src/model/model.js';
 import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/parts/binning.js';
 import { ESTIMATOR_KINDS } from '#src/model/parts/estimators.js';

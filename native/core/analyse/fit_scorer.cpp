@@ -1,6 +1,7 @@
 #include "core/analyse/fit_scorer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -13,12 +14,12 @@ constexpr uint32_t kMaxDepth = 12;
 constexpr double kLeastSpread = 0.1;
 
 // Scoring stops at a node that holds few of the sampled rows, so nothing below one need be kept.
-void addPruned(GrownTrees::Cursor root, std::span<const uint32_t> rowsBefore, CountedTrees& all) {
+void addPruned(PreorderCursor<Node> root, std::span<const uint32_t> rowsBefore, CountedTrees& all) {
   const uint32_t small = rowsBefore.back() / kSmallNode;
-  std::vector<GrownTrees::Cursor> kept;
+  std::vector<PreorderCursor<Node>> kept;
   std::vector<uint32_t> edges{0};
   for (std::vector waiting{root}; !waiting.empty();) {
-    const GrownTrees::Cursor at = waiting.back();
+    const PreorderCursor<Node> at = waiting.back();
     waiting.pop_back();
     const uint32_t end = at.firstLeaf + at.leaves;
     if (at.isLeaf() || rowsBefore[end] - rowsBefore[at.firstLeaf] <= small) {
@@ -31,7 +32,7 @@ void addPruned(GrownTrees::Cursor root, std::span<const uint32_t> rowsBefore, Co
   const auto edgeAt = [&](uint32_t leaf) {
     return std::lower_bound(edges.begin(), edges.end(), leaf);
   };
-  for (const GrownTrees::Cursor& at : kept) {
+  for (const PreorderCursor<Node>& at : kept) {
     const uint32_t leftLeaves = edgeAt(at.middleLeaf()) - edgeAt(at.firstLeaf);
     all.nodes.push_back(Node::make(at.test().column, at.test().cut, leftLeaves));
   }
@@ -47,23 +48,18 @@ CountedTrees growScorerTrees(const Kernels& kernels, Growth sample, Range trees)
   std::vector<Node> nodes(sample.rowsPerTree);
   std::vector<uint32_t> leafOfRow(sample.bins.rows);
   CountedTrees all;
-  for (size_t tree = trees.begin; tree < trees.end; tree++) {
-    uint32_t leaves = 0;
-    TreeWriter writer{.firstTree = tree,
-                      .leaves = {&leaves, 1},
-                      .nodes = nodes.data(),
-                      .slotNodes = nodes.size()};
-    kernels.grow(sample, writer);
-    const double offset = 0;
+  const auto countRows = [&](size_t /*tree*/, uint32_t leaves) {
+    const std::array<double, 2> offsets{0, static_cast<double>(nodeCount(leaves) * sizeof(Node))};
     const GrownTrees one{
-        {{std::as_bytes(std::span(nodes)).data(), {&leaves, 1}, &offset, &leaves}}};
+        {std::as_bytes(std::span(nodes)).data(), {&leaves, 1}, offsets.data(), &leaves}};
     kernels.walk(one, sample.bins,
                  {{leafOfRow.data(), Dtype::kUint32, leafOfRow.size(), 1}, {0, 1}, kLost});
     std::vector<uint32_t> rowsBefore(leaves + 1);
     for (const uint32_t leaf : leafOfRow) rowsBefore[leaf + 1]++;
     std::partial_sum(rowsBefore.begin(), rowsBefore.end(), rowsBefore.begin());
-    addPruned(one.root(0), rowsBefore, all);
-  }
+    addPruned(one.wide().root(0), rowsBefore, all);
+  };
+  kernels.grow(sample, {trees, nodes, countRows});
   return all;
 }
 

@@ -73,7 +73,7 @@ class RowScorer {
     return bins_.line<Bin>(column)[row_] <= cut;
   }
 
-  double walk(GrownTrees::Cursor at, const uint32_t* rowsBefore) {
+  double walk(PreorderCursor<Node> at, const uint32_t* rowsBefore) {
     uint32_t rows = rowsBefore[at.leaves];
     const uint32_t small = rows / kSmallNode;
     uint32_t depth = 0;
@@ -162,7 +162,7 @@ void scoreRows(const Kernels& kernels, const Scorer& scorer, DepthScale scale, c
   boxes.data = sides.data();
   measureRows(scorer, values, bins, {scores.scores, rarity.data(), scores.blamed, boxes});
   std::vector<double> medians(bins.rows * bins.columns);
-  kernels.pick(scorer.trees, {scorer.binning, scorer.tallies, Value::kMedian}, boxes,
+  kernels.pick(GrownTrees{scorer.trees}, {scorer.binning, scorer.tallies, Value::kMedian}, boxes,
                {medians.data(), Dtype::kFloat64, bins.rows, bins.columns});
   for (size_t row = 0; row < bins.rows; row++) {
     scores.scores[row] = scale.scoreOf(scores.scores[row], rarity[row]);

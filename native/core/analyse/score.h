@@ -20,7 +20,7 @@ constexpr uint32_t kSmallNode = 32;
 struct Scorer {
   Binning binning;
   Tallies tallies;
-  GrownTrees trees;
+  PreorderTrees<Node> trees;
   // For each tree, the sampled rows in the leaves before each leaf, and then in all.
   const uint32_t* rowsBeforeLeaf = nullptr;
 };

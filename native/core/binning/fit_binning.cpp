@@ -17,6 +17,8 @@ constexpr size_t kMaxBins = 65536;
 // Listed cuts are stored, so wide data shares this many between its columns. A forest tests each
 // of many columns too seldom to use more.
 constexpr size_t kListedCuts = size_t{1} << 20;
+// Beyond that share, a column's cuts and tallies may take about as many bytes as its values.
+constexpr size_t kRowsPerStep = 4;
 constexpr size_t kStepsPerValue = 16;
 constexpr size_t kColumnsAtOnce = 32;
 
@@ -62,8 +64,9 @@ std::vector<double> listCuts(Values values, Domain domain, size_t maxSteps) {
 
 class ColumnFitter {
  public:
-  ColumnFitter(size_t matrixColumns, bool quantised)
-      : listedBins_(std::clamp(kListedCuts / matrixColumns, kByteBins, kMaxBins)),
+  ColumnFitter(const Matrix& matrix, bool quantised)
+      : listedBins_(std::clamp(kListedCuts / matrix.columns,
+                               std::min(matrix.rows / kRowsPerStep, kByteBins), kMaxBins)),
         quantised_(quantised) {}
 
   void add(const Histogram& histogram, Domain domain) {
@@ -96,7 +99,8 @@ class ColumnFitter {
       column.steps = static_cast<uint32_t>(std::rint(column.highest * scale) - column.origin) + 1;
       return;
     }
-    const size_t maxSteps = (keepToBytes ? kByteBins : listedBins_) - column.firstBin();
+    const size_t maxSteps =
+        std::min(keepToBytes ? kByteBins : kMaxBins, listedBins_) - column.firstBin();
     cuts = listCuts(values, column.domain, std::min(maxSteps, kStepsPerValue * values.size()));
     column.steps = cuts.size() + 1;
   }
@@ -142,7 +146,7 @@ Position findInfinity(const Matrix& matrix, size_t column) {
 
 FittedColumns fitBinning(const Matrix& matrix, Range columns, std::span<const Domain> domains,
                          bool quantised) {
-  ColumnFitter fitter(matrix.columns, quantised);
+  ColumnFitter fitter(matrix, quantised);
   std::optional<Position>& refused = fitter.fitted.refused;
   for (size_t column = columns.begin; column < columns.end && !refused;) {
     const Range group{column, std::min(column + kColumnsAtOnce, columns.end)};

@@ -282,9 +282,11 @@ class CompactGrower {
   std::vector<Branch> branches_;
 };
 
-inline void growCompact(const CompactGrowth& growth, const Codebook& codebook, TreeWriter& writer) {
-  withBin(growth.bins,
-          [&]<class Bin>(Bin) { writer.write(CompactGrower<Bin>(growth, codebook).grow()); });
+inline void growCompact(const CompactGrowth& growth, const Codebook& codebook,
+                        const TreeWriter& writer) {
+  withBin(growth.bins, [&]<class Bin>(Bin) {
+    writer.write(growth.tree, CompactGrower<Bin>(growth, codebook).grow());
+  });
 }
 
 }  // namespace eforest::EFOREST_ISA

@@ -9,7 +9,7 @@
 
 #include "core/base/random.h"
 #include "core/binning/binning.h"
-#include "core/tree/grown.h"
+#include "core/grow/tree_writer.h"
 
 namespace eforest {
 

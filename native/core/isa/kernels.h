@@ -23,7 +23,7 @@ struct Kernels {
   void (*hashRows)(const Bins&, uint32_t* hashes);
   void (*reorderRows)(const Bins&, const uint32_t* order);
   void (*copyByRow)(const Bins&, void* binsByRow);
-  void (*grow)(const Growth&, TreeWriter&);
+  void (*grow)(const Growth&, const TreeWriter&);
   void (*walk)(const Trees&, const Bins&, const Codes&);
   // Narrows the boxes. Returns the first entry that is no leaf of its tree.
   std::optional<Position> (*intersect)(const Trees&, const Binning&, const Codes&,
@@ -37,7 +37,7 @@ struct Kernels {
   void (*estimate)(const Estimator&, const Estimation&);
   void (*correlate)(const Panels&, size_t panel, const Correlations&);
   void (*drawSamples)(const Picking&, const Refinement&, const Bins& boxes, const SampleDraw&);
-  void (*growCompact)(const CompactGrowth&, const Codebook&, TreeWriter&);
+  void (*growCompact)(const CompactGrowth&, const Codebook&, const TreeWriter&);
   void (*fitCorrection)(const CompactGrowth&, const Codebook&);
 };
 

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "core/binning/binner.h"
+#include "core/codec/imported/pick.h"
 #include "core/codec/intersect.h"
-#include "core/codec/intersect_imported.h"
 #include "core/codec/pick.h"
-#include "core/codec/pick_imported.h"
 #include "core/codec/walk.h"
-#include "core/codec/walk_imported.h"
 #include "core/estimate/compact_correction.h"
 #include "core/estimate/compact_grower.h"
 #include "core/estimate/compact_picker.h"
@@ -18,12 +16,14 @@
 namespace eforest::EFOREST_ISA {
 
 template <class Grower>
-void growWith(const Growth& growth, TreeWriter& writer) {
+void growWith(const Growth& growth, const TreeWriter& writer) {
   const auto grower = std::make_unique<Grower>(growth);  // Too large for a thread's stack.
-  while (!writer.isFull()) writer.write(grower->grow(writer.nextTree()));
+  for (size_t tree = writer.trees.begin; tree < writer.trees.end; tree++) {
+    writer.write(tree, grower->grow(tree));
+  }
 }
 
-inline void grow(const Growth& growth, TreeWriter& writer) {
+inline void grow(const Growth& growth, const TreeWriter& writer) {
   withBin(growth.bins, [&]<class Bin>(Bin) {
     if (growth.targets == nullptr) return growWith<RandomGrower<Bin>>(growth, writer);
     growWith<SupervisedGrower<Bin>>(growth, writer);
@@ -31,16 +31,6 @@ inline void grow(const Growth& growth, TreeWriter& writer) {
 }
 
 inline void estimate(NoEstimator /*none*/, const Estimation& /*estimation*/) {}
-
-inline void walkAny(const Trees& trees, const Bins& bins, const Codes& codes) {
-  std::visit([&](const auto& kind) { walk(kind, bins, codes); }, trees);
-}
-
-inline std::optional<Position> intersectAny(const Trees& trees, const Binning& binning,
-                                            const Codes& codes, const Bins& boxes) {
-  return std::visit([&](const auto& kind) { return intersect(kind, binning, codes, boxes); },
-                    trees);
-}
 
 inline std::optional<Position> pickAny(const Trees& trees, const Picking& picking,
                                        const Bins& boxes, const Matrix& rows) {

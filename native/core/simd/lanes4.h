@@ -16,18 +16,17 @@ inline unsigned above(Ints a, Ints b) {
 
 // The lanes whose bit is set, moved to the front. The others are unspecified.
 inline Ints compress(Ints values, unsigned mask) {
-  static constexpr auto kOrders = compressOrders<kLanes>();
-  const auto& order = kOrders[mask];
+  const auto& order = kCompressOrders<kLanes>[mask];
   return Ints{values[order[0]], values[order[1]], values[order[2]], values[order[3]]};
 }
 
 // The even and the odd lanes of two vectors that lie end to end.
 inline Ints evens(Ints a, Ints b) {
-  return __builtin_shufflevector(a, b, 0, 2, 4, 6);
+  return EFOREST_SHUFFLE(a, b, 0, 2, 4, 6);
 }
 
 inline Ints odds(Ints a, Ints b) {
-  return __builtin_shufflevector(a, b, 1, 3, 5, 7);
+  return EFOREST_SHUFFLE(a, b, 1, 3, 5, 7);
 }
 
 inline unsigned countLanes(unsigned mask) {

@@ -13,17 +13,16 @@ inline unsigned above(Ints a, Ints b) {
 }
 
 inline Ints compress(Ints values, unsigned mask) {
-  static constexpr auto kOrders = compressOrders<kLanes>();
-  const __m256i order = _mm256_cvtepu8_epi32(_mm_loadu_si64(kOrders[mask].data()));
+  const __m256i order = _mm256_cvtepu8_epi32(_mm_loadu_si64(kCompressOrders<kLanes>[mask].data()));
   return Ints(_mm256_permutevar8x32_epi32(__m256i(values), order));
 }
 
 inline Ints evens(Ints a, Ints b) {
-  return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+  return EFOREST_SHUFFLE(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
 }
 
 inline Ints odds(Ints a, Ints b) {
-  return __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+  return EFOREST_SHUFFLE(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
 }
 
 inline unsigned countLanes(unsigned mask) {

@@ -65,18 +65,23 @@ T scalar(T value) {
   return value;
 }
 
-// to[i] = from[at[i]], as a loop of its own, so that many cache misses overlap. It stays scalar on
+// to[i] = fetch(at[i]), as a loop of its own, so that many cache misses overlap. It stays scalar on
 // purpose: gather instructions are no faster on AMD, and slower on Intel since the Downfall fix.
-template <class To, class From>
-void gather(To* to, const From* from, const uint32_t* at, size_t count) {
+template <class To, class Fetch>
+void gather(To* to, const uint32_t* at, size_t count, Fetch fetch) {
   // Loads are what limits it, so places are read two at a time.
 #pragma GCC unroll 4
   for (size_t i = 0; i < count / 2; i++) {
     const auto pair = scalar(load<uint64_t>(at + 2 * i));
-    to[2 * i] = scalar<To>(from[static_cast<uint32_t>(pair)]);
-    to[2 * i + 1] = scalar<To>(from[pair >> 32]);
+    to[2 * i] = scalar<To>(fetch(static_cast<uint32_t>(pair)));
+    to[2 * i + 1] = scalar<To>(fetch(pair >> 32));
   }
-  if (count % 2 == 1) to[count - 1] = from[at[count - 1]];
+  if (count % 2 == 1) to[count - 1] = fetch(at[count - 1]);
+}
+
+template <class To, class From>
+void gather(To* to, const From* from, const uint32_t* at, size_t count) {
+  gather(to, at, count, [from](uint32_t place) { return from[place]; });
 }
 
 }  // namespace eforest::EFOREST_ISA

@@ -34,6 +34,9 @@ struct PackedTrees {
 
   size_t size() const { return leaves.size(); }
   size_t offsetOf(size_t tree) const { return static_cast<size_t>(offsets[tree]); }
+  std::span<const std::byte> bytesOf(size_t tree) const {
+    return {nodes + offsetOf(tree), nodes + offsetOf(tree + 1)};
+  }
 };
 
 // The bins of one column, as a kind's tests see them.

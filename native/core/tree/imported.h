@@ -4,7 +4,8 @@
 // Their bins take four bytes. Bin 0 is always missing, and step s is bin s + 1.
 #pragma once
 
-#include "core/tree/grown.h"
+#include "core/binning/binning.h"
+#include "core/tree/preorder.h"
 
 namespace eforest {
 

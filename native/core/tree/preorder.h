@@ -1,5 +1,5 @@
-// What grown and imported trees have in common. A tree is its inner nodes in preorder: the children
-// of node i sit at i + 1 and i + leftLeaves. A leaf's rank is its place from the left.
+// The layout that holds any tree: its inner nodes in preorder. The children of node i sit at i + 1
+// and i + leftLeaves. A leaf's rank is its place from the left.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,18 @@
 #include "core/tree/common.h"
 
 namespace eforest {
+
+struct Node {
+  uint64_t bits;
+
+  static constexpr Node make(uint32_t column, uint32_t cut, uint32_t leftLeaves) {
+    return {cut | (uint64_t{column} << 16) | (uint64_t{leftLeaves} << 34)};
+  }
+  constexpr uint32_t cut() const { return bits & 0xffff; }
+  constexpr uint32_t column() const { return (bits >> 16) & (kMaxColumns - 1); }
+  constexpr uint32_t leftLeaves() const { return bits >> 34; }
+  constexpr NodeTest test() const { return {column(), cut()}; }
+};
 
 // A place in a tree. All code but a layout's own kernels reads trees through this.
 template <class Record>

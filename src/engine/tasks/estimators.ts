@@ -14,7 +14,7 @@ import {
   type Panels,
 } from '../native.js';
 import { type BatchArrays, intersectRows, layoutFor, rowsOf } from './codec.js';
-import { noteChecksums, slotsOf, type TreeSlots } from './trees.js';
+import { type TreeSlots, writerTo } from './trees.js';
 
 export const standardise = defineTask(
   import.meta.url,
@@ -86,11 +86,8 @@ const treeOf = ({ growth, codebook, groups: { starts, members } }: CompactForest
 });
 
 export const growCompact = defineTask(import.meta.url, 'growCompact', (job: CompactForest, tile) => {
-  for (let tree = tile.begin; tree < tile.end; tree++) {
-    const slot = slotsOf(job.slots, { begin: tree, end: tree + 1 });
-    native().growCompact({ ...treeOf(job, tree), ...slot });
-    noteChecksums(slot);
-  }
+  const writer = writerTo(job.slots, job.growth.bins);
+  for (let tree = tile.begin; tree < tile.end; tree++) native().growCompact({ ...treeOf(job, tree), ...writer });
 });
 
 export const fitCorrections = defineTask(import.meta.url, 'fitCorrections', (job: CompactForest, tile) => {

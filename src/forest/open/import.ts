@@ -154,7 +154,7 @@ export async function importModel(path: string, options: ImportOptions, context:
     cuts,
     await tallyRows(rows, cuts, forest, context),
   );
-  const checksums = share(trees.leaves.map((_, tree) => checksum(nodesOf(trees, tree))));
+  const checksums = trees.leaves.map((_, tree) => checksum(nodesOf(trees, tree)));
   return {
     schema: schemaFor(rows, given, own, axes),
     training: {
@@ -172,7 +172,6 @@ export async function importModel(path: string, options: ImportOptions, context:
     binning,
     tallies,
     trees,
-    checksums,
     estimator: NO_ESTIMATOR,
   };
 }

@@ -4,11 +4,12 @@ import { native } from '../../engine/native.js';
 import { COST, planEvenly } from '../../engine/plan.js';
 import { check, type TreeFault } from '../../engine/tasks/trees.js';
 import { EforestError, type Warning } from '../../errors.js';
-import { readModelFile } from '../../model/file/file.js';
+import { readModelFile, type StoredModel } from '../../model/file/file.js';
 import { type Model, nodesOf, offsetsOf } from '../../model/model.js';
+import { treeKindOf } from '../../model/trees/kinds.js';
 import { invalid } from '../../model/validity.js';
 import { naming } from '../../runtime/files.js';
-import { copyBytes, sliceBytes } from '../../runtime/memory.js';
+import { allocate, copyBytes, discard, sliceBytes } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
 import { type Context, listed, run, type WorkOptions } from '../context.js';
 
@@ -20,11 +21,21 @@ export interface LoadOptions extends WorkOptions {
 /** Checking so little takes less time than starting a thread. */
 const INLINE_BYTES = 2 ** 20;
 
-async function checkTrees({ binning, trees, checksums }: Model, context: Context): Promise<TreeFault[]> {
+/** Trees of an older format get today's layout meanwhile. A tree that fails has the size 0. */
+async function checkTrees(
+  { model, checksums, isLaidOut }: StoredModel,
+  context: Context,
+): Promise<{ faults: TreeFault[]; sizes: Float64Array }> {
+  const { binning, trees } = model;
   const { leaves, nodes } = trees;
+  const kind = treeKindOf(model);
+  const shape = { columns: binning.domain.length, binBytes: kind.binBytes(binning) };
+  const repackFor = kind.mayBeNarrow && !isLaidOut ? shape : undefined;
+  const sizes = allocate('float64', leaves.length);
   const plan = planEvenly(leaves.length, (nodes.byteLength / leaves.length) * 8 * COST.byte, context.pool);
   const inline = nodes.byteLength <= INLINE_BYTES;
-  return listed(await run(check, { encoder: { binning, trees }, checksums }, { ...plan, inline }, context));
+  const job = { encoder: { binning, trees }, checksums, sizes, repackFor };
+  return { faults: listed(await run(check, job, { ...plan, inline }, context)), sizes };
 }
 
 function checkScorerTrees({ scorer, binning }: Model): void {
@@ -34,15 +45,15 @@ function checkScorerTrees({ scorer, binning }: Model): void {
   }
 }
 
-/** Closes the gaps in place, since nobody else has seen this model yet. */
-function dropTrees(model: Model, dropped: readonly TreeFault[]): Model {
+/** In place, since nobody else has seen this model yet. */
+function closeGaps(model: Model, sizes: Float64Array): Model {
   const { trees } = model;
-  for (const { tree } of dropped) trees.leaves[tree] = 0;
-  const offsets = offsetsOf(trees.leaves, (leaves, tree) =>
-    leaves > 0 ? nodesOf(trees, tree).byteLength : 0,
-  );
-  for (const [tree, leaves] of trees.leaves.entries())
-    if (leaves > 0) copyBytes(nodesOf(trees, tree), trees.nodes, offsets[tree]);
+  const offsets = offsetsOf(trees.leaves, (_, tree) => sizes[tree]!);
+  for (const [tree, size] of sizes.entries()) {
+    if (offsets[tree] !== trees.offsets[tree])
+      copyBytes(sliceBytes(nodesOf(trees, tree), 0, size), trees.nodes, offsets[tree]);
+  }
+  discard(sliceBytes(trees.nodes, offsets.at(-1)!));
   return { ...model, trees: { ...trees, offsets, nodes: sliceBytes(trees.nodes, 0, offsets.at(-1)) } };
 }
 
@@ -51,8 +62,9 @@ async function openModel(
   salvage: boolean,
   context: Context,
 ): Promise<[Model, Warning | undefined]> {
-  const { model: stored, cutOffTrees, damage } = await readModelFile(path);
-  const faults = await checkTrees(stored, context);
+  const file = await readModelFile(path);
+  const { model: stored, cutOffTrees, damage } = file;
+  const { faults, sizes } = await checkTrees(file, context);
   const malformed = faults.find(({ fault }) => fault === 'invalid');
   if (malformed) throw invalid(`tree ${malformed.tree} is malformed`);
   checkScorerTrees(stored);
@@ -66,7 +78,8 @@ async function openModel(
         `--salvage (in the library, { salvage: true }) opens it with ${intact} of its ${trees}.`,
     );
   }
-  const model = damagedTrees > 0 ? dropTrees(stored, faults) : stored;
+  for (const { tree } of faults) stored.trees.leaves[tree] = 0;
+  const model = closeGaps(stored, sizes);
   const lost = model.trees.leaves.filter((leaves) => leaves === 0).length;
   if (lost === count) throw new EforestError('DAMAGED_MODEL', 'The model is damaged, and no tree is left.');
   if (lost > 0) {

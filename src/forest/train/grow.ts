@@ -2,8 +2,8 @@
 import type { Growth } from '../../engine/native.js';
 import { COST, planEvenly, planGrowth } from '../../engine/plan.js';
 import { gather, grow, type TreeSlots } from '../../engine/tasks/trees.js';
-import { type GrownTrees, type Model, offsetsOf } from '../../model/model.js';
-import { grownTreeBytes, grownTrees } from '../../model/trees/grown.js';
+import { type GrownTrees, offsetsOf } from '../../model/model.js';
+import { grownTrees, wideBytes } from '../../model/trees/grown.js';
 import { sizeOf, splitEvenly } from '../../pool/ranges.js';
 import {
   allocate,
@@ -11,7 +11,6 @@ import {
   allocateLarge,
   checkMemory,
   concatenate,
-  discard,
 } from '../../runtime/memory.js';
 import { allSettled } from '../../runtime/signals.js';
 import { type Context, run, tracking } from '../context.js';
@@ -22,17 +21,19 @@ export const SHRINK_ADVICE =
 /** The system backs only those pages of a slot that its tree touches, but refuses one huge buffer. */
 const MOST_SLOTS_BYTES = 2 ** 32;
 
-export type Grown = Pick<Model<GrownTrees>, 'trees' | 'checksums'>;
+/** The checksums are for the fingerprint. */
+export type Grown = { trees: GrownTrees; checksums: Uint32Array };
 
-export function slotsFor(
-  firstTree: number,
-  trees: number,
-  mostLeaves: number,
-  allocateNodes = allocateBytes,
-): TreeSlots {
-  const slotBytes = grownTreeBytes(mostLeaves);
-  const [leaves, checksums] = [allocate('uint32', trees), allocate('uint32', trees)];
-  return { firstTree, leaves, checksums, slotBytes, nodes: allocateNodes(trees * slotBytes) };
+export function slotsFor(firstTree: number, trees: number, mostLeaves: number): TreeSlots {
+  const slotBytes = wideBytes(mostLeaves);
+  return {
+    firstTree,
+    nodes: allocateBytes(trees * slotBytes),
+    slotBytes,
+    leaves: allocate('uint32', trees),
+    checksums: allocate('uint32', trees),
+    sizes: allocate('float64', trees),
+  };
 }
 
 export async function gatherTrees(runs: readonly TreeSlots[], context: Context): Promise<Grown> {
@@ -42,7 +43,8 @@ export async function gatherTrees(runs: readonly TreeSlots[], context: Context):
       runs.map((slots) => slots[name]),
     );
   const leaves = joined('leaves');
-  const offsets = offsetsOf(leaves, grownTreeBytes);
+  const sizes = runs.flatMap((slots) => [...slots.sizes]);
+  const offsets = offsetsOf(leaves, (_, tree) => sizes[tree]!);
   checkMemory(offsets.at(-1)!, 'The model', SHRINK_ADVICE);
   const nodes = allocateLarge(offsets.at(-1)!);
   const treeCost = COST.key + (2 * COST.byte * nodes.byteLength) / leaves.length;
@@ -53,15 +55,12 @@ export async function gatherTrees(runs: readonly TreeSlots[], context: Context):
       planEvenly(slots.leaves.length, treeCost, context.pool),
       context,
     );
-    discard(slots.nodes);
   }
   return { trees: grownTrees(leaves, nodes, offsets), checksums: joined('checksums') };
 }
 
 export interface TreeSize {
   mostLeaves: number;
-  /** Whether every tree will have exactly that many, and so can stay in its slot. */
-  isExact: boolean;
   /** Of growing one, for each of its rows. */
   rowCost: number;
 }
@@ -69,12 +68,12 @@ export interface TreeSize {
 export async function growTrees(
   growth: Growth,
   trees: number,
-  { mostLeaves, isExact, rowCost }: TreeSize,
+  { mostLeaves, rowCost }: TreeSize,
   context: Context,
 ): Promise<Grown> {
-  const buffers = isExact ? 1 : Math.max(1, (trees * grownTreeBytes(mostLeaves)) / MOST_SLOTS_BYTES);
+  const buffers = Math.max(1, (trees * wideBytes(mostLeaves)) / MOST_SLOTS_BYTES);
   const runs = splitEvenly(trees, buffers).map((range) =>
-    slotsFor(range.begin, sizeOf(range), mostLeaves, isExact ? allocateLarge : allocateBytes),
+    slotsFor(range.begin, sizeOf(range), mostLeaves),
   );
   const treeCost = growth.rowsPerTree * rowCost + growth.bins.rows;
   const onProgress = tracking(context, trees);
@@ -89,7 +88,5 @@ export async function growTrees(
       ),
     ),
   );
-  if (!isExact) return gatherTrees(runs, context);
-  const { leaves, nodes, checksums } = runs[0]!;
-  return { trees: grownTrees(leaves, nodes), checksums };
+  return gatherTrees(runs, context);
 }

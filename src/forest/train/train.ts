@@ -7,7 +7,7 @@ import { fingerprintOf } from '../../model/fingerprint.js';
 import { codeTypeOf, MAX_LEAVES, MAX_TREES, type Model, type Training } from '../../model/model.js';
 
 import { estimatorKindOf, NO_ESTIMATOR } from '../../model/parts/estimators.js';
-import { grownTreeBytes } from '../../model/trees/grown.js';
+import { wideBytes } from '../../model/trees/grown.js';
 import type { Executor } from '../../pool/executor.js';
 import { checkMemory } from '../../runtime/memory.js';
 import { allSettled } from '../../runtime/signals.js';
@@ -91,9 +91,6 @@ const METHODS = {
   compact: { leavesPerRow: 0, copiesBins: true, grow: growCompact },
 } satisfies Record<string, Method>;
 
-const growsFully = ({ rows, maxDepth, minLeaf, rowsPerTree }: Training, leavesPerRow: number): boolean =>
-  leavesPerRow === 1 && maxDepth === null && minLeaf === 1 && (rowsPerTree ?? rows) >= rows;
-
 function estimateBytes(
   training: Training,
   { leavesPerRow, copiesBins }: Method,
@@ -104,13 +101,13 @@ function estimateBytes(
   const { rows } = training;
   const workers = pool.isRemote ? 1 : pool.workers;
   const copy = matrix.data.buffer instanceof SharedArrayBuffer ? 0 : matrix.data.byteLength;
-  const forest = trees * grownTreeBytes(mostLeaves(training, Math.ceil(rows * leavesPerRow)));
+  const forest = trees * wideBytes(mostLeaves(training, Math.ceil(rows * leavesPerRow)));
   const bins =
     matrix.data.length *
     (copiesBins || native().isTall({ rows, columns: widthOf(matrix), binBytes: 2 }) ? 4 : 2);
   const scratch =
     Math.min(workers, trees) * Math.min(rows, training.rowsPerTree ?? rows) * GROWER_BYTES_PER_ROW;
-  const growing = forest * (growsFully(training, leavesPerRow) ? 1 : 2) + bins + scratch;
+  const growing = forest + bins + scratch;
   return copy + Math.max(fittingBytes(matrix, workers), growing);
 }
 
@@ -153,7 +150,6 @@ async function growOnAllColumns(
   };
   const size = {
     mostLeaves: mostLeaves(training, binned.distinct),
-    isExact: growsFully(training, METHODS[targets?.task ?? 'random'].leavesPerRow),
     rowCost: targets ? COST.supervisedRow : COST.randomRow,
   };
   return { ...(await growTrees(growth, trees, size, context)), estimator: NO_ESTIMATOR };
@@ -197,7 +193,7 @@ export async function trainModel(
   );
   const columns = { schema, training, binning, tallies };
   const picking = pickingOf(columns);
-  const [scorer, grown] = await allSettled([
+  const [scorer, { checksums, ...grown }] = await allSettled([
     learnScorer(matrix, picking, limits.seed, context),
     METHODS[method].grow(matrix, columns, trees, context, targets),
   ]);
@@ -205,7 +201,7 @@ export async function trainModel(
     ...columns,
     ...grown,
     codeType: codeTypeOf(grown.trees.leaves),
-    fingerprint: fingerprintOf({ binning, ...grown }),
+    fingerprint: fingerprintOf({ binning, trees: grown.trees, checksums }),
     scorer,
   };
   if (!options.refine || estimatorKindOf(model).refines) return model;

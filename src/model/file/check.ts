@@ -45,7 +45,6 @@ export function checkModel(model: Model): void {
   );
   ensure(typeof codeType === 'string' && Object.hasOwn(LOST, codeType), 'its code type is unknown');
   ensure(leaves.length >= 1 && leaves.length <= MAX_TREES, 'it has an impossible number of trees');
-  ensure(model.checksums.length === leaves.length, 'its trees lack checksums');
   const mostLeaves = Math.min(LOST[codeType], MAX_LEAVES);
   ensure(
     leaves.every((count) => count <= mostLeaves),

@@ -8,15 +8,12 @@ import { removeAbandoned, writeWhole } from '../../runtime/files.js';
 import { allocateBytes, allocateLarge, checkMemory, pieces } from '../../runtime/memory.js';
 import { readAt } from '../../runtime/source.js';
 import type { Model } from '../model.js';
-import { invalid } from '../validity.js';
+import { ensure, invalid } from '../validity.js';
 import { checkModel } from './check.js';
 import { checksum, packSections, type Sections, unpackSections } from './sections.js';
-import { readVersion1, writeVersion1 } from './version1.js';
+import { type Contents, READERS, type Reader, VERSION, writeSections } from './versions.js';
 
 const MAGIC = Buffer.from('\x89eforest', 'latin1');
-const READERS = new Map([[1, readVersion1]]);
-/** The one that is written. */
-const VERSION = 1;
 const MARK_BYTES = 24;
 /** Keeps the two catalogues out of one block, however small the trees are. */
 const SPACER_BYTES = 4096;
@@ -31,7 +28,7 @@ function writeMark(catalogueBytes: number): Buffer {
 }
 
 export async function saveModel(path: string, model: Model): Promise<void> {
-  const catalogue = packSections(writeVersion1(model));
+  const catalogue = packSections(writeSections(model));
   const mark = writeMark(catalogue.byteLength);
   const parts = [mark, catalogue, new Uint8Array(SPACER_BYTES), model.trees.nodes, catalogue, mark];
   await removeAbandoned(path);
@@ -46,7 +43,7 @@ export async function saveModel(path: string, model: Model): Promise<void> {
 interface End {
   hasMagic: boolean;
   /** Absent if this end is damaged. */
-  catalogue?: { sections: Sections; bytes: number; read: typeof readVersion1 };
+  catalogue?: { sections: Sections; bytes: number; read: Reader };
 }
 
 async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Promise<End> {
@@ -60,7 +57,7 @@ async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Pr
     if (version < VERSION) throw invalid(`no eforest has written format version ${version}`);
     throw new EforestError(
       'BAD_MODEL',
-      `The model has format version ${version}, but this eforest reads version ${VERSION}. Upgrade eforest.`,
+      `The model has format version ${version}, but this eforest reads versions up to ${VERSION}. Upgrade eforest.`,
     );
   }
   const bytes = Number(mark.readBigUInt64LE(8));
@@ -72,7 +69,7 @@ async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Pr
   return sections ? { hasMagic, catalogue: { sections, bytes, read } } : { hasMagic };
 }
 
-export interface StoredModel {
+export interface StoredModel extends Contents {
   /** Its trees are not checked yet. Those past the file's end are already marked lost. */
   model: Model;
   /** How many trees lay past the file's end. */
@@ -94,8 +91,9 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
         )
       : new EforestError('BAD_MODEL', 'This is not an eforest model.');
   }
-  const stored = catalogue.read(catalogue.sections);
+  const { model: stored, checksums, isLaidOut } = catalogue.read(catalogue.sections);
   checkModel(stored);
+  ensure(checksums.length === stored.trees.leaves.length, 'its trees lack checksums');
   const start = MARK_BYTES + catalogue.bytes + SPACER_BYTES;
   const { leaves, offsets } = stored.trees;
   const expectedSize = start + offsets.at(-1)! + catalogue.bytes + MARK_BYTES;
@@ -120,7 +118,7 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
   if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
   else if (!head.catalogue || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
   else if (!tail.catalogue) damage = 'its tail is damaged';
-  return { model: { ...stored, trees: { ...stored.trees, nodes } }, cutOffTrees, damage };
+  return { model: { ...stored, trees: { ...stored.trees, nodes } }, checksums, isLaidOut, cutOffTrees, damage };
 }
 
 export async function readModelFile(path: string): Promise<StoredModel> {

@@ -1,4 +1,4 @@
-/** The trees that eforest grows. native/core/tree/grown.h has their layout. */
+/** The trees that eforest grows. native/core/tree/grown.h has their layouts. */
 import type { Schema } from '../../data/rows/schema.js';
 import { type Column, DATE_UNITS } from '../../data/rows/table.js';
 import { bytesPer, type Dtype, isFloat } from '../../runtime/dtype.js';
@@ -18,12 +18,13 @@ import { ensure, FINITE, isAscending, runsOf } from '../validity.js';
 import { conditionOf } from './grown-conditions.js';
 import type { TreeKind } from './kind.js';
 
-export const grownTreeBytes = (leaves: number): number => Math.max(leaves - 1, 0) * 8;
+/** A narrow tree takes less. */
+export const wideBytes = (leaves: number): number => Math.max(leaves - 1, 0) * 8;
 
 export const grownTrees = (
   leaves: Uint32Array,
   nodes: DataView,
-  offsets = offsetsOf(leaves, grownTreeBytes),
+  offsets = offsetsOf(leaves, wideBytes),
 ): GrownTrees => ({ kind: 'grown', leaves, offsets, nodes });
 
 /** The furthest that a JavaScript date lies from 1970, in milliseconds. */
@@ -85,6 +86,8 @@ function rangeOf(column: Column): [number, number] {
 export const grown: TreeKind<GrownTrees> = {
   boxesMerge: true,
   unseenLabels: 'encode as the rarest label',
+  mayTake: (bytes, leaves) => bytes <= wideBytes(leaves) && (bytes > 0 || leaves <= 1),
+  mayBeNarrow: true,
   binBytes: binBytesOf,
   arraysOf: () => ({}),
   fingerprinted: (_, binning) => Object.keys(CUT_ARRAYS).map((name) => binning[name as keyof Binning]),

@@ -110,6 +110,8 @@ function labelUnseen(columns: readonly Column[], data: Float64Array): Column[] {
 export const imported: TreeKind<ImportedTrees> = {
   boxesMerge: false,
   unseenLabels: 'go where the trees send other labels',
+  mayTake: (bytes, leaves) => bytes === importedTreeBytes(leaves),
+  mayBeNarrow: false,
   binBytes: () => 4,
   arraysOf: ({ numbers, sets, sentinel, sentinelBin }) => ({ numbers, sets, sentinel, sentinelBin }),
   // The rows that the forest was given do not change what its codes mean.

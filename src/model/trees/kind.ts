@@ -21,6 +21,10 @@ export interface TreeKind<Own extends Trees = Trees> {
   readonly boxesMerge: boolean;
   /** For a warning: what labels do that training did not have. */
   readonly unseenLabels: string;
+  /** Whether some layout of a tree with so many leaves has that size. */
+  mayTake(bytes: number, leaves: number): boolean;
+  /** Whether a tree of this kind may be held in the narrow layout. */
+  readonly mayBeNarrow: boolean;
   binBytes(binning: Binning): number;
   /** Its arrays beside its leaves and nodes, by the names of their sections. */
   arraysOf(trees: Own): Record<string, ArrayBufferView>;

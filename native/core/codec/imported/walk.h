@@ -1,7 +1,7 @@
 // Encoding with other libraries' trees.
 #pragma once
 
-#include "core/codec/cursor_batch.h"
+#include "core/codec/grown/node_readers.h"
 
 namespace eforest::EFOREST_ISA {
 
@@ -62,7 +62,7 @@ class ImportedWalker {
   void lookUpSets(size_t count) {
     size_t asking = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      const Ints asks = (load(&cell_[i]) > 0) & cursors_.testsAt(i).cut & ImportedNode::kIsSet;
+      const Ints asks = (load(&cell_[i]) > 0) & unpackWide(&heads_[i]).cut & ImportedNode::kIsSet;
       const unsigned lanes = above(asks, Ints{}) & firstLanes(count - i);
       store(&chosen_[asking], compress(splat(i) + laneNumbers(), lanes));
       asking += countLanes(lanes);
@@ -82,11 +82,11 @@ class ImportedWalker {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
       const ImportedNode& node = nodes[all.node[i]];
-      all.bits[i] = scalar(node.head.bits);
+      heads_[i] = scalar(node.head.bits);
       cut_[i] = scalar(node.cut);
     }
     for (size_t i = 0; i < count; i += kLanes) {
-      store(&cell_[i], all.testsAt(i).column * stride + (load(&all.slot[i]) & rowMask));
+      store(&cell_[i], unpackWide(&heads_[i]).column * stride + (load(&all.slot[i]) & rowMask));
     }
     gather(cell_.data(), bins_.line<uint32_t>(0), cell_.data(), count);
     if (!trees_.sets.empty()) lookUpSets(count);
@@ -94,14 +94,14 @@ class ImportedWalker {
     size_t kept = 0;
     size_t arrived = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      const auto [column, flags, leftLeaves] = all.testsAt(i);
+      const auto [column, flags, leftLeaves] = unpackWide(&heads_[i]);
       const Ints bin = load(&cell_[i]);
       const Ints flag = bin == kSentinel ? splat(ImportedNode::kSentinelGoesRight)
                                          : splat(ImportedNode::kMissingGoesRight);
       const Ints goesRight = bin > 0 ? bin > load(&cut_[i]) : (flags & flag) != 0;
       const Ints leaf = load(&all.leaf[i]) + (goesRight & leftLeaves);
       const Ints slot = load(&all.slot[i]);
-      const unsigned done = all.descend(i, goesRight, leftLeaves, leaf, kept, count);
+      const unsigned done = all.descend<1>(i, goesRight, leftLeaves, leaf, kept, count);
       store(&chosen_[arrived], compress(slot, done));
       store(&arrivedLeaf_[arrived], compress(leaf, done));
       arrived += countLanes(done);
@@ -112,6 +112,7 @@ class ImportedWalker {
   }
 
   CursorBatch cursors_;
+  alignas(64) CursorBatch::Each<uint64_t> heads_{};
   alignas(64) CursorBatch::Each<uint32_t> cut_{};
   alignas(64) CursorBatch::Each<uint32_t> cell_{};
   alignas(64) CursorBatch::Each<uint32_t> chosen_{};

@@ -1,4 +1,4 @@
-/** Format version 1: all of a model but its nodes as sections, and back. docs/model-file.md specifies it. */
+/** All of a model but its nodes as sections, and back, as every version has them. */
 import { bytesPer, type Dtype, viewAs } from '../../runtime/dtype.js';
 import { sliceBytes } from '../../runtime/memory.js';
 import { type Model, offsetsOf, type Trees } from '../model.js';
@@ -12,7 +12,6 @@ import { invalid } from '../validity.js';
 import { narrowed, widened } from './narrow.js';
 import { asBuffer, type Sections } from './sections.js';
 
-const TREE_ARRAYS = { leaves: 'uint32', checksums: 'uint32' } as const;
 export const IMPORTED_ARRAYS = {
   numbers: 'uint32',
   sets: 'uint32',
@@ -26,7 +25,13 @@ export const SCORER_ARRAYS = {
   depthScale: 'float64',
   sampleScores: 'float64',
 } as const;
-const NARROWED = ['tallyStep', 'tallyRows', 'tallyMean'] as const;
+const COLUMN_ARRAYS = { ...CUT_ARRAYS, ...TALLY_ARRAYS };
+/** The arrays that may be stored in a narrower type, by what they have an entry for. */
+const NARROWED = {
+  column: ['binCount', 'missingRows', 'lowest', 'highest', 'scale'],
+  cut: ['cuts'],
+  tally: ['tallyStep', 'tallyRows', 'tallyMean'],
+} as const;
 const SECTION_NAMES: Record<string, string> = {
   network: 'adviser',
   predictors: 'context',
@@ -43,7 +48,7 @@ export function arraysOf(model: Model): [name: string, array: ArrayBufferView][]
   return [
     ...pick(CUT_ARRAYS, model.binning),
     ...pick(TALLY_ARRAYS, model.tallies),
-    ...pick(TREE_ARRAYS, { leaves: trees.leaves, checksums: model.checksums }),
+    ['leaves', trees.leaves],
     ...(scorer
       ? pick(SCORER_ARRAYS, { ...scorer, scorerLeaves: scorer.trees.leaves, scorerNodes: scorer.trees.nodes })
       : []),
@@ -52,12 +57,13 @@ export function arraysOf(model: Model): [name: string, array: ArrayBufferView][]
   ];
 }
 
-export function writeVersion1(model: Model): Sections {
+export function writeCatalogue(model: Model): Sections {
   const { schema, training, codeType, fingerprint } = model;
   const sections: Sections = new Map();
   sections.set('about', Buffer.from(JSON.stringify({ schema, training, codeType, fingerprint })));
   for (const [name, array] of arraysOf(model)) sections.set(sectionNameOf(name), array);
-  for (const name of NARROWED) sections.set(name, narrowed(model.tallies[name]));
+  const columns = { ...model.binning, ...model.tallies };
+  for (const name of Object.values(NARROWED).flat()) sections.set(name, narrowed(columns[name]));
   return sections;
 }
 
@@ -67,7 +73,7 @@ function sectionOf(sections: Sections, name: string): ArrayBufferView {
   return content;
 }
 
-function read<Types extends Record<string, Dtype>>(sections: Sections, types: Types): ArraysOf<Types> {
+export function readArrays<Types extends Record<string, Dtype>>(sections: Sections, types: Types): ArraysOf<Types> {
   const entries = Object.entries(types).map(([array, dtype]) => {
     const name = sectionNameOf(array);
     const { buffer, byteOffset, byteLength } = sectionOf(sections, name);
@@ -89,19 +95,27 @@ function readAbout(sections: Sections): Pick<Model, 'schema' | 'training' | 'cod
 }
 
 function readScorer(sections: Sections): Scorer {
-  const { scorerLeaves, scorerNodes, ...others } = read(sections, SCORER_ARRAYS);
+  const { scorerLeaves, scorerNodes, ...others } = readArrays(sections, SCORER_ARRAYS);
   return { trees: grownTrees(scorerLeaves, sliceBytes(scorerNodes, 0)), ...others };
 }
 
-/** The trees have no nodes yet. Their offsets say where those lie in the file. */
-export function readVersion1(stored: Sections): Model {
+function widenedSections(stored: Sections): Sections {
   const sections = new Map(stored);
-  const tallyCount = read(sections, { tallyStart: TALLY_ARRAYS.tallyStart }).tallyStart.at(-1) ?? 0;
-  for (const name of NARROWED)
-    sections.set(name, widened(sectionOf(sections, name), TALLY_ARRAYS[name], tallyCount));
+  const { domain, cutStart, tallyStart } = readArrays(stored, { domain: 'uint8', cutStart: 'uint32', tallyStart: 'uint32' });
+  const counts = { column: domain.length, cut: cutStart.at(-1) ?? 0, tally: tallyStart.at(-1) ?? 0 };
+  for (const each of ['column', 'cut', 'tally'] as const) {
+    for (const name of NARROWED[each])
+      sections.set(name, widened(sectionOf(stored, name), COLUMN_ARRAYS[name], counts[each]));
+  }
+  return sections;
+}
+
+/** The trees have no nodes yet, and the offsets that they would have in the wide layout. */
+export function readCatalogue(stored: Sections): Model {
+  const sections = widenedSections(stored);
   const about = readAbout(sections);
   const method = about.training?.method;
-  const { leaves, checksums } = read(sections, TREE_ARRAYS);
+  const { leaves } = readArrays(sections, { leaves: 'uint32' });
   const nodes = sliceBytes(leaves, 0, 0);
   const trees: Trees =
     method === 'imported'
@@ -110,17 +124,16 @@ export function readVersion1(stored: Sections): Model {
           leaves,
           offsets: offsetsOf(leaves, importedTreeBytes),
           nodes,
-          ...read(sections, IMPORTED_ARRAYS),
+          ...readArrays(sections, IMPORTED_ARRAYS),
         }
       : grownTrees(leaves, nodes);
   const kind = method === 'compact' ? 'compact' : sections.has('adviser') ? 'refined' : 'none';
   return {
     ...about,
-    binning: read(sections, CUT_ARRAYS),
-    tallies: read(sections, TALLY_ARRAYS),
+    binning: readArrays(sections, CUT_ARRAYS),
+    tallies: readArrays(sections, TALLY_ARRAYS),
     trees,
-    checksums,
-    estimator: { kind, ...read(sections, ESTIMATOR_KINDS[kind].arrays) } as Estimator,
+    estimator: { kind, ...readArrays(sections, ESTIMATOR_KINDS[kind].arrays) } as Estimator,
     scorer: sections.has('scorerLeaves') ? readScorer(sections) : undefined,
   };
 }

@@ -2,7 +2,7 @@
 // level a pass, so that their cache misses overlap and no branch depends on where one goes.
 #pragma once
 
-#include "core/codec/tree_top.h"
+#include "core/codec/grown/cross_top.h"
 #include "core/simd/vectors.h"
 
 namespace eforest::EFOREST_ISA {
@@ -14,28 +14,12 @@ struct CursorBatch {
   template <class T>
   using Each = std::array<T, kCapacity>;
 
-  // The fields of a vector of nodes.
-  struct Tests {
-    Ints column;
-    Ints cut;
-    Ints leftLeaves;
-  };
-
-  void readNodes(const Node* nodes) { gather(bits.data(), &nodes->bits, node.data(), count); }
-
-  Tests testsAt(size_t i) const {
-    const Ints first = load(&bits[i]);
-    const Ints second = load(&bits[i + kLanes / 2]);
-    const auto low = Unsigned(evens(first, second));
-    const auto high = Unsigned(odds(first, second));
-    return {Ints((low >> 16) | ((high & 3) << 16)), Ints(low & 0xffff), Ints(high >> 2)};
-  }
-
   // Moves the cursors of one vector down, and packs those still above a leaf at `kept`. Returns
   // the mask of those that arrived.
+  template <uint32_t NodeSize>
   unsigned descend(size_t i, Ints goesRight, Ints leftLeaves, Ints nextLeaf, size_t& kept,
                    size_t total) {
-    const Ints nextNode = load(&node[i]) + (goesRight ? leftLeaves : splat(1));
+    const Ints nextNode = load(&node[i]) + (goesRight ? leftLeaves : splat(1)) * NodeSize;
     const Ints nextLeaves = goesRight ? load(&leaves[i]) - leftLeaves : leftLeaves;
     const Ints slots = load(&slot[i]);
     const unsigned present = firstLanes(total - i);
@@ -48,8 +32,17 @@ struct CursorBatch {
     return present & ~open;
   }
 
+  // Moves one cursor down, and gives the leaves that it passed on its left.
+  uint32_t descendOne(size_t i, const Split& split, bool goesRight) {
+    const uint32_t mask = -static_cast<uint32_t>(goesRight);
+    const uint32_t left = split.leftLeaves;
+    node[i] += split.leftStep + ((split.rightStep - split.leftStep) & mask);
+    leaves[i] = left ^ ((left ^ (leaves[i] - left)) & mask);
+    return left & mask;
+  }
+
   // One that already stands on a leaf is not kept.
-  void add(size_t& at, TreeTop::Subtree subtree, uint32_t itsLeaf, uint32_t itsSlot) {
+  void add(size_t& at, Subtree subtree, uint32_t itsLeaf, uint32_t itsSlot) {
     node[at] = subtree.root;
     leaves[at] = subtree.leaves;
     leaf[at] = itsLeaf;
@@ -62,7 +55,6 @@ struct CursorBatch {
   // Encoding: the first leaf under the node. Decoding: the leaf sought, counted from that one.
   alignas(64) Each<uint32_t> leaf{};
   alignas(64) Each<uint32_t> slot{};
-  alignas(64) Each<uint64_t> bits{};
   size_t count = 0;
 };
 

@@ -1,0 +1,126 @@
+// Decoding with the grown trees of one layout.
+#pragma once
+
+#include "core/codec/grown/node_readers.h"
+#include "core/codec/grown/prefetcher.h"
+
+namespace eforest::EFOREST_ISA {
+
+template <class Bin, class Reader>
+class Intersector {
+ public:
+  Intersector(const GrownTrees& trees, const Bins& boxes, LeafBuffer& buffer,
+                      Prefetcher& prefetcher)
+      : reader_(boxes), boxes_(boxes),
+        trees_(trees),
+        buffer_(buffer),
+        prefetcher_(prefetcher),
+        narrower_(boxes) {}
+
+  void add(size_t tree) {
+    words_ = trees_.wordsOf(buffer_.trees().begin);
+    const GrownCursor root = trees_.root(tree);
+    const Subtree whole = Subtree::under(root, words_);
+    if (whole.leaves <= 1) return;
+    const uint32_t* sought = buffer_.slots() + buffer_.firstSlot(tree);
+    const bool usesTop = topPays(boxes_.rows, whole.leaves);
+    if (usesTop) {
+      prefetcher_.enter(tree);
+      findTop(root);
+    }
+    for (Range rows = blockAfter({}, boxes_.rows); rows.size() > 0;) {
+      if (usesTop) {
+        crossTop(rows, sought);
+      } else {
+        for (size_t row = rows.begin; row < rows.end; row++) {
+          if (sought[row] != kLost) cursors_.add(cursors_.count, whole, sought[row], row);
+        }
+      }
+      rows = blockAfter(rows, boxes_.rows);
+      prefetcher_.expectRows(rows);
+      while (cursors_.count > CursorBatch::kEnough) pass();
+    }
+  }
+
+  void finish() {
+    while (cursors_.count > 0) pass();
+  }
+
+ private:
+  void findTop(GrownCursor root) {
+    top_.find(root, words_);
+    narrower_.prepare(top_.forks(), root.leaves);
+    for (uint8_t exit = 0; const Subtree below : top_.exits()) {
+      narrower_.setExit({below.firstLeaf, below.firstLeaf + below.leaves}, exit++);
+    }
+  }
+
+  void crossTop(Range rows, const uint32_t* sought) {
+    // The last block reaches back, so that it is whole too. Narrowing twice does no harm.
+    const size_t firstRow = rows.end - kBlockRows;
+    alignas(64) BlockExits<Bin> exits;
+    narrower_.narrow(firstRow, sought, exits);
+    const Subtree* subtrees = top_.exits().data();
+    size_t count = cursors_.count;
+    for (size_t row = rows.begin; row < rows.end; row++) {
+      if (sought[row] == kLost) continue;
+      const Subtree below = subtrees[exits[row - firstRow]];
+      cursors_.add(count, below, sought[row] - below.firstLeaf, row);
+    }
+    cursors_.count = count;
+  }
+
+  void pass() {
+    CursorBatch& all = cursors_;
+    const size_t count = all.count;
+    const Ints stride = splat(boxes_.stride);
+    Bin* __restrict sides = boxes_.line<Bin>(0);
+    const auto narrow = [sides](uint32_t side, Bin bound) {
+      sides[side] = std::max(sides[side], bound);
+    };
+    reader_.read(words_, all);
+    reader_.takeLong(words_, all, [&](size_t i, const Split& split) {
+      const auto [column, cut, flags] = split.test;
+      const bool goesRight = all.leaf[i] >= split.leftLeaves;
+      narrow((2 * column + !goesRight) * boxes_.stride + all.slot[i], goesRight ? cut + 1 : ~cut);
+      all.leaf[i] -= all.descendOne(i, split, goesRight);
+    });
+
+    const auto testsAt = reader_.unpacker();
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i += kLanes) {
+      if (i % 32 == 0) prefetcher_.step();
+      const auto [column, cut, leftLeaves] = testsAt(i);
+      const Ints leaf = load(&all.leaf[i]);
+      const Ints goesRight = leaf >= leftLeaves;
+      store(&side_[i], (column * 2 + 1 + goesRight) * stride + load(&all.slot[i]));
+      store(&bound_[i], goesRight ? cut + 1 : ~cut);
+      all.descend<Reader::kNodeWords>(i, goesRight, leftLeaves, leaf - (goesRight & leftLeaves), kept, count);
+    }
+    all.count = kept;
+
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count / 2; i++) {
+      const auto twoSides = scalar(load<uint64_t>(&side_[2 * i]));
+      const auto twoBounds = scalar(load<uint64_t>(&bound_[2 * i]));
+      narrow(twoSides, twoBounds);
+      narrow(twoSides >> 32, twoBounds >> 32);
+    }
+    if (count % 2 == 1) narrow(side_[count - 1], bound_[count - 1]);
+  }
+
+  CursorBatch cursors_;
+  Reader reader_;
+  alignas(64) CursorBatch::Each<uint32_t> side_{};
+  alignas(64) CursorBatch::Each<uint32_t> bound_{};
+  Bins boxes_;
+  const GrownTrees& trees_;
+  LeafBuffer& buffer_;
+  Prefetcher& prefetcher_;
+  // Those of the buffer's first tree.
+  const uint32_t* words_ = nullptr;
+  TreeTop top_;
+  TopNarrower<Bin> narrower_;
+};
+
+}  // namespace eforest::EFOREST_ISA

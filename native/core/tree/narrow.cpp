@@ -1,0 +1,81 @@
+#include "core/tree/narrow.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace eforest {
+namespace {
+
+// With fewer bits for the left leaves, a walk would meet too many long nodes.
+constexpr uint32_t kMostTestBits = 24;
+
+uint32_t testOf(Node node, NodeFormat format) {
+  return node.cut() | node.column() << format.cutBits;
+}
+
+uint32_t* packShort(std::span<const Node> nodes, NodeFormat format, uint32_t* __restrict words) {
+  for (const Node node : nodes) {
+    *words++ = testOf(node, format) | node.leftLeaves() << format.testBits;
+  }
+  return words;
+}
+
+// A short node has only short ones to its left, so those are skipped.
+std::vector<uint32_t> findLong(std::span<const Node> tree, NodeFormat format) {
+  std::vector<uint32_t> places;
+  for (size_t i = 0; i < tree.size();) {
+    const uint32_t leftLeaves = tree[i].leftLeaves();
+    const bool isLong = leftLeaves > UINT32_MAX >> format.testBits;
+    if (isLong) places.push_back(i);
+    i += isLong ? 1 : leftLeaves;
+  }
+  return places;
+}
+
+}  // namespace
+
+size_t packNarrow(std::span<const Node> tree, NodeFormat format, uint32_t* room) {
+  if (format.testBits > kMostTestBits) return 0;
+  const std::vector<uint32_t> places = findLong(tree, format);
+  const size_t words = 1 + tree.size() + (kLongWords - 1) * places.size();
+  const size_t bytes = (words + words % 2) * sizeof *room;
+  if (bytes >= tree.size_bytes()) return 0;
+
+  *room++ = std::bit_cast<uint32_t>(format);
+  size_t packed = 0;
+  for (auto place = places.begin(); place < places.end(); packed = *place++ + 1) {
+    room = packShort(tree.subspan(packed, *place - packed), format, room);
+    const uint32_t leftLeaves = tree[*place].leftLeaves();
+    const size_t longNodes = std::lower_bound(place, places.end(), *place + leftLeaves) - place;
+    *room++ = testOf(tree[*place], format);
+    *room++ = leftLeaves;
+    *room++ = leftLeaves + (kLongWords - 1) * longNodes;
+  }
+  room = packShort(tree.subspan(packed), format, room);
+  std::fill_n(room, words % 2, 0);
+  return bytes;
+}
+
+// Each node writes its children's leaves where it says that they lie. If as many nodes as the tree
+// must have all find a count at their own place, then no child can lie anywhere else.
+bool isValidNarrow(std::span<const uint32_t> words, uint32_t leaves, const Binning& binning) {
+  const auto format = std::bit_cast<NodeFormat>(words.front());
+  if (format != NodeFormat::of(binning.columns(), binning.binBytes())) return false;
+  if (format.testBits > kMostTestBits) return false;
+  const size_t end = words.size();
+  std::vector<uint32_t> leavesAt(end + 1);
+  size_t at = 1;
+  leavesAt[at] = leaves;
+  for (size_t node = 0; node < nodeCount(leaves); node++) {
+    if (at + kLongWords > end && (at >= end || words[at] <= format.testMask())) return false;
+    const auto [test, left, leftStep, rightStep] = format.read(&words[at]);
+    if (left == 0 || left >= leavesAt[at] || !binning.hasCut(test.column, test.cut)) return false;
+    const uint32_t right = leavesAt[at] - left;
+    leavesAt[left > 1 ? at + leftStep : 0] = left;
+    leavesAt[right > 1 ? std::min(at + rightStep, end) : 0] = right;
+    at += leftStep;
+  }
+  return at + at % 2 == end;
+}
+
+}  // namespace eforest
