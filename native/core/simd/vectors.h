@@ -34,6 +34,11 @@ Vector larger(Vector a, Vector b) {
   return a > b ? a : b;
 }
 
+template <class Vector>
+Vector smaller(Vector a, Vector b) {
+  return a < b ? a : b;
+}
+
 inline void addTo(Slice& sums, const Slice& terms) {
   for (size_t k = 0; k < kPanelWidth; k += kLanes) {
     store(&sums[k], load<Floats>(&sums[k]) + load<Floats>(&terms[k]));

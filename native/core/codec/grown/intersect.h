@@ -20,30 +20,23 @@ class Intersector {
   void add(size_t tree) {
     words_ = trees_.wordsOf(buffer_.trees().begin);
     const GrownCursor root = trees_.root(tree);
-    const Subtree whole = Subtree::under(root, words_);
-    if (whole.leaves <= 1) return;
+    if (root.isLeaf()) return;
     const uint32_t* sought = buffer_.slots() + buffer_.firstSlot(tree);
-    const bool usesTop = topPays(boxes_.rows, whole.leaves);
-    if (usesTop) {
+    if (topPays(boxes_.rows, root.leaves)) {
       prefetcher_.enter(tree);
       findTop(root);
-    }
-    for (Range rows = blockAfter({}, boxes_.rows); rows.size() > 0;) {
-      if (usesTop) {
-        crossTop(rows, sought);
-      } else {
-        for (size_t row = rows.begin; row < rows.end; row++) {
-          if (sought[row] != kLost) cursors_.add(cursors_.count, whole, sought[row], row);
-        }
-      }
-      rows = blockAfter(rows, boxes_.rows);
-      prefetcher_.expectRows(rows);
-      while (cursors_.count > CursorBatch::kEnough) pass();
+      for (Range rows; (rows = blockAfter(rows, boxes_.rows)).size() > 0;) crossTop(rows, sought);
+    } else {
+      const Subtree whole = Subtree::under(root, words_);
+      const auto atRoot = [=](uint32_t row) {
+        return Cursor{whole.root, sought[row] == kLost ? 0 : whole.leaves, sought[row], row};
+      };
+      cursors_.add({0, boxes_.rows}, atRoot, [this] { pass(); });
     }
   }
 
   void finish() {
-    while (cursors_.count > 0) pass();
+    cursors_.finish([this] { pass(); });
   }
 
  private:
@@ -60,17 +53,15 @@ class Intersector {
     const size_t firstRow = rows.end - kBlockRows;
     alignas(64) BlockExits<Bin> exits;
     narrower_.narrow(firstRow, sought, exits);
-    const Subtree* subtrees = top_.exits().data();
-    size_t count = cursors_.count;
-    for (size_t row = rows.begin; row < rows.end; row++) {
-      if (sought[row] == kLost) continue;
+    prefetcher_.expectRows(blockAfter(rows, boxes_.rows));
+    const auto atExit = [&, subtrees = top_.exits().data()](uint32_t row) {
       const Subtree below = subtrees[exits[row - firstRow]];
-      cursors_.add(count, below, sought[row] - below.firstLeaf, row);
-    }
-    cursors_.count = count;
+      return Cursor{below.root, below.leaves, sought[row] - below.firstLeaf, row};
+    };
+    cursors_.add(rows, atExit, [this] { pass(); });
   }
 
-  void pass() {
+  [[gnu::noinline]] void pass() {
     CursorBatch& all = cursors_;
     const size_t count = all.count;
     const Ints stride = splat(boxes_.stride);
@@ -87,17 +78,16 @@ class Intersector {
     });
 
     const auto testsAt = reader_.unpacker();
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i += kLanes) {
-      if (i % 32 == 0) prefetcher_.step();
+    for (size_t i = 0; i < count; i += 32) prefetcher_.step();
+    all.descend<Reader::kNodeWords>([&](size_t i) {
       const auto [column, cut, leftLeaves] = testsAt(i);
       const Ints leaf = load(&all.leaf[i]);
       const Ints goesRight = leaf >= leftLeaves;
       store(&side_[i], (column * 2 + 1 + goesRight) * stride + load(&all.slot[i]));
       store(&bound_[i], goesRight ? cut + 1 : ~cut);
-      all.descend<Reader::kNodeWords>(i, goesRight, leftLeaves, leaf - (goesRight & leftLeaves), kept, count);
-    }
-    all.count = kept;
+      store(&all.leaf[i], leaf - (goesRight & leftLeaves));
+      return CursorBatch::Turn{goesRight, leftLeaves};
+    });
 
 #pragma GCC unroll 2
     for (size_t i = 0; i < count / 2; i++) {

@@ -69,10 +69,12 @@ class NarrowReader {
   // reads as one with the greatest cut and no left leaves: to go right at it changes nothing.
   template <class Use>
   void takeLong(const uint32_t* words, const CursorBatch& cursors, Use use) {
+    auto least = ~Unsigned{};
+    for (size_t i = 0; i < cursors.count; i += kLanes) {
+      least = smaller(least, load<Unsigned>(&nodes_[i]));
+    }
+    if (above(splat(1), Ints(least >> format_.testBits)) == 0) return;
     const auto testsAt = unpacker();
-    Ints any{};
-    for (size_t i = 0; i < cursors.count; i += kLanes) any |= testsAt(i).leftLeaves == 0;
-    if (above(Ints{}, any) == 0) return;
     size_t found = 0;
     for (size_t i = 0; i < cursors.count; i += kLanes) {
       const unsigned lanes = above(splat(1), testsAt(i).leftLeaves);

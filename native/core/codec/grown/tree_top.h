@@ -87,7 +87,8 @@ class TreeTop {
 
   std::array<Entry, 2 * kMaxForks + 1> entries_;
   std::array<Fork, kMaxForks> forks_{};
-  std::array<Subtree, kMaxForks + 1> exits_{};
+  // That of kNoExit has no leaves.
+  std::array<Subtree, kNoExit + 1> exits_{};
   size_t forkCount_ = 0;
   uint32_t smallShare_ = kSmallestShare;
 };

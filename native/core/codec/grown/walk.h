@@ -16,33 +16,24 @@ class Walker {
   void add(size_t tree) {
     words_ = trees_.wordsOf(buffer_.trees().begin);
     const GrownCursor root = trees_.root(tree);
-    const Subtree whole = Subtree::under(root, words_);
     const uint32_t firstSlot = buffer_.firstSlot(tree);
-    if (whole.leaves <= 1) {
-      std::fill_n(buffer_.slots() + firstSlot, bins_.rows, whole.leaves == 0 ? kLost : 0);
-      return;
-    }
-    const bool usesTop = topPays(bins_.rows, whole.leaves);
-    if (usesTop) {
+    if (root.isLeaf()) {
+      std::fill_n(buffer_.slots() + firstSlot, bins_.rows, root.leaves == 0 ? kLost : 0);
+    } else if (topPays(bins_.rows, root.leaves)) {
       prefetcher_.enter(tree);
       top_.find(root, words_);
-    }
-    for (Range rows = blockAfter({}, bins_.rows); rows.size() > 0;) {
-      if (usesTop) {
-        crossTop(rows, firstSlot);
-      } else {
-        for (size_t row = rows.begin; row < rows.end; row++) {
-          cursors_.add(cursors_.count, whole, 0, firstSlot + row);
-        }
-      }
-      rows = blockAfter(rows, bins_.rows);
-      prefetcher_.expectRows(rows);
-      while (cursors_.count > CursorBatch::kEnough) pass();
+      for (Range rows; (rows = blockAfter(rows, bins_.rows)).size() > 0;) crossTop(rows, firstSlot);
+    } else {
+      const Subtree whole = Subtree::under(root, words_);
+      const auto atRoot = [=](uint32_t row) {
+        return Cursor{whole.root, whole.leaves, 0, firstSlot + row};
+      };
+      cursors_.add({0, bins_.rows}, atRoot, [this] { pass(); });
     }
   }
 
   void finish() {
-    while (cursors_.count > 0) pass();
+    cursors_.finish([this] { pass(); });
   }
 
  private:
@@ -51,18 +42,16 @@ class Walker {
     const size_t firstRow = rows.end - kBlockRows;
     alignas(64) BlockExits<Bin> exits;
     findExits<Bin>(top_.forks(), bins_, firstRow, exits);
-    uint32_t* slots = buffer_.slots();
-    const Subtree* subtrees = top_.exits().data();
-    size_t count = cursors_.count;
-    for (size_t row = rows.begin; row < rows.end; row++) {
+    prefetcher_.expectRows(blockAfter(rows, bins_.rows));
+    const auto atExit = [&, slots = buffer_.slots(), subtrees = top_.exits().data()](uint32_t row) {
       const Subtree below = subtrees[exits[row - firstRow]];
       slots[firstSlot + row] = below.firstLeaf;
-      cursors_.add(count, below, below.firstLeaf, firstSlot + row);
-    }
-    cursors_.count = count;
+      return Cursor{below.root, below.leaves, below.firstLeaf, firstSlot + row};
+    };
+    cursors_.add(rows, atExit, [this] { pass(); });
   }
 
-  void pass() {
+  [[gnu::noinline]] void pass() {
     CursorBatch& all = cursors_;
     const size_t count = all.count;
     const Ints stride = splat(bins_.stride);
@@ -77,30 +66,20 @@ class Walker {
       all.leaf[i] += all.descendOne(i, split, cell_[i] > split.test.cut);
       cell_[i] = INT32_MAX;
     });
-
-    size_t kept = 0;
-    size_t arrived = 0;
-    for (size_t i = 0; i < count; i += kLanes) {
-      if (i % 64 == 0) prefetcher_.step();
+    for (size_t i = 0; i < count; i += 64) prefetcher_.step();
+    const auto arrived = all.descend<Reader::kNodeWords>([&](size_t i) {
       const auto [column, cut, leftLeaves] = testsAt(i);
       const Ints goesRight = load(&cell_[i]) > cut;
-      const Ints leaf = load(&all.leaf[i]) + (goesRight & leftLeaves);
-      const Ints slot = load(&all.slot[i]);
-      const unsigned done = all.descend<Reader::kNodeWords>(i, goesRight, leftLeaves, leaf, kept, count);
-      store(&arrivedSlot_[arrived], compress(slot, done));
-      store(&arrivedLeaf_[arrived], compress(leaf, done));
-      arrived += countLanes(done);
-    }
-    all.count = kept;
+      store(&all.leaf[i], load(&all.leaf[i]) + (goesRight & leftLeaves));
+      return CursorBatch::Turn{goesRight, leftLeaves};
+    });
     uint32_t* slots = buffer_.slots();
-    for (size_t i = 0; i < arrived; i++) slots[arrivedSlot_[i]] = arrivedLeaf_[i];
+    for (const uint32_t i : arrived) slots[all.slot[i]] = all.leaf[i];
   }
 
   CursorBatch cursors_;
   Reader reader_;
   alignas(64) CursorBatch::Each<uint32_t> cell_{};
-  alignas(64) CursorBatch::Each<uint32_t> arrivedSlot_{};
-  alignas(64) CursorBatch::Each<uint32_t> arrivedLeaf_{};
   Bins bins_;
   const GrownTrees& trees_;
   LeafBuffer& buffer_;

@@ -24,7 +24,7 @@ class ImportedWalker {
     while (buffer_.advance()) {
       nodes_ = trees_.nodesOf(buffer_.trees().begin);
       for (size_t tree = buffer_.trees().begin; tree < buffer_.trees().end; tree++) walkTree(tree);
-      while (cursors_.count > 0) pass();
+      cursors_.finish([this] { pass(); });
       buffer_.writeCodes();
     }
   }
@@ -43,19 +43,9 @@ class ImportedWalker {
       std::fill_n(buffer_.slots() + firstSlot, bins_.rows, only);
       return;
     }
-    CursorBatch& all = cursors_;
-    for (Range rows = blockAfter({}, bins_.rows); rows.size() > 0;
-         rows = blockAfter(rows, bins_.rows)) {
-      // Leaves are counted from the root's place, so that a rank leads straight to its number.
-      for (size_t i = 0; i < rows.size(); i += kLanes) {
-        store(&all.node[all.count + i], splat(root));
-        store(&all.leaves[all.count + i], splat(leaves));
-        store(&all.leaf[all.count + i], splat(root));
-        store(&all.slot[all.count + i], splat(firstSlot + rows.begin + i) + laneNumbers());
-      }
-      all.count += rows.size();
-      while (all.count > CursorBatch::kEnough) pass();
-    }
+    // Leaves are counted from the root's place, so that a rank leads straight to its number.
+    const auto atRoot = [=](uint32_t row) { return Cursor{root, leaves, root, firstSlot + row}; };
+    cursors_.add({0, bins_.rows}, atRoot, [this] { pass(); });
   }
 
   // Makes each test of a set into a cut that sends its cursor the same way.
@@ -91,24 +81,17 @@ class ImportedWalker {
     gather(cell_.data(), bins_.line<uint32_t>(0), cell_.data(), count);
     if (!trees_.sets.empty()) lookUpSets(count);
 
-    size_t kept = 0;
-    size_t arrived = 0;
-    for (size_t i = 0; i < count; i += kLanes) {
+    const auto arrived = all.descend<1>([&](size_t i) {
       const auto [column, flags, leftLeaves] = unpackWide(&heads_[i]);
       const Ints bin = load(&cell_[i]);
       const Ints flag = bin == kSentinel ? splat(ImportedNode::kSentinelGoesRight)
                                          : splat(ImportedNode::kMissingGoesRight);
       const Ints goesRight = bin > 0 ? bin > load(&cut_[i]) : (flags & flag) != 0;
-      const Ints leaf = load(&all.leaf[i]) + (goesRight & leftLeaves);
-      const Ints slot = load(&all.slot[i]);
-      const unsigned done = all.descend<1>(i, goesRight, leftLeaves, leaf, kept, count);
-      store(&chosen_[arrived], compress(slot, done));
-      store(&arrivedLeaf_[arrived], compress(leaf, done));
-      arrived += countLanes(done);
-    }
-    all.count = kept;
+      store(&all.leaf[i], load(&all.leaf[i]) + (goesRight & leftLeaves));
+      return CursorBatch::Turn{goesRight, leftLeaves};
+    });
     uint32_t* slots = buffer_.slots();
-    for (size_t i = 0; i < arrived; i++) slots[chosen_[i]] = nodes[arrivedLeaf_[i]].number;
+    for (const uint32_t i : arrived) slots[all.slot[i]] = nodes[all.leaf[i]].number;
   }
 
   CursorBatch cursors_;
@@ -116,7 +99,6 @@ class ImportedWalker {
   alignas(64) CursorBatch::Each<uint32_t> cut_{};
   alignas(64) CursorBatch::Each<uint32_t> cell_{};
   alignas(64) CursorBatch::Each<uint32_t> chosen_{};
-  alignas(64) CursorBatch::Each<uint32_t> arrivedLeaf_{};
   Bins bins_;
 
   const ImportedTrees& trees_;
