@@ -122,7 +122,7 @@ const PASS_ROWS = { least: 512, most: 32_768 };
  * small, or small beside the width of a row, do better with rows that stay in the cache.
  */
 function passRowsFor({ columns, boxBytes, treeBytes }: Batch): number {
-  const sharing = treeBytes > 32 * columns ? treeBytes / 48 : 0;
+  const sharing = treeBytes > 8 * columns ? treeBytes / 20 : 0;
   const wanted = Math.min(Math.max(sharing, PASS_ROWS.least), PASS_ROWS.most);
   return Math.max(64, Math.floor(Math.min(wanted, PASS_BYTES / boxBytes)));
 }

@@ -1,7 +1,7 @@
 // Turns row-major values into column-major bins.
 #pragma once
 
-#include "core/simd/vectors.h"
+#include "core/simd/transpose.h"
 
 namespace eforest::EFOREST_ISA {
 
@@ -18,6 +18,7 @@ class Binner {
       const size_t end = std::min(band + bandRows, matrix_.rows);
       throwIfStopped();
       for (size_t c = 0; c < binning_.columns(); c++) {
+        if (matrix_.dtype == Dtype::kUint8 && c % kBandColumns == 0) turnBytes(c, {band, end});
         for (size_t first = band; first < end; first += kRowsAtOnce) {
           binBlock(c, {first, std::min(first + kRowsAtOnce, end)});
         }
@@ -29,6 +30,15 @@ class Binner {
  private:
   // The block's cache lines stay in L1 while neighbouring columns read them.
   static constexpr size_t kRowsAtOnce = 256;
+
+  void turnBytes(size_t firstColumn, Range rows) {
+    const size_t columns = std::min(kBandColumns, matrix_.columns - firstColumn);
+    const ByteRows<const uint8_t> cells{static_cast<const uint8_t*>(matrix_.data), matrix_.columns};
+    bytes_.resize(columns * rows.size());
+    turned_ = rows;
+    transposeBytes({cells.at(rows.begin, firstColumn), cells.pitch}, rows.size(), columns,
+                   {bytes_.data(), rows.size()});
+  }
 
   void binBlock(size_t c, Range rows) {
     Column column = binning_[c];
@@ -54,15 +64,12 @@ class Binner {
   bool binBytes(const Column& column, size_t c, Range rows, Bin* __restrict bins) const {
     if (column.lowest < 0 || column.highest > UINT8_MAX) return false;
     const size_t count = rows.size();
-    const size_t pitch = matrix_.columns;
-    const auto* cells = static_cast<const uint8_t*>(matrix_.data) + rows.begin * pitch + c;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) bins[i] = scalar(cells[i * pitch]);
+    const uint8_t* cells = &bytes_[c % kBandColumns * turned_.size() + rows.begin - turned_.begin];
     const auto origin = static_cast<Bin>(column.origin);
     const auto firstBin = static_cast<Bin>(column.firstBin());
     Bin greatest = 0;
     for (size_t i = 0; i < count; i++) {
-      const Bin step = bins[i] - origin;
+      const Bin step = cells[i] - origin;
       greatest = std::max(greatest, step);
       bins[i] = step + firstBin;
     }
@@ -144,6 +151,9 @@ class Binner {
   const Matrix& matrix_;
   const Bins& bins_;
   alignas(64) std::array<double, kRowsAtOnce> values_{};
+  // Of a matrix of bytes: a band of columns in the rows `turned_`, column after column.
+  std::vector<uint8_t> bytes_;
+  Range turned_;
   BinReport report_;
   std::vector<std::array<uint32_t, 2>> found_;  // 1 + the place in report_, for each kind.
 };

@@ -2,7 +2,7 @@
 // domain, so a decoded row encodes to the code that it came from.
 #pragma once
 
-#include "core/simd/vectors.h"
+#include "core/simd/transpose.h"
 
 namespace eforest::EFOREST_ISA {
 
@@ -164,11 +164,40 @@ std::optional<size_t> findEmpty(const Bin* lows, const Bin* flippedHighs, size_t
   return first;
 }
 
+// Takes the columns of some rows in order. Bytes are held back, and written a band at a time.
+class ColumnWriter {
+ public:
+  explicit ColumnWriter(const Matrix& matrix) : matrix_(matrix) {}
+
+  // Enough to repay fetching a column's tallies, and few enough to stay in the cache while written.
+  size_t rowsAtOnce() const {
+    const size_t least = matrix_.dtype == Dtype::kUint8 ? 3000 : 1024;
+    return std::max(least, (size_t{1} << 19) / matrix_.columns);
+  }
+
+  void write(size_t c, Range rows, const double* values) {
+    if (matrix_.dtype != Dtype::kUint8) return writeColumn(matrix_, c, rows, values);
+    const size_t count = rows.size();
+    const size_t before = c % kBandColumns;
+    band_.resize(std::min(kBandColumns, matrix_.columns) * count);
+    uint8_t* __restrict bytes = &band_[before * count];
+    for (size_t i = 0; i < count; i++) bytes[i] = static_cast<int32_t>(values[i]);
+    if (before + 1 < kBandColumns && c + 1 < matrix_.columns) return;
+    const ByteRows<uint8_t> cells{static_cast<uint8_t*>(matrix_.data), matrix_.columns};
+    transposeBytes({band_.data(), count}, before + 1, count,
+                   {cells.at(rows.begin, c - before), cells.pitch});
+  }
+
+ private:
+  Matrix matrix_;
+  std::vector<uint8_t> band_;
+};
+
 template <class Bin>
 std::optional<Position> pickPoints(const Picking& picking, const Bins& boxes,
                                    const Matrix& matrix) {
-  // Enough rows to repay a column's index, and few enough to stay in the cache while written.
-  const size_t rowsAtOnce = std::max<size_t>(1024, (size_t{1} << 19) / matrix.columns);
+  ColumnWriter writer(matrix);
+  const size_t rowsAtOnce = writer.rowsAtOnce();
   std::vector<double> values(std::min(rowsAtOnce, boxes.rows));
   std::vector<uint32_t> scratch;
   std::optional<Position> empty;
@@ -184,7 +213,7 @@ std::optional<Position> pickPoints(const Picking& picking, const Bins& boxes,
       }
       ColumnPicker(picking, c, rows.size(), scratch)
           .pickAll(lows, flippedHighs, rows.size(), values.data());
-      writeColumn(matrix, c, rows, values.data());
+      writer.write(c, rows, values.data());
     }
   }
   return empty;

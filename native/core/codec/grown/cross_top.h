@@ -25,25 +25,63 @@ inline bool topPays(size_t rows, uint32_t leaves) {
   return rows >= kBlockRows && leaves <= rows * 512;
 }
 
-// A row holds the first exit under the node that it has reached.
+// A bin that fills a word. A vector of it is one load, where a lone byte also takes a shuffle.
 template <class Bin>
-void findExits(std::span<const Fork> forks, const Bins& bins, size_t firstRow,
-               BlockExits<Bin>& found) {
-  using Vector = BinVector<Bin>;
-  constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
-  for (size_t first = 0; first < kBlockRows; first += kHeldVectors * kWidth) {
-    Held<Bin> exits{};
+class Repeated {
+ public:
+  Repeated() = default;
+  explicit Repeated(uint32_t value) : word_(static_cast<Bin>(value) * (UINT32_MAX / Bin(~0))) {}
+
+  BinVector<Bin> vector() const { return BinVector<Bin>(BinVector<uint32_t>{} + word_); }
+
+ private:
+  uint32_t word_ = 0;
+};
+
+// Finds the exits that rows leave by.
+template <class Bin>
+class TopWalker {
+ public:
+  explicit TopWalker(const Bins& bins) : bins_(bins) {}
+
+  void prepare(std::span<const Fork> forks) {
+    tests_.clear();
     for (const Fork& fork : forks) {
-      const Bin* line = bins.line<Bin>(fork.column) + firstRow + first;
-      for (size_t i = 0; i < kHeldVectors; i++) {
-        const auto moves = (exits[i] == Bin{fork.first}) &
-                           (load<Vector>(line + i * kWidth) > static_cast<Bin>(fork.cut));
-        exits[i] = moves ? Vector{} + Bin{fork.middle} : exits[i];
-      }
+      tests_.push_back({static_cast<uint32_t>(fork.column * bins_.stride), Repeated<Bin>(fork.cut),
+                        Repeated<Bin>(fork.first), Repeated<Bin>(fork.middle)});
     }
-    for (size_t i = 0; i < kHeldVectors; i++) store(&found[first + i * kWidth], exits[i]);
   }
-}
+
+  // A row holds the first exit under the node that it has reached.
+  void findExits(size_t firstRow, BlockExits<Bin>& found) const {
+    for (size_t first = 0; first < kBlockRows; first += kHeldVectors * kWidth) {
+      const Bin* corner = bins_.line<Bin>(0) + firstRow + first;
+      Held<Bin> exits{};
+      for (const Test& test : tests_) {
+        for (size_t i = 0; i < kHeldVectors; i++) {
+          const auto bins = load<Vector>(corner + test.line + i * kWidth);
+          const auto moves = (exits[i] == test.first.vector()) & ~(bins <= test.cut.vector());
+          exits[i] = larger(exits[i], Vector(moves) & test.middle.vector());
+        }
+      }
+      for (size_t i = 0; i < kHeldVectors; i++) store(&found[first + i * kWidth], exits[i]);
+    }
+  }
+
+ private:
+  using Vector = BinVector<Bin>;
+  static constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
+
+  struct Test {
+    uint32_t line;
+    Repeated<Bin> cut;
+    Repeated<Bin> first;
+    Repeated<Bin> middle;
+  };
+
+  Bins bins_;
+  std::vector<Test> tests_;
+};
 
 // Narrows boxes by the forks above their rows' exits.
 template <class Bin>
@@ -57,7 +95,10 @@ class TopNarrower {
     for (const Fork& fork : forks) start[fork.column % 256 + 1]++;
     std::partial_sum(start.begin(), start.end(), start.begin());
     byColumn_.resize(forks.size());
-    for (const Fork& fork : forks) byColumn_[start[fork.column % 256]++] = fork;
+    for (const Fork& fork : forks) {
+      byColumn_[start[fork.column % 256]++] = {fork.column, Side(fork.middle, fork.end, fork.cut + 1),
+                                               Side(fork.first, fork.middle, ~fork.cut)};
+    }
     exitOfLeaf_.resize(std::max(exitOfLeaf_.size(), leaves));
   }
 
@@ -81,6 +122,33 @@ class TopNarrower {
   using Vector = BinVector<Bin>;
   static constexpr size_t kWidth = sizeof(Vector) / sizeof(Bin);
 
+  // A bound for the rows whose exits lie in a range.
+  class Side {
+   public:
+    Side() = default;
+    Side(uint32_t first, uint32_t end, uint32_t bound)
+        : shift_(kSignBit - first), limit_(kSignBit + end - first), bound_(bound) {}
+
+    // Shifted so that the range starts at the least signed number, it takes one comparison.
+    Vector boundsFor(Vector exits) const {
+      return Vector(Signed(exits + shift_.vector()) < Signed(limit_.vector())) & bound_.vector();
+    }
+
+   private:
+    using Signed = BinVector<std::make_signed_t<Bin>>;
+    static constexpr uint32_t kSignBit = 1U << (8 * sizeof(Bin) - 1);
+
+    Repeated<Bin> shift_;
+    Repeated<Bin> limit_;
+    Repeated<Bin> bound_;
+  };
+
+  struct Bounds {
+    uint32_t column = 0;
+    Side low;
+    Side high;
+  };
+
   // Each column's sides are loaded and stored once for all its forks.
   void narrowHeld(Bin* corner, const Bin* found) const {
     const size_t stride = boxes_.stride;
@@ -91,13 +159,9 @@ class TopNarrower {
       Held<Bin> lows{};
       Held<Bin> highs{};
       for (; fork < end && fork->column == column; ++fork) {
-        const Vector low = Vector{} + static_cast<Bin>(fork->cut + 1);
-        const Vector high = Vector{} + static_cast<Bin>(~fork->cut);
-        const Bin leftExits = fork->middle - fork->first;
-        const Bin rightExits = fork->end - fork->middle;
         for (size_t i = 0; i < kHeldVectors; i++) {
-          highs[i] = exits[i] - Bin{fork->first} < leftExits ? larger(highs[i], high) : highs[i];
-          lows[i] = exits[i] - Bin{fork->middle} < rightExits ? larger(lows[i], low) : lows[i];
+          lows[i] = larger(lows[i], fork->low.boundsFor(exits[i]));
+          highs[i] = larger(highs[i], fork->high.boundsFor(exits[i]));
         }
       }
       Bin* sides = corner + 2 * stride * column;
@@ -109,7 +173,7 @@ class TopNarrower {
   }
 
   Bins boxes_;
-  std::vector<Fork> byColumn_;
+  std::vector<Bounds> byColumn_;
   std::vector<uint8_t> exitOfLeaf_;
 };
 

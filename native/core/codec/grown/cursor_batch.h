@@ -3,7 +3,7 @@
 // goes. A cursor that reaches its leaf gives its place to the next.
 #pragma once
 
-#include "core/simd/vectors.h"
+#include "core/codec/grown/cross_top.h"
 
 namespace eforest::EFOREST_ISA {
 
@@ -16,17 +16,24 @@ struct Cursor {
   uint32_t slot;
 };
 
-#ifndef KCAP
-#define KCAP 128
-#endif
+// The Split of each of a vector of cursors.
+struct Splits {
+  Ints column;
+  Ints cut;
+  Ints leftLeaves;
+  Ints leftStep;
+  Ints rightStep;
+};
+
 class CursorBatch {
  public:
-  // With more, a node's cache line would leave L1 before the next pass needs it again.
-  static constexpr size_t kCapacity = KCAP;
+  static constexpr size_t kMostCursors = 512;
   template <class T>
-  using Each = std::array<T, kCapacity + kLanes>;
+  using Each = std::array<T, kMostCursors + kLanes>;
 
-  CursorBatch() { reset(); }
+  // Many rows find their tree in L2, and with few cursors its lines stay in L1 from pass to pass.
+  // Few rows wait for memory, and the more cursors wait together, the better.
+  explicit CursorBatch(size_t rows) : capacity_(rows < kBlockRows ? kMostCursors : 128) { reset(); }
 
   // Takes in cursorOf(row) for each row, unless that already stands on a leaf.
   template <class CursorOf, class Pass>
@@ -49,20 +56,18 @@ class CursorBatch {
     reset();
   }
 
-  // Moves each cursor down a level, as turnAt(i) says for the vector from i on. Gives the places of
-  // those that have reached their leaves.
-  struct Turn {
-    Ints goesRight;
-    Ints leftLeaves;
-  };
-  template <uint32_t NodeSize, class TurnAt>
-  std::span<const uint32_t> descend(TurnAt turnAt) {
+  // Moves each cursor down a level. For the vector from i on, turn(i, splitsAt(i)) updates `leaf`
+  // and says which go right. Gives the places of those that have reached their leaves.
+  template <class SplitsAt, class Turn>
+  std::span<const uint32_t> descend(SplitsAt splitsAt, Turn turn) {
     size_t arrived = 0;
     Ints places = laneNumbers();
     for (size_t i = 0, total = count; i < total; i += kLanes, places += kLanes) {
-      const auto [goesRight, leftLeaves] = turnAt(i);
-      const Ints below = goesRight ? load(&leaves[i]) - leftLeaves : leftLeaves;
-      store(&node[i], load(&node[i]) + (goesRight ? leftLeaves : splat(1)) * NodeSize);
+      const Splits splits = splitsAt(i);
+      const Ints goesRight = turn(i, splits);
+      const Ints below = goesRight ? load(&leaves[i]) - splits.leftLeaves : splits.leftLeaves;
+      const auto step = Unsigned(goesRight ? splits.rightStep : splits.leftStep);
+      store(&node[i], load<Unsigned>(&node[i]) + step);
       store(&leaves[i], below);
       const unsigned lanes = above(splat(2), below);
       store(&vacant_[arrived], compress(places, lanes));
@@ -71,15 +76,6 @@ class CursorBatch {
     while (arrived > 0 && vacant_[arrived - 1] >= count) arrived--;
     vacancies_ = arrived;
     return {vacant_.data(), arrived};
-  }
-
-  // Moves one cursor down, and gives the leaves that it passed on its left.
-  uint32_t descendOne(size_t i, const Split& split, bool goesRight) {
-    const uint32_t mask = -static_cast<uint32_t>(goesRight);
-    const uint32_t left = split.leftLeaves;
-    node[i] += split.leftStep + ((split.rightStep - split.leftStep) & mask);
-    leaves[i] = left ^ ((left ^ (leaves[i] - left)) & mask);
-    return left & mask;
   }
 
   alignas(64) Each<uint32_t> node{};
@@ -91,7 +87,7 @@ class CursorBatch {
 
  private:
   void reset() {
-    count = vacancies_ = kCapacity;
+    count = vacancies_ = capacity_;
     std::iota(vacant_.begin(), vacant_.end(), 0);
   }
 
@@ -109,6 +105,7 @@ class CursorBatch {
     }
   }
 
+  size_t capacity_;
   // In ascending order.
   alignas(64) Each<uint32_t> vacant_{};
   size_t vacancies_ = 0;

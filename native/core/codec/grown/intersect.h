@@ -11,7 +11,7 @@ class Intersector {
  public:
   Intersector(const GrownTrees& trees, const Bins& boxes, LeafBuffer& buffer,
                       Prefetcher& prefetcher)
-      : reader_(boxes), boxes_(boxes),
+      : cursors_(boxes.rows), reader_(boxes), boxes_(boxes),
         trees_(trees),
         buffer_(buffer),
         prefetcher_(prefetcher),
@@ -23,8 +23,8 @@ class Intersector {
     if (root.isLeaf()) return;
     const uint32_t* sought = buffer_.slots() + buffer_.firstSlot(tree);
     if (topPays(boxes_.rows, root.leaves)) {
-      prefetcher_.enter(tree);
       findTop(root);
+      prefetcher_.enter(tree);
       for (Range rows; (rows = blockAfter(rows, boxes_.rows)).size() > 0;) crossTop(rows, sought);
     } else {
       const Subtree whole = Subtree::under(root, words_);
@@ -62,33 +62,30 @@ class Intersector {
   }
 
   [[gnu::noinline]] void pass() {
+    reader_.read(words_, cursors_, [this](auto splitsAt) { descend(splitsAt); });
+    narrowSides(cursors_.count);
+  }
+
+  template <class SplitsAt>
+  void descend(SplitsAt splitsAt) {
     CursorBatch& all = cursors_;
-    const size_t count = all.count;
     const Ints stride = splat(boxes_.stride);
+    prefetcher_.step();
+    all.descend(splitsAt, [&](size_t i, const Splits& splits) {
+      const Ints leaf = load(&all.leaf[i]);
+      const Ints goesRight = leaf >= splits.leftLeaves;
+      store(&side_[i], (splits.column * 2 + 1 + goesRight) * stride + load(&all.slot[i]));
+      store(&bound_[i], goesRight ? splits.cut + 1 : ~splits.cut);
+      store(&all.leaf[i], leaf - (goesRight & splits.leftLeaves));
+      return goesRight;
+    });
+  }
+
+  void narrowSides(size_t count) {
     Bin* __restrict sides = boxes_.line<Bin>(0);
     const auto narrow = [sides](uint32_t side, Bin bound) {
       sides[side] = std::max(sides[side], bound);
     };
-    reader_.read(words_, all);
-    reader_.takeLong(words_, all, [&](size_t i, const Split& split) {
-      const auto [column, cut, flags] = split.test;
-      const bool goesRight = all.leaf[i] >= split.leftLeaves;
-      narrow((2 * column + !goesRight) * boxes_.stride + all.slot[i], goesRight ? cut + 1 : ~cut);
-      all.leaf[i] -= all.descendOne(i, split, goesRight);
-    });
-
-    const auto testsAt = reader_.unpacker();
-    for (size_t i = 0; i < count; i += 32) prefetcher_.step();
-    all.descend<Reader::kNodeWords>([&](size_t i) {
-      const auto [column, cut, leftLeaves] = testsAt(i);
-      const Ints leaf = load(&all.leaf[i]);
-      const Ints goesRight = leaf >= leftLeaves;
-      store(&side_[i], (column * 2 + 1 + goesRight) * stride + load(&all.slot[i]));
-      store(&bound_[i], goesRight ? cut + 1 : ~cut);
-      store(&all.leaf[i], leaf - (goesRight & leftLeaves));
-      return CursorBatch::Turn{goesRight, leftLeaves};
-    });
-
 #pragma GCC unroll 2
     for (size_t i = 0; i < count / 2; i++) {
       const auto twoSides = scalar(load<uint64_t>(&side_[2 * i]));

@@ -30,23 +30,31 @@ class TreeTop {
   // Exit numbers fit a byte, with this one to spare.
   static constexpr uint8_t kNoExit = 255;
 
+  // The root must not be a leaf.
   void find(GrownCursor root, const uint32_t* words) {
-    // Breadth first, so that parents come before children and both of these sit side by side.
     const uint32_t small = std::max(1U, root.leaves / smallShare_);
-    size_t count = 1;
-    entries_[0] = {.at = root};
-    for (size_t i = 0; i < count && count + 2 <= entries_.size(); i++) {
-      const GrownCursor at = entries_[i].at;
-      if (at.leaves <= small) continue;
-      entries_[i].children = count;
-      for (const bool right : {false, true}) entries_[count++] = {.at = at.child(right)};
+    // Breadth first, so that parents come before children and both of these sit side by side.
+    subtrees_[0] = Subtree::under(root, words);
+    forkAt_[0] = 0;
+    size_t forks = 0;
+    for (size_t found = 1; forks < std::min(found, kMaxForks); forks++) {
+      const auto [node, firstLeaf, leaves] = subtrees_[forkAt_[forks]];
+      const Split split = GrownCursor{.node = words + node, .format = root.format}.split();
+      const uint32_t left = split.leftLeaves;
+      forks_[forks].column = split.test.column;
+      forks_[forks].cut = split.test.cut;
+      const auto addChild = [&](size_t place, Subtree child) {
+        subtrees_[place] = child;
+        exitsUnder_[place] = 1;
+        __builtin_prefetch(words + child.root);
+        forkAt_[found] = place;
+        found += child.leaves > small;
+      };
+      addChild(2 * forks + 1, {node + split.leftStep, firstLeaf, left});
+      addChild(2 * forks + 2, {node + split.rightStep, firstLeaf + left, leaves - left});
     }
-    for (size_t i = count; i-- > 0;) {
-      const size_t children = entries_[i].children;
-      if (children != 0)
-        entries_[i].exits = entries_[children].exits + entries_[children + 1].exits;
-    }
-    numberExits(words, count);
+    forkCount_ = forks;
+    numberExits();
     // A full top left large nodes out for small ones nearer the root, as happens in lopsided
     // trees. A forest's trees are alike, so the next one gets a better threshold.
     smallShare_ = forkCount_ == kMaxForks ? std::max(4U, smallShare_ * 3 / 4)
@@ -62,30 +70,30 @@ class TreeTop {
   // A node that holds less than this share of the leaves is cheaper to walk.
   static constexpr uint32_t kSmallestShare = 112;
 
-  struct Entry {
-    GrownCursor at{};
-    uint16_t children = 0;  // The left one's place, or 0 for an exit.
-    uint8_t exits = 1;
-    uint8_t firstExit = 0;
-  };
-
-  void numberExits(const uint32_t* words, size_t count) {
-    forkCount_ = 0;
-    for (const Entry& place : std::span(entries_.data(), count)) {
-      if (place.children == 0) {
-        exits_[place.firstExit] = Subtree::under(place.at, words);
-        continue;
-      }
-      const NodeTest test = place.at.test();
-      const uint8_t middle = place.firstExit + entries_[place.children].exits;
-      entries_[place.children].firstExit = place.firstExit;
-      entries_[place.children + 1].firstExit = middle;
-      forks_[forkCount_++] = {test.column, static_cast<uint16_t>(test.cut), place.firstExit, middle,
-                              static_cast<uint8_t>(place.firstExit + place.exits)};
+  void numberExits() {
+    for (size_t k = forkCount_; k-- > 0;) {
+      exitsUnder_[forkAt_[k]] = exitsUnder_[2 * k + 1] + exitsUnder_[2 * k + 2];
+    }
+    firstExit_[0] = 0;
+    for (size_t k = 0, forks = forkCount_; k < forks; k++) {
+      const uint8_t first = firstExit_[forkAt_[k]];
+      const uint8_t middle = first + exitsUnder_[2 * k + 1];
+      forks_[k].first = firstExit_[2 * k + 1] = first;
+      forks_[k].middle = firstExit_[2 * k + 2] = middle;
+      forks_[k].end = middle + exitsUnder_[2 * k + 2];
+      // A child that is a fork comes later, and writes over this.
+      exits_[first] = subtrees_[2 * k + 1];
+      exits_[middle] = subtrees_[2 * k + 2];
     }
   }
 
-  std::array<Entry, 2 * kMaxForks + 1> entries_;
+  // The root's place is 0, and the children of fork k have places 2k + 1 and 2k + 2.
+  template <class T>
+  using ByPlace = std::array<T, 2 * kMaxForks + 1>;
+  ByPlace<Subtree> subtrees_;
+  ByPlace<uint32_t> exitsUnder_;
+  ByPlace<uint32_t> firstExit_;
+  ByPlace<uint32_t> forkAt_;
   std::array<Fork, kMaxForks> forks_{};
   // That of kNoExit has no leaves.
   std::array<Subtree, kNoExit + 1> exits_{};

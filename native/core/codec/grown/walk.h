@@ -11,7 +11,7 @@ class Walker {
  public:
   Walker(const GrownTrees& trees, const Bins& bins, LeafBuffer& buffer,
                  Prefetcher& prefetcher)
-      : reader_(bins), bins_(bins), trees_(trees), buffer_(buffer), prefetcher_(prefetcher) {}
+      : cursors_(bins.rows), reader_(bins), bins_(bins), trees_(trees), buffer_(buffer), prefetcher_(prefetcher), topWalker_(bins) {}
 
   void add(size_t tree) {
     words_ = trees_.wordsOf(buffer_.trees().begin);
@@ -20,8 +20,9 @@ class Walker {
     if (root.isLeaf()) {
       std::fill_n(buffer_.slots() + firstSlot, bins_.rows, root.leaves == 0 ? kLost : 0);
     } else if (topPays(bins_.rows, root.leaves)) {
-      prefetcher_.enter(tree);
       top_.find(root, words_);
+      topWalker_.prepare(top_.forks());
+      prefetcher_.enter(tree);
       for (Range rows; (rows = blockAfter(rows, bins_.rows)).size() > 0;) crossTop(rows, firstSlot);
     } else {
       const Subtree whole = Subtree::under(root, words_);
@@ -41,7 +42,7 @@ class Walker {
     // The last block reaches back, so that it is whole too.
     const size_t firstRow = rows.end - kBlockRows;
     alignas(64) BlockExits<Bin> exits;
-    findExits<Bin>(top_.forks(), bins_, firstRow, exits);
+    topWalker_.findExits(firstRow, exits);
     prefetcher_.expectRows(blockAfter(rows, bins_.rows));
     const auto atExit = [&, slots = buffer_.slots(), subtrees = top_.exits().data()](uint32_t row) {
       const Subtree below = subtrees[exits[row - firstRow]];
@@ -52,26 +53,24 @@ class Walker {
   }
 
   [[gnu::noinline]] void pass() {
+    reader_.read(words_, cursors_, [this](auto splitsAt) { descend(splitsAt); });
+  }
+
+  template <class SplitsAt>
+  void descend(SplitsAt splitsAt) {
     CursorBatch& all = cursors_;
     const size_t count = all.count;
     const Ints stride = splat(bins_.stride);
     const Ints rowMask = splat(buffer_.rowMask());
-    reader_.read(words_, all);
-    const auto testsAt = reader_.unpacker();
     for (size_t i = 0; i < count; i += kLanes) {
-      store(&cell_[i], testsAt(i).column * stride + (load(&all.slot[i]) & rowMask));
+      store(&cell_[i], splitsAt(i).column * stride + (load(&all.slot[i]) & rowMask));
     }
     gather(cell_.data(), bins_.line<Bin>(0), cell_.data(), count);
-    reader_.takeLong(words_, all, [&](size_t i, const Split& split) {
-      all.leaf[i] += all.descendOne(i, split, cell_[i] > split.test.cut);
-      cell_[i] = INT32_MAX;
-    });
-    for (size_t i = 0; i < count; i += 64) prefetcher_.step();
-    const auto arrived = all.descend<Reader::kNodeWords>([&](size_t i) {
-      const auto [column, cut, leftLeaves] = testsAt(i);
-      const Ints goesRight = load(&cell_[i]) > cut;
-      store(&all.leaf[i], load(&all.leaf[i]) + (goesRight & leftLeaves));
-      return CursorBatch::Turn{goesRight, leftLeaves};
+    prefetcher_.step();
+    const auto arrived = all.descend(splitsAt, [&](size_t i, const Splits& splits) {
+      const Ints goesRight = load(&cell_[i]) > splits.cut;
+      store(&all.leaf[i], load(&all.leaf[i]) + (goesRight & splits.leftLeaves));
+      return goesRight;
     });
     uint32_t* slots = buffer_.slots();
     for (const uint32_t i : arrived) slots[all.slot[i]] = all.leaf[i];
@@ -87,6 +86,7 @@ class Walker {
   // Those of the buffer's first tree.
   const uint32_t* words_ = nullptr;
   TreeTop top_;
+  TopWalker<Bin> topWalker_;
 };
 
 }  // namespace eforest::EFOREST_ISA

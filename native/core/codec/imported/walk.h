@@ -9,7 +9,7 @@ class ImportedWalker {
  public:
   // It marks the sentinels in `bins`.
   ImportedWalker(const ImportedTrees& trees, const Bins& bins, const Codes& codes)
-      : bins_(bins), trees_(trees), buffer_(trees, codes) {
+      : cursors_(bins.rows), bins_(bins), trees_(trees), buffer_(trees, codes) {
     for (size_t c = 0; c < bins.columns; c++) {
       if (trees.sentinelBin[c] == 0) continue;
       auto* line = bins.line<int32_t>(c);
@@ -48,11 +48,14 @@ class ImportedWalker {
     cursors_.add({0, bins_.rows}, atRoot, [this] { pass(); });
   }
 
+  // A head has its flags in place of the cut.
+  Splits splitsAt(size_t i) const { return unpackWide(&heads_[i], 1); }
+
   // Makes each test of a set into a cut that sends its cursor the same way.
   void lookUpSets(size_t count) {
     size_t asking = 0;
     for (size_t i = 0; i < count; i += kLanes) {
-      const Ints asks = (load(&cell_[i]) > 0) & unpackWide(&heads_[i]).cut & ImportedNode::kIsSet;
+      const Ints asks = (load(&cell_[i]) > 0) & splitsAt(i).cut & ImportedNode::kIsSet;
       const unsigned lanes = above(asks, Ints{}) & firstLanes(count - i);
       store(&chosen_[asking], compress(splat(i) + laneNumbers(), lanes));
       asking += countLanes(lanes);
@@ -76,19 +79,19 @@ class ImportedWalker {
       cut_[i] = scalar(node.cut);
     }
     for (size_t i = 0; i < count; i += kLanes) {
-      store(&cell_[i], unpackWide(&heads_[i]).column * stride + (load(&all.slot[i]) & rowMask));
+      store(&cell_[i], splitsAt(i).column * stride + (load(&all.slot[i]) & rowMask));
     }
     gather(cell_.data(), bins_.line<uint32_t>(0), cell_.data(), count);
     if (!trees_.sets.empty()) lookUpSets(count);
 
-    const auto arrived = all.descend<1>([&](size_t i) {
-      const auto [column, flags, leftLeaves] = unpackWide(&heads_[i]);
+    const auto headsAt = [this](size_t i) { return splitsAt(i); };
+    const auto arrived = all.descend(headsAt, [&](size_t i, const Splits& splits) {
       const Ints bin = load(&cell_[i]);
       const Ints flag = bin == kSentinel ? splat(ImportedNode::kSentinelGoesRight)
                                          : splat(ImportedNode::kMissingGoesRight);
-      const Ints goesRight = bin > 0 ? bin > load(&cut_[i]) : (flags & flag) != 0;
-      store(&all.leaf[i], load(&all.leaf[i]) + (goesRight & leftLeaves));
-      return CursorBatch::Turn{goesRight, leftLeaves};
+      const Ints goesRight = bin > 0 ? bin > load(&cut_[i]) : (splits.cut & flag) != 0;
+      store(&all.leaf[i], load(&all.leaf[i]) + (goesRight & splits.leftLeaves));
+      return goesRight;
     });
     uint32_t* slots = buffer_.slots();
     for (const uint32_t i : arrived) slots[all.slot[i]] = nodes[all.leaf[i]].number;
