@@ -56,7 +56,7 @@ size_t packNarrow(std::span<const Node> tree, NodeFormat format, uint32_t* room)
   return bytes;
 }
 
-// Each node writes its children's leaves where it says that they lie. If as many nodes as the tree
+// As `isWellFormed`, but a long node may put its right child anywhere. If as many nodes as the tree
 // must have all find a count at their own place, then no child can lie anywhere else.
 bool isValidNarrow(std::span<const uint32_t> words, uint32_t leaves, const Binning& binning) {
   const auto format = std::bit_cast<NodeFormat>(words.front());
@@ -65,15 +65,14 @@ bool isValidNarrow(std::span<const uint32_t> words, uint32_t leaves, const Binni
   const size_t end = words.size();
   std::vector<uint32_t> leavesAt(end + 1);
   size_t at = 1;
-  leavesAt[at] = leaves;
-  for (size_t node = 0; node < nodeCount(leaves); node++) {
+  for (size_t nodes = nodeCount(leaves); nodes > 0; nodes--) {
     if (at + kLongWords > end && (at >= end || words[at] <= format.testMask())) return false;
     const auto [test, left, leftStep, rightStep] = format.read(&words[at]);
-    if (left == 0 || left >= leavesAt[at] || !binning.hasCut(test.column, test.cut)) return false;
-    const uint32_t right = leavesAt[at] - left;
-    leavesAt[left > 1 ? at + leftStep : 0] = left;
-    leavesAt[right > 1 ? std::min(at + rightStep, end) : 0] = right;
+    if (left == 0 || left >= leaves || !binning.hasCut(test.column, test.cut)) return false;
+    uint32_t& right = leavesAt[std::min(at + rightStep, end)];
+    right = std::max(right, leaves - left);
     at += leftStep;
+    leaves = leavesOfNext(left, leavesAt[at]);
   }
   return at + at % 2 == end;
 }

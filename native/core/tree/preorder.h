@@ -2,6 +2,7 @@
 // and i + leftLeaves. A leaf's rank is its place from the left.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -56,20 +57,23 @@ struct PreorderTrees : PackedTrees {
   }
 };
 
+// After a node comes its left child, unless that is a leaf. Without a branch, as in `child`.
+inline uint32_t leavesOfNext(uint32_t leftLeaves, uint32_t writtenThere) {
+  return std::max(leftLeaves, writtenThere & -static_cast<uint32_t>(leftLeaves == 1));
+}
+
 // Whether every walk stays inside a tree, and meets only tests that `isValid`.
 template <class Record, class IsValid>
 bool isWellFormed(PreorderCursor<Record> root, IsValid isValid) {
-  // Each node writes its children's sizes. What it writes for a child that is a leaf lands on a
-  // place that is already read or already known, so that is sent to the spare last entry instead.
-  const size_t spare = nodeCount(root.leaves);
-  std::vector<uint32_t> leaves(spare + 1);
-  leaves[0] = root.leaves;
-  for (size_t i = 0; i < spare; i++) {
+  // Each node writes its right child's leaves at that child's place. A child that is a leaf has no
+  // place, and its 1 must not replace what an earlier node wrote there.
+  std::vector<uint32_t> leavesAt(root.leaves);
+  uint32_t leaves = root.leaves;
+  for (size_t i = 0; i < nodeCount(root.leaves); i++) {
     const uint32_t left = root.node[i].leftLeaves();
-    if (left == 0 || left >= leaves[i] || !isValid(root.node[i].test())) return false;
-    const uint32_t right = leaves[i] - left;
-    leaves[left > 1 ? i + 1 : spare] = left;
-    leaves[right > 1 ? i + left : spare] = right;
+    if (left == 0 || left >= leaves || !isValid(root.node[i].test())) return false;
+    leavesAt[i + left] = std::max(leavesAt[i + left], leaves - left);
+    leaves = leavesOfNext(left, leavesAt[i + 1]);
   }
   return true;
 }

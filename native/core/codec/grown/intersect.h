@@ -63,7 +63,7 @@ class Intersector {
 
   [[gnu::noinline]] void pass() {
     reader_.read(words_, cursors_, [this](auto splitsAt) { descend(splitsAt); });
-    narrowSides(cursors_.count);
+    boxes_.rows < kBlockRows ? narrowSides<true>() : narrowSides<false>();
   }
 
   template <class SplitsAt>
@@ -81,19 +81,24 @@ class Intersector {
     });
   }
 
-  void narrowSides(size_t count) {
+  // Where the trees are not in the cache, the next pass's nodes are fetched meanwhile.
+  template <bool Prefetches>
+  void narrowSides() {
+    const size_t count = cursors_.count;
     Bin* __restrict sides = boxes_.line<Bin>(0);
-    const auto narrow = [sides](uint32_t side, Bin bound) {
+    const auto narrow = [sides, words = words_](uint32_t side, Bin bound, uint32_t nextNode) {
+      if (Prefetches) __builtin_prefetch(words + nextNode);
       sides[side] = std::max(sides[side], bound);
     };
 #pragma GCC unroll 2
     for (size_t i = 0; i < count / 2; i++) {
       const auto twoSides = scalar(load<uint64_t>(&side_[2 * i]));
       const auto twoBounds = scalar(load<uint64_t>(&bound_[2 * i]));
-      narrow(twoSides, twoBounds);
-      narrow(twoSides >> 32, twoBounds >> 32);
+      const auto twoNodes = scalar(load<uint64_t>(&cursors_.node[2 * i]));
+      narrow(twoSides, twoBounds, twoNodes);
+      narrow(twoSides >> 32, twoBounds >> 32, twoNodes >> 32);
     }
-    if (count % 2 == 1) narrow(side_[count - 1], bound_[count - 1]);
+    if (count % 2 == 1) narrow(side_[count - 1], bound_[count - 1], cursors_.node[count - 1]);
   }
 
   CursorBatch cursors_;
