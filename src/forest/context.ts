@@ -54,6 +54,7 @@ export async function withLeases<Result>(
   }
 }
 
+/** @internal */
 export const contextOf = (
   { pool, signal, onProgress, onWarning, into }: WorkOptions,
   fallback: () => Executor,
@@ -65,6 +66,7 @@ export const contextOf = (
   onWarning: onWarning ?? emitWarning,
 });
 
+/** @internal */
 export const allocateResult = <D extends Dtype>({ into }: Context, dtype: D, length: number): ArrayOf<D> =>
   into ? viewAs(dtype, into.buffer, into.byteOffset, length) : allocate(dtype, length);
 

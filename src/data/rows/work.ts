@@ -22,6 +22,7 @@ const LEAST_TILES = 4;
 /** A few workers win back less of that, since the calling thread keeps up with them for longer. */
 const leastCellsFor = (workers: number): number => WARM_UP_CELLS * Math.max(1, 16 / workers);
 
+/** @internal */
 export const workOf = ({ pool, signal, leastPoolCells }: FileOptions): FileWork => ({
   pool: pool ?? defaultPool(),
   signal,
@@ -31,11 +32,15 @@ export const workOf = ({ pool, signal, leastPoolCells }: FileOptions): FileWork 
 /**
  * Whether a file that is known to have this many cells stays on the calling thread. With one worker it
  * always does, so that reading and writing overlap with that worker's own work.
+ * @internal
  */
 export const isInline = ({ pool, leastPoolCells }: FileWork, cells: number): boolean =>
   pool.workers === 1 || cells < (leastPoolCells ?? leastCellsFor(pool.workers));
 
-/** The most tiles for a job on such a file. Where it would not repay every worker's warm-up, a few take it all. */
+/**
+ * The most tiles for a job on such a file. Where it would not repay every worker's warm-up, a few take it all.
+ * @internal
+ */
 export function mostTiles({ pool, leastPoolCells }: FileWork, cells: number): number {
   const repaid = Math.max(Math.ceil(cells / (leastPoolCells ?? WARM_UP_CELLS)), LEAST_TILES);
   return repaid < pool.workers ? repaid : Number.POSITIVE_INFINITY;
