@@ -61,7 +61,9 @@ export type WarningCode =
   | 'BEYOND_REPAIR'
   | 'REPAIRED'
   | 'NO_TOKEN'
+  | 'UNKNOWN_OPTION'
   | 'STOPPED_EARLY'
+  | 'LEAVES_MAY_DIFFER'
   | 'LABELS_LEFT_OUT';
 
 /** Something that did not stop the work, but may make its result other than what was meant. */

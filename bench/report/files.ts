@@ -8,6 +8,8 @@ import { Report } from './report.js';
 
 const stemOf = (path: string): string => path.replace(/\.(html|json)$/i, '');
 
+export const filesOfReport = (name: string): string[] => [`${stemOf(name)}.json`, `${stemOf(name)}.html`];
+
 /** Makes the report's folder, and gives the stem. */
 export async function prepareOutput(path: string): Promise<string> {
   try {

@@ -7,23 +7,34 @@ import { say } from '../terminal/output.js';
 const FAILED = 1;
 const WRONG_CALL = 2;
 
-// Leaving through process.exit removes files that are half written. A server takes these over.
-for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-  process.once(signal, () => {
-    // Exiting would go on to wait for the workers' native calls, which the signal itself does not.
-    process.once('exit', () => process.kill(process.pid, signal));
-    process.exit(128 + constants.signals[signal]);
-  });
+/** Those that ask a program to end, or tell it that its terminal or its processor time is gone. */
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGXCPU'] as const;
+/** These only print how their work goes. For the others, standard output carries the result. */
+const NARRATING_COMMANDS = ['bench', 'demo', 'serve', 'worker'];
+
+const command = process.argv[2] ?? '';
+
+function endBy(signal: (typeof ENDING_SIGNALS)[number]): void {
+  // Exiting would go on to wait for the workers' native calls, which the signal itself does not.
+  process.once('exit', () => process.kill(process.pid, signal));
+  process.exit(128 + constants.signals[signal]);
 }
 
-// A reader such as `head` may stop early, which is no failure.
+// Leaving through process.exit removes files that are half written. A server takes some of these over.
+for (const signal of ENDING_SIGNALS) {
+  // A server must outlive a request to reload that comes while the rest of the program is still loading.
+  if (signal === 'SIGHUP' && command === 'serve') process.on(signal, () => {});
+  else process.once(signal, endBy);
+}
+
+// A reader such as `head` may stop early, which is no failure, and no reason to give up a file.
+process.stderr.on('error', () => {});
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE' && NARRATING_COMMANDS.includes(command)) return;
   if (error.code !== 'EPIPE') say(`eforest: standard output: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? 0 : FAILED);
 });
 
-// A server must outlive a request to reload that comes while the rest of the program is still loading.
-if (process.argv[2] === 'serve') process.on('SIGHUP', () => {});
 const { buildProgram } = await import('./program.js');
 
 try {

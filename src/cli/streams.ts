@@ -1,23 +1,28 @@
 /** How commands work through files, a batch at a time. */
-import { access, constants, readFile, stat, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { type ReadOptions, readBatches } from '../data/io/io.js';
 import { readAhead } from '../data/rows/batches.js';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
-import { EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import { type Forest, load } from '../forest/forest.js';
-import type { Info } from '../forest/info.js';
-import { naming, STANDARD_STREAM, writeWhole } from '../runtime/files.js';
+import { STANDARD_STREAM } from '../runtime/files.js';
 import { duration, Meter, say } from '../terminal/output.js';
 import { counted } from '../wording.js';
 import { type ModelFlags, workOptions } from './options.js';
+import { modelPath, refuseToOverwrite } from './outputs.js';
 import { type RowsFlags, readOptions } from './table-options.js';
 
 const BATCH_BYTES_PER_WORKER = 2 ** 23;
 const MOST_BATCH_BYTES = 2 ** 29;
 
 type Flags = ModelFlags & RowsFlags & { output?: string | undefined };
+
+interface Files {
+  /** Those of rows or codes. */
+  paths: readonly string[];
+  /** All that are read beside the model, where there are more than `paths`. */
+  inputs?: readonly string[];
+  outputs: readonly string[];
+}
 
 /** A model, and files read for it in batches that keep every worker busy. */
 export class FileJob {
@@ -37,11 +42,11 @@ export class FileJob {
 
   static async open(
     model: string,
-    paths: readonly string[],
+    { paths, inputs = paths, outputs }: Files,
     flags: Flags,
     work = workOptions(flags),
   ): Promise<FileJob> {
-    await refuseToOverwrite(flags.output ?? STANDARD_STREAM, [model, ...paths]);
+    await refuseToOverwrite(outputs, [modelPath(model), ...inputs]);
     return new FileJob(await load(model, { ...work, salvage: flags.salvage }), work, paths, flags);
   }
 
@@ -79,50 +84,5 @@ export class FileJob {
       this.#rows += rowCount(batch);
       this.#meter.show(this.#rows, share);
     }
-  }
-}
-
-async function refuseToOverwrite(output: string, inputs: readonly string[]): Promise<void> {
-  const identify = (path: string): Promise<string | undefined> =>
-    stat(path, { bigint: true }).then(
-      ({ dev, ino }) => `${dev}:${ino}`,
-      () => undefined,
-    );
-  const target = output === STANDARD_STREAM ? undefined : await identify(output);
-  if (target !== undefined && (await Promise.all(inputs.map(identify))).includes(target)) {
-    throw new EforestError('BAD_OPTION', `${output} is also an input, which writing it would destroy.`);
-  }
-}
-
-/** Better to learn that a model cannot be saved now than after the work. */
-export async function checkModelPath(output: string, inputs: readonly string[]): Promise<void> {
-  await refuseToOverwrite(output, inputs);
-  await access(dirname(output), constants.W_OK).catch((error) => {
-    throw naming(dirname(output), error);
-  });
-}
-
-/** FILE.json, beside a file of codes, says which model made them. */
-export async function writeSidecar(
-  codesPath: string,
-  { fingerprint, trees, codeType, lost }: Info,
-): Promise<void> {
-  const text = `${JSON.stringify({ fingerprint, trees, codeType, lost }, null, 2)}\n`;
-  await writeWhole(`${codesPath}.json`, (file) => writeFile(file, text));
-}
-
-export async function fingerprintBeside(codesPath: string): Promise<string | undefined> {
-  if (codesPath === STANDARD_STREAM) return undefined;
-  const path = `${codesPath}.json`;
-  try {
-    const { fingerprint } = JSON.parse(new TextDecoder().decode(await readFile(path)));
-    return fingerprint;
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT') return undefined;
-    throw naming(
-      path,
-      code ? error : new EforestError('BAD_FORMAT', 'It is not the JSON that encode writes. Remove it.'),
-    );
   }
 }

@@ -40,6 +40,8 @@ export async function connect(url: string): Promise<Connection> {
   });
   try {
     await unlessAborted(redis.connect(), patience);
+    // Where Redis refuses the database, the client would go on in database 0.
+    if (redis.options.db) await unlessAborted(redis.select(redis.options.db), patience);
     return { redis, host };
   } catch (error) {
     redis.disconnect();
@@ -48,3 +50,10 @@ export async function connect(url: string): Promise<Connection> {
     throw new EforestError('CLUSTER', `Cannot use Redis at ${host}: ${reason}.`.replace(/\.\.$/, '.'));
   }
 }
+
+export const refusal = ({ host }: Connection, what: string, error: unknown): EforestError =>
+  new EforestError('CLUSTER', `Redis at ${host} refused ${what}: ${messageOf(error)}`);
+
+/** Whether an access rule is the cause, which no retry mends. */
+export const isForbidden = (error: unknown): boolean =>
+  /NOPERM|The user executing the script/.test(messageOf(error));

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, QueueEvents } from 'bullmq';
 import { EforestError } from '../errors.js';
-import type { Connection } from './redis.js';
+import { heartbeatAge } from './heartbeat.js';
+import { type Connection, refusal } from './redis.js';
 import { QUEUE, type Shard } from './shard.js';
 
 const ATTEMPTS = 3;
@@ -33,6 +34,8 @@ export class ShardQueue {
   /** When each was last known to be so. */
   readonly #last = { redis: performance.now(), workers: performance.now(), progress: performance.now() };
   #isAsking = false;
+  /** Why the last question failed. A Redis that is still loading refuses for a while. */
+  #refusal: EforestError | undefined;
   #said: string | undefined;
   #failure: unknown;
 
@@ -65,13 +68,7 @@ export class ShardQueue {
       this.#last.progress = performance.now();
       this.#waiting.delete(id);
     } catch (error) {
-      const ours =
-        error instanceof EforestError
-          ? error
-          : new EforestError(
-              'CLUSTER',
-              `Redis at ${this.#connection.host} refused a shard: ${(error as Error).message}`,
-            );
+      const ours = error instanceof EforestError ? error : refusal(this.#connection, 'a shard', error);
       this.#fail(ours);
       throw ours;
     }
@@ -95,39 +92,50 @@ export class ShardQueue {
 
   #look(): void {
     const now = performance.now();
-    const { host } = this.#connection;
-    const { patienceMs, onNote } = this.#options;
     if (this.#waiting.size === 0) {
       Object.assign(this.#last, { redis: now, workers: now, progress: now });
       return;
     }
-    const isRedisAway = this.#isAsking && now - this.#last.redis > 2 * WATCH_MS;
-    const [since, trouble, remedy] = isRedisAway
-      ? [this.#last.redis, `Redis at ${host} does not answer`, 'Start it again']
-      : [this.#last.workers, `No worker is connected to Redis at ${host}`, 'Start one with "eforest worker"'];
-    if (now - since > patienceMs && (this.#isAsking || this.#last.workers < this.#last.redis)) {
-      this.#fail(
-        new EforestError(
-          'CLUSTER',
-          `${trouble}. ${remedy}, and run this command again: it keeps what is done.`,
-        ),
-      );
-    } else if (now - since > 2.5 * WATCH_MS && this.#said !== trouble) {
+    const { patienceMs, onNote } = this.#options;
+    const { awayMs, trouble, remedy } = this.#absence(now);
+    if (awayMs > patienceMs) {
+      const message = `${trouble}. ${remedy}, and run this command again: it keeps what is done.`;
+      this.#fail(new EforestError('CLUSTER', message));
+    } else if (awayMs > 2.5 * WATCH_MS && this.#said !== trouble) {
       this.#said = trouble;
       onNote(`${trouble}. Waiting for up to ${patienceMs / 1000} s.`);
     }
-    if (!this.#isAsking) this.#ask().catch(() => {});
+    if (!this.#isAsking) void this.#ask();
+  }
+
+  /** Who has been away for how long: Redis, or else the workers. */
+  #absence(now: number): { awayMs: number; trouble: string; remedy: string } {
+    const { host, redis } = this.#connection;
+    const awayMs = now - this.#last.redis;
+    if (this.#refusal) {
+      return { awayMs, trouble: this.#refusal.message.replace(/\.$/, ''), remedy: 'Mend that' };
+    }
+    if (this.#isAsking && awayMs > 2 * WATCH_MS)
+      return { awayMs, trouble: `Redis at ${host} does not answer`, remedy: 'Start it again' };
+    return {
+      awayMs: this.#last.redis - this.#last.workers,
+      trouble: `No worker is connected to database ${redis.options.db} of Redis at ${host}`,
+      remedy: 'Start one there with "eforest worker"',
+    };
   }
 
   async #ask(): Promise<void> {
     this.#isAsking = true;
     try {
-      const workers = await this.#queue.getWorkersCount();
+      const age = await heartbeatAge(this.#connection.redis);
       const now = performance.now();
-      // Workers need a moment to find a Redis that was away.
-      if (workers > 0 || now - this.#last.redis > 2 * WATCH_MS) this.#last.workers = now;
-      this.#last.redis = now;
       if (now - this.#last.progress > 2 * WATCH_MS) await this.#findGone();
+      // Workers need a moment to find a Redis that was away.
+      const wasAway = now - this.#last.redis > 2 * WATCH_MS;
+      this.#last.workers = Math.max(this.#last.workers, wasAway ? now : now - age);
+      [this.#last.redis, this.#refusal] = [performance.now(), undefined];
+    } catch (error) {
+      this.#refusal = refusal(this.#connection, 'to tell how the job goes', error);
     } finally {
       this.#isAsking = false;
     }
@@ -135,9 +143,9 @@ export class ShardQueue {
 
   /** Events are missed while the connection is down, and Redis may have lost shards. */
   async #findGone(): Promise<void> {
-    this.#last.progress = performance.now();
     const queued = [...this.#waiting].filter(([, { isQueued }]) => isQueued);
     const states = await Promise.all(queued.map(([id]) => this.#queue.getJobState(id)));
     for (const [i, [, { resolve }]] of queued.entries()) if (states[i] === 'unknown') resolve();
+    this.#last.progress = performance.now();
   }
 }

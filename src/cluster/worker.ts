@@ -8,7 +8,8 @@ import type { Executor } from '../pool/executor.js';
 import { fromRecord } from '../pool/record.js';
 import { allocateBytes, allocateLarge, discard } from '../runtime/memory.js';
 import { shown } from '../wording.js';
-import { connect } from './redis.js';
+import { startHeartbeat } from './heartbeat.js';
+import { connect, isForbidden, refusal } from './redis.js';
 import { filledBy, REMOTE_TASKS } from './remote-tasks.js';
 import { type Part, QUEUE, type Shard, VERSION } from './shard.js';
 import { checkStore, JobFolder } from './store.js';
@@ -103,7 +104,8 @@ export async function startWorker({
   onNote,
 }: WorkerOptions): Promise<{ host: string; stop(): Promise<void> }> {
   await checkStore(store);
-  const { redis, host } = await connect(url);
+  const connection = await connect(url);
+  const { redis, host } = connection;
   const cache = new PartCache();
   setInterval(() => cache.sweep(), KEEP_MS.once).unref();
   const worker: Worker<Shard> = new Worker<Shard>(
@@ -126,9 +128,20 @@ export async function startWorker({
     isConnected = connected;
   };
   redis.on('ready', () => onChange(true)).on('reconnecting', () => onChange(false));
+  // A worker that may not take shards must not keep a job waiting.
+  let isAllowed = true;
+  worker.on('active', () => {
+    isAllowed = true;
+  });
   worker.on('error', (error) => {
+    if (isForbidden(error)) isAllowed = false;
     if (redis.status === 'ready') onNote(`Redis at ${host}: ${error.message}`);
   });
-  await worker.waitUntilReady();
-  return { host, stop: () => worker.close(!isConnected) };
+  try {
+    await worker.waitUntilReady();
+    const stopHeartbeat = await startHeartbeat(redis, () => isAllowed);
+    return { host, stop: () => worker.close(!isConnected).finally(stopHeartbeat) };
+  } catch (error) {
+    throw refusal(connection, 'this worker', error);
+  }
 }

@@ -34,7 +34,8 @@ export interface Context extends WorkOptions {
   onWarning: OnWarning;
 }
 
-const emitWarning: OnWarning = ({ code, message }) =>
+/** @internal */
+export const emitWarning: OnWarning = ({ code, message }) =>
   process.emitWarning(message, { type: 'EforestWarning', code });
 
 /** That of one batch, or of one training. */
@@ -54,14 +55,14 @@ export async function withLeases<Result>(
   }
 }
 
-/** @internal */
+/** @internal As in `fetch`, an option that is null counts as not given. */
 export const contextOf = (
   { pool, signal, onProgress, onWarning, into }: WorkOptions,
   fallback: () => Executor,
 ): Context => ({
   pool: pool ?? fallback(),
-  signal,
-  onProgress,
+  signal: signal ?? undefined,
+  onProgress: onProgress ?? undefined,
   into,
   onWarning: onWarning ?? emitWarning,
 });

@@ -30,6 +30,7 @@ import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evalua
 import { type Info, infoOf } from './info.js';
 import { type ImportOptions, importModel } from './open/import.js';
 import { type LoadOptions, loadModel } from './open/load.js';
+import { checkOptions } from './options.js';
 import { PreparedModel } from './prepared-model.js';
 import { gatherRules } from './rules/gather.js';
 import { type Rule, type RuleBatch, ruleBatchOf } from './rules/rules.js';
@@ -101,12 +102,14 @@ export class Forest {
   }
 
   /** Gives each row's leaf in each tree. */
-  encode(rows: RowsInput, options: RowsOptions = {}): Promise<Codes> {
+  async encode(rows: RowsInput, options: RowsOptions = {}): Promise<Codes> {
+    checkOptions('encode', options);
     return only(this.#overRows([rows], options, this.#encoder()));
   }
 
-  encodeBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
-    return readAhead(this.#overRows(streamOf(batches, options), options, this.#encoder()));
+  async *encodeBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
+    checkOptions('encode', options);
+    yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#encoder()));
   }
 
   /** @internal Refuses and warns as `encode` would, without walking the trees. */
@@ -119,21 +122,25 @@ export class Forest {
   }
 
   /** Gives a point of each code's box: a table, or a matrix of the type and shape that was trained on. */
-  decode(codes: MatrixInput, options: DecodeOptions = {}): Promise<Decoded> {
+  async decode(codes: MatrixInput, options: DecodeOptions = {}): Promise<Decoded> {
+    checkOptions('decode', options);
     return only(this.#decode([codes], options));
   }
 
-  decodeBatches(batches: Batches<MatrixInput>, options: DecodeOptions = {}): AsyncGenerator<Decoded> {
-    return readAhead(this.#decode(streamOf(batches, options), options));
+  async *decodeBatches(batches: Batches<MatrixInput>, options: DecodeOptions = {}): AsyncGenerator<Decoded> {
+    checkOptions('decode', options);
+    yield* readAhead(this.#decode(streamOf(batches, options), options));
   }
 
   /** Gives each code's box as a rule that people can read. */
-  rules(codes: MatrixInput, options: RulesOptions = {}): Promise<Rule[]> {
+  async rules(codes: MatrixInput, options: RulesOptions = {}): Promise<Rule[]> {
+    checkOptions('rules', options);
     return only(this.#overCodes([codes], options, this.#ruler(options)));
   }
 
-  rulesBatches(batches: Batches<MatrixInput>, options: RulesOptions = {}): AsyncGenerator<Rule[]> {
-    return this.#overCodes(streamOf(batches, options), options, this.#ruler(options));
+  async *rulesBatches(batches: Batches<MatrixInput>, options: RulesOptions = {}): AsyncGenerator<Rule[]> {
+    checkOptions('rules', options);
+    yield* this.#overCodes(streamOf(batches, options), options, this.#ruler(options));
   }
 
   /** @internal For a caller that makes the rules where it writes them. */
@@ -145,10 +152,12 @@ export class Forest {
 
   /** Tells how unusual each row is, and which columns make it so. */
   async score(rows: RowsInput, options: RowsOptions = {}): Promise<Scores> {
+    checkOptions('score', options);
     return only(this.#overRows([rows], options, this.#scorer(options, allScores)));
   }
 
   async *scoreBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
+    checkOptions('score', options);
     yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#scorer(options, allScores)));
   }
 
@@ -172,6 +181,7 @@ export class Forest {
 
   /** Encodes and decodes rows, or a stream of them, and measures the error. */
   async evaluate(rows: Batched<RowsInput>, options: EvaluateOptions & RowsOptions = {}): Promise<Evaluation> {
+    checkOptions('evaluate', options);
     this.#checkOpen();
     return evaluateBatches(this.#prepared, options, (use) =>
       this.#overRows(streamOf(batchesOf(rows), options), options, use),
@@ -288,18 +298,21 @@ export class Forest {
 
 /** Grows a forest on rows. It keeps the pool that it was trained on for later calls. */
 export async function train(rows: RowsInput, options: TrainOptions = {}): Promise<Forest> {
+  checkOptions('train', options);
   const context = contextOf(options, defaultPool);
   return new Forest(await withLeases(context, (leased) => trainModel(rows, options, leased)), context.pool);
 }
 
 /** Reads the trees of XGBoost, LightGBM or scikit-learn. Codes are that library's own leaf numbers. */
 export async function importForest(path: string, options: ImportOptions = {}): Promise<Forest> {
+  checkOptions('importForest', options);
   const context = contextOf(options, defaultPool);
   return new Forest(await importModel(path, options, context), context.pool);
 }
 
 /** Opens a model file, and checks all of it. */
 export async function load(path: string, options: LoadOptions = {}): Promise<Forest> {
+  checkOptions('load', options);
   const context = contextOf(options, defaultPool);
   return new Forest(await unlessAborted(loadModel(path, options, context), options.signal), context.pool);
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { BroadcastChannel } from 'node:worker_threads';
 import { EforestError } from '../errors.js';
+import { onAbort } from '../runtime/signals.js';
 import { Attachments } from './attachments.js';
 import type { RunOptions } from './executor.js';
 import { Job } from './job.js';
@@ -70,10 +71,9 @@ export class Scheduler {
     this.#lastId = id;
     const job = new Job({ id, task, ...this.#attachments.pack(input) }, tiles, onProgress);
     return new Promise((resolve, reject) => {
-      const abort = (): void => this.#stop(id, signal!.reason);
-      signal?.addEventListener('abort', abort);
+      const stopListening = signal && onAbort(signal, () => this.#stop(id, signal.reason));
       const settle = (): void => {
-        signal?.removeEventListener('abort', abort);
+        stopListening?.();
         if (job.failure) reject(job.failure.error);
         else resolve(job.results);
       };

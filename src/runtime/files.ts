@@ -72,8 +72,11 @@ export async function withScratchFile<T>(
 }
 
 export async function writeWhole(path: string, fill: (file: FileHandle) => Promise<void>): Promise<void> {
-  const old = await stat(path).catch(() => undefined);
   try {
+    // A name that the system will not take is found here, and not by the rename at the end.
+    const old = await stat(path).catch((error) =>
+      error.code === 'ENOENT' ? undefined : Promise.reject(error),
+    );
     if (old !== undefined && !old.isFile()) {
       throw new EforestError('FILE', `${path}: It is not a regular file, so it is not replaced.`);
     }

@@ -1,5 +1,5 @@
 /** Shared memory, which every worker sees without a copy. */
-import { freemem } from 'node:os';
+import { totalmem } from 'node:os';
 
 import { EforestError } from '../errors.js';
 import { grouped, inBytes } from '../wording.js';
@@ -10,16 +10,19 @@ import { reportToCollector } from './garbage.js';
 const MAX_ELEMENTS = 2 ** 32;
 const PIECE_BYTES = 2 ** 26;
 
-/** process.availableMemory() would count a container's cache of files as taken. */
-const freeMemory = (): number =>
-  Math.max(0, Math.min(freemem(), (process.constrainedMemory() || Infinity) - process.memoryUsage.rss()));
+/**
+ * All of the machine's or the container's memory that this process has not taken. What the system calls free
+ * is no guide, since macOS, ZFS and containers all count caches that they would give up as taken.
+ */
+const room = (): number =>
+  Math.max(0, Math.min(totalmem(), process.constrainedMemory() || Infinity) - process.memoryUsage.rss());
 
+/** Refuses only what cannot fit. */
 export function checkMemory(bytes: number, what: string, advice = ''): void {
-  if (bytes < PIECE_BYTES || bytes <= freeMemory()) return;
-  const free = inBytes(freeMemory());
+  if (bytes < PIECE_BYTES || bytes <= room()) return;
   throw new EforestError(
     'OUT_OF_MEMORY',
-    `${what} needs about ${inBytes(bytes)} of memory, but only ${free} is free. ${advice}`.trim(),
+    `${what} needs about ${inBytes(bytes)} of memory, but there is room for only ${inBytes(room())}. ${advice}`.trim(),
   );
 }
 

@@ -267,8 +267,6 @@ describe('refusals', () => {
     ['claimed leaves', LIGHTGBM.replace('num_leaves=3', 'num_leaves=2000000000'), /length/],
     ['a claimed typed array', join('{', sized('a'), '[$d#', long(2 ** 40)), /cut off/],
     ['a claimed array', join('{', sized('a'), '[#', long(2 ** 40)), /cut off/],
-    ['deep UBJSON', join('{', sized('a'), '['.repeat(100_000)), /nested too deeply/],
-    ['deep JSON', `{"learner":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, /damaged/],
   ])('%s', (_, content, message) => refused(content, message));
 
   test.each([

@@ -116,7 +116,13 @@ test('repair is an option, and its report is in the reply', async () => {
 test.each([
   ['empty maps', MSGPACK, msgpack.pack({ rows: new Array(500_000).fill({}) }), 413, /would swell/],
   ['empty arrays', JSON_TYPE, JSON.stringify({ rows: new Array(500_000).fill([]) }), 413, /would swell/],
-  ['deep arrays', JSON_TYPE, `{"rows":${'['.repeat(99_000)}${']'.repeat(99_000)}}`, 413, /would swell/],
+  [
+    'deep arrays',
+    JSON_TYPE,
+    `{"rows":${'['.repeat(99_000)}${']'.repeat(99_000)}}`,
+    413,
+    /limit is 64 levels/,
+  ],
   [
     'an array that claims 2^32 items',
     MSGPACK,

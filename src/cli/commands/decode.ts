@@ -5,6 +5,7 @@ import type { Context } from '../../forest/context.js';
 import type { Decoded } from '../../forest/forest.js';
 import { say } from '../../terminal/output.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
+import { filesOfCodes, fingerprintBeside } from '../fingerprint-file.js';
 import {
   formatOption,
   type ModelFlags,
@@ -13,7 +14,7 @@ import {
   salvageOption,
   valueOption,
 } from '../options.js';
-import { FileJob, fingerprintBeside } from '../streams.js';
+import { FileJob } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
 
 type Flags = ModelFlags & TextFlags & OutputFlags & ClusterFlags & { value: Value; repair?: boolean };
@@ -31,7 +32,8 @@ async function* reportRepairs(batches: AsyncIterable<Decoded>): AsyncGenerator<D
 }
 
 async function run(model: string, path: string, flags: Flags, work: Context): Promise<void> {
-  const job = await FileJob.open(model, [path], flags, work);
+  const files = { paths: [path], inputs: filesOfCodes(path), outputs: [flags.output] };
+  const job = await FileJob.open(model, files, flags, work);
   const options = {
     ...work,
     value: flags.value,

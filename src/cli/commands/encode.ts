@@ -1,24 +1,25 @@
 import type { Command } from 'commander';
 import { write } from '../../data/io/io.js';
 import type { Context } from '../../forest/context.js';
-import { STANDARD_STREAM } from '../../runtime/files.js';
 import { counted } from '../../wording.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
+import { filesOfCodes, writeWithFingerprint } from '../fingerprint-file.js';
 import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
-import { FileJob, writeSidecar } from '../streams.js';
+import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 type Flags = ModelFlags & RowsFlags & OutputFlags & ClusterFlags;
 
 async function run(model: string, paths: string[], flags: Flags, work: Context): Promise<void> {
-  const job = await FileJob.open(model, paths, flags, work);
+  const job = await FileJob.open(model, { paths, outputs: filesOfCodes(flags.output) }, flags, work);
   const { forest } = job;
-  await write(flags.output, forest.encodeBatches(job.rows(), work), {
-    format: flags.format,
-    codes: true,
-    pool: work.pool,
-  });
-  if (flags.output !== STANDARD_STREAM) await writeSidecar(flags.output, forest.info);
+  await writeWithFingerprint(flags.output, forest.info, () =>
+    write(flags.output, forest.encodeBatches(job.rows(), work), {
+      format: flags.format,
+      codes: true,
+      pool: work.pool,
+    }),
+  );
   job.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
 }
 

@@ -7,7 +7,7 @@ import type { Schema } from '../../data/rows/schema.js';
 import { EforestError } from '../../errors.js';
 import type { Value } from '../../forest/codec/decode.js';
 import type { Evaluation } from '../../forest/evaluate/evaluate.js';
-import { writeWhole } from '../../runtime/files.js';
+import { STANDARD_STREAM, writeWhole } from '../../runtime/files.js';
 import { print, printJson, say, tabulate } from '../../terminal/output.js';
 import { counted, grouped } from '../../wording.js';
 import { jsonOption, type ModelFlags, salvageOption, valueOption } from '../options.js';
@@ -56,7 +56,8 @@ function inWords(result: Evaluation, schema: Schema): string {
 }
 
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const job = await FileJob.open(model, paths, { ...flags, output: flags.picture });
+  const outputs = [STANDARD_STREAM, flags.picture ?? []].flat();
+  const job = await FileJob.open(model, { paths, outputs }, flags);
   const { forest, work } = job;
   if (flags.picture !== undefined) {
     if (forest.schema.kind === 'table')

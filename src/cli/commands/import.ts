@@ -6,7 +6,7 @@ import { wholeNumber } from '../../terminal/flags.js';
 import { say } from '../../terminal/output.js';
 import { describeModel } from '../describe.js';
 import { type CommonFlags, workOptions } from '../options.js';
-import { checkModelPath } from '../streams.js';
+import { checkModelPath } from '../outputs.js';
 import { addRowsOptions, type RowsFlags, readOptions } from '../table-options.js';
 
 type Flags = CommonFlags &

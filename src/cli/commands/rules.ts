@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { writeToStandardOutput } from '../../data/io/write.js';
+import { STANDARD_STREAM } from '../../runtime/files.js';
+import { filesOfCodes, fingerprintBeside } from '../fingerprint-file.js';
 import { jsonOption, type ModelFlags, salvageOption } from '../options.js';
 import { textOfRules } from '../rule-text.js';
-import { FileJob, fingerprintBeside } from '../streams.js';
+import { FileJob } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
 
 /** What the rule of one column, and the path of one tree, take in memory. */
@@ -13,7 +15,8 @@ async function run(
   path: string,
   flags: ModelFlags & TextFlags & { json?: boolean; paths?: boolean },
 ): Promise<void> {
-  const job = await FileJob.open(model, [path], flags);
+  const files = { paths: [path], inputs: filesOfCodes(path), outputs: [STANDARD_STREAM] };
+  const job = await FileJob.open(model, files, flags);
   const { columns, trees } = job.forest.info;
   const codes = job.codes(columns * CONDITION_BYTES + (flags.paths ? trees * PATH_BYTES : 0));
   const options = { ...job.work, paths: flags.paths, fingerprint: await fingerprintBeside(path) };

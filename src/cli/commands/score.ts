@@ -12,7 +12,7 @@ async function run(
   paths: string[],
   flags: ModelFlags & RowsFlags & OutputFlags,
 ): Promise<void> {
-  const job = await FileJob.open(model, paths, flags);
+  const job = await FileJob.open(model, { paths, outputs: [flags.output] }, flags);
   const { forest, work } = job;
   await writeBatches(flags.output, forest.pendingScores(job.rows(SCORE_BYTES), work), {
     format: flags.format,

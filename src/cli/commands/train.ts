@@ -13,7 +13,7 @@ import { adviceOn } from '../advice.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
 import type { CommonFlags } from '../options.js';
-import { checkModelPath } from '../streams.js';
+import { checkModelPath } from '../outputs.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 
 type Flags = CommonFlags &
@@ -43,8 +43,9 @@ async function run(paths: string[], flags: Flags, work: Context): Promise<void> 
       ? undefined
       : await readLabelsFile(flags.labels, { encoding: flags.encoding, pool: work.pool });
   const meter = new Meter('tree');
+  const { trees, bytes, refine, seed, maxDepth, minLeaf, rowsPerTree, task } = flags;
   const forest = await train(rows, {
-    ...flags,
+    ...{ trees, bytes, refine, seed, maxDepth, minLeaf, rowsPerTree, task },
     ...columns,
     labels,
     onProgress: ({ done, total }) => meter.show(done, done / total),

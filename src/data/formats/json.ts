@@ -1,5 +1,6 @@
 /** JSON and JSON Lines: records, or arrays of cells. */
 import { EforestError, messageOf } from '../../errors.js';
+import { checkJson, JsonMeter } from '../../runtime/parse-limits.js';
 import { grouped } from '../../wording.js';
 import { isHugeInteger } from '../cells/numbers.js';
 import { type RawRows, rawOfItems } from '../cells/raw.js';
@@ -35,10 +36,12 @@ function parserOf({ Tokenizer, TokenParser }: Library, path: '$' | '$.*', onValu
 }
 
 const invalid = (line: number, error: unknown, advice: string): EforestError =>
-  new EforestError(
-    'BAD_FORMAT',
-    `Line ${grouped(line)} is not valid JSON: ${messageOf(error).slice(0, 200).replace(/\.$/, '')}. ${advice}`.trim(),
-  );
+  error instanceof EforestError
+    ? new EforestError(error.code, `Line ${grouped(line)}: ${error.message}`)
+    : new EforestError(
+        'BAD_FORMAT',
+        `Line ${grouped(line)} is not valid JSON: ${messageOf(error).slice(0, 200).replace(/\.$/, '')}. ${advice}`.trim(),
+      );
 
 /** Written by hand, since an object would put a name such as "2024" before the others. */
 function rowWriter({ fields, cell, bare }: Sheet): (row: number) => string {
@@ -57,6 +60,7 @@ export const json: Format = {
     let lines: number[] = [];
     let [line, first, sinceItem] = [1, 0, 0];
     let hasBegun = false;
+    const meter = new JsonMeter(1);
     const parser = parserOf(await import('@streamparser/json'), '$.*', (item) => {
       items.push(item);
       lines.push(line);
@@ -73,6 +77,7 @@ export const json: Format = {
       hasBegun ||= text.trim() !== '';
       for (const part of text.split(/(?<=\n)/)) {
         try {
+          meter.add(part);
           parser.write(part);
         } catch (error) {
           throw invalid(
@@ -114,6 +119,7 @@ interface LinesPiece extends Piece {
 
 function parseLine(library: Library, text: string, line: number): unknown {
   try {
+    checkJson(text);
     let item: unknown = JSON.parse(text);
     if (LONG_INTEGER.test(text)) {
       parserOf(library, '$', (exact) => {

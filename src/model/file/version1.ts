@@ -1,6 +1,7 @@
 /** Format version 1: all of a model but its nodes as sections, and back. docs/model-file.md specifies it. */
 import { bytesPer, type Dtype, viewAs } from '../../runtime/dtype.js';
 import { sliceBytes } from '../../runtime/memory.js';
+import { checkJson } from '../../runtime/parse-limits.js';
 import { type Model, offsetsOf, type Trees } from '../model.js';
 import { type ArraysOf, CUT_ARRAYS, TALLY_ARRAYS } from '../parts/binning.js';
 import { ESTIMATOR_KINDS, type Estimator, estimatorKindOf } from '../parts/estimators.js';
@@ -81,10 +82,12 @@ function read<Types extends Record<string, Dtype>>(sections: Sections, types: Ty
 function readAbout(sections: Sections): Pick<Model, 'schema' | 'training' | 'codeType' | 'fingerprint'> {
   const about = asBuffer(sectionOf(sections, 'about'));
   try {
-    const { schema, training, codeType, fingerprint } = { ...JSON.parse(about.toString()) } as Model;
+    const text = about.toString();
+    checkJson(text);
+    const { schema, training, codeType, fingerprint } = { ...JSON.parse(text) } as Model;
     return { schema, training, codeType, fingerprint };
   } catch {
-    throw invalid('its section "about" is not JSON');
+    throw invalid('its section "about" is not JSON, or is too large or nested too deeply');
   }
 }
 

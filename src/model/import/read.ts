@@ -12,7 +12,7 @@ import { loadSklearn } from './libraries/sklearn.js';
 import { loadXgboost } from './libraries/xgboost.js';
 import type { LibraryForest, LibraryOptions } from './library-forest.js';
 import { HEAD_BYTES, NO_FOREST, recognise } from './recognise.js';
-import { type Chunks, linesOf, MAX_TEXT_LENGTH, parseJson } from './text.js';
+import { type Chunks, linesOf, MAX_TEXT_LENGTH, measuredJson, parseJson, textOf } from './text.js';
 import { parseUbjson } from './ubjson.js';
 
 function checkOptions({ missing, trees }: LibraryOptions): void {
@@ -25,26 +25,35 @@ function checkOptions({ missing, trees }: LibraryOptions): void {
   );
 }
 
-async function allBytes(chunks: Chunks, most: number, format: string, advice: string): Promise<Buffer> {
-  const kept: Uint8Array[] = [];
+async function allOf<Part extends { length: number }>(
+  parts: AsyncIterable<Part>,
+  most: number,
+  format: string,
+  advice: string,
+): Promise<Part[]> {
+  const kept: Part[] = [];
   let length = 0;
-  for await (const chunk of chunks) {
-    length += chunk.length;
+  for await (const part of parts) {
+    length += part.length;
     if (length > most) {
       throw new EforestError('LIMIT', `A model in ${format} may have at most ${inBytes(most)}. ${advice}`);
     }
-    kept.push(chunk);
+    checkMemory(length, 'The forest');
+    kept.push(part);
   }
-  checkMemory(2 * length, 'The forest');
-  return Buffer.concat(kept);
+  return kept;
 }
 
 async function readDocument(chunks: Chunks, format: 'json' | 'ubjson'): Promise<unknown> {
-  if (format === 'ubjson') {
-    return parseUbjson(await allBytes(chunks, constants.MAX_LENGTH, 'UBJSON', 'Save fewer trees.'));
-  }
-  const bytes = await allBytes(chunks, MAX_TEXT_LENGTH, 'JSON', 'Save it as .ubj: save_model("model.ubj").');
-  return parseJson(new TextDecoder().decode(bytes), 'it');
+  if (format === 'ubjson')
+    return parseUbjson(
+      Buffer.concat(await allOf(chunks, constants.MAX_LENGTH, 'UBJSON', 'Save fewer trees.')),
+    );
+  const advice = 'Save it as .ubj: save_model("model.ubj").';
+  return parseJson(
+    (await allOf(measuredJson(textOf(chunks)), MAX_TEXT_LENGTH, 'JSON', advice)).join(''),
+    'it',
+  );
 }
 
 async function load(source: Source, options: LibraryOptions): Promise<LibraryForest> {
@@ -67,7 +76,8 @@ async function load(source: Source, options: LibraryOptions): Promise<LibraryFor
       `--missing is only for XGBoost, but this forest is from ${library}.`,
     );
   }
-  return (format === 'lightgbm' ? loadLightgbm : loadSklearn)(linesOf(chunks), options);
+  if (format === 'lightgbm') return loadLightgbm(linesOf(textOf(chunks)), options);
+  return loadSklearn(linesOf(measuredJson(textOf(chunks))), options);
 }
 
 export async function readLibraryForest(path: string, options: LibraryOptions): Promise<LibraryForest> {

@@ -1,9 +1,8 @@
 /** The part of Universal Binary JSON that XGBoost writes. */
+import { ParseMeter } from '../../runtime/parse-limits.js';
 import { grouped } from '../../wording.js';
 import { cutOff, damaged, type Fields } from './fields.js';
 import { MAX_TEXT_LENGTH } from './text.js';
-
-const MAX_DEPTH = 32;
 
 interface NumberType {
   bytes: number;
@@ -25,6 +24,7 @@ const CONSTANTS: Record<string, boolean | null> = { T: true, F: false, Z: null }
 class Parser {
   readonly #bytes: Buffer;
   readonly #view: DataView;
+  readonly #meter = new ParseMeter('The UBJSON');
   #at = 0;
 
   constructor(bytes: Buffer) {
@@ -32,15 +32,23 @@ class Parser {
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  value(depth: number): unknown {
-    if (depth > MAX_DEPTH) throw this.#fault('is nested too deeply');
-    if (this.#skips('{')) return this.#object(depth + 1);
-    if (this.#skips('[')) return this.#skips('$') ? this.#typedArray() : this.#array(depth + 1);
+  value(): unknown {
+    this.#meter.item();
+    this.#meter.check(this.#at);
+    if (this.#skips('{')) return this.#nested(() => this.#object());
+    if (this.#skips('[')) return this.#nested(() => (this.#skips('$') ? this.#typedArray() : this.#array()));
     if (this.#skips('S')) return this.#string();
     const constant = CONSTANTS[this.#nextMarker()];
     if (constant === undefined) return this.#number();
     this.#take(1);
     return constant;
+  }
+
+  #nested(read: () => unknown): unknown {
+    this.#meter.open();
+    const container = read();
+    this.#meter.close();
+    return container;
   }
 
   #fault(fault: string): Error {
@@ -83,6 +91,7 @@ class Parser {
   }
 
   #string(): string {
+    this.#meter.text();
     const length = this.#length();
     const start = this.#take(length);
     if (length > MAX_TEXT_LENGTH) throw this.#fault('has an impossible length');
@@ -99,19 +108,19 @@ class Parser {
     return list;
   }
 
-  #array(depth: number): unknown[] {
+  #array(): unknown[] {
     const length = this.#skips('#') ? this.#length() : undefined;
     const items: unknown[] = [];
-    while (length === undefined ? !this.#skips(']') : items.length < length) items.push(this.value(depth));
+    while (length === undefined ? !this.#skips(']') : items.length < length) items.push(this.value());
     return items;
   }
 
-  #object(depth: number): Fields {
+  #object(): Fields {
     const fields: Fields = Object.create(null);
-    while (!this.#skips('}')) fields[this.#string()] = this.value(depth);
+    while (!this.#skips('}')) fields[this.#string()] = this.value();
     return fields;
   }
 }
 
 /** Arrays of one type come as typed arrays. */
-export const parseUbjson = (bytes: Buffer): unknown => new Parser(bytes).value(0);
+export const parseUbjson = (bytes: Buffer): unknown => new Parser(bytes).value();

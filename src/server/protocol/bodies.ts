@@ -43,9 +43,6 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
-/** JSON shorter than this cannot take much memory when parsed. */
-const HARMLESS_BYTES = 2 ** 14;
-
 export function parseDocument(
   type: MediaType,
   body: Buffer,
@@ -53,7 +50,7 @@ export function parseDocument(
   { takesNaN = false } = {},
 ): unknown {
   if (type === MSGPACK_TYPE) checkParseBudget(countMsgpackValues(body), maxBodyBytes);
-  else if (body.length > HARMLESS_BYTES) checkParseBudget(countJsonValues(body), maxBodyBytes);
+  else checkParseBudget(countJsonValues(body), maxBodyBytes);
   try {
     if (type === MSGPACK_TYPE) return msgpack.unpack(body);
     const text = utf8.decode(body);

@@ -3,6 +3,7 @@
  * body's own length says little about the memory that it will take.
  */
 import { EforestError } from '../../errors.js';
+import { MAX_NESTING, nestedTooDeeply } from '../../runtime/parse-limits.js';
 import { grouped, inBytes } from '../../wording.js';
 
 export interface ValueCount {
@@ -20,16 +21,18 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, CLOSE_ARRAY, CLOSE_OBJE
   Buffer.from('"\\,[{]} ');
 
 export function countJsonValues(body: Uint8Array): ValueCount {
-  let [containers, scalars, expectsValue] = [0, 0, true];
+  let [containers, scalars, depth, expectsValue] = [0, 0, 0, true];
   for (let at = 0; at < body.length; at++) {
     const byte = body[at]!;
     if (byte === COMMA) {
       expectsValue = true;
     } else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
+      if (++depth > MAX_NESTING) throw nestedTooDeeply('The body');
       containers++;
       expectsValue = true;
     } else if (byte > SPACE!) {
-      if (expectsValue && byte !== CLOSE_ARRAY && byte !== CLOSE_OBJECT) scalars++;
+      if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+      else if (expectsValue) scalars++;
       expectsValue = false;
       if (byte === QUOTE)
         for (at++; at < body.length && body[at] !== QUOTE; at++) if (body[at] === BACKSLASH) at++;
@@ -53,6 +56,8 @@ const malformed = (fault: string): EforestError =>
 /** Also refuses extensions, of which the parser has some that refer back to earlier values. */
 export function countMsgpackValues(body: Buffer, most = Number.POSITIVE_INFINITY): ValueCount {
   let [containers, scalars, at] = [0, 0, 0];
+  // For each open container, how many values will still be due when it ends.
+  const open: number[] = [];
   for (let due = 1; due > 0 && scalars + containers < most; due--) {
     if (at + due > body.length) throw malformed('it is cut off, or claims more than it holds');
     const marker = body[at++]!;
@@ -69,6 +74,8 @@ export function countMsgpackValues(body: Buffer, most = Number.POSITIVE_INFINITY
     if (isExtension && body[at] !== TIMESTAMP)
       throw malformed('it uses an extension. Pack with plain maps, arrays and bins');
     if (marker < 0xa0 || marker >= 0xdc) {
+      while ((open.at(-1) ?? -1) >= due) open.pop();
+      if (open.push(due - 1) > MAX_NESTING) throw nestedTooDeeply('The body');
       containers++;
       due += marker < 0x90 || marker >= 0xde ? 2 * length : length;
     } else {

@@ -1,5 +1,6 @@
 /** LightGBM's text: a header, the trees, its parameters, and then pandas' labels. */
 import type { Warning } from '../../../errors.js';
+import { checkJson } from '../../../runtime/parse-limits.js';
 import { grouped } from '../../../wording.js';
 import { MAX_TREES } from '../../model.js';
 import { labelsLeftOut, labelsOf, namedColumns, settleKinds, unreadLabels } from '../columns.js';
@@ -49,8 +50,9 @@ async function readFooter(lines: Lines): Promise<Footer> {
       footer.declared = new Set(line.slice(DECLARED_CATEGORIES.length, -1).split(','));
     }
     if (line.startsWith(PANDAS_LABELS)) {
-      const labels = parseJson(line.slice(PANDAS_LABELS.length), 'pandas_categorical');
-      footer.labels = listOf(labels ?? [], 'pandas_categorical');
+      const json = line.slice(PANDAS_LABELS.length);
+      checkJson(json);
+      footer.labels = listOf(parseJson(json, 'pandas_categorical') ?? [], 'pandas_categorical');
     }
   }
   if (inParameters) throw cutOff('it lacks the line "end of parameters"');

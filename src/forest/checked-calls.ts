@@ -1,0 +1,41 @@
+/** The library's functions that need no forest. Their options are checked here, where a user's call comes in. */
+import type { RowsInput } from '../data/infer/conform.js';
+import * as io from '../data/io/io.js';
+import type { WriteOptions } from '../data/io/write.js';
+import type { Batched } from '../data/rows/batches.js';
+import type { Matrix } from '../data/rows/matrix.js';
+import type { Table } from '../data/rows/table.js';
+import { Pool, type PoolOptions } from '../pool/pool.js';
+import { checkOptions } from './options.js';
+
+type Paths = string | readonly string[];
+
+/** Reads all rows of one or more files into shared memory. Files of a table format give a Table. */
+export async function read(paths: Paths, options: io.ReadOptions = {}): Promise<Matrix | Table> {
+  checkOptions('read', options);
+  return io.read(paths, options);
+}
+
+/** Reads files one batch at a time, so that memory does not grow with their length. */
+export async function* readBatches(
+  paths: Paths,
+  options: io.ReadBatchesOptions = {},
+): AsyncGenerator<Matrix | Table> {
+  checkOptions('readBatches', options);
+  yield* io.readBatches(paths, options);
+}
+
+/** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */
+export async function write(
+  path: string,
+  rows: Batched<RowsInput>,
+  options: WriteOptions = {},
+): Promise<void> {
+  checkOptions('write', options);
+  return io.write(path, rows, options);
+}
+
+export function createPool(options: PoolOptions = {}): Pool {
+  checkOptions('createPool', options);
+  return new Pool(options);
+}
