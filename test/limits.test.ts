@@ -1,8 +1,11 @@
 /** The limits that the docs promise, at each and just past it. */
 import { truncateSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
+import { expect, test, vi } from 'vitest';
 import { npyHeader } from '#src/data/formats/npy.js';
 import { importForest, load, read, readBatches, train } from '#src/index.js';
+import { checkMemory } from '#src/runtime/memory.js';
 import { json } from './model/foreign-files.js';
 import { expectError, expectSame, randomBytes, rowsOf, scratchFolder } from './support/helpers.js';
 
@@ -69,4 +72,15 @@ test('a file too large for one array is refused whole, and read in batches', asy
   const batches = readBatches(at('sparse.npy'), { batchRows: 10 });
   expect((await batches.next()).value.shape).toEqual([10]);
   await batches.return();
+});
+
+test('work is refused only if it cannot fit, however little is called free', ({ onTestFinished }) => {
+  vi.spyOn(os, 'freemem').mockReturnValue(2 ** 20);
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    vi.restoreAllMocks();
+    syncBuiltinESMExports();
+  });
+  expect(() => checkMemory(2 ** 27, 'It')).not.toThrow();
+  expect(() => checkMemory(os.totalmem(), 'It')).toThrow(/there is room for only/);
 });

@@ -27,6 +27,8 @@ export interface Training {
   library?: Library;
   /** The number that an imported forest reads as missing. */
   missing?: number;
+  /** An imported forest's columns that take the numbers of categories, as its file did not give their labels. */
+  unlabelled?: number[];
 }
 
 /** Only the addon knows what the bytes of a tree mean. */

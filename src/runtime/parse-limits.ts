@@ -1,5 +1,5 @@
 /**
- * What a document may hold. Two bytes of JSON can become an array of sixty, and a heap that runs out ends
+ * What a document may hold. Two bytes of JSON can become an array of a hundred, and a heap that runs out ends
  * the process, so a document is measured before it is parsed.
  */
 import { getHeapStatistics } from 'node:v8';
@@ -11,7 +11,7 @@ export const MAX_NESTING = 64;
 const MAX_ITEMS = 2 ** 25;
 
 /** About what each takes while it is parsed. */
-const BYTES = { container: 64, item: 16, text: 32 };
+const BYTES = { container: 128, item: 16, text: 32 };
 /** The densest honest document, of one-digit numbers, grows eight times. */
 const MOST_GROWTH = 12;
 /** Room for the widest row, even if each of its values lies in arrays of its own. */

@@ -156,6 +156,31 @@ describe.skipIf(!hasRedis)('jobs on a queue', () => {
     state.redis = await startRedis(at('fresh'), port);
   });
 
+  test('go by the workers that can take them, whatever the list of clients says', async () => {
+    const { redis } = await connect(url);
+    const urlOf = async (user, forbidden, database) => {
+      await redis.acl('SETUSER', user, 'on', `>${PASSWORD}`, '~bull:eforest:*', '+@all', forbidden);
+      return `redis://${user}:${PASSWORD}@127.0.0.1:${port}/${database}`;
+    };
+    const [served, unserved, stuck] = await Promise.all([
+      urlOf('blind', '-client|list', 1),
+      urlOf('blind', '-client|list', 2),
+      urlOf('stuck', '-bzpopmin', 3),
+    ]);
+    redis.disconnect();
+    mkdirSync(at('other-store'));
+    running.push(...(await Promise.all([served, stuck].map((each) => startWorker(each, at('other-store'))))));
+    const jobAt = (where, name) =>
+      `train rows.npy --trees 3 -o ${name} --patience 3 --redis ${where} --store other-store`;
+    const [{ status }] = await Promise.all([
+      run(jobAt(served, 'served')),
+      expectFailure(jobAt(unserved, 'unserved'), /eforest: No worker is connected to database 2/),
+      expectFailure(jobAt(`${url}/3`, 'stuck'), /eforest: No worker is connected to database 3/),
+      expectError(connect(`${url}/99`), 'CLUSTER', /DB index is out of range/),
+    ]);
+    expect(status).toBe(0);
+  });
+
   test('say so when a worker cannot see the store', async () => {
     mkdirSync(at('elsewhere'));
     await worker(at('elsewhere'));

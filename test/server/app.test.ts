@@ -92,7 +92,7 @@ test.each([
   ['encode', JSON_TYPE, '[[1]]', 400, 'BAD_REQUEST', /\{"rows": \[...\]\}/],
   ['encode', JSON_TYPE, '{"rows": [[1, 2]]}', 400, 'BAD_SHAPE', /Expected 2 × 3 values/],
   ['encode', JSON_TYPE, '{"rows": [[1, 2, 3, 4, 5, 1e999]]}', 400, 'BAD_VALUE', /Row 0, column 5/],
-  ['encode', JSON_TYPE, `{"rows": ${'['.repeat(4000)}${']'.repeat(4000)}}`, 400, 'BAD_SHAPE', /1 to 32/],
+  ['encode', JSON_TYPE, `{"rows": ${'['.repeat(40)}${']'.repeat(40)}}`, 400, 'BAD_SHAPE', /1 to 32/],
   ['decode', JSON_TYPE, '{"codes": [], "values": "min"}', 400, 'BAD_OPTION', /no option "values"/],
   ['decode', JSON_TYPE, '{"codes": [], "pool": 1}', 400, 'BAD_OPTION', /no option "pool"/],
   ['decode', JSON_TYPE, '{"codes": [], "fingerprint": "0"}', 409, 'WRONG_MODEL', /fingerprint "0"/],

@@ -24,6 +24,8 @@ async function run(path: string, { data, missing, trees, ...flags }: Flags): Pro
     ...work,
     missing,
     trees,
+    badCells: flags.badCells,
+    decimal: flags.decimal,
     data:
       data === undefined
         ? undefined

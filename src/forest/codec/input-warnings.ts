@@ -9,6 +9,7 @@ import { treeKindOf } from '../../model/trees/kinds.js';
 import { counted, grouped, shown } from '../../wording.js';
 import { cellAt } from '../columns.js';
 import { refusedValue } from '../faults.js';
+import { roundedInteger } from './rounded-integers.js';
 
 interface Sighting {
   column: number;
@@ -27,6 +28,7 @@ export class InputWarnings {
   readonly #missing = new Map<number, Sighting>();
   readonly #outside = new Map<number, Sighting>();
   #looksScaled = false;
+  #rounded: Warning | undefined;
 
   constructor(model: Model) {
     this.#model = model;
@@ -36,6 +38,7 @@ export class InputWarnings {
   add(batch: Matrix, reports: readonly RowsReport[]): void {
     for (const report of reports) this.#addReport(batch, report);
     this.#looksScaled ||= isWithinUnit(batch) && holdsBytes(this.#model);
+    this.#rounded ??= roundedInteger(this.#model, batch, this.rows);
     this.rows += rowCount(batch);
   }
 
@@ -62,6 +65,7 @@ export class InputWarnings {
         'The values lie between 0 and 1, but the model was trained on bytes. Multiply them by 255.';
       onWarning({ code: 'SCALED_INPUT', message });
     }
+    if (this.#rounded) onWarning(this.#rounded);
     const { schema } = this.#model;
     for (const warning of schema.kind === 'table' ? this.#ofTable(schema.columns) : this.#ofMatrix())
       onWarning(warning);
@@ -71,6 +75,13 @@ export class InputWarnings {
   #isMostOutside(sighting: Sighting): boolean {
     const { training } = this.#model;
     return 2 * sighting.rows > this.rows && training.rows > 0 && training.missing === undefined;
+  }
+
+  /** Trees name only some of a column's categories, so a few numbers past those prove nothing. */
+  #looksLikeLabels({ column, rows }: Sighting): boolean {
+    const { training, binning } = this.#model;
+    const mayHaveMore = binning.domain[column] === Domain.category;
+    return training.unlabelled?.includes(column) === true && (!mayHaveMore || 10 * rows > this.rows);
   }
 
   /** One warning for each column. */
@@ -95,6 +106,11 @@ export class InputWarnings {
         const fate = treeKindOf(this.#model).unseenLabels;
         const message = `${opening(sighting, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
         yield { code: 'UNSEEN_CATEGORY', message };
+      } else if (this.#looksLikeLabels(sighting)) {
+        const message =
+          `${opening(sighting, 'values')} are no category numbers that the trees know, ${example}. The forest was imported without ` +
+          "this column's labels. If these are labels, the codes are not the library's: give pandas' Series.cat.codes instead.";
+        yield { code: 'LEAVES_MAY_DIFFER', message };
       } else if (this.#isMostOutside(sighting)) {
         const range = [lowest, highest].map((edge) => cellOf(column, edge[sighting.column]!)).join(' to ');
         const message = `${opening(sighting, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;

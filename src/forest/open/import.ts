@@ -2,7 +2,7 @@
 import { keyOf, numberedName } from '../../data/cells/words.js';
 import { conformRows, type RowsInput } from '../../data/infer/conform.js';
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import type { Schema } from '../../data/rows/schema.js';
+import type { Schema, TableSchema } from '../../data/rows/schema.js';
 import { type Column, Table } from '../../data/rows/table.js';
 import { native } from '../../engine/native.js';
 import { COST, planEvenly } from '../../engine/plan.js';
@@ -12,10 +12,15 @@ import { checksum } from '../../model/file/sections.js';
 import { fingerprintOf } from '../../model/fingerprint.js';
 import { type Axis, axesOf } from '../../model/import/axes.js';
 import { compileTrees } from '../../model/import/compile.js';
-import type { LibraryColumn, LibraryForest, LibraryOptions } from '../../model/import/library-forest.js';
+import type {
+  LibraryColumn,
+  LibraryForest,
+  LibraryOptions,
+  SeenColumn,
+} from '../../model/import/library-forest.js';
 import { inPreorder } from '../../model/import/preorder.js';
 import { readLibraryForest } from '../../model/import/read.js';
-import { codeTypeOf, MAX_TREES, type Model, nodesOf } from '../../model/model.js';
+import { codeTypeOf, type ImportedTrees, MAX_TREES, type Model, nodesOf } from '../../model/model.js';
 import { type Binning, Domain, startsOf, type Tallies } from '../../model/parts/binning.js';
 import { NO_ESTIMATOR } from '../../model/parts/estimators.js';
 
@@ -24,13 +29,14 @@ import { allocate, concatenate, share } from '../../runtime/memory.js';
 import { shown } from '../../wording.js';
 import { type Context, type RowsOptions, run } from '../context.js';
 import { refusedValue } from '../faults.js';
+import { asText, cellCountsOf } from './settle-labels.js';
 
 export interface ImportOptions extends RowsOptions, LibraryOptions {
   /** Rows from which to learn ranges and means, or a function that reads them by the forest's schema. */
   data?: RowsInput | ((schema: Schema) => Promise<RowsInput>) | undefined;
 }
 
-function schemaOf(columns: readonly LibraryColumn[], axes: readonly Axis[]): Schema {
+function tableSchemaOf(columns: readonly LibraryColumn[], axes: readonly Axis[]): TableSchema {
   const given = columns.map(({ name }) => name ?? '');
   // Names are matched whatever their case, so two that differ only in that cannot serve.
   const hasHeader = new Set(['', ...given.map(keyOf)]).size > given.length;
@@ -40,10 +46,13 @@ function schemaOf(columns: readonly LibraryColumn[], axes: readonly Axis[]): Sch
     if (!axes[c]!.isCategory) return { name, kind: 'number' };
     return labels ? { name, kind: 'category', labels } : { name, kind: 'integer' };
   });
-  if (!hasHeader && typed.every(({ kind }) => kind !== 'category')) {
-    return { kind: 'matrix', dtype: 'float64', shape: [columns.length] };
-  }
   return { kind: 'table', columns: typed, ids: [], origin: { names, hasHeader, truthIsNumber: true } };
+}
+
+function schemaOf(columns: readonly LibraryColumn[], axes: readonly Axis[]): Schema {
+  const table = tableSchemaOf(columns, axes);
+  if (table.origin.hasHeader || table.columns.some(({ kind }) => kind === 'category')) return table;
+  return { kind: 'matrix', dtype: 'float64', shape: [columns.length] };
 }
 
 /** A forest without names takes those of its rows, or their shape. */
@@ -120,26 +129,62 @@ function checkOptions({ trees, missing }: ImportOptions): void {
   }
 }
 
-function compile(path: string, forest: LibraryForest) {
+interface Compiled {
+  forest: LibraryForest;
+  axes: Axis[];
+  trees: ImportedTrees;
+}
+
+function compile(path: string, forest: LibraryForest): Compiled {
   try {
     const ordered = forest.trees.map((tree, place) => inPreorder(tree, place, forest.columns.length));
     const axes = axesOf(forest, ordered);
-    return { axes, trees: compileTrees(forest, ordered, axes, native().packImportedTree) };
+    return { forest, axes, trees: compileTrees(forest, ordered, axes, native().packImportedTree) };
   } catch (error) {
     throw naming(path, error);
   }
 }
 
-export async function importModel(path: string, options: ImportOptions, context: Context): Promise<Model> {
-  checkOptions(options);
-  const { data = [], missing, trees: count, ...reading } = options;
-  const forest = await readLibraryForest(path, { missing, trees: count });
-  const { axes, trees } = compile(path, forest);
-  for (const warning of forest.warnings) context.onWarning(warning);
+/** Reads the forest and the rows together, since each may tell how to read the other. */
+async function readWithRows(
+  path: string,
+  { data, missing, trees, ...others }: ImportOptions,
+  { onWarning }: Context,
+): Promise<Compiled & { schema: Schema; rows: Matrix }> {
+  const reading = { ...others, onWarning };
+  const rowsBy = async (schema: Schema) => (typeof data === 'function' ? data(schema) : (data ?? []));
+  let compiled = compile(path, await readLibraryForest(path, { missing, trees }));
+  const open = compiled.forest.openLabels;
+  let texts: Table | undefined;
+  if (data && open?.columns.length) {
+    const schema = asText(tableSchemaOf(compiled.forest.columns, compiled.axes), open);
+    const table = conformRows(await rowsBy(schema), schema, reading) as Table;
+    if (rowCount(table) > 0)
+      compiled = compile(path, open.settle(open.columns.map((c) => cellCountsOf(table, c))));
+    texts = table;
+  }
+  const { forest, axes } = compiled;
+  for (const warning of forest.warnings) onWarning(warning);
 
   const own = schemaOf(forest.columns, axes);
-  const given = typeof data === 'function' ? await data(own) : data;
-  const rows = conformRows(given, own, { ...reading, onWarning: context.onWarning });
+  const given = texts ? conformRows(texts, tableSchemaOf(forest.columns, axes), reading) : await rowsBy(own);
+  const rows = conformRows(given, own, texts ? {} : reading);
+  return { ...compiled, schema: schemaFor(rows, given, own, axes), rows };
+}
+
+function seenColumns({ data }: Matrix, found: readonly ColumnTallies[]): SeenColumn[] {
+  return found.map((column, c) => ({
+    ...column,
+    hasZero() {
+      for (let at = c; at < data.length; at += found.length) if (Number(data[at]) === 0) return true;
+      return false;
+    },
+  }));
+}
+
+export async function importModel(path: string, options: ImportOptions, context: Context): Promise<Model> {
+  checkOptions(options);
+  const { forest, axes, trees, schema, rows } = await readWithRows(path, options, context);
   const cuts = {
     domain: share(Uint8Array.from(axes, (axis) => (axis.isCategory ? Domain.category : Domain.float64))),
     cutStart: startsOf(axes.map((axis) => axis.cuts.length)),
@@ -148,15 +193,13 @@ export async function importModel(path: string, options: ImportOptions, context:
       axes.map((axis) => axis.cuts),
     ),
   };
-  const { binning, tallies } = describeColumns(
-    forest,
-    axes,
-    cuts,
-    await tallyRows(rows, cuts, forest, context),
-  );
+  const found = await tallyRows(rows, cuts, forest, context);
+  for (const warning of forest.doubtRows?.(forest, seenColumns(rows, found)) ?? [])
+    context.onWarning(warning);
+  const { binning, tallies } = describeColumns(forest, axes, cuts, found);
   const checksums = share(trees.leaves.map((_, tree) => checksum(nodesOf(trees, tree))));
   return {
-    schema: schemaFor(rows, given, own, axes),
+    schema,
     training: {
       method: 'imported',
       rows: rowCount(rows),
@@ -166,6 +209,7 @@ export async function importModel(path: string, options: ImportOptions, context:
       rowsPerTree: null,
       library: forest.library,
       ...(forest.sentinel?.isMarker && { missing: forest.sentinel.value }),
+      ...(forest.unlabelled?.length && { unlabelled: forest.unlabelled }),
     },
     codeType: codeTypeOf(trees.numbers),
     fingerprint: fingerprintOf({ binning, trees, checksums }),

@@ -31,6 +31,7 @@ function checkTraining(training: Training): void {
   ensure(METHODS.includes(training?.method), 'it was trained in an unknown way');
   const { rows, seed, minLeaf, maxDepth, rowsPerTree } = training;
   ensure([rows, seed, minLeaf, maxDepth ?? 0, rowsPerTree ?? 0].every(isCount), 'its options are not counts');
+  ensure(Array.isArray(training.unlabelled ?? []), 'its unlabelled columns are no list');
 }
 
 export function checkModel(model: Model): void {

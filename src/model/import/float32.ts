@@ -48,3 +48,6 @@ export function lastRoundedAtMost(limit: number): number {
  */
 export const float32OfDecimal = (value: number): number =>
   Math.fround(Math.abs(value) === 7.038531e-26 ? Math.sign(value) * 7.0385307e-26 : value);
+
+/** Float32 holds every integer up to this, and past it only some. */
+export const MOST_EXACT_INTEGER = 2 ** 24;

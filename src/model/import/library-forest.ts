@@ -54,6 +54,25 @@ export interface Sentinel {
   isMarker: boolean;
 }
 
+/** How often each text comes in a column of rows. */
+export type CellCounts = ReadonlyMap<string, number>;
+
+/** What a file leaves open about its category labels, for rows to settle. */
+export interface OpenLabels {
+  /** The columns that may have labels, and all the labels that they may have. */
+  readonly columns: number[];
+  readonly labels: string[];
+  /** Gives the forest by the cells of each of those columns, or without them by the file alone. */
+  settle(cells?: readonly CellCounts[]): LibraryForest;
+}
+
+/** What rows hold in one column. */
+export interface SeenColumn {
+  missingRows: number;
+  range?: [lowest: number, highest: number];
+  hasZero(): boolean;
+}
+
 export interface LibraryForest {
   library: Library;
   columns: LibraryColumn[];
@@ -63,6 +82,11 @@ export interface LibraryForest {
   /** The greatest float64 that the library takes for less than this category. */
   belowCategory(category: number): number;
   warnings: Warning[];
+  openLabels?: OpenLabels | undefined;
+  /** The columns that take the numbers of categories, though a user's rows may well hold their labels. */
+  unlabelled?: number[] | undefined;
+  /** Warns where rows suggest that the library would read them otherwise. */
+  doubtRows?: ((forest: LibraryForest, seen: readonly SeenColumn[]) => Warning[]) | undefined;
 }
 
 export interface LibraryOptions {

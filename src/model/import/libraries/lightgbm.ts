@@ -3,12 +3,13 @@ import type { Warning } from '../../../errors.js';
 import { checkJson } from '../../../runtime/parse-limits.js';
 import { grouped } from '../../../wording.js';
 import { MAX_TREES } from '../../model.js';
-import { labelsLeftOut, labelsOf, namedColumns, settleKinds, unreadLabels } from '../columns.js';
+import { namedColumns, namesOf, settleKinds } from '../columns.js';
 import { countIn, cutOff, damaged, listOf } from '../fields.js';
-import { float64Before } from '../float32.js';
+import { float64Before, MOST_EXACT_INTEGER } from '../float32.js';
 import type { LibraryColumn, LibraryForest, LibraryOptions, LibraryTree } from '../library-forest.js';
 import { checkColumnCount, treesToKeep } from '../limits.js';
 import { parseJson } from '../text.js';
+import { PandasLabels } from './lightgbm-labels.js';
 import { type Block, numberOf, readTree, wordsOf, ZERO } from './lightgbm-tree.js';
 
 type Lines = AsyncIterator<string> & AsyncIterable<string>;
@@ -77,22 +78,26 @@ function readColumns(header: Block): { columns: LibraryColumn[]; infos: string[]
   return { columns, infos };
 }
 
-/** The file does not say which columns the lists are for, so they must fit the category columns one to one. */
-function addLabels(columns: LibraryColumn[], infos: string[], saved: ArrayLike<unknown>): Warning[] {
-  if (saved.length === 0) return [];
-  const lists = Array.from(saved, (list) => listOf(list, 'an entry of pandas_categorical'));
-  const places = [...columns.keys()].filter((at) => columns[at]!.isCategory);
-  const fits = (place: number, at: number): boolean =>
-    !infos[place]!.split(':').some((category) => Number(category) >= lists[at]!.length);
-  if (places.length !== lists.length || !places.every(fits)) {
-    const causes = 'as happens with ordered categoricals or a categorical_feature of your own';
-    return [labelsLeftOut(`The file's category labels cannot be matched to its columns (${causes})`)];
+/** Warns where every column's range is of integers that float32 holds, as after such rounding. */
+function roundedIntegers(columns: readonly LibraryColumn[], trees: readonly LibraryTree[]): Warning[] {
+  const isRounded = (end: number): boolean => Number.isInteger(end) && Math.fround(end) === end;
+  if (!columns.every(({ range = [] }) => range.every(isRounded))) return [];
+  const large = new Set<number>();
+  for (const { column, cut } of trees) {
+    for (const [node, at] of column.entries()) {
+      const [lowest, highest] = columns[at]?.range ?? [0, 0];
+      if (Math.abs(cut[node]!) > MOST_EXACT_INTEGER && cut[node]! > lowest && cut[node]! < highest)
+        large.add(at);
+    }
   }
-  for (const [at, place] of places.entries()) columns[place]!.labels = labelsOf(lists[at]!);
-  return unreadLabels(
-    columns,
-    places.filter((place) => columns[place]!.labels === undefined),
-  );
+  if (large.size === 0) return [];
+  const message =
+    `Trees test integers past 2^24 in ${namesOf(
+      columns,
+      [...large].sort((a, b) => a - b),
+    )}. LightGBM's Python package rounds an array of integers ` +
+    'to float32, but eforest does not. To get its leaves for such an array, convert the rows to float32.';
+  return [{ code: 'LEAVES_MAY_DIFFER', message }];
 }
 
 /** Values are truncated, so all above -1 are category 0 at least. */
@@ -117,6 +122,17 @@ export async function loadLightgbm(lines: Lines, options: LibraryOptions): Promi
   for (const [at, column] of columns.entries())
     column.isCategory ||= infos[at] === 'none' && declared.has(`${at}`);
   settleKinds(columns, trees);
-  const warnings = addLabels(columns, infos, labels);
-  return { library: 'LightGBM', columns, trees, sentinel: ZERO, belowCategory, warnings };
+  const warnings = roundedIntegers(columns, trees);
+  const forest: LibraryForest = {
+    library: 'LightGBM',
+    columns,
+    trees,
+    sentinel: ZERO,
+    belowCategory,
+    warnings,
+  };
+  if (labels.length === 0) return forest;
+  const lists = Array.from(labels, (list) => listOf(list, 'an entry of pandas_categorical'));
+  const openLabels = new PandasLabels(forest, infos, lists);
+  return { ...openLabels.settle(), openLabels };
 }

@@ -1,9 +1,8 @@
-/** The category labels that XGBoost saves since 3.1, in `cats.enc`. */
+/** The category labels that XGBoost saves since 3.1, in `cats.enc`, and their lack before that. */
 import { isAscii, isUtf8 } from 'node:buffer';
-import type { Warning } from '../../../errors.js';
-import { labelsOf, unreadLabels } from '../columns.js';
+import { labelsOf, namesOf, numberIn } from '../columns.js';
 import { damaged, fieldsOf, integersOf, isList, listOf } from '../fields.js';
-import type { LibraryColumn } from '../library-forest.js';
+import type { CellCounts, LibraryColumn, LibraryForest, OpenLabels } from '../library-forest.js';
 
 /** By XGBoost's number for the type. UBJSON stores these as signed. */
 const UNSIGNED_BITS = new Map<unknown, number>([
@@ -33,7 +32,8 @@ function numberLabels(values: ArrayLike<unknown>, type: unknown): string[] | und
   return labelsOf(Array.from(values, unsigned));
 }
 
-export function addLabels(columns: LibraryColumn[], cats: unknown, version: unknown): Warning[] {
+/** Gives the columns whose labels cannot be read. */
+export function addLabels(columns: LibraryColumn[], cats: unknown, version: unknown): number[] {
   const encodings = listOf(fieldsOf(cats).enc ?? [], 'cats.enc');
   if (encodings.length === 0) return [];
   if (encodings.length !== columns.length) throw damaged('cats.enc does not have one entry for each column');
@@ -51,5 +51,40 @@ export function addLabels(columns: LibraryColumn[], cats: unknown, version: unkn
     }
     if (column.labels === undefined) unread.push(at);
   }
-  return unreadLabels(columns, unread);
+  return unread;
+}
+
+/** Whether the cells are 0, 1, 2 and so on with none left out, so that each is its own place among them. */
+function arePlaces(cells: CellCounts | undefined): boolean {
+  const numbers = new Set([...(cells?.keys() ?? [])].map(numberIn));
+  return (
+    numbers.size > 0 &&
+    [...numbers].every((each) => Number.isInteger(each) && each >= 0 && each < numbers.size)
+  );
+}
+
+/** The categories of a data frame, in a file without labels. Trees saw each label's place, even if it is a number. */
+export class AbsentLabels implements OpenLabels {
+  readonly columns: number[];
+  readonly labels: string[] = [];
+  readonly #forest: LibraryForest;
+
+  constructor(forest: LibraryForest) {
+    this.#forest = forest;
+    this.columns = [...forest.columns.keys()].filter((at) => forest.columns[at]!.isCategory);
+  }
+
+  settle(cells?: readonly CellCounts[]): LibraryForest {
+    const { columns, warnings } = this.#forest;
+    const doubtful = this.columns.filter((_, at) => !arePlaces(cells?.[at]));
+    if (doubtful.length === 0) return this.#forest;
+    const message =
+      `The file has no category labels for ${namesOf(columns, doubtful)}, as XGBoost saves them only since 3.1. ` +
+      "Give category numbers, as in pandas' Series.cat.codes: labels such as 0, 10, 20 would reach other leaves than XGBoost's.";
+    return {
+      ...this.#forest,
+      unlabelled: doubtful,
+      warnings: [...warnings, { code: 'LABELS_LEFT_OUT', message }],
+    };
+  }
 }

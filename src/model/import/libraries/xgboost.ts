@@ -1,7 +1,7 @@
 /** XGBoost's model, parsed from JSON or UBJSON. A value goes left if float32(x) < the threshold. */
 import type { Warning } from '../../../errors.js';
 import { counted, grouped, shown } from '../../../wording.js';
-import { namedColumns, settleKinds } from '../columns.js';
+import { namedColumns, settleKinds, unreadLabels } from '../columns.js';
 import {
   badForest,
   countIn,
@@ -24,7 +24,8 @@ import type {
   Sentinel,
 } from '../library-forest.js';
 import { checkColumnCount, treesToKeep } from '../limits.js';
-import { addLabels } from './xgboost-labels.js';
+import { AbsentLabels, addLabels } from './xgboost-labels.js';
+import { doubtZeros } from './xgboost-sparse.js';
 
 /** XGBoost takes any greater value for no category. */
 const MAX_CATEGORY = 2 ** 24 - 1;
@@ -140,6 +141,14 @@ function sentinelFor(value: number | undefined): Sentinel | undefined {
   return { value, above: lastRoundedBelow(rounded), atMost: lastRoundedAtMost(rounded), isMarker: true };
 }
 
+/** A data frame names its columns. Only for an array does a user write the type `q`. */
+function lacksLabels(learner: Fields, { cats }: Fields, columns: readonly LibraryColumn[]): boolean {
+  if (listOf(fieldsOf(cats).enc ?? [], 'cats.enc').length > 0) return false;
+  const isArray =
+    cats !== undefined && Array.from(listOf(learner.feature_types ?? [], 'feature_types')).includes('q');
+  return !isArray && columns.some(({ name, isCategory }) => name !== undefined && isCategory);
+}
+
 export function loadXgboost(document: Fields, options: LibraryOptions): LibraryForest {
   const learner = fieldsOf(document.learner);
   const model = treeModelOf(learner);
@@ -150,7 +159,20 @@ export function loadXgboost(document: Fields, options: LibraryOptions): LibraryF
     readTree(fieldsOf(saved[at]), `tree ${grouped(at)}`, sentinel !== undefined),
   );
   settleKinds(columns, trees);
-  const warnings = addLabels(columns, model.cats, document.version);
+  const unlabelled = addLabels(columns, model.cats, document.version);
+  const warnings = unreadLabels(columns, unlabelled);
   if (options.trees === undefined) warnings.push(...earlyStopping(learner, model, trees.length));
-  return { library: 'XGBoost', columns, trees, sentinel, belowCategory: lastRoundedBelow, warnings };
+  const forest: LibraryForest = {
+    library: 'XGBoost',
+    columns,
+    trees,
+    sentinel,
+    belowCategory: lastRoundedBelow,
+    warnings,
+    unlabelled,
+    doubtRows: options.missing === undefined ? doubtZeros : undefined,
+  };
+  if (!lacksLabels(learner, model, columns)) return forest;
+  const openLabels = new AbsentLabels(forest);
+  return { ...openLabels.settle(), openLabels };
 }

@@ -1,0 +1,73 @@
+/** JSON that is small on disk and would be huge in memory. */
+import { writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'msgpackr';
+import { expect, test } from 'vitest';
+import { importForest, read } from '#src/index.js';
+import { JsonMeter } from '#src/runtime/parse-limits.js';
+import { parseDocument } from '#src/server/protocol/bodies.js';
+import { join, json, LIGHTGBM, sized, sklearn, ubjson, xgboost } from './model/foreign-files.js';
+import { eforest, expectError, quiet, scratchFolder } from './support/helpers.js';
+
+const at = scratchFolder();
+const nested = (levels) => JSON.parse(`${'['.repeat(levels)}${']'.repeat(levels)}`);
+
+function written(name, content) {
+  writeFileSync(at(name), content);
+  return at(name);
+}
+
+const readRows = (name, text) => read(written(name, text), { ignore: 'deep' });
+const importFrom = (content) => importForest(written('forest', content), quiet);
+const parseBody = async (type, body) => parseDocument(`application/${type}`, Buffer.from(body), 2 ** 20);
+
+test.each([
+  ['JSON', (levels) => readRows('a.json', json([{ n: 1, deep: nested(levels - 2) }]))],
+  ['JSON Lines', (levels) => readRows('a.jsonl', json({ n: 1, deep: nested(levels - 1) }))],
+  ["XGBoost's JSON", (levels) => importFrom(json({ ...xgboost(), deep: nested(levels - 1) }))],
+  ["XGBoost's UBJSON", (levels) => importFrom(ubjson({ ...xgboost(), deep: nested(levels - 1) }))],
+  ["scikit-learn's export", (levels) => importFrom(sklearn({}, { deep: nested(levels - 1) }))],
+  ["LightGBM's labels", (levels) => importFrom(LIGHTGBM.replace('[10]', json(nested(levels - 1))))],
+  ['a request in JSON', (levels) => parseBody('json', json([nested(3), nested(levels - 1)]))],
+  ['a request in msgpack', (levels) => parseBody('msgpack', pack([nested(3), { a: nested(levels - 2) }, 1]))],
+])('%s may be nested 64 deep, and no more', async (_, open) => {
+  await expect(open(64)).resolves.toBeDefined();
+  await expectError(open(65), 'LIMIT', /nested too deeply: the limit is 64 levels/);
+});
+
+test('brackets in text do not count, wherever the text is cut', () => {
+  const text = json([`\\"${'['.repeat(70)}\\`, nested(63)]);
+  for (let cut = 0; cut < text.length; cut++) {
+    const meter = new JsonMeter();
+    meter.add(text.slice(0, cut));
+    meter.add(text.slice(cut));
+    expect(() => meter.add('['.repeat(65))).toThrow(/nested too deeply/);
+  }
+});
+
+test('each of many rows may be the widest, with every value in an array of its own', () => {
+  const row = json(new Array(262_144).fill([0]));
+  expect(() => new JsonMeter(1).add(`[${`${row},`.repeat(9)}${row}]`)).not.toThrow();
+});
+
+/** Gzip files may be joined, so 256 MB take no time to make. */
+const bomb = (head, unit) =>
+  Buffer.concat([gzipSync(head), ...new Array(256).fill(gzipSync(unit.repeat(2 ** 20 / unit.length)))]);
+const SHALLOW = `${'['.repeat(60)}${']'.repeat(60)},`;
+const [DEEP, TINY] = [/nested too deeply/, /so many tiny arrays/];
+
+test.each([
+  ['train', 'deep.json.gz', bomb('', '['), DEEP],
+  ['train', 'deep.jsonl', `${'['.repeat(2 ** 22)}\n`, DEEP],
+  ['train', 'tiny.json.gz', bomb('[[', SHALLOW), TINY],
+  ['train', 'tiny.jsonl', `[${SHALLOW.repeat(2 ** 17)}0]\n`, TINY],
+  ['import', 'deep.gz', bomb('{"learner":', '['), DEEP],
+  ['import', 'tiny.gz', bomb('{"learner":[', '{},'), TINY],
+  ['import', 'export.gz', bomb(sklearn(), '['), DEEP],
+  ['import', 'tiny.ubj', join('{', sized('learner'), '[', '[]'.repeat(2 ** 22)), TINY],
+  ['import', 'long.gz', bomb('{"learner":[', '0,'), /more memory than Node's heap/],
+])('%s refuses %s within a heap of 256 MB', async (command, name, content, message) => {
+  const env = { ...process.env, EFOREST_WORKERS: '1', NODE_OPTIONS: '--max-old-space-size=256' };
+  const { status, err } = await eforest([command, written(name, content), '-o', at('never')], { env });
+  expect([status, err]).toEqual([1, expect.stringMatching(message)]);
+});
