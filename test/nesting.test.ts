@@ -1,6 +1,7 @@
 /** JSON that is small on disk and would be huge in memory. */
 import { writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { pack } from 'msgpackr';
 import { expect, test } from 'vitest';
 import { importForest, read } from '#src/index.js';
@@ -33,6 +34,11 @@ test.each([
 ])('%s may be nested 64 deep, and no more', async (_, open) => {
   await expect(open(64)).resolves.toBeDefined();
   await expectError(open(65), 'LIMIT', /nested too deeply: the limit is 64 levels/);
+});
+
+test('a JSON column of Parquet has the same limit', () => {
+  const file = parquetWriteBuffer({ columnData: [{ name: 'deep', type: 'JSON', data: [nested(65)] }] });
+  return expectError(read(written('a.parquet', Buffer.from(file))), 'LIMIT', /nested too deeply/);
 });
 
 test('brackets in text do not count, wherever the text is cut', () => {

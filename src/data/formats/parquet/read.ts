@@ -4,6 +4,7 @@ import type { AsyncBuffer, ColumnData, FileMetaData, RowGroup } from 'hyparquet'
 import { EforestError, messageOf } from '../../../errors.js';
 import { type Range, singly, sizeOf } from '../../../pool/ranges.js';
 import { defineTask } from '../../../pool/task.js';
+import { checkJson } from '../../../runtime/parse-limits.js';
 import { keepChunks, type Source } from '../../../runtime/source.js';
 import { shown } from '../../../wording.js';
 import type { RawRows } from '../../cells/raw.js';
@@ -45,6 +46,13 @@ function unreadable(error: unknown): never {
   );
 }
 
+function jsonFromBytes(bytes: Uint8Array | undefined): unknown {
+  if (!bytes) return bytes;
+  const text = new TextDecoder().decode(bytes);
+  checkJson(text);
+  return JSON.parse(text);
+}
+
 /** Gives the cells of some columns for any rows of the only group in `metadata`. */
 async function decodeSpan(
   file: AsyncBuffer,
@@ -60,7 +68,14 @@ async function decodeSpan(
   const pages = new Map(columns.map((name): [string, ColumnData[]] => [name, []]));
   const onChunk = (page: ColumnData): void => void pages.get(page.columnName)!.push(page);
   const rowEnd = Number(metadata.row_groups[0]!.num_rows);
-  await parquetRead({ file, metadata, compressors, parsers, rowEnd, onChunk }).catch(unreadable);
+  await parquetRead({
+    file,
+    metadata,
+    compressors,
+    parsers: { ...parsers, jsonFromBytes },
+    rowEnd,
+    onChunk,
+  }).catch(unreadable);
   return (rows) =>
     columns.map((name) => {
       const cells: unknown[] = [];
