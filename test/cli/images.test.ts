@@ -57,7 +57,7 @@ test('images are turned upright, laid on white, and in colour if any is', async 
     .withMetadata({ orientation: 6 })
     .jpeg()
     .toFile(at('mixed/2.jpeg'));
-  await plain(1, 2, '#ff8000').toColourspace('rgb16').png().toFile(at('mixed/3.png'));
+  await plain(1, 2, '#ff8000').png().toFile(at('mixed/3.png'));
   const { data, shape } = await read(at('mixed'));
   expect(shape).toEqual([3, 2, 1, 3]);
   expect([...data.filter((_, i) => i % 6 < 3)]).toEqual([255, 255, 255, 64, 64, 64, 255, 128, 0]);
@@ -75,7 +75,7 @@ test('what is no image, or too large, is refused by name, and leaves nothing', a
   await plain(400, 400, 'red').png().toFile(at('large.png'));
   await expectError(read(at('large.png')), 'LIMIT', /400 × 400 × 3.*--resize/);
   await expectError(
-    write(at('twice/'), named(drawShapes(2, 0), ['a.png', 'a.jpg'])),
+    write(at('twice/'), named(drawShapes(2, 0), ['a.png', 'a.png'])),
     'BAD_VALUE',
     /two images would be named "a.png"/,
   );

@@ -141,7 +141,6 @@ test.each([
 test.each([
   ['a.csv', 'a,b,c\n"x\ny",2,3\n1,2\n1,2,3\n', 'BAD_SHAPE', /Line 4: expected 3 cells/],
   ['a.csv', 'a,b\n1,2\n"x,2\n1,2\n', 'BAD_FORMAT', /Line 3: a quoted cell/],
-  ['a.csv', 'a,A\n1,2\n', 'BAD_FORMAT', /two columns are named/],
   ['a.csv', 'a,b\n1,2\ninf,2\n', 'BAD_VALUE', /Line 3/],
   ['a.csv', 'a,b\n25/01/2024,1\n26/01/2024,1\n01/27/2024,1\n', 'BAD_VALUE', /Line 4.*--date-order/],
   ['a.csv', `${'1,'.repeat(262_144)}1\n`, 'LIMIT', /262,144 columns/],

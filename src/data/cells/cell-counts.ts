@@ -1,5 +1,6 @@
 /** Counts what one column's cells look like, in constant memory. */
 import { isDate } from 'node:util/types';
+import { isList } from '../rows/matrix.js';
 import {
   type ColumnKind,
   DATE_ORDERS,
@@ -9,9 +10,9 @@ import {
   type DecimalMark,
 } from '../rows/table.js';
 import { groupsByComma, splitAmount } from './amounts.js';
-import { parseDate, possibleOrders } from './dates.js';
+import { isYearSpan, parseDate, possibleOrders } from './dates.js';
 import { isHugeInteger, isZeroPadded, parseNumber, plainWhole } from './numbers.js';
-import { isFailedNumber, isTrueOrFalse } from './words.js';
+import { isFailedNumber, isPlaceholder, isTrueOrFalse } from './words.js';
 
 /** Up to this share, cells of another kind are mistakes. Past it, the column is a category. */
 const STRAY_SHARE = 0.05;
@@ -35,6 +36,11 @@ export class CellCounts {
   dates = 0;
   booleans = 0;
   words = 0;
+  placeholders = 0;
+  #yearSpans = 0;
+  #lists = 0;
+  /** That of the first list. */
+  #listLength = 0;
   /** The numbers that can be read with one decimal mark only. */
   readonly marks: Record<DecimalMark, number> = { '.': 0, ',': 0 };
   /** Of the dates that depend on an order, those that each order can read. */
@@ -54,6 +60,7 @@ export class CellCounts {
   static pack(columns: readonly CellCounts[]): PackedCounts {
     const figuresOf = (counts: CellCounts): number[] => [
       ...[counts.numbers, counts.dates, counts.booleans, counts.words],
+      ...[counts.placeholders, counts.#yearSpans, counts.#lists, counts.#listLength],
       ...DECIMAL_MARKS.map((mark) => counts.marks[mark]),
       ...DATE_ORDERS.map((order) => counts.orders[order]),
       UNITS.indexOf(counts.unit),
@@ -76,6 +83,11 @@ export class CellCounts {
       counts.dates += next();
       counts.booleans += next();
       counts.words += next();
+      counts.placeholders += next();
+      counts.#yearSpans += next();
+      counts.#lists += next();
+      const listLength = next();
+      counts.#listLength ||= listLength;
       for (const mark of DECIMAL_MARKS) counts.marks[mark] += next();
       for (const order of DATE_ORDERS) counts.orders[order] += next();
       counts.unit = UNITS[Math.max(next(), UNITS.indexOf(counts.unit))]!;
@@ -87,7 +99,12 @@ export class CellCounts {
   }
 
   get present(): number {
-    return this.numbers + this.dates + this.booleans + this.words;
+    return this.numbers + this.dates + this.booleans + this.words + this.#yearSpans;
+  }
+
+  /** Above 0 where most cells are lists. */
+  get listLength(): number {
+    return this.#lists > this.present ? this.#listLength : 0;
   }
 
   /** The most frequent one. Beside plain numbers, 5% could mean 5 or 0.05, so there it does not count. */
@@ -102,16 +119,19 @@ export class CellCounts {
     else if (typeof cell === 'boolean') this.booleans++;
     else if (typeof cell === 'number') this.#addNumber(cell);
     else if (isDate(cell)) this.#addTime(cell.getTime());
+    else if (isList(cell) && cell.length > 0) this.#addList(cell);
   }
 
   kind(): ColumnKind {
-    if (this.present === 0) return 'number';
+    if (this.listLength > 0) return this.#hasFractions ? 'number' : 'integer';
+    if (this.present === 0) return this.placeholders > 0 ? 'category' : 'number';
     const { symbol } = this;
     let { numbers } = this;
     for (const [other, count] of this.#symbols) if (other !== symbol) numbers -= count;
-    const most = Math.max(numbers, this.dates, this.booleans);
+    const dates = this.dates > 0 ? this.dates + this.#yearSpans : 0;
+    const most = Math.max(numbers, dates, this.booleans);
     if (this.present - most > mostStrays(this.present)) return 'category';
-    if (most !== numbers) return most === this.dates ? 'date' : 'boolean';
+    if (most !== numbers) return most === dates ? 'date' : 'boolean';
     if (this.#hasPadded || (this.#hasHuge && !this.#hasFractions)) return 'category';
     return this.#hasFractions ? 'number' : 'integer';
   }
@@ -120,6 +140,13 @@ export class CellCounts {
     if (!Number.isFinite(value)) return;
     this.numbers++;
     this.#hasFractions ||= !Number.isInteger(value) || Math.abs(value) > 2 ** 53;
+  }
+
+  #addList(items: ArrayLike<unknown>): void {
+    this.#lists++;
+    this.#listLength ||= items.length;
+    for (let i = 0; i < items.length && !this.#hasFractions; i++)
+      this.#hasFractions = Number.isFinite(items[i]) && !Number.isSafeInteger(items[i]);
   }
 
   #addTime(time: number): void {
@@ -136,8 +163,11 @@ export class CellCounts {
     } else if (isHugeInteger(text)) {
       this.numbers++;
       this.#hasHuge = true;
+    } else if (isYearSpan(text)) {
+      this.#yearSpans++;
     } else if (!this.#addNumberText(text) && !this.#addDateText(text) && !this.#addAmount(text)) {
       if (isTrueOrFalse(text)) this.booleans++;
+      else if (isPlaceholder(text)) this.placeholders++;
       else if (!isFailedNumber(text)) this.words++;
     }
   }
@@ -158,7 +188,7 @@ export class CellCounts {
   #addAmount(text: string): boolean {
     const amount = splitAmount(text);
     if (amount === undefined || !this.#addNumberText(amount.number)) return false;
-    this.#addSymbol(amount.symbol, 1);
+    if (amount.symbol !== '') this.#addSymbol(amount.symbol, 1);
     if (groupsByComma(text)) this.marks['.']++;
     return true;
   }

@@ -6,14 +6,18 @@ const MONTHS = 'january february march april may june july august september octo
 );
 
 const TIME =
-  /(?:T|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?:\s?([AP])M)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d)(?::?(\d\d))?)?$/i;
+  /(?:T|,? {1,4})(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?:\s?([AP])M)? ?(?:Z|UTC|GMT)?(?:([+-])(\d\d)(?::?(\d\d))?)?$/i;
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)$/;
 const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4})$/;
 // With points or dashes every part has two digits, or version numbers would be dates.
 const SHORT_YEAR = /^(?=.*\/|.{8}$)(\d\d?)([-/.])(\d\d?)\2(\d\d)$/;
 const DAY_AND_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?[- /]?([a-z]{3,9})\.?,?[- /]?(\d{4}|\d\d)$/i;
-const NAME_AND_DAY = /^([a-z]{3,9})\.?[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})$/i;
+const NAME_AND_DAY = /^([a-z]{3,9})\.?(?:-| {1,2})(\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4})$/i;
+// Years are those of the calendar in use, or part numbers such as 4711-05 would be months.
+const YEAR_AND_MONTH = /^(?<year>(?:1[6-9]|2[01])\d\d)(?:[-/]| ?M)(?<month>\d\d|[a-z]{3,9})$/i;
+const MONTH_AND_YEAR =
+  /^(?:(?<month>\d\d?)[-/]|(?<name>[a-z]{3,9})\.?,?[- /])(?<year>(?:1[6-9]|2[01])\d\d)$/i;
 
 /** Milliseconds since 1970, or for a date such as 03/04/2024 those of each order, with NaN if impossible. */
 export type DateReading = number | Record<DateOrder, number>;
@@ -41,6 +45,21 @@ function timeOfDay(match: RegExpExecArray): number {
   return ((hour * 60 + Number(minutes) - zone) * 60 + Number(seconds)) * 1000 + milliseconds;
 }
 
+/** A month stands for its first day. */
+function startOfMonth(text: string): number {
+  const { year, name, month = name } = (YEAR_AND_MONTH.exec(text) ?? MONTH_AND_YEAR.exec(text))?.groups ?? {};
+  return year === undefined ? Number.NaN : startOfDay(year, Number(month) || monthNamed(month!), 1);
+}
+
+/** Such as 2011-12, which is a season or a school year unless other months stand beside it. */
+export const isYearSpan = (text: string): boolean =>
+  text.length === 7 &&
+  /^\d{4}[-/]\d\d$/.test(text) &&
+  (Number(text.slice(0, 4)) + 1) % 100 === Number(text.slice(5));
+
+/** Whether a date's century is not written. */
+export const hasShortYear = (text: string): boolean => !/\d{4}/.test(text.replace(TIME, ''));
+
 /** NaN if the text is no date. A time without a zone is in UTC. */
 export function parseDate(text: string): DateReading {
   if (text.length < 6 || text.length > 60 || !/\d\d/.test(text)) return Number.NaN;
@@ -50,6 +69,8 @@ export function parseDate(text: string): DateReading {
 
   const iso = YEAR_FIRST.exec(date);
   if (iso) return startOfDay(iso[1]!, Number(iso[3]), Number(iso[4])) + time;
+  const month = clock ? Number.NaN : startOfMonth(date);
+  if (!Number.isNaN(month)) return month;
   const dayFirst = DAY_AND_NAME.exec(date);
   if (dayFirst) return startOfDay(dayFirst[3]!, monthNamed(dayFirst[2]!), Number(dayFirst[1])) + time;
   const nameFirst = NAME_AND_DAY.exec(date);

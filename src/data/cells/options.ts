@@ -9,6 +9,7 @@ import {
   DECIMAL_MARKS,
   type DecimalMark,
 } from '../rows/table.js';
+import { findName } from './names.js';
 import { keyOf } from './words.js';
 
 export const BAD_CELLS = ['error', 'missing'] as const;
@@ -61,28 +62,33 @@ export function checkColumnOptions(options: ColumnOptions): void {
   if (dateOrder !== undefined) checkChoice('--date-order', dateOrder, DATE_ORDERS);
   if (decimal !== undefined) checkChoice('--decimal', decimal, DECIMAL_MARKS);
   for (const [name, kind] of Object.entries(types ?? {})) checkChoice(`--type ${name}`, kind, COLUMN_KINDS);
-  const roles = new Map<string, string>();
   for (const [flag, name] of [
     ...namedColumns(options),
     ...listed(missing).map((text) => ['--missing', text] as const),
   ]) {
     if (typeof name !== 'string')
       throw new EforestError('BAD_OPTION', `Expected text for ${flag}, but got ${shown(name)}.`);
-    if (flag === '--type' || flag === '--missing') continue;
-    const other = roles.get(keyOf(name)) ?? flag;
+  }
+  checkOneRoleEach(namedColumns(options));
+}
+
+function checkOneRoleEach(named: readonly (readonly [flag: string, name: string])[]): void {
+  const roles = new Map<string, string>();
+  for (const [flag, name] of named.filter(([flag]) => flag !== '--type')) {
+    const other = roles.get(name) ?? flag;
     if (other !== flag)
       throw new EforestError(
         'BAD_OPTION',
         `The column ${shown(name)} is given to both ${other} and ${flag}.`,
       );
-    roles.set(keyOf(name), flag);
+    roles.set(name, flag);
   }
 }
 
 export function checkColumnsExist(options: ColumnOptions, names: readonly string[]): void {
-  const keys = new Set(names.map(keyOf));
-  for (const [flag, name] of namedColumns(options)) {
-    if (keys.has(keyOf(name))) continue;
+  const found = namedColumns(options).map(([flag, name]) => {
+    const own = findName(name, names);
+    if (own !== undefined) return [flag, own] as const;
     const near = names.find((other) => keyOf(other).includes(keyOf(name)));
     const advice = name.includes(',')
       ? ' Give the flag once for each column.'
@@ -93,7 +99,8 @@ export function checkColumnsExist(options: ColumnOptions, names: readonly string
       'BAD_OPTION',
       `${flag} names ${shown(name)}, but the columns are ${shownNames(names)}.${advice}`,
     );
-  }
+  });
+  checkOneRoleEach(found);
 }
 
 export function refuseColumnOptions(options: ColumnOptions): void {
@@ -105,8 +112,20 @@ export function refuseColumnOptions(options: ColumnOptions): void {
     );
 }
 
-export const keysOf = (names: string | readonly string[] | undefined): Set<string> =>
-  new Set(listed(names).map(keyOf));
+/** What the options say of some columns, by those columns' own spellings. */
+export interface Roles {
+  ids: Set<string>;
+  ignored: Set<string>;
+  target: string | undefined;
+  types: Map<string, ColumnKind>;
+}
 
-export const typesByKey = ({ types }: ColumnOptions): Map<string, ColumnKind> =>
-  new Map(Object.entries(types ?? {}).map(([name, kind]) => [keyOf(name), kind]));
+export function rolesOf({ id, ignore, target, types }: ColumnOptions, names: readonly string[]): Roles {
+  const own = (name: string): string => findName(name, names) ?? name;
+  return {
+    ids: new Set(listed(id).map(own)),
+    ignored: new Set(listed(ignore).map(own)),
+    target: target === undefined ? undefined : own(target),
+    types: new Map(Object.entries(types ?? {}).map(([name, kind]) => [own(name), kind])),
+  };
+}

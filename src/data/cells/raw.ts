@@ -1,14 +1,22 @@
 /** Cells as a file or a caller gave them, before their columns have kinds. */
 import { isDate } from 'node:util/types';
 import { EforestError } from '../../errors.js';
-import { isTypedArray } from '../../runtime/dtype.js';
 import { counted, grouped, shown } from '../../wording.js';
-import { checkShape, MAX_RANK, type Matrix, rowCount, widthOf } from '../rows/matrix.js';
+import {
+  checkShape,
+  isList,
+  MAX_RANK,
+  type Matrix,
+  rowCount,
+  type StoredType,
+  widthOf,
+} from '../rows/matrix.js';
 import { type Column, cellOf, DATE_UNITS, Table } from '../rows/table.js';
 import { plainWhole } from './numbers.js';
 import { keyOf } from './words.js';
 
-export type RecordCell = string | number | bigint | boolean | Date | null | undefined;
+export type RecordCell =
+  string | number | bigint | boolean | Date | null | undefined | ArrayLike<number | bigint | null>;
 export type RecordInput = Readonly<Record<string, RecordCell>>;
 
 /** Some rows of a table, in order. */
@@ -25,6 +33,8 @@ export interface RawRows {
   delimiter?: string | undefined;
   /** Set for records, which may leave out a column that later ones have. */
   sparse?: boolean | undefined;
+  /** Set on the first rows of a file that types its columns. */
+  stored?: readonly (StoredType | undefined)[] | undefined;
 }
 
 export const placeOf = ({ lines, first = 0 }: Pick<RawRows, 'lines' | 'first'>, row: number): string =>
@@ -45,8 +55,6 @@ export const asWritten = (cell: unknown, isDelimited: boolean): unknown =>
 export const isBlank = (cell: unknown): boolean =>
   cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');
 
-const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || isTypedArray(value);
-
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !isList(value) && !isDate(value);
 
@@ -54,6 +62,18 @@ export const areRecords = (input: unknown): input is readonly RecordInput[] =>
   Array.isArray(input) && isRecord(input[0]);
 
 type Place = Pick<RawRows, 'lines' | 'first'>;
+
+/** Spellings that differ in letter case are one field, unless some record has both, as with `t` and `T`. */
+function twinKeys(records: readonly object[], spellings: readonly string[]): Set<string> {
+  const twins = new Set<string>();
+  const keys = new Map(spellings.map((name) => [name, keyOf(name)]));
+  if (new Set(keys.values()).size === keys.size) return twins;
+  for (const record of records) {
+    const seen = new Set<string>();
+    for (const name of Object.keys(record)) (seen.has(keys.get(name)!) ? twins : seen).add(keys.get(name)!);
+  }
+  return twins;
+}
 
 /** The names of all the records' fields, in the order in which they first come. */
 class Fields {
@@ -63,7 +83,7 @@ class Fields {
   readonly #byName = new Map<string, number>();
 
   constructor(records: readonly unknown[], place: Place) {
-    const byKey = new Map<string, number>();
+    const spellings = new Set<string>();
     for (const [row, record] of records.entries()) {
       if (!isRecord(record)) {
         throw new EforestError(
@@ -73,12 +93,15 @@ class Fields {
       }
       for (const name of Object.keys(record)) {
         this.cells++;
-        if (this.#byName.has(name)) continue;
-        const column = byKey.get(keyOf(name)) ?? this.names.push(name.trim()) - 1;
-        checkShape([1, this.names.length]);
-        byKey.set(keyOf(name), column);
-        this.#byName.set(name, column);
+        if (!spellings.has(name)) checkShape([1, spellings.add(name).size]);
       }
+    }
+    const twins = twinKeys(records as readonly object[], [...spellings]);
+    const byKey = new Map<string, number>();
+    for (const name of spellings) {
+      const key = twins.has(keyOf(name)) ? name.trim() : keyOf(name);
+      if (!byKey.has(key)) byKey.set(key, this.names.push(name.trim()) - 1);
+      this.#byName.set(name, byKey.get(key)!);
     }
   }
 
@@ -90,7 +113,7 @@ class Fields {
         if (cells[column] !== undefined) {
           throw new EforestError(
             'BAD_SHAPE',
-            `${placeOf(place, row)}: two fields are named ${shown(name)}, letter case and spaces aside.`,
+            `${placeOf(place, row)}: two fields are named ${shown(name)}, spaces aside.`,
           );
         }
         cells[column] = record[name];
@@ -118,6 +141,12 @@ function fromLists(lists: readonly unknown[], place: Place): RawRows {
 /** Records, or arrays of cells. */
 export const rawOfItems = (items: readonly unknown[], place: Place = {}): RawRows =>
   isRecord(items[0]) ? new Fields(items, place).rowsOf(items, place) : fromLists(items, place);
+
+/** The length of the first list in a column of these rows, or 0 if its first value is no list. */
+export function listLengthAt({ rows }: RawRows, place: number): number {
+  const cell = rows.find((cells) => !isBlank(cells[place]))?.[place];
+  return isList(cell) ? cell.length : 0;
+}
 
 export const rawCellOf = (column: Column, held: number): unknown =>
   column.kind === 'date' && !Number.isNaN(held)

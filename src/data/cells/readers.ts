@@ -1,8 +1,8 @@
 /** Turns one cell into the number that its column holds. */
 import { isDate } from 'node:util/types';
-import { type Cell, type Column, DATE_UNITS } from '../rows/table.js';
+import { type Cell, type Column, DATE_UNITS, listOf } from '../rows/table.js';
 import { withoutSymbol } from './amounts.js';
-import { dateText, parseDate } from './dates.js';
+import { dateText, hasShortYear, parseDate } from './dates.js';
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
 import { isHugeInteger, isNumberText } from './numbers.js';
@@ -21,6 +21,8 @@ export interface CellRules {
   truthIsNumber?: boolean | undefined;
   /** The currency or percent symbol that a number may have. */
   symbol?: string | undefined;
+  /** Hears of a date that the guess of its century has put in the future. */
+  onGuessedCentury(text: string, row: number): void;
 }
 
 const isAbsent = (cell: unknown): boolean => cell === null || cell === undefined || Number.isNaN(cell);
@@ -47,12 +49,16 @@ export function labelReader(labels: Labels, markers: ReadonlySet<string>): CellR
 
 export function valueReader(
   column: Column,
-  { place, notation, markers, wholeOnly, truthIsNumber, symbol }: CellRules,
+  { place, notation, markers, wholeOnly, truthIsNumber, symbol, onGuessedCentury }: CellRules,
 ): CellReader {
+  const now = column.kind === 'date' ? Date.now() : 0;
   const fromText = (text: string, row: number): number => {
     if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);
-    if (column.kind === 'date')
-      return notation.time(parseDate(text), text, row, place) / DATE_UNITS[column.unit];
+    if (column.kind === 'date') {
+      const time = notation.time(parseDate(text), text, row, place);
+      if (time > now && hasShortYear(text)) onGuessedCentury(text, row);
+      return time / DATE_UNITS[column.unit];
+    }
     const bare = withoutSymbol(text, symbol);
     return column.kind === 'integer' && isHugeInteger(bare) ? Number.NaN : notation.number(bare, row, place);
   };
@@ -81,22 +87,26 @@ const EXPECTED = {
   date: 'a date',
 };
 
-/** Why a cell does not fit, and the options that would make it. */
+/** Why a cell does not fit, and the options that would make it. The first of them always does. */
 export function explainBadCell(
-  { name, kind }: Column,
+  column: Column,
   cell: unknown,
   canRetype: boolean,
 ): { expected: string; remedies: string[] } {
+  const { kind } = column;
+  const list = listOf(column);
+  const name = asArgument(list ?? column.name);
   const text = typeof cell === 'string' ? cell.trim() : '';
   const remedies = ['--bad-cells missing to read such cells as missing'];
-  if (plainCell(cell) === undefined) {
-    if (canRetype) remedies.push(`--ignore ${asArgument(name)}`);
-  } else if (canRetype) remedies.push(`--type ${asArgument(name)}=category`);
+  const canBeLabel = list === undefined && plainCell(cell) !== undefined;
+  if (canRetype) remedies.push(canBeLabel ? `--type ${name}=category` : `--ignore ${name}`);
   if (kind === 'date' && typeof parseDate(text) === 'object') {
-    return { expected: 'a date in the order of the others', remedies: ['--date-order', ...remedies] };
+    remedies.push('--date-order if the others were misread');
+    return { expected: 'a date in the order of the others', remedies };
   }
   if (kind === 'number' && /[.,]/.test(text) && isNumberText(text)) {
-    return { expected: 'a number with the decimal mark of the others', remedies: ['--decimal', ...remedies] };
+    remedies.push('--decimal if the others were misread');
+    return { expected: 'a number with the decimal mark of the others', remedies };
   }
   return { expected: EXPECTED[kind], remedies };
 }

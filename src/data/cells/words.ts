@@ -1,6 +1,6 @@
 /** Names, and the words with a meaning of their own in a cell. */
 
-/** Names are matched by this. */
+/** Names that are not spelt alike are matched by this. */
 export const keyOf = (name: string): string => name.trim().normalize().toLowerCase();
 
 export const numberedName = (place: number): string => `column${place + 1}`;
@@ -10,6 +10,12 @@ const MARKERS = new Set(['', '?', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'na
 
 export const missingMarkers = (own?: readonly string[]): ReadonlySet<string> =>
   own === undefined ? MARKERS : new Set(['', ...own.map((text) => text.trim())]);
+
+const PLACEHOLDER =
+  /^(?:[-‐‑‒–—―−.…*?_:/]{1,6}|#?n[./]?[ad]\.?|nan|nat|null|nil|none|\\N|missing|unknown|no data|not available)$/i;
+
+/** Among numbers or dates these stand for a missing value. Among labels they are labels. */
+export const isPlaceholder = (text: string): boolean => PLACEHOLDER.test(text);
 
 /** Infinities and a spreadsheet's errors. However common, they do not make numbers a category. */
 export const isFailedNumber = (text: string): boolean =>

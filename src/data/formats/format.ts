@@ -1,5 +1,6 @@
 import type { Dtype } from '../../runtime/dtype.js';
 import type { Source } from '../../runtime/source.js';
+import type { ColumnOptions } from '../cells/options.js';
 import type { RawRows } from '../cells/raw.js';
 import type { Matrix } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
@@ -31,6 +32,13 @@ export interface CellOptions {
   header?: boolean | undefined;
   /** Lines to pass over at the top. */
   skipLines?: number | undefined;
+  /** @internal The file holds a label for each row, and no flag could settle a doubt about its header. */
+  areLabels?: boolean | undefined;
+}
+
+export interface SplitOptions extends CellOptions, ColumnOptions {
+  /** Cells that all rows of a Parquet part share, and that its path holds in their place. */
+  partition?: ReadonlyMap<string, string | null> | undefined;
 }
 
 /** Whole rows of a file, still as bytes, with all that any thread needs to parse them. */
@@ -63,7 +71,7 @@ export interface Format {
   read?(source: Source, size: BatchSize): AsyncIterable<Matrix>;
   writer?: Writer;
   /** Cuts a file between its rows. Those that it had to parse on the way come as they are. */
-  split?(source: Source, options: CellOptions, work: FileWork): AsyncGenerator<Piece | RawRows>;
+  split?(source: Source, options: SplitOptions, work: FileWork): AsyncGenerator<Piece | RawRows>;
   /** Takes a piece of its own `split`. */
   parse?(piece: Piece): Promise<RawRows>;
   lineWriter?: LineWriter;

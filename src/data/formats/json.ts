@@ -1,9 +1,11 @@
 /** JSON and JSON Lines: records, or arrays of cells. */
 import { EforestError, messageOf } from '../../errors.js';
+import { withoutBareWords } from '../../runtime/json.js';
 import { grouped } from '../../wording.js';
 import { isHugeInteger } from '../cells/numbers.js';
 import { type RawRows, rawOfItems } from '../cells/raw.js';
 import { sliceRows, toNested } from '../rows/matrix.js';
+import { fieldValue, recordFieldsOf } from '../rows/table.js';
 import type { Format, Piece } from './format.js';
 import type { Sheet } from './sheet.js';
 import {
@@ -34,17 +36,30 @@ function parserOf({ Tokenizer, TokenParser }: Library, path: '$' | '$.*', onValu
   return { write: (text: string) => tokenizer.write(text), isEnded: () => parser.isEnded };
 }
 
-const invalid = (line: number, error: unknown, advice: string): EforestError =>
-  new EforestError(
-    'BAD_FORMAT',
-    `Line ${grouped(line)} is not valid JSON: ${messageOf(error).slice(0, 200).replace(/\.$/, '')}. ${advice}`.trim(),
-  );
+function invalid(line: number, text: string, error: unknown, advice: string): EforestError {
+  const cause =
+    withoutBareWords(text) === text
+      ? `${messageOf(error).slice(0, 200).replace(/\.$/, '')}. ${advice}`
+      : 'NaN and Infinity are not JSON, though Python writes them. Write null in their place: ' +
+        'use None for json.dumps, or to_json(orient="records") in pandas.';
+  return new EforestError('BAD_FORMAT', `Line ${grouped(line)} is not valid JSON: ${cause}`.trim());
+}
+
+/** By default pandas writes one object, which has an object for each column. */
+const adviceOnObject = (text: string): string =>
+  /^\s*\{\s*"[^"]*"\s*:\s*[{[]/.test(text) && !/\}\s*\n\{/.test(text)
+    ? 'This is one object. From pandas, write it with to_json(orient="records").'
+    : 'For one row on each line, give --input-format jsonl.';
 
 /** Written by hand, since an object would put a name such as "2024" before the others. */
 function rowWriter({ fields, cell, bare }: Sheet): (row: number) => string {
   if (bare) return (row) => JSON.stringify(toNested(sliceRows(bare, row, row + 1))[0]);
-  const keys = fields.map(({ name }) => `${JSON.stringify(name)}:`);
-  return (row) => `{${keys.map((key, c) => key + JSON.stringify(cell(row, c))).join(',')}}`;
+  const own = recordFieldsOf(fields);
+  const keys = own.map(({ name }) => `${JSON.stringify(name)}:`);
+  return (row) => {
+    const cellAt = (c: number) => cell(row, c);
+    return `{${own.map((field, f) => keys[f] + JSON.stringify(fieldValue(field, cellAt))).join(',')}}`;
+  };
 }
 
 export const json: Format = {
@@ -65,10 +80,7 @@ export const json: Format = {
     for await (const { bytes } of blocksOf(source, encoding)) {
       const text = bytes.toString();
       if (!hasBegun && /^\s*[^\s[]/.test(text)) {
-        throw new EforestError(
-          'BAD_FORMAT',
-          'Expected a JSON array of rows. For one row on each line, give --input-format jsonl.',
-        );
+        throw new EforestError('BAD_FORMAT', `Expected a JSON array of rows. ${adviceOnObject(text)}`);
       }
       hasBegun ||= text.trim() !== '';
       for (const part of text.split(/(?<=\n)/)) {
@@ -77,6 +89,7 @@ export const json: Format = {
         } catch (error) {
           throw invalid(
             line,
+            part,
             error,
             parser.isEnded() ? 'For one row on each line, give --input-format jsonl.' : '',
           );
@@ -123,7 +136,7 @@ function parseLine(library: Library, text: string, line: number): unknown {
     return item;
   } catch (error) {
     const isArray = line === 1 && text.trimStart()[0] === '[';
-    throw invalid(line, error, isArray ? 'For one array of rows, give --input-format json.' : '');
+    throw invalid(line, text, error, isArray ? 'For one array of rows, give --input-format json.' : '');
   }
 }
 

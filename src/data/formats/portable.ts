@@ -50,6 +50,6 @@ export async function stretchOf(
 }
 
 export const packIds = (ids: Ids, { begin, end }: Range): Uint8Array =>
-  serialize(ids.map(({ name, values }) => ({ name, values: values.slice(begin, end) })));
+  serialize(ids.map((id) => ({ ...id, values: id.values.slice(begin, end) })));
 
 export const unpackIds = (bytes: Uint8Array | undefined): Ids | undefined => bytes && deserialize(bytes);

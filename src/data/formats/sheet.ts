@@ -1,18 +1,27 @@
 /** Rows on their way out to a table format, whether they were a table, a matrix or records. */
 import { EforestError } from '../../errors.js';
 import { dtypeOf, isFloat } from '../../runtime/dtype.js';
-import { shown } from '../../wording.js';
+import { counted, shown } from '../../wording.js';
 import { shownNames } from '../cells/options.js';
-import { areRecords, type RawRows, rawOfItems } from '../cells/raw.js';
+import { areRecords, listLengthAt, type RawRows, rawOfItems } from '../cells/raw.js';
 import { plainCell } from '../cells/readers.js';
-import { keyOf, numberedName } from '../cells/words.js';
+import { numberedName } from '../cells/words.js';
 import { treeName } from '../infer/matrix-schemas.js';
-import { type Matrix, rowCount, toMatrix, widthOf } from '../rows/matrix.js';
+import {
+  checkShape,
+  isList,
+  type Matrix,
+  rowCount,
+  type StoredType,
+  toMatrix,
+  widthOf,
+} from '../rows/matrix.js';
 import { PendingRows } from '../rows/pending.js';
-import { type Cell, type Column, cellOf, Table } from '../rows/table.js';
+import { type Cell, type Column, cellOf, listColumns, Table } from '../rows/table.js';
 
 /** The kind of a record's field or of an identifier is not known. */
-export type Field = Column | { name: string; kind?: undefined };
+export type Field =
+  Column | { name: string; kind?: undefined; list?: string | undefined; stored?: StoredType | undefined };
 
 export interface Sheet {
   fields: readonly Field[];
@@ -32,15 +41,15 @@ export function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
     matrix instanceof Table
       ? matrix.columns
       : Array.from({ length: width }, (_, c) => ({ name: (isCodes ? treeName : numberedName)(c), kind }));
-  const keys = new Set(ids.map(({ name }) => keyOf(name)));
-  const clash = keys.size > 0 && columns.find(({ name }) => keys.has(keyOf(name)));
+  const idNames = new Set(ids.map(({ name }) => name));
+  const clash = idNames.size > 0 && columns.find(({ name }) => idNames.has(name));
   if (clash)
     throw new EforestError(
       'BAD_SHAPE',
       `An identifier and a column are both named ${shown(clash.name)}. Rename the identifier.`,
     );
   return {
-    fields: [...ids.map(({ name }) => ({ name })), ...columns],
+    fields: [...ids.map(({ name, stored }) => ({ name, stored })), ...columns],
     rows: rowCount(matrix),
     bare: matrix instanceof Table || ids.length > 0 ? undefined : matrix,
     source: { rows: matrix, isCodes },
@@ -69,16 +78,26 @@ function sheetOfPending(pending: PendingRows, isCodes: boolean): Sheet {
   };
 }
 
-function sheetOfRecords({ names = [], rows }: RawRows): Sheet {
+function sheetOfRecords(raw: RawRows): Sheet {
+  const { names = [], rows } = raw;
+  const fields = names.flatMap((list, place) => {
+    const length = listLengthAt(raw, place);
+    checkShape([1, length || 1]);
+    if (length === 0) return [{ name: list, place, item: 0, length }];
+    return listColumns(list, length, 'number').map(({ name }, item) => ({ name, list, place, item, length }));
+  });
   return {
-    fields: names.map((name) => ({ name })),
+    fields,
     rows: rows.length,
-    cell(row, c) {
-      const cell = plainCell(rows[row]![c]);
-      if (cell !== undefined) return cell;
+    cell(row, f) {
+      const { place, item, length } = fields[f]!;
+      const given = rows[row]![place];
+      const isWhole = length > 0 && isList(given) && given.length === length;
+      const cell = plainCell(isWhole ? given[item] : given);
+      if (cell === null || (cell !== undefined && isWhole === length > 0)) return cell;
       throw new EforestError(
         'BAD_VALUE',
-        `Row ${row}, column ${shown(names[c])}: expected a cell, but got ${shown(rows[row]![c])}.`,
+        `Row ${row}, column ${shown(names[place])}: expected ${length > 0 ? `a list of ${counted(length, 'cell')}` : 'a cell'}, but got ${shown(given)}.`,
       );
     },
   };

@@ -23,6 +23,12 @@ export function imageFormatOf(name: string): ImageFormat | undefined {
 export const shapeOf = ({ width, height, channels }: Frame): number[] =>
   channels === 1 ? [height, width] : [height, width, channels];
 
+const COLOURSPACES = { uint8: { 1: 'b-w', 3: 'srgb' }, uint16: { 1: 'grey16', 3: 'rgb16' } };
+
+/** By its name in sharp. */
+export const colourspaceOf = ({ channels }: Frame, dtype: 'uint8' | 'uint16'): string =>
+  COLOURSPACES[dtype][channels];
+
 /** Rows are height × width, with 1 or 3 channels last. A flat row is taken for a grey square if it can be one. */
 export function frameOf(rowShape: readonly number[]): Frame {
   const side = Math.sqrt(rowShape[0] ?? 0);

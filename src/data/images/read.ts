@@ -1,17 +1,17 @@
-/** PNG, JPEG and WebP files, and folders of them, as rows of bytes. */
-import { readdir, stat } from 'node:fs/promises';
-import { basename, join, sep } from 'node:path';
+/** PNG, JPEG and WebP files, and folders of them, as rows of 8 or 16 bits. */
+import { basename, join } from 'node:path';
 import { checkWhole, EforestError, messageOf, type OnWarning } from '../../errors.js';
 import { naming } from '../../runtime/files.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
 import type { BatchSize } from '../formats/format.js';
+import { isFolder, listFolder } from '../rows/folder.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
 import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
 import { defineImageTask, eachImage } from './each-image.js';
-import { FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
+import { colourspaceOf, FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
 
 export interface ImageOptions extends FileOptions {
   /** Stretches every image to this size. `true` stands for the size in the schema. */
@@ -28,22 +28,16 @@ interface ImageFile {
 /** Other files, such as notes and thumbnail caches, are passed over without a word. */
 const OTHER_IMAGE = /\.(?:gif|bmp|tiff?|hei[cf]|avif|jxl|jfif|svg|p[bgp]m|dng|dcm)$/i;
 
-const isFolder = (path: string): Promise<boolean> =>
-  stat(path).then(
-    (stats) => stats.isDirectory(),
-    () => false,
-  );
+/** White stays white. */
+const BYTE_TO_16_BITS = 0xffff / 0xff;
+
 const isImageName = (path: string): boolean => path.includes('.') && imageFormatOf(path) !== undefined;
 
 export const holdsImages = async (path: string): Promise<boolean> => isImageName(path) || isFolder(path);
 
-/** Hidden files are left out: macOS puts a "._" file, which is no image, beside each image. */
 async function listImages(path: string, options: ImageOptions): Promise<ImageFile[]> {
-  if (!(await isFolder(path))) return [{ path, name: basename(path) }];
-  const byName = new Intl.Collator('en', { numeric: true });
-  const visible = (await readdir(path, { recursive: true }))
-    .filter((name) => !name.split(sep).some((part) => part.startsWith('.')))
-    .sort((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
+  const visible = await listFolder(path);
+  if (visible === undefined) return [{ path, name: basename(path) }];
   const names = visible.filter(isImageName);
   const others = visible.filter((name) => OTHER_IMAGE.test(name));
   if (others.length > 0) {
@@ -51,7 +45,13 @@ async function listImages(path: string, options: ImageOptions): Promise<ImageFil
     warn(options, { code: 'SKIPPED_IMAGES', message });
   }
   if (names.length > 0) return names.map((name) => ({ path: join(path, name), name }));
-  throw naming(path, new EforestError('BAD_FORMAT', 'The folder holds no PNG, JPEG or WebP files.'));
+  throw naming(
+    path,
+    new EforestError(
+      'BAD_FORMAT',
+      'The folder holds no PNG, JPEG, WebP or Parquet files. For files of other formats, name each.',
+    ),
+  );
 }
 
 /** Names the file that fails. */
@@ -69,28 +69,42 @@ async function metadataOf(path: string) {
   return (await loadSharp())(path).metadata();
 }
 
-const findColour = defineImageTask(import.meta.url, 'findColour', async (hasColour: Uint8Array, path) => {
-  if ((await metadataOf(path).catch(refusing(path))).channels > 2) hasColour[0] = 1;
+/** Each is set to 1 if some image is so. */
+type Findings = Record<'hasColour' | 'isDeep', Uint8Array>;
+
+const surveyImage = defineImageTask(import.meta.url, 'surveyImage', async (found: Findings, path) => {
+  const { channels, depth } = await metadataOf(path).catch(refusing(path));
+  if (channels > 2) found.hasColour[0] = 1;
+  if (depth === 'ushort') found.isDeep[0] = 1;
 });
 
-/** The model's frame if there is one. Else the first image's size, in colour if any image is. */
+interface PixelFrame extends Frame {
+  dtype: 'uint8' | 'uint16';
+}
+
+/** The model's frame if there is one. Else the first image's size, in colour or of 16 bits if any image is. */
 async function chooseFrame(
   paths: readonly string[],
   { resize, schema }: ImageOptions,
   work: FileWork,
-): Promise<Frame> {
+): Promise<PixelFrame> {
   if (schema?.kind === 'table')
     throw new EforestError('BAD_SHAPE', 'The model is of a table, and cannot take images.');
   const asked = typeof resize === 'object' && {
     width: checkWhole('the width to resize to', resize.width, 1, MAX_COLUMNS),
     height: checkWhole('the height to resize to', resize.height, 1, MAX_COLUMNS),
   };
-  if (schema) return { ...frameOf(schema.shape), ...asked };
+  if (schema)
+    return { ...frameOf(schema.shape), ...asked, dtype: schema.dtype === 'uint16' ? 'uint16' : 'uint8' };
   if (resize === true) throw new EforestError('BAD_OPTION', 'Give --resize a size, such as 64x64.');
-  const hasColour = allocate('uint8', 1);
-  await eachImage(findColour, hasColour, paths, work);
+  const found = { hasColour: allocate('uint8', 1), isDeep: allocate('uint8', 1) };
+  await eachImage(surveyImage, found, paths, work);
   const size = asked || (await metadataOf(paths[0]!).catch(refusing(paths[0]!))).autoOrient;
-  const frame: Frame = { ...size, channels: hasColour[0] ? 3 : 1 };
+  const frame: PixelFrame = {
+    ...size,
+    channels: found.hasColour[0] ? 3 : 1,
+    dtype: found.isDeep[0] ? 'uint16' : 'uint8',
+  };
   if (product(shapeOf(frame)) <= MAX_COLUMNS) return frame;
   throw new EforestError(
     'LIMIT',
@@ -99,15 +113,18 @@ async function chooseFrame(
 }
 
 interface PixelsJob {
-  frame: Frame;
+  frame: PixelFrame;
   resize: boolean;
   hasModel: boolean;
-  data: Uint8Array;
+  data: Uint8Array | Uint16Array;
 }
 
-async function pixelsOf(path: string, { frame, resize, hasModel }: PixelsJob): Promise<Buffer> {
-  const image = (await loadSharp())(path, { autoOrient: true });
-  const { width, height } = (await image.metadata()).autoOrient;
+async function pixelsOf(path: string, { frame, resize, hasModel }: PixelsJob): Promise<PixelsJob['data']> {
+  const isDeep = frame.dtype === 'uint16';
+  // With a profile, sharp would move 16 bits into another gamut, and so change measured values.
+  const image = (await loadSharp())(path, { autoOrient: true, ignoreIcc: isDeep });
+  const { autoOrient, depth } = await image.metadata();
+  const { width, height } = autoOrient;
   if (resize) {
     image.resize(frame.width, frame.height, { fit: 'fill' });
   } else if (width !== frame.width || height !== frame.height) {
@@ -116,15 +133,18 @@ async function pixelsOf(path: string, { frame, resize, hasModel }: PixelsJob): P
       `Expected ${frame.width} × ${frame.height} pixels, but it has ${width} × ${height}. ${hasModel ? "--resize stretches images to the model's size" : '--resize WIDTHxHEIGHT makes all images one size'}.`,
     );
   }
-  return image
-    .flatten({ background: 'white' })
-    .toColourspace(frame.channels === 1 ? 'b-w' : 'srgb')
-    .raw()
-    .toBuffer();
+  image.flatten({ background: 'white' });
+  if (isDeep && depth === 'ushort') {
+    const bytes = await image.toColourspace(colourspaceOf(frame, 'uint16')).raw({ depth }).toBuffer();
+    return new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);
+  }
+  const bytes = await image.toColourspace(colourspaceOf(frame, 'uint8')).raw().toBuffer();
+  return isDeep ? Uint16Array.from(bytes, (byte) => byte * BYTE_TO_16_BITS) : bytes;
 }
 
 const readPixels = defineImageTask(import.meta.url, 'readPixels', async (job: PixelsJob, path, row) => {
-  copyBytes(await pixelsOf(path, job).catch(refusing(path)), job.data, row * product(shapeOf(job.frame)));
+  const pixels = await pixelsOf(path, job).catch(refusing(path));
+  copyBytes(pixels, job.data.subarray(row * product(shapeOf(job.frame))));
 });
 
 export async function* readImages(
@@ -140,12 +160,12 @@ export async function* readImages(
     options,
     work,
   );
-  const rowBytes = product(shapeOf(frame));
+  const rowBytes = product(shapeOf(frame)) * (frame.dtype === 'uint16' ? 2 : 1);
   const batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / rowBytes), files.length));
   for (let first = 0; first < files.length; first += batchRows) {
     const batch = files.slice(first, first + batchRows);
     const shape = checkShape([batch.length, ...shapeOf(frame)]);
-    const data = allocate('uint8', product(shape));
+    const data = allocate(frame.dtype, product(shape));
     const job = { frame, resize: Boolean(options.resize), hasModel: options.schema !== undefined, data };
     await eachImage(
       readPixels,

@@ -1,5 +1,5 @@
-/** Rows of bytes as image files. */
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+/** Rows of 8 or 16 bits as image files. */
+import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { EforestError } from '../../errors.js';
 import { dtypeOf } from '../../runtime/dtype.js';
@@ -11,34 +11,37 @@ import { type Matrix, rowCount, sliceRows, toMatrix } from '../rows/matrix.js';
 import { Table } from '../rows/table.js';
 import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
 import { defineImageTask, eachImage } from './each-image.js';
-import { FILE_ID, frameOf, type ImageFormat, imageFormatOf, loadSharp } from './frame.js';
+import { colourspaceOf, FILE_ID, frameOf, type ImageFormat, imageFormatOf, loadSharp } from './frame.js';
 
 /** As near to the decoded pixels as each format allows. */
 const SETTINGS = { png: {}, jpeg: { quality: 100, chromaSubsampling: '4:4:4' }, webp: { lossless: true } };
 
-function toImages(rows: RowsInput): Matrix {
+function toImages(rows: RowsInput, format: ImageFormat): Matrix {
   const batch = rows instanceof Table ? undefined : toMatrix(rows);
-  if (batch && dtypeOf(batch.data) === 'uint8') return batch;
+  const dtype = batch && dtypeOf(batch.data);
+  if (dtype === 'uint8' || (dtype === 'uint16' && format === 'png')) return batch!;
   throw new EforestError(
     'UNKNOWN_FORMAT',
-    'Only rows of uint8 can be written as images. Write .npy or .csv instead.',
+    'Only rows of uint8 can be written as images, and those of uint16 as PNG. Write .npy or .csv instead.',
   );
 }
 
 export async function encodeImage(batch: Matrix, row: number, format: ImageFormat): Promise<Buffer> {
   const raw = frameOf(batch.shape.slice(1));
-  const pixels = Buffer.from(sliceRows(batch, row, row + 1).data as Uint8Array);
-  const image = (await loadSharp())(pixels, { raw }).toColourspace(raw.channels === 1 ? 'b-w' : 'srgb');
+  const pixels = (sliceRows(batch, row, row + 1).data as Uint8Array | Uint16Array).slice();
+  const space = colourspaceOf(raw, pixels instanceof Uint16Array ? 'uint16' : 'uint8');
+  const image = (await loadSharp())(pixels, { raw }).toColourspace(space);
   return image.toFormat(format, SETTINGS[format]).toBuffer();
 }
 
+const IMAGE_EXTENSION = /\.(?:png|jpe?g|webp)$/i;
+
 /** The name that an image was read under, kept inside the folder, or else its row's number. */
-function fileName(id: unknown, row: number, format: ImageFormat): string {
+function sourceName(id: unknown, row: number): string {
   const parts = String(id ?? '')
     .split(/[/\\]/)
     .filter((part) => !/^\.*$/.test(part));
-  const name = parts.join('/').replace(/\.(png|jpe?g|webp)$/i, '');
-  return `${name || String(row).padStart(6, '0')}.${format}`;
+  return parts.join('/') || String(row).padStart(6, '0');
 }
 
 const sameName = (row: number, name: string): EforestError =>
@@ -60,16 +63,36 @@ const writeImage = defineImageTask(import.meta.url, 'writeImage', async (job: Fo
   });
 });
 
-/** Two of one name are refused here, since on the pool either might be written first. */
-function namesOf(batch: Matrix, firstRow: number, format: ImageFormat): string[] {
-  const ids = batch.ids?.find(({ name }) => name === FILE_ID)?.values;
-  const names = new Set<string>();
-  for (let row = 0; row < rowCount(batch); row++) {
-    const name = fileName(ids?.[row], firstRow + row, format);
-    if (names.has(name)) throw sameName(firstRow + row, name);
-    names.add(name);
+/** Gives each image its source's name with the format's extension. Beside a.png, a.jpg becomes a.jpg.png. */
+class FileNames {
+  readonly #extension: string;
+  /** By the name that it would rather have, the source that first asked for each. */
+  readonly #firstSources = new Map<string, string>();
+  readonly #taken = new Set<string>();
+  /** To be made in this order, once all files are written. */
+  readonly renames = new Map<string, string>();
+
+  constructor(format: ImageFormat) {
+    this.#extension = `.${format}`;
   }
-  return [...names];
+
+  /** Two of one name are refused here, since on the pool either might be written first. */
+  add(id: unknown, row: number): string {
+    const source = sourceName(id, row);
+    const short = source.replace(IMAGE_EXTENSION, '') + this.#extension;
+    const first = this.#firstSources.get(short);
+    const name = first === undefined ? short : source + this.#extension;
+    if (first === source || this.#taken.has(name)) throw sameName(row, short);
+    this.#taken.add(name);
+    if (first === undefined) this.#firstSources.set(short, source);
+    else if (source === short) {
+      // This one has the name by right, so the first gives it up.
+      if (this.#taken.has(first + this.#extension)) throw sameName(row, first + this.#extension);
+      this.#taken.add(first + this.#extension);
+      this.renames.set(short, first + this.#extension).set(name, short);
+    }
+    return name;
+  }
 }
 
 async function writeFolder(
@@ -82,15 +105,20 @@ async function writeFolder(
     throw new EforestError('FILE', `${path}: The folder is not empty, so it is not replaced.`);
   }
   await writeFolderWhole(path, async (folder) => {
+    const fileNames = new FileNames(format);
     let firstRow = 0;
     for await (const rows of batches) {
-      const images = toImages(rows);
-      const names = namesOf(images, firstRow, format);
+      const images = toImages(rows, format);
+      const ids = images.ids?.find(({ name }) => name === FILE_ID)?.values;
+      const names = Array.from({ length: rowCount(images) }, (_, row) =>
+        fileNames.add(ids?.[row], firstRow + row),
+      );
       for (const inner of new Set(names.map(dirname))) await mkdir(join(folder, inner), { recursive: true });
       const batch = { data: share(images.data), shape: images.shape };
       await eachImage(writeImage, { path, folder, format, batch, firstRow }, names, work);
       firstRow += names.length;
     }
+    for (const [from, to] of fileNames.renames) await rename(join(folder, from), join(folder, to));
   });
 }
 
@@ -101,7 +129,7 @@ async function writeOne(path: string, batches: AsyncIterable<RowsInput>, format:
   );
   let image: Buffer | undefined;
   for await (const rows of batches) {
-    const batch = toImages(rows);
+    const batch = toImages(rows, format);
     if (rowCount(batch) + (image ? 1 : 0) > 1) throw refusal;
     if (rowCount(batch) === 1) image = await encodeImage(batch, 0, format);
   }

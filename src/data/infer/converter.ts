@@ -1,16 +1,17 @@
 /** Turns raw rows into the numbers that a table of some schema holds. */
 import { EforestError } from '../../errors.js';
 import { allocate } from '../../runtime/memory.js';
-import { shown } from '../../wording.js';
+import { counted, shown } from '../../wording.js';
 import { symbolsOf } from '../cells/amounts.js';
 import { Notation, type Settled } from '../cells/notation.js';
-import { type ColumnOptions, listed, typesByKey } from '../cells/options.js';
+import { type ColumnOptions, listed, rolesOf } from '../cells/options.js';
 import { asWritten, isEmpty, placeOf, type RawRows, wholeOf } from '../cells/raw.js';
 import { type CellReader, explainBadCell, labelReader, plainCell, valueReader } from '../cells/readers.js';
-import { keyOf, missingMarkers } from '../cells/words.js';
+import { isPlaceholder, missingMarkers } from '../cells/words.js';
+import { isList, type StoredType } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
-import type { Cell, Table } from '../rows/table.js';
-import { type FileNotes, mergeNotes, reportNotes } from './file-notes.js';
+import { type Cell, listOf, type Table } from '../rows/table.js';
+import { type Doubt, type FileNotes, mergeNotes, reportNotes } from './file-notes.js';
 import { lackOf, type Match, matchColumns } from './match.js';
 import { TableTexts } from './table-texts.js';
 
@@ -35,11 +36,15 @@ export class Converter {
   rows = 0;
   notes: FileNotes | undefined;
   readonly texts: TableTexts;
+  /** By identifier, its type in the file. Only rows that can tell give it. */
+  readonly idTypes = new Map<string, StoredType | undefined>();
   readonly notation: Notation;
   readonly #conversion: Conversion;
   readonly #data: Float64Array;
   readonly #missing: readonly string[] | undefined;
   #readers: CellReader[] | undefined;
+  /** The rows at hand. */
+  #raw!: RawRows;
 
   /** `settled` is what the file's earlier rows have settled. */
   constructor(conversion: Conversion, data: Float64Array, settled?: Settled) {
@@ -53,26 +58,45 @@ export class Converter {
 
   add(raw: RawRows, begin = 0, end = raw.rows.length): void {
     if (isEmpty(raw)) return;
-    const { places, ids } = this.#match(raw);
+    this.#raw = raw;
+    const { places, listLengths, ids } = this.#match(raw);
     this.#readers ??= this.#readersFor(raw);
-    const [readers, data] = [this.#readers, this.#data];
+    const data = this.#data;
     // Plain digits can skip their column's reader.
     const quick = this.#conversion.schema.columns.map(
       ({ kind }) => this.#missing === undefined && (kind === 'number' || kind === 'integer'),
     );
     const isDelimited = raw.delimiter !== undefined;
-    const read = (cell: unknown, row: number, c: number): number =>
-      readers[c]!(cell, row) ?? this.#badCell(raw, row, c, cell);
     const idValues = ids.map(({ name }) => this.texts.idValues(name, this.rows));
     for (let row = begin, at = this.rows * places.length; row < end; row++, this.rows++) {
       const cells = raw.rows[row]!;
       for (let c = 0; c < places.length; c++) {
         const cell = cells[places[c]!];
+        const length = listLengths[c]!;
+        if (length > 0) {
+          this.#readList(cell, row, c, data.subarray(at, at + length));
+          at += length;
+          c += length - 1;
+          continue;
+        }
         const whole = quick[c] ? wholeOf(cell, isDelimited) : -1;
-        data[at++] = whole >= 0 ? whole : read(asWritten(cell, isDelimited), row, c);
+        data[at++] = whole >= 0 ? whole : this.#read(asWritten(cell, isDelimited), row, c);
       }
       for (let i = 0; i < ids.length; i++) idValues[i]!.push(identifierAt(raw, row, ids[i]!));
     }
+  }
+
+  #read(cell: unknown, row: number, c: number): number {
+    return this.#readers![c]!(cell, row) ?? this.#misfit(cell, row, c);
+  }
+
+  #readList(cell: unknown, row: number, c: number, items: Float64Array): void {
+    if (isList(cell) && cell.length === items.length) {
+      for (let i = 0; i < items.length; i++) items[i] = this.#read(cell[i], row, c + i);
+      return;
+    }
+    if (plainCell(cell) !== null) this.#misfit(cell, row, c, `a list of ${counted(items.length, 'number')}`);
+    items.fill(Number.NaN);
   }
 
   #readersFor({ delimiter }: RawRows): CellReader[] {
@@ -80,7 +104,7 @@ export class Converter {
     const markers = missingMarkers(this.#missing);
     // A format that has null needs no marker, so there "NA" is a label.
     const labelMarkers = guessed && !delimiter ? missingMarkers(this.#missing ?? []) : markers;
-    const types = guessed ? typesByKey(options) : undefined;
+    const types = guessed ? rolesOf(options, schema.origin.names).types : undefined;
     const symbols = symbolsOf(schema.origin);
     return schema.columns.map((column, place) => {
       const labels = this.texts.labels[place];
@@ -89,9 +113,10 @@ export class Converter {
         place,
         notation: this.notation,
         markers,
-        wholeOnly: types?.get(keyOf(column.name)) === 'integer',
+        wholeOnly: types?.get(listOf(column) ?? column.name) === 'integer',
         truthIsNumber: schema.origin.truthIsNumber,
         symbol: symbols.get(column.name),
+        onGuessedCentury: (text, row) => this.#doubt('GUESSED_CENTURY', text, row, place),
       });
     });
   }
@@ -103,35 +128,51 @@ export class Converter {
     const absent = [...match.places.keys()].filter((c) => match.places[c]! < 0);
     if (absent.length > 0 && !sparse)
       throw lackOf(
-        absent.map((c) => schema.columns[c]!.name),
+        absent.map((c) => schema.columns[c]!),
         raw,
       );
     const latest =
       raw.rows.length > 0
         ? { names: absent.length > 0 ? names : undefined, sparse, delimiter, totalRow: totalRowOf(raw) }
         : undefined;
-    this.notes = mergeNotes(this.notes, { absent, extra: match.extra, bad: new Map(), latest });
+    this.notes = mergeNotes(this.notes, { absent, extra: match.extra, doubts: new Map(), latest });
+    if (raw.stored || delimiter || sparse)
+      for (const { name, place } of match.ids) this.idTypes.set(name, raw.stored?.[place]);
     this.notation.moveTo(raw, match.places);
     return match;
   }
 
-  #badCell(raw: RawRows, row: number, c: number, cell: unknown): number {
+  #doubt(code: Doubt['code'], cell: unknown, row: number, column: number): void {
+    const { doubts } = this.notes!;
+    // A list gets one warning, and not one for each item.
+    const key = `${code} ${listOf(this.#conversion.schema.columns[column]!) ?? column}`;
+    const doubt = doubts.get(key);
+    if (doubt !== undefined) return void doubt.count++;
+    const example = `${shownCell(cell)} (${placeOf(this.#raw, row).toLowerCase()})`;
+    doubts.set(key, { code, column, count: 1, text: typeof cell === 'string' ? cell.trim() : '', example });
+  }
+
+  /** A cell that does not fit its column is missing, or an error. */
+  #misfit(cell: unknown, row: number, c: number, expectedList?: string): number {
     const { schema, options, guessed } = this.#conversion;
-    const { bad } = this.notes!;
-    const column = schema.columns[c]!;
-    const got = shown(typeof cell === 'string' ? cell.trim() : (plainCell(cell) ?? cell));
-    if (options.badCells === 'missing') {
-      const entry = bad.get(c) ?? { count: 0, example: `${got} (${placeOf(raw, row).toLowerCase()})` };
-      entry.count++;
-      bad.set(c, entry);
+    const standsIn = typeof cell === 'string' && isPlaceholder(cell.trim());
+    if (standsIn || options.badCells === 'missing') {
+      this.#doubt(standsIn ? 'PLACEHOLDERS' : 'BAD_CELLS', cell, row, c);
       return Number.NaN;
     }
+    const column = schema.columns[c]!;
     const { expected, remedies } = explainBadCell(column, cell, guessed);
+    const name = expectedList ? listOf(column) : column.name;
     throw new EforestError(
       'BAD_VALUE',
-      `${placeOf(raw, row)}, column ${shown(column.name)}: expected ${expected}, but got ${got}. Mend it, or give ${remedies.join(', or ')}.`,
+      `${placeOf(this.#raw, row)}, column ${shown(name)}: expected ${expectedList ?? expected}, but got ${shownCell(cell)}. Mend it, or give ${remedies.join(', or ')}.`,
     );
   }
+}
+
+function shownCell(cell: unknown): string {
+  if (isList(cell)) return `an array of ${counted(cell.length, 'value')}`;
+  return shown(typeof cell === 'string' ? cell.trim() : (plainCell(cell) ?? cell));
 }
 
 function identifierAt(raw: RawRows, row: number, { name, place }: Match['ids'][number]): Cell {

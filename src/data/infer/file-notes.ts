@@ -1,17 +1,40 @@
 /** What converting a file's rows turns up, to be reported once at its end. */
+import type { WarningCode } from '../../errors.js';
 import { counted, shown } from '../../wording.js';
-import { type ColumnOptions, shownNames, warn } from '../cells/options.js';
+import { asArgument, type ColumnOptions, shownNames, warn } from '../cells/options.js';
 import type { RawRows } from '../cells/raw.js';
 import type { TableSchema } from '../rows/schema.js';
+import { listOf } from '../rows/table.js';
 import { lackOf } from './match.js';
+
+/** Cells of one column that were read, but perhaps not as they were meant. */
+export interface Doubt {
+  code: keyof typeof DOUBTS;
+  column: number;
+  count: number;
+  /** The first of them, and the same with its place, as messages show it. */
+  text: string;
+  example: string;
+}
+
+type Wording = (doubt: { count: number; text: string; example: string }) => string;
+
+const DOUBTS = {
+  BAD_CELLS: ({ count, example }) => `read ${counted(count, 'bad cell')} as missing, such as ${example}.`,
+  PLACEHOLDERS: ({ count, text, example }) =>
+    `read ${counted(count, 'placeholder')} as missing, such as ${example}. Give --missing ${asArgument(text)} to say that this is meant.`,
+  GUESSED_CENTURY: ({ count, example }) =>
+    `the century was guessed, and ${counted(count, 'date lies', 'dates lie')} in the future, such as ${example}. ` +
+    'Years of two digits are read as 1969 to 2068. Write all four digits.',
+} satisfies Partial<Record<WarningCode, Wording>>;
 
 /** Plain data, which a worker can send. */
 export interface FileNotes {
   /** The schema's columns that no record had. */
   absent: number[];
   extra: string[];
-  /** By column. */
-  bad: Map<number, { count: number; example: string }>;
+  /** By code and column. */
+  doubts: Map<string, Doubt>;
   /** Of the last rows, if there were any. They keep their names only while a column is absent. */
   latest: (Pick<RawRows, 'names' | 'sparse' | 'delimiter'> & { totalRow: string | undefined }) | undefined;
 }
@@ -28,9 +51,9 @@ export function mergeNotes(
   const stillAbsent = new Set(later.absent);
   notes.absent = notes.absent.filter((c) => stillAbsent.has(c));
   notes.extra = [...new Set([...notes.extra, ...later.extra])].slice(0, MOST_EXTRA_NAMES);
-  for (const [c, { count, example }] of later.bad) {
-    const before = notes.bad.get(c);
-    notes.bad.set(c, { count: count + (before?.count ?? 0), example: before?.example ?? example });
+  for (const [key, doubt] of later.doubts) {
+    const before = notes.doubts.get(key);
+    notes.doubts.set(key, before ? { ...before, count: before.count + doubt.count } : doubt);
   }
   notes.latest = later.latest ?? notes.latest;
   return notes;
@@ -42,10 +65,10 @@ export function reportNotes(
   options: ColumnOptions,
 ): void {
   if (notes === undefined) return;
-  const { absent, bad, latest } = notes;
+  const { absent, doubts, latest } = notes;
   if (absent.length > 0)
     throw lackOf(
-      absent.map((c) => columns[c]!.name),
+      absent.map((c) => columns[c]!),
       latest ?? {},
     );
   const extra = notes.extra.slice(0, MOST_EXTRA_NAMES);
@@ -53,9 +76,10 @@ export function reportNotes(
     const message = `Left out ${counted(extra.length, 'column')} that the model does not have: ${shownNames(extra)}.`;
     warn(options, { code: 'EXTRA_COLUMNS', message });
   }
-  for (const [c, { count, example }] of bad) {
-    const message = `Column ${shown(columns[c]!.name)}: read ${counted(count, 'bad cell')} as missing, such as ${example}.`;
-    warn(options, { code: 'BAD_CELLS', message });
+  for (const doubt of doubts.values()) {
+    const column = columns[doubt.column]!;
+    const message = `Column ${shown(listOf(column) ?? column.name)}: ${DOUBTS[doubt.code](doubt)}`;
+    warn(options, { code: doubt.code, message });
   }
   if (latest?.totalRow) warn(options, { code: 'TOTAL_ROW', message: latest.totalRow });
 }

@@ -2,10 +2,9 @@
 
 import { concatenate } from '../../runtime/memory.js';
 import { rankLabels } from '../cells/labels.js';
-import { type ColumnOptions, typesByKey } from '../cells/options.js';
+import { type ColumnOptions, rolesOf } from '../cells/options.js';
 import type { RawRows } from '../cells/raw.js';
-import { keyOf } from '../cells/words.js';
-import { type Column, Table } from '../rows/table.js';
+import { type Column, listOf, Table } from '../rows/table.js';
 import { convertTable } from './converter.js';
 import { scanRows, TableScan } from './table-scan.js';
 
@@ -73,10 +72,10 @@ export function rankCategories(table: Table, isBorrowed = false): Table {
 
 /** Settles what only the converted cells tell: the order of labels, and whether 1,234 was whole. */
 export function finishGuess(table: Table, options: ColumnOptions): Table {
-  const types = typesByKey(options);
+  const { types } = rolesOf(options, table.origin!.names);
   const columns = table.columns.map(
     (column, c): Column =>
-      column.kind === 'number' && !types.has(keyOf(column.name)) && isWhole(table, c)
+      column.kind === 'number' && listOf(column) === undefined && !types.has(column.name) && isWhole(table, c)
         ? { name: column.name, kind: 'integer' }
         : column,
   );

@@ -1,14 +1,38 @@
 /** Points out training columns that are probably not meant as they were read. */
+import type { Warning } from '../../errors.js';
 import { grouped, shown } from '../../wording.js';
-import { asArgument, type ColumnOptions, typesByKey, warn } from '../cells/options.js';
-import { keyOf } from '../cells/words.js';
-import type { Table } from '../rows/table.js';
+import { formOf, shareOf } from '../cells/forms.js';
+import { asArgument, type ColumnOptions, rolesOf, warn } from '../cells/options.js';
+import { listOf, type Table } from '../rows/table.js';
 
 /** With fewer rows, distinct values are no surprise. */
 const LEAST_ROWS = 20;
 const DISTINCT_SHARE = 0.95;
-const AMOUNT =
-  /^(?:[-+]?\p{Sc} ?-?\d[\d.,]*|\(\p{Sc}?\d[\d.,]*\)|[-+]?\d[\d.,]*(?:-| ?[%\p{Sc}]| [\p{L}°/]{1,4}))$/u;
+/** Fewer, such as 2, 4 and "more", serve the trees as well as numbers would. */
+const LEAST_LABELS = 5;
+/** The most frequent labels speak for the rest. */
+const SAMPLE_LABELS = 1000;
+
+const WITH_UNIT =
+  /^(?:[-+]?\p{Sc} ?-?\d[\d.,]*[kKMB]?|[<>≤≥~] ?-?\d[\d.,]*|[-+]?\d[\d.,]*(?:[-*]| ?[%\p{Sc}]| ?[\p{L}°/]{1,4}))$/u;
+const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}';
+/** Quarters, weeks, times of day, and days or months in forms that are not read. */
+const LIKE_DATE = [
+  String.raw`^\d{4}[- ]?[QW]\d\d?$|^Q\d[- /]?\d{4}$`,
+  String.raw`(?:^| )\d\d?:\d\d\b`,
+  String.raw`^\d{1,4}([-/])\d\d?\1\d{1,4}\b`,
+  String.raw`^\d\d?\.?[- ]\p{L}{3,9}\.?[- ]\d{4}$`,
+  String.raw`^${MONTH}[- ]\d\d?$|^\d\d?[- ]${MONTH}$`,
+].map((source) => new RegExp(source, 'iu'));
+const SEPARATORS = ['\t', ';', ',', '|', '^', '~', ':', '\x01', ' '];
+
+interface Category {
+  name: string;
+  labels: readonly string[];
+  sample: readonly string[];
+}
+
+const keepAsLabels = (name: string): string => `--type ${asArgument(name)}=category`;
 
 const isNamedAsId = (name: string): boolean =>
   /(?:^|[\W_])(?:id|key|index|uuid)$/i.test(name) || /[a-z]I[dD]$/.test(name);
@@ -33,29 +57,92 @@ function countPresent({ data, shape: [, width] }: Table, column: number): number
   return count;
 }
 
-export function giveHints(table: Table, options: ColumnOptions): void {
+function identifierHint(table: Table, c: number): Warning | undefined {
   const [rows] = table.shape;
-  const types = typesByKey(options);
+  const column = table.columns[c]!;
+  const { name } = column;
+  const labels = column.kind === 'category' ? column.labels.length : 0;
+  // Notes are left blank in most rows.
+  const cells = labels >= DISTINCT_SHARE * LEAST_ROWS ? countPresent(table, c) : rows;
+  if (cells < LEAST_ROWS) return undefined;
+  if (column.kind === 'integer' ? !isSerial(table, c, name) : labels < DISTINCT_SHARE * cells)
+    return undefined;
+  const message =
+    `Column ${shown(name)} looks like an identifier${labels > 0 ? ' or free text' : ''}: it has ${grouped(labels || rows)} different values in ` +
+    `${grouped(cells)} cells. Give --id ${asArgument(name)} to carry it along outside the model, or --ignore ${asArgument(name)}.`;
+  return { code: 'LOOKS_LIKE_ID', message };
+}
+
+function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning | undefined {
+  if (origin?.delimiter === undefined || origin.names.length > 1) return undefined;
+  const separator = SEPARATORS.find((mark) => shareOf(sample, (label) => label.includes(mark)) > 0.5);
+  if (separator === undefined) return undefined;
+  const delimiter = { ' ': 'spaces', '\t': 'tab' }[separator] ?? asArgument(separator);
+  const message =
+    `The table is read as one column, with cells such as ${shown(sample[0])}. ` +
+    `Give --delimiter ${delimiter} if it has several, or else ${keepAsLabels(name)}.`;
+  return { code: 'ONE_COLUMN', message };
+}
+
+function valuesHint({ name, labels, sample }: Category): Warning | undefined {
+  if (labels.length < LEAST_LABELS) return undefined;
+  const hint = (cause: string, remedy: string): Warning => ({
+    code: 'NUMBERS_AS_TEXT',
+    message: `Column ${shown(name)} is read as a category, ${cause}. ${remedy}, or give ${keepAsLabels(name)} to keep them as labels.`,
+  });
+  const withUnits = sample.filter((label) => WITH_UNIT.test(label));
+  if (withUnits.length > sample.length / 4)
+    return hint(`because of cells such as ${shown(withUnits[0])}`, 'Write them as plain numbers in one unit');
+  for (const kind of ['number', 'date']) {
+    const others = sample.filter((label) => formOf(label) !== kind);
+    if (2 * others.length >= sample.length) continue;
+    const retype = `Give --type ${asArgument(name)}=${kind}`;
+    return others.length === 0
+      ? hint(`though its labels are ${kind}s, such as ${shown(sample[0])}`, `${retype} to read them so`)
+      : hint(
+          `though most of its labels are ${kind}s, because of cells such as ${shown(others[0])}`,
+          `${retype} --bad-cells missing to read such cells as missing`,
+        );
+  }
+  const dates = sample.filter((label) => LIKE_DATE.some((form) => form.test(label)));
+  if (2 * dates.length <= sample.length) return undefined;
+  return hint(`because of dates or times such as ${shown(dates[0])}`, 'Write them as 2024-03-25 14:30');
+}
+
+function spellingsHint({ name, labels }: Category): Warning | undefined {
+  const byKey = new Map<string, string>();
+  for (const label of labels) {
+    const key = label.toLowerCase().replace(/(?<=[^.])\.$/, '');
+    const first = byKey.get(key);
+    byKey.set(key, label);
+    if (first === undefined) continue;
+    const message =
+      `Column ${shown(name)} has labels that differ only in letter case or a full stop, such as ${shown(first)} and ${shown(label)}. ` +
+      `They count as different. Spell them alike, or give ${keepAsLabels(name)} if that is meant.`;
+    return { code: 'SIMILAR_LABELS', message };
+  }
+  return undefined;
+}
+
+function hintOn(table: Table, c: number): Warning | undefined {
+  const column = table.columns[c]!;
+  if (column.kind !== 'category') return identifierHint(table, c);
+  const category = { ...column, sample: column.labels.slice(0, SAMPLE_LABELS) };
+  // Digits that were too many for a number, or have zeros before them, more often name a row than measure it.
+  const areDigits = category.sample.every((label) => /^\d+$/.test(label));
+  return (
+    oneColumnHint(category, table) ??
+    (areDigits
+      ? (identifierHint(table, c) ?? valuesHint(category))
+      : (valuesHint(category) ?? identifierHint(table, c) ?? spellingsHint(category)))
+  );
+}
+
+/** A column whose kind was asked for gets none. */
+export function giveHints(table: Table, options: ColumnOptions): void {
+  const { types } = rolesOf(options, table.origin!.names);
   for (const [c, column] of table.columns.entries()) {
-    const { name } = column;
-    if (types.has(keyOf(name))) continue;
-    const labels = column.kind === 'category' ? column.labels : [];
-    // Notes are left blank in most rows.
-    const cells = labels.length >= DISTINCT_SHARE * LEAST_ROWS ? countPresent(table, c) : rows;
-    const amounts = labels.filter((label) => AMOUNT.test(label));
-    if (labels.length > 4 && amounts.length > labels.length / 4) {
-      const message =
-        `Column ${shown(name)} is read as a category, because of cells such as ${shown(amounts[0])}. ` +
-        `Write them as plain numbers in one unit, or give --type ${asArgument(name)}=category to keep them as labels.`;
-      warn(options, { code: 'NUMBERS_AS_TEXT', message });
-    } else if (
-      cells >= LEAST_ROWS &&
-      (column.kind === 'integer' ? isSerial(table, c, name) : labels.length >= DISTINCT_SHARE * cells)
-    ) {
-      const message =
-        `Column ${shown(name)} looks like an identifier${labels.length > 0 ? ' or free text' : ''}: it has ${grouped(labels.length || rows)} different values in ` +
-        `${grouped(cells)} cells. Give --id ${asArgument(name)} to carry it along outside the model, or --ignore ${asArgument(name)}.`;
-      warn(options, { code: 'LOOKS_LIKE_ID', message });
-    }
+    const hint = types.has(column.name) || listOf(column) !== undefined ? undefined : hintOn(table, c);
+    if (hint) warn(options, hint);
   }
 }

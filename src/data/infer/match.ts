@@ -1,14 +1,18 @@
 /** Finds a schema's columns among those of a file. */
 import { EforestError } from '../../errors.js';
 import { counted, grouped } from '../../wording.js';
+import { findName, placesOf } from '../cells/names.js';
 import { type ColumnOptions, listed, shownNames } from '../cells/options.js';
 import { isBlank, placeOf, type RawRows } from '../cells/raw.js';
 import { keyOf, numberedName } from '../cells/words.js';
 import type { TableSchema } from '../rows/schema.js';
+import { type Column, recordFieldsOf } from '../rows/table.js';
 
 export interface Match {
   /** Where each of the schema's columns lies, or -1. */
   places: number[];
+  /** Above 0 for the first column of a list that comes as one cell. */
+  listLengths: Uint32Array;
   ids: { name: string; place: number }[];
   extra: string[];
 }
@@ -16,12 +20,14 @@ export interface Match {
 const isEmptyAt = (raw: RawRows, place: number): boolean => raw.rows.every((cells) => isBlank(cells[place]));
 
 /** Rows without names are laid out as the training file, as that without its target, or as the model. */
-function namesByPosition(raw: RawRows, { origin, columns, target }: TableSchema): readonly string[] {
-  const layouts = [
-    origin.names,
-    origin.names.filter((name) => name !== target),
-    columns.map(({ name }) => name),
-  ];
+export const layoutsOf = ({ origin, columns, target }: TableSchema): (readonly string[])[] => [
+  origin.names,
+  origin.names.filter((name) => name !== target),
+  columns.map(({ name }) => name),
+];
+
+function namesByPosition(raw: RawRows, schema: TableSchema): readonly string[] {
+  const layouts = layoutsOf(schema);
   const fitting = (width: number) => layouts.find((names) => names.length === width);
   const endsInDelimiter = (): boolean => raw.delimiter !== undefined && isEmptyAt(raw, raw.width - 1);
   const names = fitting(raw.width) ?? (endsInDelimiter() ? fitting(raw.width - 1) : undefined);
@@ -33,40 +39,55 @@ function namesByPosition(raw: RawRows, { origin, columns, target }: TableSchema)
   );
 }
 
-export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnOptions): Match {
-  const placesOf = (names: readonly string[]) => new Map(names.map((name, place) => [keyOf(name), place]));
-  let names = raw.names?.map((name, place) => name || numberedName(place)) ?? namesByPosition(raw, schema);
-  let byKey = placesOf(names);
+function namesIn(raw: RawRows, schema: TableSchema): readonly string[] {
+  const names = raw.names?.map((name, place) => name || numberedName(place));
+  if (names === undefined) return namesByPosition(raw, schema);
+  if (schema.origin.hasHeader || raw.sparse) return names;
   // The made-up names of a training file without a header say nothing about a later file's own.
-  if (!schema.origin.hasHeader && !raw.sparse && !schema.columns.some(({ name }) => byKey.has(keyOf(name)))) {
-    names = namesByPosition(raw, schema);
-    byKey = placesOf(names);
+  const keys = new Set(names.map(keyOf));
+  return schema.columns.some(({ name }) => keys.has(keyOf(name))) ? names : namesByPosition(raw, schema);
+}
+
+export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnOptions): Match {
+  const { columns, origin } = schema;
+  const names = namesIn(raw, schema);
+  const known = [...new Set([...columns.map(({ name }) => name), ...schema.ids, ...origin.names])];
+  const found = placesOf(known, names);
+  const placeOfKnown = (name: string): number => found[known.indexOf(name)] ?? -1;
+  const places = found.slice(0, columns.length);
+  const listLengths = new Uint32Array(columns.length);
+  for (const { name, first, length } of places.includes(-1) ? recordFieldsOf(columns) : []) {
+    if (length === undefined || placeOfKnown(name) < 0) continue;
+    places.fill(placeOfKnown(name), first, first + length);
+    listLengths[first] = length;
   }
-  const claim = (name: string): number => {
-    const key = keyOf(name);
-    const place = byKey.get(key) ?? -1;
-    byKey.delete(key);
-    return place;
-  };
-  const places = schema.columns.map(({ name }) => claim(name));
+  const taken = new Set(places);
   // LightGBM saves the spaces of a name as underscores.
-  for (const key of places.includes(-1) ? [...byKey.keys()].filter((name) => name.includes(' ')) : []) {
-    const saved = key.replaceAll(' ', '_');
-    const c = schema.columns.findIndex(({ name }, at) => places[at] === -1 && keyOf(name) === saved);
-    if (c >= 0) places[c] = claim(key);
+  for (const [place, name] of taken.has(-1) ? names.entries() : []) {
+    if (taken.has(place) || !name.includes(' ')) continue;
+    const saved = keyOf(name).replaceAll(' ', '_');
+    const c = columns.findIndex((column, at) => places[at] === -1 && keyOf(column.name) === saved);
+    if (c < 0) continue;
+    places[c] = place;
+    taken.add(place);
   }
-  const ids = [...schema.ids, ...listed(options.id)]
-    .map((name) => ({ name, place: claim(name) }))
-    .filter(({ place }) => place >= 0);
-  if (byKey.size > 0) for (const name of [...schema.origin.names, ...listed(options.ignore)]) claim(name);
-  const extra = [...byKey.values()].filter((place) => raw.names?.[place] !== '' || !isEmptyAt(raw, place));
-  return { places, ids, extra: extra.map((place) => names[place]!) };
+  const placeOfGiven = (name: string): number => names.indexOf(findName(name, names) ?? name);
+  const ids = [
+    ...schema.ids.map((name) => ({ name, place: placeOfKnown(name) })),
+    ...listed(options.id).map((name) => ({ name, place: placeOfGiven(name) })),
+  ].filter(({ place }) => place >= 0 && !taken.has(place) && taken.add(place));
+  for (const place of [...found, ...listed(options.ignore).map(placeOfGiven)]) taken.add(place);
+  const extra = names.filter(
+    (_, place) => !taken.has(place) && (raw.names?.[place] !== '' || !isEmptyAt(raw, place)),
+  );
+  return { places, listLengths, ids, extra };
 }
 
 export function lackOf(
-  absent: readonly string[],
+  columns: readonly Column[],
   raw: Pick<RawRows, 'names' | 'sparse' | 'delimiter'>,
 ): EforestError {
+  const absent = recordFieldsOf(columns).map(({ name }) => name);
   const advice = raw.sparse
     ? ' Give null for a missing cell.'
     : raw.delimiter

@@ -1,9 +1,12 @@
 /** Schemas for tables that stand for a matrix: the rows of a matrix model, and codes. */
 import { EforestError } from '../../errors.js';
-import { type ColumnOptions, keysOf, shownNames } from '../cells/options.js';
-import { isBlank, type RawRows } from '../cells/raw.js';
+import { indexNames } from '../cells/names.js';
+import { type ColumnOptions, rolesOf, shownNames } from '../cells/options.js';
+import { isBlank, listLengthAt, type RawRows } from '../cells/raw.js';
 import { keyOf, numberedName } from '../cells/words.js';
+import { checkShape } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
+import { type Column, listColumns } from '../rows/table.js';
 
 export const treeName = (tree: number): string => `tree${tree}`;
 export const isTreeName = (name: string): boolean => /^tree\d+$/.test(keyOf(name));
@@ -11,41 +14,55 @@ export const isTreeName = (name: string): boolean => /^tree\d+$/.test(keyOf(name
 const namesOf = (raw: RawRows): string[] =>
   Array.from({ length: raw.width }, (_, c) => raw.names?.[c] || numberedName(c));
 
-function schemaOf(raw: RawRows, names: string[], numbers: readonly string[], ids: string[]): TableSchema {
-  if (numbers.length === 0) throw new EforestError('BAD_SHAPE', 'The rows have no columns of numbers.');
-  const columns = numbers.map((name) => ({ name, kind: 'number' as const }));
+const numberColumn = (name: string): Column => ({ name, kind: 'number' });
+
+function schemaOf(raw: RawRows, names: string[], columns: Column[], ids: string[]): TableSchema {
+  if (columns.length === 0) throw new EforestError('BAD_SHAPE', 'The rows have no columns of numbers.');
   return { kind: 'table', columns, ids, origin: { names, hasHeader: raw.names !== undefined } };
 }
 
-/** Every column in its own order, but for those that the options set aside. */
+/** Every column in its own order, but for those that the options set aside, and an index that is to spare. */
 export function numbersSchema(raw: RawRows, width: number, options: ColumnOptions): TableSchema {
-  const [ids, ignored] = [keysOf(options.id), keysOf(options.ignore)];
   const names = namesOf(raw);
-  const numbers = names.filter((name) => !ids.has(keyOf(name)) && !ignored.has(keyOf(name)));
+  const { ids, ignored } = rolesOf(options, names);
+  let count = 0;
+  let columns = names.flatMap((name, c) => {
+    if (ids.has(name) || ignored.has(name)) return [];
+    const length = raw.delimiter ? 0 : listLengthAt(raw, c);
+    count += length || 1;
+    checkShape([1, count]);
+    return length > 0 ? listColumns(name, length, 'number') : [numberColumn(name)];
+  });
   const endsInDelimiter =
     raw.delimiter && !raw.names && raw.rows.every((cells) => isBlank(cells[raw.width - 1]));
-  if (endsInDelimiter && numbers.length === width + 1) numbers.pop();
+  if (endsInDelimiter && columns.length === width + 1) columns.pop();
+  if (columns.length > width) {
+    for (const name of indexNames(raw.names)) if (!ignored.has(name)) ids.add(name);
+    columns = columns.filter(({ name }) => !ids.has(name));
+  }
   return schemaOf(
     raw,
     names,
-    numbers,
-    names.filter((name) => ids.has(keyOf(name))),
+    columns,
+    names.filter((name) => ids.has(name)),
   );
 }
 
 export function codesSchema(raw: RawRows): TableSchema {
   const names = namesOf(raw);
-  if (names.every((name, c) => name === numberedName(c))) return schemaOf(raw, names, names, []);
+  if (names.every((name, c) => name === numberedName(c)))
+    return schemaOf(raw, names, names.map(numberColumn), []);
   // pandas numbers its columns from 0, after an index that has no name.
   const index = raw.names?.[0] === '' ? names.slice(0, 1) : [];
   const rest = names.slice(index.length);
-  if (rest.every((name, tree) => name === String(tree))) return schemaOf(raw, names, rest, index);
+  if (rest.every((name, tree) => name === String(tree)))
+    return schemaOf(raw, names, rest.map(numberColumn), index);
   const trees = names.filter(isTreeName).map((_, tree) => treeName(tree));
   if (trees.length > 0)
     return schemaOf(
       raw,
       names,
-      trees,
+      trees.map(numberColumn),
       names.filter((name) => !isTreeName(name)),
     );
   throw new EforestError(

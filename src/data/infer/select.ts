@@ -1,10 +1,17 @@
 /** Applies the column options to a table whose kinds are already settled. */
 import { EforestError } from '../../errors.js';
 import { allocate } from '../../runtime/memory.js';
-import { type ColumnOptions, checkColumnsExist, keysOf, typesByKey } from '../cells/options.js';
+import { type ColumnOptions, checkColumnsExist, rolesOf } from '../cells/options.js';
 import { rawCellOf } from '../cells/raw.js';
-import { keyOf } from '../cells/words.js';
-import { type Cell, type ColumnKind, cellOf, type Origin, Table } from '../rows/table.js';
+import {
+  type Cell,
+  type ColumnKind,
+  cellOf,
+  listOf,
+  type Origin,
+  recordFieldsOf,
+  Table,
+} from '../rows/table.js';
 import { guessTable, rankCategories } from './guess.js';
 
 export function cellsOf({ columns, data, shape: [rows, width] }: Table, c: number): Cell[] {
@@ -37,25 +44,27 @@ export interface Selection {
 /** Options that `read` has applied already change nothing. The caller's table is left as it is. */
 export function selectColumns(input: Table, options: ColumnOptions): Selection {
   const [rows] = input.shape;
-  const own = [...(input.ids ?? []), ...input.columns].map(({ name }) => name);
+  const own = [...(input.ids ?? []), ...recordFieldsOf(input.columns)].map(({ name }) => name);
   const origin = input.origin ?? { names: own, hasHeader: true };
-  checkColumnsExist(options, [...new Set([...origin.names, ...own])]);
-  const [idKeys, ignored, targets] = [keysOf(options.id), keysOf(options.ignore), keysOf(options.target)];
-  const types = typesByKey(options);
+  const names = [...new Set([...origin.names, ...own])];
+  checkColumnsExist(options, names);
+  const roles = rolesOf(options, names);
 
-  const ids = (input.ids ?? []).filter(({ name }) => !ignored.has(keyOf(name)));
+  const ids = (input.ids ?? []).filter(({ name }) => !roles.ignored.has(name));
   const kept: { from: Table; place: number }[] = [];
   let target: Selection['target'];
-  for (const [c, { name, kind }] of input.columns.entries()) {
-    const key = keyOf(name);
-    if (idKeys.has(key)) ids.push({ name, values: cellsOf(input, c) });
-    if (idKeys.has(key) || ignored.has(key)) continue;
-    const asked = types.get(key) ?? kind;
+  for (const [c, column] of input.columns.entries()) {
+    const { name, kind } = column;
+    const field = listOf(column) ?? name;
+    if (roles.ids.has(field)) ids.push({ name, values: cellsOf(input, c) });
+    if (roles.ids.has(field) || roles.ignored.has(field)) continue;
+    const asked = roles.types.get(name) ?? kind;
     const [from, place] = asked === kind ? [input, c] : [retyped(input, c, asked, options), 0];
-    if (targets.has(key)) target = { name, cells: cellsOf(from, place) };
-    else kept.push({ from, place });
+    if (roles.target !== field) kept.push({ from, place });
+    else if (field === name) target = { name, cells: cellsOf(from, place) };
+    else throw new EforestError('BAD_OPTION', `--target names ${field}, which is a list and no label.`);
   }
-  if (targets.size > 0 && target === undefined) {
+  if (roles.target !== undefined && target === undefined) {
     throw new EforestError(
       'BAD_OPTION',
       `--target names ${options.target}, which was left out when the table was read.`,

@@ -1,4 +1,5 @@
 import { Labels } from '../cells/labels.js';
+import type { StoredType } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
 import { type Cell, Table } from '../rows/table.js';
 
@@ -24,14 +25,15 @@ export class TableTexts {
   }
 
   /** Ends a batch. The next one has the same identifiers, and only the schema's labels. */
-  take(data: Float64Array): Table {
+  take(data: Float64Array, storedTypes?: ReadonlyMap<string, StoredType | undefined>): Table {
     const columns = this.#schema.columns.map((column, c) =>
       column.kind === 'category' ? { ...column, labels: this.labels[c]!.take() } : column,
     );
     const ids = [...this.ids.keys()].map((name) => {
       const values = this.idValues(name, data.length / columns.length);
       this.ids.set(name, []);
-      return { name, values };
+      const stored = storedTypes?.get(name);
+      return { name, values, ...(stored && stored !== 'text' && { stored }) };
     });
     return new Table(columns, data, ids.length > 0 ? ids : undefined, this.#schema.origin);
   }

@@ -3,6 +3,7 @@ import { singly } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import { allocate, copyBytes, share } from '../../runtime/memory.js';
 import { TableTexts } from '../infer/table-texts.js';
+import type { StoredType } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
 import { Scratch } from '../rows/scratch.js';
 import type { Table } from '../rows/table.js';
@@ -49,6 +50,8 @@ export class BatchBuilder {
   #data: Float64Array = NO_CELLS;
   #moves: Move[] = [];
   #places: number[] = [];
+  /** By identifier, the type that all its files so far agree on. */
+  readonly #idTypes = new Map<string, StoredType | undefined>();
   readonly #lent: Scratch<'float64'>[] = [];
 
   constructor(schema: TableSchema, work: FileWork) {
@@ -86,6 +89,11 @@ export class BatchBuilder {
       }
       return [column, own, firstPlace];
     });
+    for (const [name, stored] of part.idTypes)
+      this.#idTypes.set(
+        name,
+        this.#idTypes.has(name) && this.#idTypes.get(name) !== stored ? undefined : stored,
+      );
     for (const [name, own] of part.ids) {
       const values = this.#texts.idValues(name, this.rows);
       for (let row = begin; row < end; row++) values.push(own[row]!);
@@ -115,7 +123,7 @@ export class BatchBuilder {
     await this.flush();
     const data = this.#data.subarray(0, this.rows * this.#width);
     [this.rows, this.#data] = [0, NO_CELLS];
-    return this.#texts.take(data);
+    return this.#texts.take(data, this.#idTypes);
   }
 
   close(): void {

@@ -10,6 +10,7 @@ import { type Batched, batchesOf, untilAborted } from '../rows/batches.js';
 import type { Matrix } from '../rows/matrix.js';
 import { made, type PendingRows } from '../rows/pending.js';
 import type { Table } from '../rows/table.js';
+import { listParts } from './parquet-folder.js';
 import * as files from './read.js';
 import { type WriteOptions, write as writeFile } from './write.js';
 
@@ -21,7 +22,11 @@ type Paths = string | readonly string[];
 async function areImages(paths: Paths, options: ReadOptions): Promise<boolean> {
   const list = [paths].flat().filter((path) => typeof path === 'string');
   const kinds = await Promise.all(
-    list.map((path) => (options.format ? imageFormatOf(options.format) !== undefined : holdsImages(path))),
+    list.map(async (path) =>
+      options.format
+        ? imageFormatOf(options.format) !== undefined
+        : (await holdsImages(path)) && (await listParts(path, undefined)).length === 0,
+    ),
   );
   if (!kinds.includes(true)) {
     if (options.resize) throw new EforestError('BAD_OPTION', 'Only image files can be resized.');

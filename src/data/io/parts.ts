@@ -7,6 +7,7 @@ import type { Piece } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
 import { type Conversion, Converter } from '../infer/converter.js';
 import { type FileNotes, mergeNotes } from '../infer/file-notes.js';
+import type { StoredType } from '../rows/matrix.js';
 import type { Cell } from '../rows/table.js';
 import type { FileWork } from '../rows/work.js';
 import { definePieceTask, MOST_PART_BYTES, runRound } from './rounds.js';
@@ -16,6 +17,7 @@ interface Converted {
   /** By column, the labels that these rows put after the schema's own. */
   added: Map<number, string[]>;
   ids: Map<string, Cell[]>;
+  idTypes: Map<string, StoredType | undefined>;
   notes: FileNotes | undefined;
   choices: Settled;
   /** What is wrong with the row after these. It is not thrown, since it may rest on a wrong choice. */
@@ -35,10 +37,18 @@ async function convert(converter: Converter, addRows: () => unknown): Promise<Co
     if (!(error instanceof EforestError)) throw error;
     failure = { code: error.code, message: error.message };
   }
-  const { rows, notes, texts, notation } = converter;
+  const { rows, notes, texts, idTypes, notation } = converter;
   const added = new Map<number, string[]>();
   for (const [c, labels] of texts.labels.entries()) if (labels?.added.length) added.set(c, labels.added);
-  return { rows, added, ids: texts.ids, notes, choices: notation.choices, ...(failure && { failure }) };
+  return {
+    rows,
+    added,
+    ids: texts.ids,
+    idTypes,
+    notes,
+    choices: notation.choices,
+    ...(failure && { failure }),
+  };
 }
 
 interface ConvertJob {

@@ -3,9 +3,8 @@
 import { EforestError } from '../../errors.js';
 import { naming } from '../../runtime/files.js';
 import type { Source } from '../../runtime/source.js';
-import type { ColumnOptions } from '../cells/options.js';
 import { isEmpty, type RawRows } from '../cells/raw.js';
-import type { BatchSize, CellOptions, Format, Piece } from '../formats/format.js';
+import type { BatchSize, Format, Piece, SplitOptions } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
 import { reportNotes } from '../infer/file-notes.js';
 import { finishGuess } from '../infer/guess.js';
@@ -23,6 +22,7 @@ export interface TableInput {
   /** For messages. A request's body has none. */
   path: string | undefined;
   format: Format;
+  partition?: SplitOptions['partition'];
   /** Whether its bytes may be slow to come, as those of a pipe are. */
   isPiped: boolean;
   /** Starts from the first byte each time. `again` says that another pass will follow. */
@@ -30,7 +30,7 @@ export interface TableInput {
   onRead?: ((bytes: number) => void) | undefined;
 }
 
-type Options = ColumnOptions & CellOptions;
+type Options = Omit<SplitOptions, 'partition'>;
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
 
@@ -45,12 +45,13 @@ const scanPiece = definePieceTask(
 );
 
 async function scanFile(input: TableInput, scan: TableScan, options: Options, work: FileWork): Promise<void> {
-  const { format } = input;
+  const { format, partition } = input;
   const { missing } = options;
   const source = await input.open(true);
   try {
     const rounds = roundsOf(
-      format.split!(source, options, work),
+      // The second pass gives the warnings.
+      format.split!(source, { ...options, partition, onWarning() {} }, work),
       format,
       { rowBytes: 0, rows: UNLIMITED },
       work,
@@ -81,15 +82,15 @@ async function scanAll(
   }
 }
 
-async function firstRows(
-  portions: AsyncIterator<Piece | RawRows>,
-  format: Format,
-): Promise<RawRows | undefined> {
+/** Up to the first that hold a row, since only a row shows how long its lists are. */
+async function firstRows(portions: AsyncIterator<Piece | RawRows>, format: Format): Promise<RawRows[]> {
+  const found: RawRows[] = [];
   for (let next = await portions.next(); !next.done; next = await portions.next()) {
     const raw = isPiece(next.value) ? await format.parse!(next.value) : next.value;
-    if (!isEmpty(raw)) return raw;
+    if (!isEmpty(raw)) found.push(raw);
+    if (raw.rows.length > 0) break;
   }
-  return undefined;
+  return found;
 }
 
 /** Gives at least one batch. A batch may hold rows of several files. */
@@ -138,9 +139,13 @@ export async function* readTables(
     if (scan) await builder.flush(Math.min(scan.rows, batchRows));
   }
 
-  async function* readFile({ format, isPiped, onRead }: TableInput, source: Source): AsyncGenerator<Matrix> {
-    const portions = format.split!(source, options, work);
-    const head = batch ? undefined : await firstRows(portions, format);
+  async function* readFile(
+    { format, partition, isPiped, onRead }: TableInput,
+    source: Source,
+  ): AsyncGenerator<Matrix> {
+    const portions = format.split!(source, { ...options, partition }, work);
+    const opening = batch ? [] : await firstRows(portions, format);
+    const head = opening.at(-1);
     if (head)
       batch = start(
         given?.kind === 'matrix' ? numbersSchema(head, product(given.shape), options) : codesSchema(head),
@@ -150,7 +155,7 @@ export async function* readTables(
     const conversion = { schema, options, guessed: scan !== undefined };
     const file = new FileConversion(format.name, conversion, (rowCounts) => builder.lend(rowCounts), work);
     onRead?.(source.position());
-    if (head) yield* fill(file.partsOf(head));
+    for (const raw of opening) yield* fill(file.partsOf(raw));
     const limits = { rowBytes: 8 * schema.columns.length, rows: isPiped ? batchRows : UNLIMITED };
     for await (const round of readAhead(roundsOf(portions, format, limits, work))) {
       onRead?.(source.position());

@@ -13,6 +13,7 @@ import { type Matrix, rowCount, shownShape, stackRows } from '../rows/matrix.js'
 import { shapesAgree } from '../rows/schema.js';
 import { type Cell, Table } from '../rows/table.js';
 import { callingThread, type FileOptions, workOf } from '../rows/work.js';
+import { listParts } from './parquet-folder.js';
 import { readTables, type TableInput } from './read-table.js';
 
 export interface ReadOptions extends ColumnOptions, CellOptions, FileOptions {
@@ -39,6 +40,7 @@ export const batchSizeOf = ({ batchRows }: ReadBatchesOptions): BatchSize =>
 interface Input {
   path: string | undefined;
   format: Format;
+  partition?: TableInput['partition'];
   /** Unlimited for what can be read only once, such as a pipe. */
   bytes: number;
   open(): Promise<Source>;
@@ -62,12 +64,13 @@ async function* readArray(input: Input, options: ReadOptions, size: BatchSize): 
   }
 }
 
-function tableInput({ path, format, bytes, open, onRead }: Input): TableInput {
+function tableInput({ path, format, partition, bytes, open, onRead }: Input): TableInput {
   const isPiped = bytes === UNLIMITED;
   let kept: Uint8Array[] | undefined;
   return {
     path,
     format,
+    partition,
     isPiped,
     onRead,
     async open(again) {
@@ -89,16 +92,22 @@ async function sizeOf(path: string): Promise<number> {
   return stats.isFile() ? stats.size : UNLIMITED;
 }
 
-function inputsOf(paths: string | readonly string[], options: ReadOptions): Promise<Input[]> {
+async function inputsOf(paths: string | readonly string[], options: ReadOptions): Promise<Input[]> {
   const list = [paths].flat();
   if (list.length === 0 || !list.every((path) => typeof path === 'string')) {
     throw new EforestError('BAD_OPTION', 'Expected a path, or a list of one or more paths.');
   }
   checkColumnOptions(options);
+  const files = await Promise.all(
+    list.map(async (path): Promise<({ path: string } & Pick<Input, 'partition'>)[]> => {
+      const parts = await listParts(path, options.format);
+      return parts.length > 0 ? parts : [{ path }];
+    }),
+  );
   return Promise.all(
-    list.map(async (path) => {
+    files.flat().map(async ({ path, partition }) => {
       const { format, gzipped } = chooseFormat('read', path, options.format);
-      return { path, format, bytes: await sizeOf(path), open: () => openSource(path, gzipped) };
+      return { path, format, partition, bytes: await sizeOf(path), open: () => openSource(path, gzipped) };
     }),
   );
 }
@@ -189,7 +198,7 @@ export async function readLabelsFile(
   path: string,
   options: Pick<ReadOptions, 'encoding' | keyof FileOptions> = {},
 ): Promise<Cell[] | Matrix> {
-  const rows = await read(path, options);
+  const rows = await read(path, { ...options, areLabels: true });
   if (!(rows instanceof Table)) return rows;
   if (rows.columns.length === 1) return cellsOf(rows, 0);
   const message = `Expected one column of labels, but got ${counted(rows.columns.length, 'column')}.`;

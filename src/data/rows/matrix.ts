@@ -3,8 +3,17 @@ import { dtypeOf, isTypedArray, type TypedArray } from '../../runtime/dtype.js';
 import { allocate, concatenate } from '../../runtime/memory.js';
 import { counted, grouped, shown } from '../../wording.js';
 
+/** How a typed file stores a column. Each other type is told by the cells themselves. */
+export type StoredType =
+  'text' | 'binary' | 'double' | 'int32' | 'int64' | 'uint64' | 'day' | `decimal(${number},${number})`;
+
 /** Columns that name the rows. They are no part of a model, and pass unchanged through every operation. */
-export type Ids = readonly { name: string; values: readonly (string | number | boolean | null)[] }[];
+export type Ids = readonly {
+  name: string;
+  values: readonly (string | number | boolean | null)[];
+  /** @internal Its type in the Parquet file that it came from, which it keeps in the next. */
+  stored?: StoredType | undefined;
+}[];
 
 /** Rows of numbers, row-major. `shape[0]` counts the rows, and the rest is the shape of one. */
 export interface Matrix<Data extends TypedArray = TypedArray> {
@@ -64,7 +73,8 @@ export function stackRows(parts: readonly Matrix[]): Matrix {
   return { data: concatenate(dtypeOf(first.data), arrays), shape: [rows, ...first.shape.slice(1)] };
 }
 
-const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || isTypedArray(value);
+export const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || isTypedArray(value);
 
 function toNumber(cell: unknown): number | undefined {
   if (typeof cell === 'number') return cell;

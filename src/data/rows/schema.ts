@@ -32,8 +32,9 @@ const areDistinct = (values: readonly unknown[]): boolean => new Set(values).siz
 const isOneOf = (choices: readonly unknown[], value: unknown): boolean => choices.includes(value);
 
 function isColumn(value: unknown): value is Column {
-  const { name, kind, labels, unit } = Object(value) as Fields;
+  const { name, kind, labels, unit, list } = Object(value) as Fields;
   if (!isText(name) || !isOneOf(COLUMN_KINDS, kind)) return false;
+  if (list !== undefined) return isText(list) && isOneOf(['number', 'integer'], kind);
   if (kind === 'category') return isTexts(labels) && labels.length > 0 && areDistinct(labels);
   return kind !== 'date' || isOneOf(Object.keys(DATE_UNITS), unit);
 }

@@ -29,6 +29,8 @@ export interface Origin {
 
 export type Column =
   | { name: string; kind: 'number' | 'integer' }
+  /** The items of a list are neighbouring columns, named `list[0]`, `list[1]` and so on. */
+  | { name: string; kind: 'number' | 'integer'; list: string }
   /** Held as 0 and 1. */
   | { name: string; kind: 'boolean' }
   /** Held as places in `labels`. */
@@ -49,6 +51,38 @@ export function cellOf(column: Column, held: number): Cell {
   return column.unit === 'millisecond' ? text : text.replace('.000', '');
 }
 
+/** The name of the list that a column is an item of. */
+export const listOf = (column: { name: string }): string | undefined => (column as { list?: string }).list;
+
+export const listColumns = (list: string, length: number, kind: 'number' | 'integer'): Column[] =>
+  Array.from({ length }, (_, item) => ({ name: `${list}[${item}]`, kind, list }));
+
+/** A field of a record: one column, or the columns of a list. */
+export interface RecordField {
+  name: string;
+  first: number;
+  /** Set for a list. */
+  length?: number;
+}
+
+export function recordFieldsOf(columns: readonly { name: string }[]): RecordField[] {
+  const fields: RecordField[] = [];
+  for (const [first, column] of columns.entries()) {
+    const [list, last] = [listOf(column), fields.at(-1)];
+    if (list === undefined) fields.push({ name: column.name, first });
+    else if (last?.length && last.name === list) last.length++;
+    else fields.push({ name: list, first, length: 1 });
+  }
+  return fields;
+}
+
+/** A list of nothing but missing cells is missing itself. */
+export function fieldValue({ first, length }: RecordField, cellAt: (column: number) => Cell): Cell | Cell[] {
+  if (length === undefined) return cellAt(first);
+  const items = Array.from({ length }, (_, item) => cellAt(first + item));
+  return items.some((item) => item !== null) ? items : null;
+}
+
 export class Table implements Matrix<Float64Array> {
   readonly columns: readonly Column[];
   /** Row-major. */
@@ -65,15 +99,17 @@ export class Table implements Matrix<Float64Array> {
     this.origin = origin;
   }
 
-  /** One object for each row, identifiers first. */
+  /** One object for each row, identifiers first. Where training had a list, the cell is an array of numbers. */
   records(): Record<string, Cell>[] {
     const [rows, width] = this.shape;
-    return Array.from({ length: rows }, (_, row) =>
-      Object.fromEntries([
+    const fields = recordFieldsOf(this.columns);
+    return Array.from({ length: rows }, (_, row) => {
+      const cellAt = (c: number): Cell => cellOf(this.columns[c]!, this.data[row * width + c]!);
+      return Object.fromEntries([
         ...(this.ids ?? []).map(({ name, values }) => [name, values[row]]),
-        ...this.columns.map((column, c) => [column.name, cellOf(column, this.data[row * width + c]!)]),
-      ]),
-    );
+        ...fields.map((field) => [field.name, fieldValue(field, cellAt)]),
+      ]);
+    });
   }
 
   toJSON(): Record<string, Cell>[] {

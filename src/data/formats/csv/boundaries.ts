@@ -1,7 +1,7 @@
 /** Finds where rows end without parsing their cells. It must see quotes exactly as `splitLines` does. */
 import type { Dialect } from './lines.js';
 
-const [QUOTE, SPACE] = [0x22, 0x20];
+const [QUOTE, SPACE, TAB] = [0x22, 0x20, 0x09];
 
 /** A row with many quoted line breaks could make each try read all of it. */
 const MOST_LANDMARKS = 4;
@@ -11,7 +11,7 @@ export function endOfRows(bytes: Buffer, dialect: Dialect): number {
   const newline = dialect.newline.charCodeAt(0);
   const delimiter = Buffer.from(dialect.delimiter);
   const isDelimiterAt = (at: number): boolean =>
-    bytes[at] === delimiter[0] &&
+    (bytes[at] === delimiter[0] || (bytes[at] === TAB && dialect.isAligned === true)) &&
     (delimiter.length === 1 || delimiter.every((byte, i) => bytes[at + i] === byte));
   const endsCell = (at: number): boolean => bytes[at] === newline || isDelimiterAt(at);
 

@@ -1,27 +1,30 @@
 /** Finds where a table starts among a file's first lines, and whether it starts with names. */
 import { EforestError } from '../../../errors.js';
 import { grouped, shown } from '../../../wording.js';
+import { isValue, isWord } from '../../cells/forms.js';
+import { numberRepeats } from '../../cells/names.js';
+import { shownNames, warn } from '../../cells/options.js';
 import { isBlank } from '../../cells/raw.js';
-import { keyOf, missingMarkers, numberedName } from '../../cells/words.js';
+import { keyOf, numberedName } from '../../cells/words.js';
 import { isTreeName } from '../../infer/matrix-schemas.js';
 import { checkShape } from '../../rows/matrix.js';
-import type { CellOptions } from '../format.js';
-import { isValue, usualWidth } from './dialect.js';
-import type { Line } from './lines.js';
+import type { SplitOptions } from '../format.js';
+import { usualWidth } from './dialect.js';
+import { countMoreHeaderRows, isHeader } from './header-signs.js';
+import type { Dialect, Line } from './lines.js';
 
 export interface Layout {
   /** The first line that can hold a row. */
   firstRow: number;
   width: number;
   names?: string[] | undefined;
+  /** The names as the header has them, repeats included. */
+  written?: string[] | undefined;
 }
 
 const MOST_TITLES = 30;
-const SAMPLE_ROWS = 1000;
 
 const trimmed = ({ cells }: Line): string[] => cells.map((cell) => cell.trim());
-const isPresent = (text: string): boolean => !missingMarkers().has(text);
-const isWord = (text: string): boolean => isPresent(text) && !isValue(text);
 const filled = ({ cells }: Line): number => cells.findLastIndex((cell) => !isBlank(cell)) + 1;
 
 function ambiguous(line: Line, cause: string): EforestError {
@@ -31,71 +34,51 @@ function ambiguous(line: Line, cause: string): EforestError {
   );
 }
 
-/** The names that programs and people give in numbers: 0, 1, 2 and so on, or years. */
-function countsUp(cells: readonly string[], least: number): boolean {
-  const values = cells.filter(isValue).map(Number);
-  const isStart =
-    (values[0] === 0 && values.length >= least) ||
-    (values[0]! >= 1900 && values[0]! <= 2100 && values.length > 1);
-  return isStart && values.every((value, i) => value === values[0]! + i);
-}
-
-/** Compares a line with those below it. Gives the reason where that does not settle it. */
-function isHeader(line: Line, below: readonly Line[], { schema, codes }: CellOptions): boolean | string {
-  const cells = trimmed(line);
-  const sample = below.slice(0, SAMPLE_ROWS).map(trimmed);
-  const overValues: string[] = [];
-  let [values, words, repeated] = [0, 0, 0];
-  for (const [c, cell] of cells.entries()) {
-    if (!isWord(cell)) {
-      if (isPresent(cell)) values++;
-      continue;
-    }
-    words++;
-    const column = sample.map((row) => row[c] ?? '').filter(isPresent);
-    if (column.includes(cell)) repeated++;
-    else if (column.length > 0 && column.filter(isValue).length >= 0.9 * column.length) overValues.push(cell);
-  }
-  const isCount = sample.length > 0 && countsUp(cells, codes ? 8 : 3) && !countsUp(sample[0]!, 3);
-  if (overValues.length > 0)
-    return (
-      values === 0 ||
-      isCount ||
-      `${shown(overValues[0])} stands above values, but other cells are values themselves`
-    );
-  if (isCount) return 'its numbers count up, as names of columns can';
-  // With a model, a row of unseen labels gets a warning, where a lost row would get none.
-  if (values > 0 || words === 0 || schema?.kind === 'table' || 2 * repeated >= words) return false;
-  return repeated === 0 || 'some of its words are also cells below it';
-}
-
 /** Whether a line has the names that the model or a file of codes leads one to expect. */
-function expectation({ schema, codes }: CellOptions): (line: Line) => boolean {
+function expectation({ schema, codes }: SplitOptions): (line: Line) => boolean {
   if (codes) return ({ cells }) => cells.some((cell) => cell.includes('0') && isTreeName(cell));
   if (schema?.kind !== 'table') return () => false;
   const keys = new Set(schema.columns.map(({ name }) => keyOf(name)));
+  // A repeated name is numbered only once its line is known to be the header.
+  for (const key of keys) if (keys.has(/^(.+)\.\d+$/.exec(key)?.[1] ?? '')) keys.delete(key);
   return ({ cells }) => {
     const found = [...new Set(cells.map(keyOf))].filter((key) => keys.has(key));
     return found.length === keys.size || 2 * found.filter((key) => !isValue(key)).length > keys.size;
   };
 }
 
-function headedBy(line: Line, below: readonly Line[]): Layout {
-  const names = trimmed(line);
-  while (names.at(-1) === '' && below.every(({ cells }) => isBlank(cells[names.length - 1]))) names.pop();
-  checkShape([1, names.length]);
-  const keys = new Set<string>();
-  for (const [c, name] of names.entries()) {
-    const key = keyOf(name || numberedName(c));
-    if (keys.has(key)) {
-      throw new EforestError(
-        'BAD_FORMAT',
-        `Line ${grouped(line.number)}: two columns are named ${shown(name)}, letter case aside. Rename one, or give --no-header if this line is a row.`,
-      );
-    }
-    keys.add(key);
+function refuseTallHeader(line: Line, below: readonly Line[], options: SplitOptions): void {
+  if (options.header || options.schema || options.badCells === 'missing') return;
+  const last = below[countMoreHeaderRows(below, options) - 1]?.number;
+  if (last === undefined) return;
+  throw new EforestError(
+    'BAD_FORMAT',
+    `The header has several rows, on lines ${grouped(line.number)} to ${grouped(last)}. Keep one of them, ` +
+      `or give --skip-lines ${last - 1} --header to take the names from the last, or --skip-lines ${last} --no-header to do without names.`,
+  );
+}
+
+function headedBy(line: Line, below: readonly Line[], options: SplitOptions): Layout {
+  const written = trimmed(line);
+  while (written.at(-1) === '' && below.every(({ cells }) => isBlank(cells[written.length - 1])))
+    written.pop();
+  checkShape([1, written.length]);
+  refuseTallHeader(line, below, options);
+  const names = numberRepeats(written);
+  const known = new Set(options.schema?.kind === 'table' ? options.schema.origin.names : []);
+  const renamed = names.filter((name, c) => name !== written[c] && !known.has(name));
+  if (renamed.length > 0) {
+    const message = `Line ${grouped(line.number)} repeats names, so the later columns are called ${shownNames(renamed)}. Give --no-header if this line is a row.`;
+    warn(options, { code: 'REPEATED_NAMES', message });
   }
-  return { firstRow: line.number + 1, width: names.length, names };
+  return { firstRow: line.number + 1, width: names.length, names, written };
+}
+
+/** A first row of another width than most is the one at fault, unless it differs only by empty cells. */
+function unheaded(line: Line, below: readonly Line[], usual: number): Layout {
+  const own = line.cells.length;
+  const isOdd = own > usual ? filled(line) > usual : below.some((other) => filled(other) > own);
+  return { firstRow: line.number, width: isOdd && below.length > 1 ? usual : own };
 }
 
 /** A spreadsheet pads a title, or a line such as "Exported, 1 May", with empty cells. */
@@ -109,10 +92,62 @@ function mayBeTitle(line: Line, width: number): boolean {
   );
 }
 
-export function findLayout(lines: readonly Line[], options: CellOptions): Layout {
-  const top = lines.slice(0, options.skipLines === undefined ? MOST_TITLES : 1);
+/** R writes no name above its row names, so its header is one cell short. */
+function lacksRowNames(
+  line: Line,
+  below: readonly Line[],
+  { delimiter }: Dialect,
+  options: SplitOptions,
+): boolean {
+  const width = line.cells.length + 1;
+  if (below[0]?.cells.length !== width || usualWidth(below) !== width) return false;
+  const { schema } = options;
+  const origin = schema?.kind === 'table' ? schema.origin : undefined;
+  if (origin?.hasHeader === false || !trimmed(line).every(isWord)) return false;
+  // A decimal comma adds a cell to each row too, and one word could be a title. R's quotes tell these apart.
+  const isQuoted = [line, ...below].every(({ startsWithQuote }) => startsWithQuote);
+  if (!isQuoted && (delimiter === ',' || width === 2)) return false;
+  if (!isQuoted && below.length === 1 && origin?.names[0] !== numberedName(0)) return false;
+  const rowNames = new Set(
+    below.map(({ cells }) => cells[0]!.trim()).filter((name) => !/^-?\d*[.,]\d+$|^$/.test(name)),
+  );
+  return (
+    rowNames.size === below.length &&
+    below.some((row) => filled(row) === width) &&
+    (isQuoted || isHeader(below[0], below.slice(1), {}) !== true)
+  );
+}
+
+/** Gives the headers of R and NumPy one cell for each column. */
+function withFullHeader(
+  lines: readonly Line[],
+  top: number,
+  dialect: Dialect,
+  options: SplitOptions,
+): readonly Line[] {
+  for (const [at, line] of lines.slice(0, top).entries()) {
+    const [width, next] = [line.cells.length, lines[at + 1]?.cells];
+    if (next === undefined || Math.abs(next.length - width) !== 1) continue;
+    if (dialect.isAligned && line.cells[0] === '#') {
+      if (next.length < width && next[0] !== '#')
+        return lines.with(at, { ...line, cells: line.cells.slice(1) });
+    } else if (
+      lines.slice(0, at).every((above) => mayBeTitle(above, next.length)) &&
+      lacksRowNames(line, lines.slice(at + 1), dialect, options)
+    ) {
+      return lines.with(at, { ...line, cells: ['', ...line.cells] });
+    }
+  }
+  return lines;
+}
+
+export function findLayout(written: readonly Line[], dialect: Dialect, options: SplitOptions): Layout {
+  const topLines = options.skipLines === undefined ? MOST_TITLES : 1;
+  const lines = options.header === false ? written : withFullHeader(written, topLines, dialect, options);
+  const top = lines.slice(0, topLines);
+  const headedAt = (at: number): Layout => headedBy(lines[at]!, lines.slice(at + 1), options);
   const expected = options.header === false ? -1 : top.findIndex(expectation(options));
-  if (expected >= 0) return headedBy(lines[expected]!, lines.slice(expected + 1));
+  if (expected >= 0) return headedAt(expected);
 
   const width = usualWidth(
     lines.slice(
@@ -128,16 +163,22 @@ export function findLayout(lines: readonly Line[], options: CellOptions): Layout
   // Lines above a header are no rows. Without one, only a lone phrase is surely none.
   if (afterTitles > 0 && options.header !== false) {
     const isNamesOnly = trimmed(lines[afterTitles]!).some(isWord) && verdictAt(afterTitles) === true;
-    if (isNamesOnly) return headedBy(lines[afterTitles]!, lines.slice(afterTitles + 1));
+    if (isNamesOnly) return headedAt(afterTitles);
   }
+  const isPhrase = (line: Line): boolean =>
+    line.cells.length === 1 ||
+    (dialect.isAligned === true &&
+      line.cells.length !== width &&
+      (line.cells[0]![0] === '#' || !trimmed(line).some(isValue)));
   const start = Math.max(
     0,
-    top.findIndex((line) => line.cells.length > 1 || !mayBeTitle(line, width)),
+    top.findIndex((line) => !isPhrase(line) || !mayBeTitle(line, width)),
   );
   const line = lines[start]!;
   if (
     start > 0 &&
     width === 2 &&
+    dialect.delimiter === ',' &&
     options.delimiter === undefined &&
     lines.slice(start).every(({ cells }) => /^-?[\d.]+(?:,\d+)?\s*$/.test(cells.join()))
   ) {
@@ -149,7 +190,5 @@ export function findLayout(lines: readonly Line[], options: CellOptions): Layout
   }
   const verdict = options.header ?? verdictAt(start);
   if (typeof verdict === 'string') throw ambiguous(line, verdict);
-  return verdict
-    ? headedBy(line, lines.slice(start + 1))
-    : { firstRow: line.number, width: line.cells.length };
+  return verdict ? headedAt(start) : unheaded(line, lines.slice(start + 1), width);
 }

@@ -18,6 +18,8 @@ export interface Dialect {
   delimiter: string;
   /** CRLF counts as `\n`, since cells are trimmed. So a file may mix the two. */
   newline: '\n' | '\r';
+  /** The delimiter is a space, and any run of spaces and tabs counts as one. */
+  isAligned?: boolean;
 }
 
 export interface Line<Cell = string> {
@@ -25,6 +27,7 @@ export interface Line<Cell = string> {
   /** Where the row starts, from 1. */
   number: number;
   hasBadQuotes: boolean;
+  startsWithQuote?: boolean | undefined;
 }
 
 /** A spreadsheet runs a cell that starts so. An apostrophe before it keeps it text. */
@@ -32,7 +35,7 @@ const FORMULA = /^'*[=+\-@\t\r]/;
 const GUARD = /^\s*'(?='*[=+\-@\t\r])/;
 
 export const guardFormula = (text: string): string =>
-  FORMULA.test(text) && !/^-\d+(?:\.\d+)?$/.test(text) ? `'${text}` : text;
+  FORMULA.test(text) && !/^-\d+(?:\.\d+)?(?:e[-+]\d+)?$/.test(text) ? `'${text}` : text;
 
 /** Papa Parse sees a quote only at the very start of a cell. Whole quoted cells are matched, to leave their insides alone. */
 function closeUpQuotes(text: string, { delimiter, newline }: Dialect): string {
@@ -40,6 +43,12 @@ function closeUpQuotes(text: string, { delimiter, newline }: Dialect): string {
   const boundary = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}${newline}`;
   return text.replace(new RegExp(`(?<![^${boundary}]) *("[^"]*(?:""[^"]*)*"?)`, 'g'), '$1');
 }
+
+const GAP = /(?<![^ \t\r\n])("[^"]*(?:""[^"]*)*"?)|(^[ \t]+|[ \t]+(?=[\r\n]))|[ \t]{2,}|\t/gm;
+
+/** Leaves one space between aligned cells, and none at the ends of a line. */
+const closeUpGaps = (text: string): string =>
+  text.replace(GAP, (_, quoted?: string, margin?: string) => quoted ?? (margin ? '' : ' '));
 
 export interface Split {
   lines: Line[];
@@ -59,7 +68,7 @@ export function splitLines(
   firstNumber: number,
   keepDelimited = false,
 ): Split {
-  const text = closeUpQuotes(written, dialect);
+  const text = dialect.isAligned ? closeUpGaps(written) : closeUpQuotes(written, dialect);
   const [hasQuotes, hasGuards] = [text.includes('"'), text.includes("'")];
   const lines: Line[] = [];
   let [start, number] = [0, firstNumber];
@@ -68,7 +77,12 @@ export function splitLines(
     const own = hasQuotes ? text.slice(start, meta.cursor) : dialect.newline;
     if (!cells.every(isBlank) || countOf('"', own) === 2 || (keepDelimited && cells.length > 1)) {
       const unguarded = hasGuards ? cells.map((cell) => cell.replace(GUARD, '')) : cells;
-      lines.push({ cells: unguarded, number, hasBadQuotes: errors.length > 0 });
+      lines.push({
+        cells: unguarded,
+        number,
+        hasBadQuotes: errors.length > 0,
+        startsWithQuote: own[0] === '"' || undefined,
+      });
     }
     number += countOf(dialect.newline, own);
     start = meta.cursor;
@@ -86,7 +100,7 @@ export const isPlain = (text: string): boolean => !text.includes('"') && !text.i
  * Codes and pixels have no other cells, and making a string of each would be most of the time to read them.
  */
 export function splitPlainLines(
-  text: string,
+  written: string,
   dialect: Dialect,
   firstNumber: number,
   keepDelimited = false,
@@ -94,11 +108,15 @@ export function splitPlainLines(
   const [delimiter, newline] = [dialect.delimiter.charCodeAt(0), dialect.newline.charCodeAt(0)];
   const lines: Line<string | number>[] = [];
   let cells: (string | number)[] = [];
+  const { isAligned = false } = dialect;
+  const text = isAligned
+    ? written.replace(/[\t\r]/g, (gap) => (gap === dialect.newline ? gap : ' '))
+    : written;
   for (let at = 0, start = 0, number = firstNumber; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code !== delimiter && code !== newline) continue;
     const whole = plainWhole(text, start, at);
-    cells.push(whole >= 0 ? whole : text.slice(start, at));
+    if (at > start || !isAligned) cells.push(whole >= 0 ? whole : text.slice(start, at));
     start = at + 1;
     if (code === delimiter) continue;
     if (!cells.every(isBlank) || (keepDelimited && cells.length > 1))

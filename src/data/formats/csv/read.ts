@@ -4,7 +4,7 @@ import type { Source } from '../../../runtime/source.js';
 import { counted, grouped } from '../../../wording.js';
 import { isBlank, type RawRows } from '../../cells/raw.js';
 import type { FileWork } from '../../rows/work.js';
-import type { CellOptions, Piece } from '../format.js';
+import type { CellOptions, Piece, SplitOptions } from '../format.js';
 import {
   type Block,
   blocksOf,
@@ -18,7 +18,7 @@ import {
   restOf,
 } from '../text.js';
 import { endOfRows } from './boundaries.js';
-import { checkDelimiter, findDelimiter } from './dialect.js';
+import { checkDelimiter, dialectOf, findDelimiter } from './dialect.js';
 import { findLayout, type Layout } from './header.js';
 import { type Dialect, isPlain, type Line, loadPapa, splitLines, splitPlainLines } from './lines.js';
 
@@ -73,7 +73,7 @@ interface Head {
 /** Parses blocks until one has rows. Gives nothing if none has. */
 async function readHead(
   blocks: AsyncIterator<Block>,
-  options: CellOptions,
+  options: SplitOptions,
   usual: string,
 ): Promise<Head | undefined> {
   const { header, codes, skipLines = 0 } = options;
@@ -89,15 +89,19 @@ async function readHead(
   const [hint = '', named] = /^sep=([^"\r\n])(?=[\r\n])/i.exec(text) ?? [];
   text = text.slice(hint.length);
   const sampleLength = Math.max(HEAD_LENGTH, (HEAD_LINES * text.length) / (countOf(newline, text) + 1));
-  const delimiter = given ?? named ?? findDelimiter(papa, text.slice(0, sampleLength), newline, usual);
-  const dialect = { delimiter, newline };
+  const delimiter =
+    given ?? named ?? findDelimiter(papa, text.slice(0, sampleLength), newline, usual, options.schema);
+  const dialect = dialectOf(delimiter, newline);
 
   for (let number = 1 + skipLines; ; ) {
     const split = splitLines(papa, text, dialect, number, codes);
     number = split.restNumber;
     checkRowLength(split.rest.length, number, OPEN_QUOTE);
     if (split.lines.length > 0)
-      return { ...split, form: { dialect, layout: findLayout(split.lines, options), header, codes } };
+      return {
+        ...split,
+        form: { dialect, layout: findLayout(split.lines, dialect, options), header, codes },
+      };
     if (isAll && split.rest.trim() !== '') throw badQuotes(number);
     if (isAll) return undefined;
     const block = await blocks.next();
@@ -108,17 +112,17 @@ async function readHead(
 
 function checkLine(
   { cells, number, hasBadQuotes }: Line<unknown>,
-  { layout: { width, names }, header }: Form,
+  { layout: { width, names, written }, header }: Form,
 ): void {
   if (hasBadQuotes) throw badQuotes(number);
   if (cells.length < width || (cells.length > width && !cells.slice(width).every(isBlank))) {
     throw new EforestError(
       'BAD_SHAPE',
-      `Line ${grouped(number)}: expected ${counted(width, 'cell')} as in the ${names ? 'header' : 'first row'}, but got ${grouped(cells.length)}. ` +
+      `Line ${grouped(number)}: expected ${counted(width, 'cell')} as in the ${names ? 'header' : 'other rows'}, but got ${grouped(cells.length)}. ` +
         'Mend it, or give --delimiter or --skip-lines if the table is laid out otherwise.',
     );
   }
-  if (width > 1 && header === undefined && names?.every((name, c) => name === String(cells[c]).trim())) {
+  if (width > 1 && header === undefined && written?.every((name, c) => name === String(cells[c]).trim())) {
     throw new EforestError(
       'BAD_FORMAT',
       `Line ${grouped(number)} repeats the header. Remove it, or give --header to read it as a row.`,
@@ -144,7 +148,7 @@ function rowsOf(all: readonly Line<unknown>[], form: Form): RawRows {
 /** A piece is the rows that end in one block. */
 export async function* splitDelimited(
   source: Source,
-  options: CellOptions,
+  options: SplitOptions,
   usual: string,
   work: FileWork,
 ): AsyncGenerator<RawRows | DelimitedPiece> {

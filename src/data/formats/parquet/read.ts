@@ -7,12 +7,13 @@ import { defineTask } from '../../../pool/task.js';
 import { keepChunks, type Source } from '../../../runtime/source.js';
 import { shown } from '../../../wording.js';
 import type { RawRows } from '../../cells/raw.js';
-import { keyOf } from '../../cells/words.js';
-import { checkShape } from '../../rows/matrix.js';
+import { checkShape, MAX_COLUMNS } from '../../rows/matrix.js';
 import { withShared } from '../../rows/scratch.js';
 import { type FileWork, isInline } from '../../rows/work.js';
-import type { Piece } from '../format.js';
+import type { Piece, SplitOptions } from '../format.js';
+import { cellReaderOf, columnsToDecode, elementToDecode, type ParquetColumn } from './columns.js';
 import { spansOf, takeRound } from './spans.js';
+import { storedTypeOf } from './stored-types.js';
 
 const PIECE_CELLS = 2 ** 16;
 
@@ -49,7 +50,7 @@ function unreadable(error: unknown): never {
 async function decodeSpan(
   file: AsyncBuffer,
   metadata: FileMetaData,
-  columns: string[],
+  columns: readonly ParquetColumn[],
 ): Promise<(rows: Range) => unknown[][]> {
   const [{ parquetRead }, { compressors }] = await Promise.all([
     import('hyparquet'),
@@ -57,24 +58,53 @@ async function decodeSpan(
   ]);
   const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
   const parsers = { stringFromBytes: (bytes: Uint8Array) => bytes && decoder.decode(bytes) };
-  const pages = new Map(columns.map((name): [string, ColumnData[]] => [name, []]));
+  const pages = new Map(columns.map(({ name }): [string, ColumnData[]] => [name, []]));
   const onChunk = (page: ColumnData): void => void pages.get(page.columnName)!.push(page);
   const rowEnd = Number(metadata.row_groups[0]!.num_rows);
-  await parquetRead({ file, metadata, compressors, parsers, rowEnd, onChunk }).catch(unreadable);
+  const names = [...pages.keys()];
+  await parquetRead({
+    file,
+    metadata,
+    columns: names,
+    compressors,
+    parsers,
+    utf8: false,
+    rowEnd,
+    onChunk,
+  }).catch(unreadable);
+  const readers = columns.map(cellReaderOf);
   return (rows) =>
-    columns.map((name) => {
+    names.map((name, c) => {
       const cells: unknown[] = [];
       for (const { rowStart, columnData } of pages.get(name)!) {
         const end = Math.min(rows.end, rowStart + columnData.length);
         for (let row = Math.max(rows.begin, rowStart); row < end; row++)
           cells.push(columnData[row - rowStart]);
       }
-      return cells.length === sizeOf(rows) ? cells : unreadable(`the column ${shown(name)} lacks rows`);
+      if (cells.length !== sizeOf(rows)) unreadable(`the column ${shown(name)} lacks rows`);
+      const read = readers[c];
+      return read ? cells.map((cell) => (cell === null || cell === undefined ? null : read(cell))) : cells;
     });
 }
 
-function rawOfColumns(columns: readonly unknown[][], names: readonly string[], first: number): RawRows {
-  const rows = columns[0]!.map((_, row) => columns.map((cells) => cells[row]));
+/** What all rows of a file have in common. */
+interface RowLayout {
+  names: readonly string[];
+  /** A row before its decoded cells are put in their places. */
+  blank: readonly unknown[];
+  places: readonly number[];
+}
+
+function rawOfColumns(
+  columns: readonly unknown[][],
+  { names, blank, places }: RowLayout,
+  first: number,
+): RawRows {
+  const rows = columns[0]!.map((_, row) => {
+    const cells = blank.slice();
+    for (let c = 0; c < places.length; c++) cells[places[c]!] = columns[c]![row];
+    return cells;
+  });
   return { names, width: names.length, rows, first };
 }
 
@@ -91,7 +121,7 @@ interface Group {
 }
 
 interface DecodeTile {
-  columns: string[];
+  columns: ParquetColumn[];
   /** The row group with these columns alone, serialised. */
   group: Uint8Array;
   /** The part of the file that holds them, and where it starts. */
@@ -131,8 +161,8 @@ const decodeColumns = defineTask(
   },
 );
 
-async function tileOf(file: AsyncBuffer, group: RowGroup, columns: string[]): Promise<DecodeTile> {
-  const wanted = new Set(columns);
+async function tileOf(file: AsyncBuffer, group: RowGroup, columns: ParquetColumn[]): Promise<DecodeTile> {
+  const wanted = new Set(columns.map(({ name }) => name));
   const chunks = group.columns.filter(({ meta_data }) => wanted.has(meta_data!.path_in_schema[0]!));
   let [offset, end] = [file.byteLength, 0];
   for (const { meta_data: meta } of chunks) {
@@ -144,23 +174,22 @@ async function tileOf(file: AsyncBuffer, group: RowGroup, columns: string[]): Pr
 }
 
 interface CellsPiece extends Piece {
-  names: readonly string[];
+  rowLayout: RowLayout;
   first: number;
   /** Its bytes are the serialised cells of one span of columns after another. */
   lengths: number[];
 }
 
 interface Layout extends Omit<DecodeJob, 'tiles'> {
-  /** As they are stored, and as they are read. */
-  columns: string[];
-  names: string[];
+  columns: ParquetColumn[];
+  rowLayout: RowLayout;
   fileCells: number;
 }
 
 async function* piecesOf(
   file: AsyncBuffer,
   groups: readonly Group[],
-  { schema, columns, names, pieceRows, fileCells }: Layout,
+  { schema, columns, rowLayout, pieceRows, fileCells }: Layout,
   { pool, signal }: FileWork,
 ): AsyncGenerator<CellsPiece> {
   const spans = groups.map(({ rows }) => spansOf(columns.length, sizeOf(rows)));
@@ -182,27 +211,60 @@ async function* piecesOf(
       const lengths = ofGroup.map((span) => span.lengths[p]!);
       const bytes = Buffer.concat(ofGroup.map((span, i) => span.bytes.subarray(0, lengths[i])));
       for (const [i, span] of ofGroup.entries()) span.bytes = span.bytes.subarray(lengths[i]);
-      yield { bytes, mostRows: sizeOf(piece), fileCells, names, first: rows.begin + piece.begin, lengths };
+      yield {
+        bytes,
+        mostRows: sizeOf(piece),
+        fileCells,
+        rowLayout,
+        first: rows.begin + piece.begin,
+        lengths,
+      };
     }
   }
 }
 
+/** Each item of a list counts. */
+function cellsPerRow({ row_groups: groups }: FileMetaData, columns: readonly ParquetColumn[]): number {
+  const wanted = new Set(columns.map(({ name }) => name));
+  const chunks = groups[0]?.columns.filter(({ meta_data }) => wanted.has(meta_data?.path_in_schema[0] ?? ''));
+  const values = (chunks ?? []).reduce((all, { meta_data }) => all + Number(meta_data!.num_values), 0);
+  return Math.min(
+    Math.max(Math.ceil(values / Number(groups[0]?.num_rows)) || 0, columns.length),
+    MAX_COLUMNS,
+  );
+}
+
 export async function* splitParquet(
   source: Source,
-  _options: unknown,
+  options: SplitOptions,
   work: FileWork,
 ): AsyncGenerator<RawRows | CellsPiece> {
   const { parquetMetadataAsync, parquetSchema } = await import('hyparquet');
   const file = await fileOf(source);
   const metadata = await parquetMetadataAsync(file).catch(unreadable);
-  const columns = parquetSchema(metadata).children.map(({ element }) => element.name);
-  const [names, width] = [columns.map((name) => name.trim()), columns.length];
-  checkShape([1, width]);
-  if (new Set(names.map(keyOf)).size < width)
-    throw new EforestError('BAD_FORMAT', 'Two columns have the same name, letter case aside. Rename one.');
-  yield { names, width, rows: [], first: 0 };
+  const elements = parquetSchema(metadata).children.map(({ element }) => element);
+  const own = elements.map(({ name }) => name.trim());
+  const partition = [...(options.partition ?? [])].filter(([name]) => !own.includes(name));
+  const names = [...own, ...partition.map(([name]) => name)];
+  checkShape([1, names.length]);
+  if (new Set(names).size < names.length)
+    throw new EforestError('BAD_FORMAT', 'Two columns have the same name. Rename one.');
+  const header = { names, width: names.length, rows: [], first: 0, stored: elements.map(storedTypeOf) };
+  yield header;
 
-  const pieceRows = Math.ceil(PIECE_CELLS / width);
+  const columns = columnsToDecode(elements, header, options);
+  if (columns.length === 0) return;
+  const decoded = new Map(columns.map((column) => [elements[column.place]!, column]));
+  const schema = metadata.schema.map((element) =>
+    decoded.has(element) ? elementToDecode(element, decoded.get(element)!) : element,
+  );
+  const rowLayout = {
+    names,
+    blank: [...own.map(() => null), ...partition.map(([, cell]) => cell)],
+    places: columns.map(({ place }) => place),
+  };
+  const width = cellsPerRow(metadata, columns);
+  const pieceRows = Math.ceil(PIECE_CELLS / Math.max(width, names.length));
   let rowCount = 0;
   const groups = metadata.row_groups.map((stored): Group => {
     const begin = rowCount;
@@ -211,22 +273,22 @@ export async function* splitParquet(
   });
   const fileCells = rowCount * width;
   if (!isInline(work, fileCells)) {
-    const layout = { schema: metadata.schema, columns, names, pieceRows, fileCells };
+    const layout = { schema, columns, rowLayout, pieceRows, fileCells };
     while (groups.length > 0) yield* piecesOf(file, takeRound(groups, width, work), layout, work);
     return;
   }
   for (const { stored, rows } of groups) {
-    const cellsOf = await decodeSpan(file, { ...metadata, row_groups: [stored] }, columns);
+    const cellsOf = await decodeSpan(file, { ...metadata, schema, row_groups: [stored] }, columns);
     for (const piece of eachPiece(sizeOf(rows), pieceRows))
-      yield rawOfColumns(cellsOf(piece), names, rows.begin + piece.begin);
+      yield rawOfColumns(cellsOf(piece), rowLayout, rows.begin + piece.begin);
   }
 }
 
-export async function parseParquet({ bytes, lengths, names, first }: CellsPiece): Promise<RawRows> {
+export async function parseParquet({ bytes, lengths, rowLayout, first }: CellsPiece): Promise<RawRows> {
   let end = 0;
   const columns = lengths.flatMap((length): unknown[][] => {
     end += length;
     return deserialize(bytes.subarray(end - length, end));
   });
-  return rawOfColumns(columns, names, first);
+  return rawOfColumns(columns, rowLayout, first);
 }

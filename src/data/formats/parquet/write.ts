@@ -6,68 +6,43 @@ import { defineTask } from '../../../pool/task.js';
 import { shown } from '../../../wording.js';
 import type { Ids } from '../../rows/matrix.js';
 import { withShared } from '../../rows/scratch.js';
-import { type Cell, DATE_UNITS } from '../../rows/table.js';
+import { type Cell, fieldValue, type RecordField, recordFieldsOf } from '../../rows/table.js';
 import { type FileWork, isInline, stretchesOf } from '../../rows/work.js';
 import type { Chunks } from '../format.js';
 import { type PortableSheet, packIds, portableOf, stretchOf, unpackIds } from '../portable.js';
-import type { Field, Sheet } from '../sheet.js';
+import type { Sheet } from '../sheet.js';
 import { spansOf, takeRound } from './spans.js';
-
-type SchemaElement = ParquetWriter['schema'][number];
+import { chooseStorage, type SchemaElement, type StorageName, storageNamed } from './storage.js';
 
 const GROUP_CELLS = 2 ** 21;
 
-/** How a field is stored. `store` gives undefined for a cell that the type cannot hold. */
-interface Storage {
-  element: Pick<SchemaElement, 'type' | 'converted_type'>;
-  store(cell: Exclude<Cell, null>): unknown;
+function elementsOf({ name, length }: RecordField, storage: StorageName): SchemaElement[] {
+  const leaf = { repetition_type: 'OPTIONAL', ...storageNamed(storage).element } as const;
+  if (length === undefined) return [{ name, ...leaf }];
+  return [
+    { name, repetition_type: 'OPTIONAL', converted_type: 'LIST', num_children: 1 },
+    { name: 'list', repetition_type: 'REPEATED', num_children: 1 },
+    { name: 'element', ...leaf },
+  ];
 }
 
-const timeOf = (cell: Cell): number => Date.parse(cell as string);
-
-const STORAGE = {
-  number: { element: { type: 'DOUBLE' }, store: (cell) => (typeof cell === 'number' ? cell : undefined) },
-  integer: {
-    element: { type: 'INT64' },
-    store: (cell) =>
-      Number.isInteger(cell) && Math.abs(cell as number) < 2 ** 63 ? BigInt(cell) : undefined,
-  },
-  boolean: { element: { type: 'BOOLEAN' }, store: (cell) => (typeof cell === 'boolean' ? cell : undefined) },
-  category: { element: { type: 'BYTE_ARRAY', converted_type: 'UTF8' }, store: String },
-  day: {
-    element: { type: 'INT32', converted_type: 'DATE' },
-    store: (cell) => (timeOf(cell) % DATE_UNITS.day === 0 ? timeOf(cell) / DATE_UNITS.day : undefined),
-  },
-  time: {
-    element: { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' },
-    store: (cell) => BigInt(timeOf(cell)),
-  },
-} satisfies Record<string, Storage>;
-
-type StorageName = keyof typeof STORAGE;
-
-/** The first of the field's possible types that holds all its first cells. */
-function storageOf(field: Field, cells: readonly Cell[], isRecord: boolean): StorageName {
-  const present = cells.filter((cell) => cell !== null);
-  let choices: StorageName[];
-  if (field.kind === 'date') choices = field.unit === 'day' ? ['day', 'time'] : ['time'];
-  else if (field.kind !== undefined) choices = [field.kind, 'number'];
-  // Whole numbers in the first records say nothing of the later ones.
-  else
-    choices = present.length === 0 ? [] : isRecord ? ['number', 'boolean'] : ['integer', 'number', 'boolean'];
-  return (
-    choices.find((name) => present.every((cell) => STORAGE[name].store(cell) !== undefined)) ?? 'category'
-  );
-}
-
-const schemaOf = (fields: readonly Field[], storages: readonly StorageName[]): SchemaElement[] => [
+const schemaOf = (fields: readonly RecordField[], storages: readonly StorageName[]): SchemaElement[] => [
   { name: 'root', num_children: fields.length },
-  ...fields.map(({ name }, c) => ({
-    name,
-    repetition_type: 'OPTIONAL' as const,
-    ...STORAGE[storages[c]!].element,
-  })),
+  ...fields.flatMap((field, f) => elementsOf(field, storages[f]!)),
 ];
+
+function storedCells(name: string, cells: readonly (Cell | Cell[])[], storage: StorageName): unknown[] {
+  const { store } = storageNamed(storage);
+  const storedCell = (cell: Cell | Cell[]): unknown => {
+    const value = cell === null ? null : Array.isArray(cell) ? cell.map(storedCell) : store(cell);
+    if (value !== undefined) return value;
+    throw new EforestError(
+      'BAD_VALUE',
+      `Column ${shown(name)}: a Parquet column has one type, and ${shown(cell)} is not of the type of the first rows.`,
+    );
+  };
+  return cells.map(storedCell);
+}
 
 /** Some columns of one row group. Their offsets count from the first of these bytes. */
 interface Encoded {
@@ -84,23 +59,17 @@ async function encodeSpan(
   chosen: StorageName[] | undefined,
 ): Promise<Encoded> {
   const { ByteWriter, ParquetWriter } = await import('hyparquet-writer');
-  const fields = sheet.fields.slice(span.begin, span.end);
-  const cells = fields.map((_, c) =>
-    Array.from({ length: sizeOf(rows) }, (_, i) => sheet.cell(rows.begin + i, span.begin + c)),
+  const fields = recordFieldsOf(sheet.fields).slice(span.begin, span.end);
+  const cells = fields.map((field) =>
+    Array.from({ length: sizeOf(rows) }, (_, i) => fieldValue(field, (c) => sheet.cell(rows.begin + i, c))),
   );
   const isRecord = sheet.fields.every(({ kind }) => kind === undefined);
   const storages =
-    chosen?.slice(span.begin, span.end) ?? fields.map((field, c) => storageOf(field, cells[c]!, isRecord));
-  const columnData = fields.map(({ name }, c) => ({
+    chosen?.slice(span.begin, span.end) ??
+    fields.map(({ first }, f) => chooseStorage(sheet.fields[first]!, cells[f]!.flat(), isRecord));
+  const columnData = fields.map(({ name }, f) => ({
     name,
-    data: cells[c]!.map((cell) => {
-      const value = cell === null ? null : STORAGE[storages[c]!].store(cell);
-      if (value !== undefined) return value;
-      throw new EforestError(
-        'BAD_VALUE',
-        `Column ${shown(name)}: a Parquet column has one type, and ${shown(cell)} is not of the type of the first rows.`,
-      );
-    }),
+    data: storedCells(name, cells[f]!, storages[f]!),
   }));
   const writer = new ByteWriter();
   const file = new ParquetWriter({ writer, schema: schemaOf(fields, storages) });
@@ -193,12 +162,12 @@ export async function* writeParquet(sheets: AsyncIterable<Sheet>, work: FileWork
   let storages: StorageName[] | undefined;
   let written = 0;
   for await (const sheet of sheets) {
-    const width = sheet.fields.length;
+    const [width, fields] = [sheet.fields.length, recordFieldsOf(sheet.fields)];
     const stretches =
       sheet.rows > 0
         ? stretchesOf(sheet.rows, Math.ceil(GROUP_CELLS / Math.max(width, 1)))
         : [{ begin: 0, end: 0 }];
-    const groups = stretches.map((rows) => ({ rows, spans: spansOf(width, sizeOf(rows)) }));
+    const groups = stretches.map((rows) => ({ rows, spans: spansOf(fields.length, sizeOf(rows)) }));
     written += sheet.rows;
     const portable = sheet.source && !isInline(work, written * width) && portableOf(sheet);
     while (groups.length > 0) {
@@ -208,7 +177,7 @@ export async function* writeParquet(sheets: AsyncIterable<Sheet>, work: FileWork
         : encodeHere(sheet, round[0]!, storages));
       if (storages === undefined) {
         storages = encoded.flatMap((span) => span.storages);
-        file.schema = schemaOf(sheet.fields, storages);
+        file.schema = schemaOf(fields, storages);
         yield drain();
       }
       for (const { rows, spans } of round) {
