@@ -39,7 +39,7 @@ export function addTextOptions(command: Command, missing = missingOption()): Com
     .optionsGroup('Reading:')
     .addOption(inputFormatOption())
     .option('--encoding <name>', 'the text encoding, such as windows-1252 or utf-16le (default: utf-8)')
-    .option('--delimiter <char>', 'the character between cells, or tab (default: guessed)')
+    .option('--delimiter <char>', 'the character between cells, tab or spaces (default: guessed)')
     .option('--skip-lines <n>', 'lines above the table (default: guessed)', wholeNumber(0, 2 ** 32))
     .addOption(missing)
     .option('--header', 'the first line names the columns (default: guessed)')

@@ -1,5 +1,5 @@
 /** Requests to the server. URLs are relative, so the page also works below a proxy's prefix. */
-import type { Code, Model, Warning } from './model.js';
+import type { Code, Column, Model, Warning } from './model.js';
 import { askForToken } from './token.js';
 
 let token: string | undefined;
@@ -75,13 +75,19 @@ export async function encode(model: Model, rows: Blob | object): Promise<Encoded
   };
 }
 
+/** The item of a list is named `list[item]`. */
+function cellIn(record: Record<string, unknown>, { name, list }: Column): unknown {
+  if (list === undefined) return record[name];
+  return (record[list] as unknown[] | null)?.[Number(name.slice(list.length + 1, -1))] ?? null;
+}
+
 /** Each row as a flat list of its cells, in the order of the model's columns. */
 export async function decode<Cell>(model: Model, codes: Code[], value: string): Promise<Cell[][]> {
   const { schema, fingerprint } = model;
   const { rows } = await ask<{ rows: unknown[] }>(model, 'decode', { codes, value, fingerprint });
   return rows.map((row) =>
     schema.kind === 'table'
-      ? schema.columns.map(({ name }) => (row as Record<string, Cell>)[name]!)
+      ? schema.columns.map((column) => cellIn(row as Record<string, unknown>, column) as Cell)
       : ([row].flat(schema.shape.length) as Cell[]),
   );
 }

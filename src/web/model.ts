@@ -5,6 +5,7 @@ export interface Column {
   name: string;
   kind: 'number' | 'integer' | 'boolean' | 'category' | 'date';
   labels?: string[];
+  list?: string;
   unit?: 'day' | 'second' | 'millisecond';
 }
 

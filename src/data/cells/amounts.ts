@@ -9,7 +9,7 @@ export interface Amount {
 }
 
 const DIGITS = String.raw`(?<digits>\d(?:[\d.,'’\s]{0,40}\d)?|\.\d+)`;
-const SIGN = '[-+\u2212]';
+const SIGN = '[-+\u2212\u2013]';
 const FORMS = [
   String.raw`^(?<sign>${SIGN}?)(?<symbol>\p{Sc})\s{0,20}${DIGITS}$`,
   String.raw`^(?<symbol>\p{Sc})\s{0,20}(?<sign>${SIGN})${DIGITS}$`,
@@ -17,8 +17,8 @@ const FORMS = [
   // Accountants put a negative amount in brackets, and write a dash for no money.
   String.raw`^(?<sign>\()(?<symbol>\p{Sc}?)\s?${DIGITS}\s?\)$`,
   String.raw`^(?<symbol>\p{Sc})\s{0,20}-$`,
-  // Ledgers put the minus last. Without a decimal mark, 2- is more likely a grade.
-  String.raw`^(?=.*[.,])(?<symbol>\p{Sc}?)${DIGITS}(?<sign>-)$`,
+  // Ledgers put the minus last. After a single digit, as in 2-, it more likely marks a grade.
+  String.raw`^(?!\d-)(?<symbol>\p{Sc}?)${DIGITS}(?<sign>-)$`,
   String.raw`^(?<symbol>\p{Sc})\s{0,20}(?<sign>\()${DIGITS}\)$`,
   String.raw`^(?<sign>\()${DIGITS}\s?(?<symbol>[\p{Sc}%])\)$`,
 ].map((source) => new RegExp(source, 'u'));

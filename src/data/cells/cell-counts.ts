@@ -49,6 +49,9 @@ export class CellCounts {
   #hasFractions = false;
   #hasPadded = false;
   #hasHuge = false;
+  /** Of the texts in a format that also has numbers: a bit for each count of decimals, and whether one ends in 0. */
+  #decimalCounts = 0;
+  #hasSpareZero = false;
   /** Of the numbers, those with each currency or percent symbol. */
   readonly #symbols = new Map<string, number>();
   readonly #markers: ReadonlySet<string>;
@@ -64,7 +67,8 @@ export class CellCounts {
       ...DECIMAL_MARKS.map((mark) => counts.marks[mark]),
       ...DATE_ORDERS.map((order) => counts.orders[order]),
       UNITS.indexOf(counts.unit),
-      ...[counts.#hasFractions, counts.#hasPadded, counts.#hasHuge].map(Number),
+      counts.#decimalCounts,
+      ...[counts.#hasFractions, counts.#hasPadded, counts.#hasHuge, counts.#hasSpareZero].map(Number),
     ];
     return {
       figures: new Float64Array(columns.flatMap(figuresOf)),
@@ -91,9 +95,11 @@ export class CellCounts {
       for (const mark of DECIMAL_MARKS) counts.marks[mark] += next();
       for (const order of DATE_ORDERS) counts.orders[order] += next();
       counts.unit = UNITS[Math.max(next(), UNITS.indexOf(counts.unit))]!;
+      counts.#decimalCounts |= next();
       if (next()) counts.#hasFractions = true;
       if (next()) counts.#hasPadded = true;
       if (next()) counts.#hasHuge = true;
+      if (next()) counts.#hasSpareZero = true;
     }
     for (const [c, symbol, count] of symbols) columns[c]!.#addSymbol(symbol, count);
   }
@@ -122,6 +128,15 @@ export class CellCounts {
     else if (isList(cell) && cell.length > 0) this.#addList(cell);
   }
 
+  /** For a format in which text is written as such, where "1.10" beside "1.1" are two labels. */
+  addTyped(cell: unknown): void {
+    this.add(cell);
+    const decimals = typeof cell === 'string' ? /^\d+\.(\d{1,30})$/.exec(cell)?.[1] : undefined;
+    if (decimals === undefined) return;
+    this.#decimalCounts |= 1 << decimals.length;
+    this.#hasSpareZero ||= decimals.length > 1 && decimals.endsWith('0');
+  }
+
   kind(): ColumnKind {
     if (this.listLength > 0) return this.#hasFractions ? 'number' : 'integer';
     if (this.present === 0) return this.placeholders > 0 ? 'category' : 'number';
@@ -132,6 +147,8 @@ export class CellCounts {
     const most = Math.max(numbers, dates, this.booleans);
     if (this.present - most > mostStrays(this.present)) return 'category';
     if (most !== numbers) return most === dates ? 'date' : 'boolean';
+    const decimalsVary = (this.#decimalCounts & (this.#decimalCounts - 1)) !== 0;
+    if (this.#hasSpareZero && decimalsVary) return 'category';
     if (this.#hasPadded || (this.#hasHuge && !this.#hasFractions)) return 'category';
     return this.#hasFractions ? 'number' : 'integer';
   }

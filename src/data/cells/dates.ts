@@ -51,6 +51,12 @@ function startOfMonth(text: string): number {
   return year === undefined ? Number.NaN : startOfDay(year, Number(month) || monthNamed(month!), 1);
 }
 
+/** Excel's `Mar-25`, which is March 2025 in a column of dates, and elsewhere could be the 25th. Else NaN. */
+export function parseShortMonth(text: string): number {
+  const [, name, year] = /^([a-z]{3,9})(?:-| ?['’])(\d\d)$/i.exec(text) ?? [];
+  return year === undefined ? Number.NaN : startOfDay(year, monthNamed(name!), 1);
+}
+
 /** Such as 2011-12, which is a season or a school year unless other months stand beside it. */
 export const isYearSpan = (text: string): boolean =>
   text.length === 7 &&

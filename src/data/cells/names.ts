@@ -37,8 +37,8 @@ export function numberRepeats(names: readonly string[]): string[] {
   });
 }
 
-/** What pandas and readr call an index that has no name, once they have read it or stored it. */
-const INDEX_NAME = /^(?:__index_level_\d+__|Unnamed: 0(?:\.\d+)?|\.\.\.1)$/;
+/** What pandas, Dask and readr call an index that has no name, once they have read it or stored it. */
+const INDEX_NAME = /^(?:__index_level_\d+__|__null_dask_index__|Unnamed: 0(?:\.\d+)?|\.\.\.1)$/;
 
 /** The columns that only number or name the rows: the nameless ones before the first name, and their like. */
 export function indexNames(names: readonly string[] = []): string[] {

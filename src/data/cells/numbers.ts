@@ -9,7 +9,8 @@ const grammar = (mark: string, separator: string) => ({
 });
 
 const GRAMMARS = { '.': grammar('.', ','), ',': grammar(',', '.') };
-const MINUS_SIGN = '\u2212';
+/** Typesetters' minus, and the dash that word processors make of a hyphen. */
+const MINUS_SIGNS = ['\u2212', '\u2013'];
 
 /** The most common cell by far: up to 15 digits, and no zero before them. Anything else gives -1. */
 export function plainWhole(text: string, begin = 0, end = text.length): number {
@@ -50,7 +51,7 @@ export function parseNumber(written: string, mark: DecimalMark): number {
   const decimal = plainDecimal(written, mark);
   if (!Number.isNaN(decimal)) return decimal;
   const { plain, grouped } = GRAMMARS[mark];
-  let text = written[0] === MINUS_SIGN ? `-${written.slice(1)}` : written;
+  let text = MINUS_SIGNS.includes(written[0]!) ? `-${written.slice(1)}` : written;
   if (!plain.test(text)) {
     const separator = grouped.exec(text)?.[1];
     if (separator === undefined) return Number.NaN;

@@ -2,7 +2,7 @@
 import { isDate } from 'node:util/types';
 import { type Cell, type Column, DATE_UNITS, listOf } from '../rows/table.js';
 import { withoutSymbol } from './amounts.js';
-import { dateText, hasShortYear, parseDate } from './dates.js';
+import { dateText, hasShortYear, parseDate, parseShortMonth } from './dates.js';
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
 import { isHugeInteger, isNumberText } from './numbers.js';
@@ -55,7 +55,8 @@ export function valueReader(
   const fromText = (text: string, row: number): number => {
     if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);
     if (column.kind === 'date') {
-      const time = notation.time(parseDate(text), text, row, place);
+      const reading = parseDate(text);
+      const time = Number.isNaN(reading) ? parseShortMonth(text) : notation.time(reading, text, row, place);
       if (time > now && hasShortYear(text)) onGuessedCentury(text, row);
       return time / DATE_UNITS[column.unit];
     }

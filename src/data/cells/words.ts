@@ -12,7 +12,7 @@ export const missingMarkers = (own?: readonly string[]): ReadonlySet<string> =>
   own === undefined ? MARKERS : new Set(['', ...own.map((text) => text.trim())]);
 
 const PLACEHOLDER =
-  /^(?:[-‐‑‒–—―−.…*?_:/]{1,6}|#?n[./]?[ad]\.?|nan|nat|null|nil|none|\\N|missing|unknown|no data|not available)$/i;
+  /^(?:[\p{Pd}−.…*?_:/#]{1,12}|[(<[]?(?:#?n[./]?[ad]\.?|na[nt]|null|nil|none|\\N|missing|unknown|undefined|blank|empty|no data|not available)[)>\]]?)$/iu;
 
 /** Among numbers or dates these stand for a missing value. Among labels they are labels. */
 export const isPlaceholder = (text: string): boolean => PLACEHOLDER.test(text);

@@ -37,11 +37,15 @@ export function sheetOfMatrix(matrix: Matrix, isCodes: boolean): Sheet {
   const { data, ids = [] } = matrix;
   const width = widthOf(matrix);
   const kind = isFloat(dtypeOf(data)) ? 'number' : 'integer';
+  const idNames = new Set(ids.map(({ name }) => name));
+  // A nameless index is column1 already.
+  const nameOf = isCodes
+    ? treeName
+    : (c: number) => numberedName(idNames.has(numberedName(0)) ? ids.length + c : c);
   const columns: readonly Column[] =
     matrix instanceof Table
       ? matrix.columns
-      : Array.from({ length: width }, (_, c) => ({ name: (isCodes ? treeName : numberedName)(c), kind }));
-  const idNames = new Set(ids.map(({ name }) => name));
+      : Array.from({ length: width }, (_, c) => ({ name: nameOf(c), kind }));
   const clash = idNames.size > 0 && columns.find(({ name }) => idNames.has(name));
   if (clash)
     throw new EforestError(

@@ -20,6 +20,8 @@ export function imageFormatOf(name: string): ImageFormat | undefined {
   return IMAGE_FORMATS.find((format) => format === extension);
 }
 
+export const isImageName = (path: string): boolean => path.includes('.') && imageFormatOf(path) !== undefined;
+
 export const shapeOf = ({ width, height, channels }: Frame): number[] =>
   channels === 1 ? [height, width] : [height, width, channels];
 

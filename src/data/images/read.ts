@@ -6,12 +6,12 @@ import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
 import type { BatchSize } from '../formats/format.js';
-import { isFolder, listFolder } from '../rows/folder.js';
+import { inNaturalOrder, isFolder, listFolder } from '../rows/folder.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
 import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
 import { defineImageTask, eachImage } from './each-image.js';
-import { colourspaceOf, FILE_ID, type Frame, frameOf, imageFormatOf, loadSharp, shapeOf } from './frame.js';
+import { colourspaceOf, FILE_ID, type Frame, frameOf, isImageName, loadSharp, shapeOf } from './frame.js';
 
 export interface ImageOptions extends FileOptions {
   /** Stretches every image to this size. `true` stands for the size in the schema. */
@@ -31,15 +31,13 @@ const OTHER_IMAGE = /\.(?:gif|bmp|tiff?|hei[cf]|avif|jxl|jfif|svg|p[bgp]m|dng|dc
 /** White stays white. */
 const BYTE_TO_16_BITS = 0xffff / 0xff;
 
-const isImageName = (path: string): boolean => path.includes('.') && imageFormatOf(path) !== undefined;
-
 export const holdsImages = async (path: string): Promise<boolean> => isImageName(path) || isFolder(path);
 
 async function listImages(path: string, options: ImageOptions): Promise<ImageFile[]> {
   const visible = await listFolder(path);
   if (visible === undefined) return [{ path, name: basename(path) }];
-  const names = visible.filter(isImageName);
-  const others = visible.filter((name) => OTHER_IMAGE.test(name));
+  const names = inNaturalOrder(visible.filter(isImageName));
+  const others = inNaturalOrder(visible.filter((name) => OTHER_IMAGE.test(name)));
   if (others.length > 0) {
     const message = `${path}: Left out ${counted(others.length, 'image')}, since only PNG, JPEG and WebP are read: ${shownNames(others)}.`;
     warn(options, { code: 'SKIPPED_IMAGES', message });
@@ -94,17 +92,16 @@ async function chooseFrame(
     width: checkWhole('the width to resize to', resize.width, 1, MAX_COLUMNS),
     height: checkWhole('the height to resize to', resize.height, 1, MAX_COLUMNS),
   };
-  if (schema)
-    return { ...frameOf(schema.shape), ...asked, dtype: schema.dtype === 'uint16' ? 'uint16' : 'uint8' };
-  if (resize === true) throw new EforestError('BAD_OPTION', 'Give --resize a size, such as 64x64.');
+  if (schema?.dtype === 'uint8' || schema?.dtype === 'uint16')
+    return { ...frameOf(schema.shape), ...asked, dtype: schema.dtype };
+  if (resize === true && !schema)
+    throw new EforestError('BAD_OPTION', 'Give --resize a size, such as 64x64.');
   const found = { hasColour: allocate('uint8', 1), isDeep: allocate('uint8', 1) };
   await eachImage(surveyImage, found, paths, work);
+  const dtype = found.isDeep[0] ? 'uint16' : 'uint8';
+  if (schema) return { ...frameOf(schema.shape), ...asked, dtype };
   const size = asked || (await metadataOf(paths[0]!).catch(refusing(paths[0]!))).autoOrient;
-  const frame: PixelFrame = {
-    ...size,
-    channels: found.hasColour[0] ? 3 : 1,
-    dtype: found.isDeep[0] ? 'uint16' : 'uint8',
-  };
+  const frame: PixelFrame = { ...size, channels: found.hasColour[0] ? 3 : 1, dtype };
   if (product(shapeOf(frame)) <= MAX_COLUMNS) return frame;
   throw new EforestError(
     'LIMIT',

@@ -44,13 +44,13 @@ export function toTrainingRows(input: unknown, options: ColumnOptions = {}): Tra
   }
   const whole = input instanceof Table ? input : guessTable(rawOfItems(input), options);
   const { table, origin, target } = selectColumns(whole, options);
-  giveHints(table, options);
+  giveHints(table, target?.column, options);
   const ids = (table.ids ?? []).map(({ name }) => name);
   const schema: TableSchema = {
     kind: 'table',
     columns: [...table.columns],
     ids,
-    target: target?.name,
+    target: target?.column.name,
     origin,
   };
   return { matrix: table, schema, labels: target?.cells };

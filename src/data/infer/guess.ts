@@ -4,7 +4,7 @@ import { concatenate } from '../../runtime/memory.js';
 import { rankLabels } from '../cells/labels.js';
 import { type ColumnOptions, rolesOf } from '../cells/options.js';
 import type { RawRows } from '../cells/raw.js';
-import { type Column, listOf, Table } from '../rows/table.js';
+import { type Column, Table } from '../rows/table.js';
 import { convertTable } from './converter.js';
 import { scanRows, TableScan } from './table-scan.js';
 
@@ -75,7 +75,7 @@ export function finishGuess(table: Table, options: ColumnOptions): Table {
   const { types } = rolesOf(options, table.origin!.names);
   const columns = table.columns.map(
     (column, c): Column =>
-      column.kind === 'number' && listOf(column) === undefined && !types.has(column.name) && isWhole(table, c)
+      column.kind === 'number' && column.list === undefined && !types.has(column.name) && isWhole(table, c)
         ? { name: column.name, kind: 'integer' }
         : column,
   );

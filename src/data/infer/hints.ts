@@ -1,9 +1,10 @@
 /** Points out training columns that are probably not meant as they were read. */
 import type { Warning } from '../../errors.js';
 import { grouped, shown } from '../../wording.js';
+import { parseShortMonth } from '../cells/dates.js';
 import { formOf, shareOf } from '../cells/forms.js';
 import { asArgument, type ColumnOptions, rolesOf, warn } from '../cells/options.js';
-import { listOf, type Table } from '../rows/table.js';
+import { type Column, listOf, type Table } from '../rows/table.js';
 
 /** With fewer rows, distinct values are no surprise. */
 const LEAST_ROWS = 20;
@@ -24,6 +25,11 @@ const LIKE_DATE = [
   String.raw`^\d\d?\.?[- ]\p{L}{3,9}\.?[- ]\d{4}$`,
   String.raw`^${MONTH}[- ]\d\d?$|^\d\d?[- ]${MONTH}$`,
 ].map((source) => new RegExp(source, 'iu'));
+/** Whether a column of each kind could take a label. */
+const FITS = {
+  number: (label: string) => formOf(label) === 'number',
+  date: (label: string) => formOf(label) === 'date' || !Number.isNaN(parseShortMonth(label)),
+};
 const SEPARATORS = ['\t', ';', ',', '|', '^', '~', ':', '\x01', ' '];
 
 interface Category {
@@ -31,6 +37,12 @@ interface Category {
   labels: readonly string[];
   sample: readonly string[];
 }
+
+const sampled = ({ name, labels }: Omit<Category, 'sample'>): Category => ({
+  name,
+  labels,
+  sample: labels.slice(0, SAMPLE_LABELS),
+});
 
 const keepAsLabels = (name: string): string => `--type ${asArgument(name)}=category`;
 
@@ -78,9 +90,11 @@ function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning |
   const separator = SEPARATORS.find((mark) => shareOf(sample, (label) => label.includes(mark)) > 0.5);
   if (separator === undefined) return undefined;
   const delimiter = { ' ': 'spaces', '\t': 'tab' }[separator] ?? asArgument(separator);
+  const remedy =
+    separator === origin.delimiter ? 'Take the quotes off its rows' : `Give --delimiter ${delimiter}`;
   const message =
     `The table is read as one column, with cells such as ${shown(sample[0])}. ` +
-    `Give --delimiter ${delimiter} if it has several, or else ${keepAsLabels(name)}.`;
+    `${remedy} if it has several, or else give ${keepAsLabels(name)}.`;
   return { code: 'ONE_COLUMN', message };
 }
 
@@ -93,16 +107,20 @@ function valuesHint({ name, labels, sample }: Category): Warning | undefined {
   const withUnits = sample.filter((label) => WITH_UNIT.test(label));
   if (withUnits.length > sample.length / 4)
     return hint(`because of cells such as ${shown(withUnits[0])}`, 'Write them as plain numbers in one unit');
-  for (const kind of ['number', 'date']) {
-    const others = sample.filter((label) => formOf(label) !== kind);
+  for (const [kind, fits] of Object.entries(FITS)) {
+    const others = sample.filter((label) => !fits(label));
     if (2 * others.length >= sample.length) continue;
     const retype = `Give --type ${asArgument(name)}=${kind}`;
-    return others.length === 0
-      ? hint(`though its labels are ${kind}s, such as ${shown(sample[0])}`, `${retype} to read them so`)
-      : hint(
-          `though most of its labels are ${kind}s, because of cells such as ${shown(others[0])}`,
-          `${retype} --bad-cells missing to read such cells as missing`,
-        );
+    if (others.length === 0)
+      return hint(
+        `though its labels look like ${kind}s, such as ${shown(sample[0])}`,
+        `${retype} to read them so`,
+      );
+    const asMissing = others.length > 1 ? '--bad-cells missing' : `--missing ${asArgument(others[0]!)}`;
+    return hint(
+      `though most of its labels are ${kind}s, because of cells such as ${shown(others[0])}`,
+      `${retype} ${asMissing} to read such cells as missing`,
+    );
   }
   const dates = sample.filter((label) => LIKE_DATE.some((form) => form.test(label)));
   if (2 * dates.length <= sample.length) return undefined;
@@ -127,7 +145,7 @@ function spellingsHint({ name, labels }: Category): Warning | undefined {
 function hintOn(table: Table, c: number): Warning | undefined {
   const column = table.columns[c]!;
   if (column.kind !== 'category') return identifierHint(table, c);
-  const category = { ...column, sample: column.labels.slice(0, SAMPLE_LABELS) };
+  const category = sampled(column);
   // Digits that were too many for a number, or have zeros before them, more often name a row than measure it.
   const areDigits = category.sample.every((label) => /^\d+$/.test(label));
   return (
@@ -138,11 +156,18 @@ function hintOn(table: Table, c: number): Warning | undefined {
   );
 }
 
+function hintOnTarget(target: Column): Warning | undefined {
+  if (target.kind !== 'category') return undefined;
+  const category = sampled(target);
+  // Classes are often named by numbers alone.
+  return (category.sample.every(FITS.number) ? undefined : valuesHint(category)) ?? spellingsHint(category);
+}
+
 /** A column whose kind was asked for gets none. */
-export function giveHints(table: Table, options: ColumnOptions): void {
+export function giveHints(table: Table, target: Column | undefined, options: ColumnOptions): void {
   const { types } = rolesOf(options, table.origin!.names);
-  for (const [c, column] of table.columns.entries()) {
-    const hint = types.has(column.name) || listOf(column) !== undefined ? undefined : hintOn(table, c);
+  const isGuessed = (column: Column): boolean => !types.has(column.name) && listOf(column) === undefined;
+  const hints = table.columns.map((column, c) => isGuessed(column) && hintOn(table, c));
+  for (const hint of [...hints, target && isGuessed(target) && hintOnTarget(target)])
     if (hint) warn(options, hint);
-  }
 }

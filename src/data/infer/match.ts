@@ -1,11 +1,12 @@
 /** Finds a schema's columns among those of a file. */
 import { EforestError } from '../../errors.js';
 import { counted, grouped } from '../../wording.js';
-import { findName, placesOf } from '../cells/names.js';
+import { findName, indexNames, placesOf } from '../cells/names.js';
 import { type ColumnOptions, listed, shownNames } from '../cells/options.js';
 import { isBlank, placeOf, type RawRows } from '../cells/raw.js';
 import { keyOf, numberedName } from '../cells/words.js';
-import type { TableSchema } from '../rows/schema.js';
+import { product } from '../rows/matrix.js';
+import type { Schema, TableSchema } from '../rows/schema.js';
 import { type Column, recordFieldsOf } from '../rows/table.js';
 
 export interface Match {
@@ -26,13 +27,21 @@ export const layoutsOf = ({ origin, columns, target }: TableSchema): (readonly s
   columns.map(({ name }) => name),
 ];
 
+/** The counts of cells that rows without names may have. */
+export const widthsOf = (schema: Schema | undefined): number[] =>
+  schema?.kind === 'table'
+    ? layoutsOf(schema).map(({ length }) => length)
+    : schema
+      ? [product(schema.shape)]
+      : [];
+
 function namesByPosition(raw: RawRows, schema: TableSchema): readonly string[] {
   const layouts = layoutsOf(schema);
   const fitting = (width: number) => layouts.find((names) => names.length === width);
   const endsInDelimiter = (): boolean => raw.delimiter !== undefined && isEmptyAt(raw, raw.width - 1);
   const names = fitting(raw.width) ?? (endsInDelimiter() ? fitting(raw.width - 1) : undefined);
   if (names !== undefined) return names;
-  const widths = [...new Set(layouts.map(({ length }) => length))].map(grouped).join(' or ');
+  const widths = [...new Set(widthsOf(schema))].map(grouped).join(' or ');
   throw new EforestError(
     'BAD_SHAPE',
     `${placeOf(raw, 0)}: rows without a header are matched by position, so expected ${widths} values in each, but got ${grouped(raw.width)}.`,
@@ -46,6 +55,15 @@ function namesIn(raw: RawRows, schema: TableSchema): readonly string[] {
   // The made-up names of a training file without a header say nothing about a later file's own.
   const keys = new Set(names.map(keyOf));
   return schema.columns.some(({ name }) => keys.has(keyOf(name))) ? names : namesByPosition(raw, schema);
+}
+
+/** Each format has its own name for a nameless index, so the file's stands for the model's. */
+function indexPlaces(raw: RawRows, names: readonly string[], { ids, origin }: TableSchema): Match['ids'] {
+  if (ids.length === 0 || !origin.hasHeader) return [];
+  const written = origin.names.map((name, c) => (name === numberedName(c) ? '' : name));
+  const own = indexNames(written).filter((name) => ids.includes(name));
+  const given = own.length > 0 ? indexNames(raw.names) : [];
+  return own.map((name, level) => ({ name, place: names.indexOf(given[level]!) }));
 }
 
 export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnOptions): Match {
@@ -75,6 +93,7 @@ export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnO
   const ids = [
     ...schema.ids.map((name) => ({ name, place: placeOfKnown(name) })),
     ...listed(options.id).map((name) => ({ name, place: placeOfGiven(name) })),
+    ...indexPlaces(raw, names, schema).filter(({ name }) => placeOfKnown(name) < 0),
   ].filter(({ place }) => place >= 0 && !taken.has(place) && taken.add(place));
   for (const place of [...found, ...listed(options.ignore).map(placeOfGiven)]) taken.add(place);
   const extra = names.filter(

@@ -5,6 +5,7 @@ import { type ColumnOptions, checkColumnsExist, rolesOf } from '../cells/options
 import { rawCellOf } from '../cells/raw.js';
 import {
   type Cell,
+  type Column,
   type ColumnKind,
   cellOf,
   listOf,
@@ -38,7 +39,7 @@ function retyped(
 export interface Selection {
   table: Table;
   origin: Origin;
-  target?: { name: string; cells: Cell[] } | undefined;
+  target?: { column: Column; cells: Cell[] } | undefined;
 }
 
 /** Options that `read` has applied already change nothing. The caller's table is left as it is. */
@@ -61,7 +62,7 @@ export function selectColumns(input: Table, options: ColumnOptions): Selection {
     const asked = roles.types.get(name) ?? kind;
     const [from, place] = asked === kind ? [input, c] : [retyped(input, c, asked, options), 0];
     if (roles.target !== field) kept.push({ from, place });
-    else if (field === name) target = { name, cells: cellsOf(from, place) };
+    else if (field === name) target = { column: from.columns[place]!, cells: cellsOf(from, place) };
     else throw new EforestError('BAD_OPTION', `--target names ${field}, which is a list and no label.`);
   }
   if (roles.target !== undefined && target === undefined) {

@@ -4,7 +4,7 @@ import { counted, grouped } from '../../wording.js';
 import { agreed, CellCounts, leading, type PackedCounts } from '../cells/cell-counts.js';
 import { indexNames, placesOf } from '../cells/names.js';
 import { type ColumnOptions, checkColumnsExist, listed, rolesOf } from '../cells/options.js';
-import { asWritten, isEmpty, placeOf, type RawRows, wholeOf } from '../cells/raw.js';
+import { isEmpty, placeOf, type RawRows, wholeOf } from '../cells/raw.js';
 import { missingMarkers, numberedName } from '../cells/words.js';
 import { checkShape } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
@@ -45,7 +45,8 @@ export function scanRows(raw: RawRows, missing: ColumnOptions['missing']): Scann
     for (let c = 0; c < width; c++) {
       const cell = cells[c];
       if (isQuick && wholeOf(cell, isDelimited) >= 0) columns[c]!.numbers++;
-      else columns[c]!.add(asWritten(cell, isDelimited));
+      else if (isDelimited) columns[c]!.add(String(cell));
+      else columns[c]!.addTyped(cell);
     }
   }
   const counts = CellCounts.pack(columns);

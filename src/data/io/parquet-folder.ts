@@ -1,12 +1,12 @@
 /** A folder of Parquet parts, as Spark, Dask and pyarrow write one table. */
 import { stat } from 'node:fs/promises';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import querystring from 'node:querystring';
 import { EforestError } from '../../errors.js';
 import { naming } from '../../runtime/files.js';
 import { parquet } from '../formats/parquet/parquet.js';
-import { imageFormatOf } from '../images/frame.js';
-import { listFolder } from '../rows/folder.js';
+import { isImageName } from '../images/frame.js';
+import { inNaturalOrder, listFolder } from '../rows/folder.js';
 
 export interface ParquetPart {
   path: string;
@@ -30,16 +30,23 @@ function partitionOf(name: string): ParquetPart['partition'] {
   );
 }
 
-/** In natural order. None where the path is no folder, or one of images, unless `format` asks for Parquet. */
+const isParquetName = (name: string): boolean => parquet.pattern.test(name.toLowerCase());
+
+/** Such as _SUCCESS and _temporary. */
+const isBookkeeping = (name: string): boolean =>
+  name.split(sep).some((part) => part.startsWith('_') && !part.includes('='));
+
+/**
+ * In natural order, and none where the path is no folder. Where `format` or the folder's name says Parquet,
+ * images do not count against it, and parts need no extension, as Hive's have none.
+ */
 export async function listParts(folder: string, format: string | undefined): Promise<ParquetPart[]> {
   if (format !== undefined && format !== parquet.name) return [];
   const names = (await listFolder(folder)) ?? [];
-  if (format === undefined && names.some((name) => name.includes('.') && imageFormatOf(name))) return [];
-  // Such as _SUCCESS and _temporary.
-  const isBookkeeping = (part: string): boolean => part.startsWith('_') && !part.includes('=');
-  const candidates = names.filter(
-    (name) => parquet.pattern.test(name.toLowerCase()) && !name.split(sep).some(isBookkeeping),
-  );
+  const isSure = format !== undefined || isParquetName(basename(folder));
+  if (!isSure && names.some(isImageName)) return [];
+  const isPart = (name: string): boolean => isParquetName(name) || (isSure && !basename(name).includes('.'));
+  const candidates = inNaturalOrder(names.filter((name) => isPart(name) && !isBookkeeping(name)));
   if (candidates.length > 0 && names.includes('_delta_log')) {
     const message =
       'This is a Delta table, whose folder also holds rows that were deleted. Export it as plain Parquet.';

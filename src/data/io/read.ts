@@ -7,6 +7,7 @@ import { counted } from '../../wording.js';
 import { type ColumnOptions, checkColumnOptions, refuseColumnOptions } from '../cells/options.js';
 import type { BatchSize, CellOptions, Format } from '../formats/format.js';
 import { chooseFormat } from '../formats/index.js';
+import { parquet } from '../formats/parquet/parquet.js';
 import { conformRows } from '../infer/conform.js';
 import { cellsOf } from '../infer/select.js';
 import { type Matrix, rowCount, shownShape, stackRows } from '../rows/matrix.js';
@@ -98,18 +99,17 @@ async function inputsOf(paths: string | readonly string[], options: ReadOptions)
     throw new EforestError('BAD_OPTION', 'Expected a path, or a list of one or more paths.');
   }
   checkColumnOptions(options);
-  const files = await Promise.all(
-    list.map(async (path): Promise<({ path: string } & Pick<Input, 'partition'>)[]> => {
-      const parts = await listParts(path, options.format);
-      return parts.length > 0 ? parts : [{ path }];
-    }),
-  );
-  return Promise.all(
-    files.flat().map(async ({ path, partition }) => {
-      const { format, gzipped } = chooseFormat('read', path, options.format);
-      return { path, format, partition, bytes: await sizeOf(path), open: () => openSource(path, gzipped) };
-    }),
-  );
+  const inputOf = async (path: string, named: string | undefined): Promise<Input> => {
+    const { format, gzipped } = chooseFormat('read', path, named);
+    return { path, format, bytes: await sizeOf(path), open: () => openSource(path, gzipped) };
+  };
+  const inputs: Input[] = [];
+  for (const path of list) {
+    const parts = await listParts(path, options.format);
+    if (parts.length === 0) inputs.push(await inputOf(path, options.format));
+    for (const part of parts) inputs.push({ ...(await inputOf(part.path, parquet.name)), ...part });
+  }
+  return inputs;
 }
 
 const isTable = ({ format }: Input): boolean => format.split !== undefined;

@@ -8,14 +8,14 @@ export const isFolder = (path: string): Promise<boolean> =>
     () => false,
   );
 
-/**
- * All paths below a folder in natural order, or undefined if it is none. Hidden ones are left out:
- * macOS puts a "._" file beside each file.
- */
+/** All paths below a folder, or undefined if it is none. Hidden ones are left out: macOS puts a "._" file beside each. */
 export async function listFolder(path: string): Promise<string[] | undefined> {
   if (!(await isFolder(path))) return undefined;
+  const names = await readdir(path, { recursive: true });
+  return names.filter((name) => !name.split(sep).some((part) => part.startsWith('.')));
+}
+
+export function inNaturalOrder(names: readonly string[]): string[] {
   const byName = new Intl.Collator('en', { numeric: true });
-  return (await readdir(path, { recursive: true }))
-    .filter((name) => !name.split(sep).some((part) => part.startsWith('.')))
-    .sort((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
+  return names.toSorted((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
 }

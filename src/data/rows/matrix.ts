@@ -5,7 +5,15 @@ import { counted, grouped, shown } from '../../wording.js';
 
 /** How a typed file stores a column. Each other type is told by the cells themselves. */
 export type StoredType =
-  'text' | 'binary' | 'double' | 'int32' | 'int64' | 'uint64' | 'day' | `decimal(${number},${number})`;
+  | 'text'
+  | 'binary'
+  | 'double'
+  | 'int32'
+  | 'int64'
+  | 'uint64'
+  | 'day'
+  | `decimal(${number},${number})`
+  | `timestamp(${'MILLIS' | 'MICROS' | 'NANOS'},${'utc' | 'local'})`;
 
 /** Columns that name the rows. They are no part of a model, and pass unchanged through every operation. */
 export type Ids = readonly {

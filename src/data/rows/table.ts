@@ -28,9 +28,12 @@ export interface Origin {
 }
 
 export type Column =
-  | { name: string; kind: 'number' | 'integer' }
-  /** The items of a list are neighbouring columns, named `list[0]`, `list[1]` and so on. */
-  | { name: string; kind: 'number' | 'integer'; list: string }
+  | {
+      name: string;
+      kind: 'number' | 'integer';
+      /** @internal The items of a list are neighbouring columns, named `list[0]`, `list[1]` and so on. */
+      list?: string | undefined;
+    }
   /** Held as 0 and 1. */
   | { name: string; kind: 'boolean' }
   /** Held as places in `labels`. */

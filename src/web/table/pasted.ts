@@ -47,10 +47,10 @@ export function layoutOf(model: Model, text: string): Layout | undefined {
   const { schema } = model;
   const own = columnsOf(model).map(({ name }) => name);
   const placesIn = (names: string[]): number[] | undefined => {
+    const exact = new Map(names.map((name, place) => [name, place]));
     const byKey = new Map(names.map((name, place) => [keyOf(name), place]));
-    return own.every((name) => byKey.has(keyOf(name)))
-      ? own.map((name) => byKey.get(keyOf(name))!)
-      : undefined;
+    const places = own.map((name) => exact.get(name) ?? byKey.get(keyOf(name)) ?? -1);
+    return places.includes(-1) ? undefined : places;
   };
   const readings = DELIMITERS.map((delimiter) => ({
     delimiter,

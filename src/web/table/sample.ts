@@ -8,7 +8,8 @@ const ODD_ROW = 2;
 
 /** The apostrophe keeps a formula text in a spreadsheet, and the server takes it off again. */
 function csvText(text: string): string {
-  const guarded = /^'*[=+\-@\t\r]/.test(text) && !/^-\d+(\.\d+)?(e[-+]\d+)?$/.test(text) ? `'${text}` : text;
+  const guarded =
+    /^'*[=+\-@\t\r]/.test(text) && !/^-\d+(\.\d+)?(e[-+]?\d+)?$/i.test(text) ? `'${text}` : text;
   return /[",;|\t\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
 }
 

@@ -9,9 +9,10 @@ const MOST_LANDMARKS = 4;
 /** Where the last whole row ends, or 0. The bytes must start with a row. */
 export function endOfRows(bytes: Buffer, dialect: Dialect): number {
   const newline = dialect.newline.charCodeAt(0);
+  if (dialect.gap === 2) return bytes.lastIndexOf(newline) + 1;
   const delimiter = Buffer.from(dialect.delimiter);
   const isDelimiterAt = (at: number): boolean =>
-    (bytes[at] === delimiter[0] || (bytes[at] === TAB && dialect.isAligned === true)) &&
+    (bytes[at] === delimiter[0] || (bytes[at] === TAB && dialect.gap !== undefined)) &&
     (delimiter.length === 1 || delimiter.every((byte, i) => bytes[at + i] === byte));
   const endsCell = (at: number): boolean => bytes[at] === newline || isDelimiterAt(at);
 

@@ -1,32 +1,17 @@
 /** Finds the delimiter from a file's first lines. */
 import { EforestError } from '../../../errors.js';
 import { shown } from '../../../wording.js';
-import { formOf, isValue, shareOf } from '../../cells/forms.js';
-import type { Schema } from '../../rows/schema.js';
-import { type Dialect, type Line, type Papa, splitLines } from './lines.js';
+import { widthsOf } from '../../infer/match.js';
+import type { CellOptions } from '../format.js';
+import { type Dialect, type Papa, splitLines } from './lines.js';
+import { looksSpaced, tryAligned, trySpaces } from './spaces.js';
+import { shareOfValues, type Trial, type TryDialect, trialOf } from './trial.js';
 
 /** Commas are common inside cells, so they lose a tie to tabs and semicolons. */
 const DELIMITERS = ['\t', ';', ',', '|'];
 
 /** What `--delimiter` calls runs of spaces and tabs. */
 const SPACES = 'spaces';
-/** Titles and the header lie above these last lines of the sample. */
-const SURE_ROWS = 5;
-
-export const dialectOf = (delimiter: string, newline: Dialect['newline']): Dialect =>
-  delimiter === SPACES ? { delimiter: ' ', newline, isAligned: true } : { delimiter, newline };
-
-/** The most common count of cells, and the greater of two as common. */
-export function usualWidth(lines: readonly Line[]): number {
-  const counts = new Map<number, number>();
-  for (const { cells } of lines) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-  return [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a)[0]?.[0] ?? 0;
-}
-
-const lastCells = (lines: readonly Line[]): string[] =>
-  lines.slice(-SURE_ROWS).flatMap(({ cells }) => cells.map((cell) => cell.trim()));
-
-const shareOfValues = (lines: readonly Line[]): number => shareOf(lastCells(lines), isValue);
 
 export function checkDelimiter(given: unknown): string {
   const delimiter = given === 'tab' || given === '\\t' ? '\t' : given;
@@ -38,57 +23,42 @@ export function checkDelimiter(given: unknown): string {
   );
 }
 
-/** Words and dates have spaces too, so these delimit only rows of one width with some other sign of a table. */
-function areSpacesDelimiters(spaced: readonly Line[], otherwise: readonly Line[], head: string): boolean {
-  const width = usualWidth(spaced);
-  const isEven = ({ cells, hasBadQuotes }: Line): boolean => cells.length === width && !hasBadQuotes;
-  // A row that is cut short is then an error, and no reason to read the whole file as one column.
-  const rows = spaced.slice(Math.max(0, spaced.findIndex(isEven)));
-  if (width < 2 || shareOf(rows, isEven) < 0.9) return false;
-  const share = shareOf(lastCells(rows), (cell) => formOf(cell) !== 'word');
-  const words = lastCells(otherwise).filter((cell) => formOf(cell) === 'word');
-  const hasWideGaps = words.some((cell) => /\S {2,}\S/.test(cell));
-  if (usualWidth(otherwise) > 1) {
-    const hasTabRuns =
-      head.includes('\t\t') && new Set(otherwise.slice(1).map(({ cells }) => cells.length)).size > 1;
-    return share > 0.5 && (hasTabRuns || (hasWideGaps && !/[,;|](?!\d)/.test(lastCells(rows).join(' '))));
-  }
-  if (head.includes('" ') && rows.some(({ startsWithQuote }) => startsWithQuote)) return true;
-  if (words.length === 0) return false;
-  return share > 0.5 || (share > 0 && (hasWideGaps || (width > 2 && rows.length === spaced.length)));
+/** The one that gives the most rows of one width, if any gives more than one column. */
+function bestDelimited(head: string, tryDialect: TryDialect): Trial | undefined {
+  return DELIMITERS.filter((delimiter) => head.includes(delimiter))
+    .map((delimiter) => tryDialect({ delimiter }))
+    .filter(({ lines, body, width, even }) => width > 1 && even.length > 0 && 4 * body.length >= lines.length)
+    .sort((a, b) => b.even.length - a.even.length || shareOfValues(b) - shareOfValues(a))[0];
 }
 
-/** The one that gives the most rows of one width. `usual` is for a file of one column. */
-export function findDelimiter(
+export interface DialectClues extends Pick<CellOptions, 'schema' | 'areLabels'> {
+  newline: Dialect['newline'];
+  /** The delimiter that the options or the file name. */
+  given: string | undefined;
+  /** That of a file of one column. */
+  usual: string;
+}
+
+export function findDialect(
   papa: Papa,
   head: string,
-  newline: Dialect['newline'],
-  usual: string,
-  schema: Schema | undefined,
-): string {
-  const linesBy = (delimiter: string): Line[] =>
-    splitLines(papa, head, dialectOf(delimiter, newline), 1).lines;
-  const trials = DELIMITERS.filter((delimiter) => head.includes(delimiter)).flatMap((delimiter) => {
-    const lines = linesBy(delimiter);
-    // Titles have one cell, and in a short file they can outnumber the rows.
-    const body = lines.slice(
-      Math.max(
-        0,
-        lines.findIndex(({ cells }) => cells.length > 1),
-      ),
-    );
-    const width = usualWidth(body);
-    const even = body.filter(({ cells, hasBadQuotes }) => cells.length === width && !hasBadQuotes);
-    return width > 1 && even.length > 0 && 4 * body.length >= lines.length ? [{ delimiter, body, even }] : [];
-  });
-  const [best] = trials.sort(
-    (a, b) => b.even.length - a.even.length || shareOfValues(b.even) - shareOfValues(a.even),
-  );
-  const delimiter = best?.delimiter ?? usual;
-  if (!/[ \t]/.test(head) || (best !== undefined && !/ {2}|\t\t/.test(head))) return delimiter;
-  const lines = best?.body ?? linesBy(usual);
-  // A file that is laid out as the model's training file is read as that one was.
-  const origin = schema?.kind === 'table' ? schema.origin : undefined;
-  if (origin?.delimiter === delimiter && origin.names.length === usualWidth(lines)) return delimiter;
-  return areSpacesDelimiters(linesBy(SPACES), lines, head) ? SPACES : delimiter;
+  { newline, given, usual, schema, areLabels }: DialectClues,
+): Dialect {
+  const tryDialect: TryDialect = (cells) => {
+    const dialect = { ...cells, newline };
+    return trialOf(dialect, splitLines(papa, head, dialect, 1).lines);
+  };
+  if (given === SPACES) return tryAligned(head, tryDialect)[0]!.dialect;
+  if (given !== undefined) return { delimiter: given, newline };
+  const best = bestDelimited(head, tryDialect);
+  const mayBeSpaced = !areLabels && (best ? / {2}|\t\t/ : /[ \t]/).test(head);
+  if (!mayBeSpaced) return best?.dialect ?? { delimiter: usual, newline };
+
+  const [spaced, other] = [trySpaces(head, tryDialect), best ?? tryDialect({ delimiter: usual })];
+  // Rows that fit a model either way are split as its training file was.
+  const wasSpaced = schema?.kind === 'table' && schema.origin.delimiter === ' ';
+  const widths = widthsOf(schema);
+  const candidates = wasSpaced ? [...spaced, other] : best ? [best] : [other, ...spaced];
+  const fitting = candidates.find(({ width }) => widths.includes(width));
+  return (fitting ?? (looksSpaced(spaced[0]!, other, head) ? spaced[0]! : other)).dialect;
 }

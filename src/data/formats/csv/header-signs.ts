@@ -1,18 +1,19 @@
 /** Tells a line of names from a row, by the model's columns or by the lines below it. */
 import { shown } from '../../../wording.js';
 import { formOf, isValue, isWord, shareOf } from '../../cells/forms.js';
-import { parseNumber } from '../../cells/numbers.js';
 import { listed } from '../../cells/options.js';
+import { isBlank } from '../../cells/raw.js';
+import { keyOf, parseBoolean } from '../../cells/words.js';
 import { layoutsOf } from '../../infer/match.js';
 import type { TableSchema } from '../../rows/schema.js';
+import type { Column } from '../../rows/table.js';
 import type { SplitOptions } from '../format.js';
 import type { Line } from './lines.js';
+import { areNumbersNames, countsFrom, type FirstLine } from './number-names.js';
 
 const SAMPLE_ROWS = 1000;
 /** A column is of a form if this share of its cells is. */
 const MOSTLY = 0.9;
-/** Fewer cells say too little about what numbers a column has. */
-const LEAST_NUMBERS = 5;
 const MOST_HEADER_ROWS = 5;
 
 /** Trimmed, and empty where the options or the model say that they are missing. */
@@ -21,34 +22,73 @@ function cellsOf(line: Line, { schema, missing }: SplitOptions): string[] {
   return line.cells.map((cell) => cell.trim()).map((cell) => (markers.includes(cell) ? '' : cell));
 }
 
-/** Gives the cells that some lines have in a column, without the missing ones. */
-function columnsOf(lines: readonly Line[], options: SplitOptions): (column: number) => string[] {
-  const rows = lines.slice(0, SAMPLE_ROWS).map((line) => cellsOf(line, options));
-  return (c) => rows.map((row) => row[c] ?? '').filter((cell) => formOf(cell) !== 'missing');
+function firstLineOf(line: Line, below: readonly Line[], options: SplitOptions): FirstLine {
+  const rows = below.slice(0, SAMPLE_ROWS).map((row) => cellsOf(row, options));
+  const columns: string[][] = [];
+  return {
+    cells: cellsOf(line, options),
+    rows,
+    columnAt(c) {
+      columns[c] ??= rows.map((row) => row[c] ?? '').filter((cell) => formOf(cell) !== 'missing');
+      return columns[c];
+    },
+  };
 }
 
-const isYear = (cell: string): boolean => /^(?:19|20)\d\d$|^2100$/.test(cell);
+const holdsValues = (column: readonly string[]): boolean => shareOf(column, isValue) >= MOSTLY;
 
-/** The names that programs and people give in numbers: 0, 1, 2 and so on, or years. */
-function countsUp(cells: readonly string[], least: number): boolean {
-  const values = cells.filter(isValue).map(Number);
-  const isStart =
-    (values[0] === 0 && values.length >= least) || (isYear(`${values[0]}`) && values.length > 1);
-  return isStart && values.every((value, i) => value === values[0]! + i);
+/** What one cell says of its line. */
+type Sign =
+  /** A word above values, or a date or the like above numbers. */
+  | 'name'
+  /** A word that does not come again in its column. */
+  | 'word'
+  /** One that does. */
+  | 'label'
+  | 'number'
+  /** A date, a boolean or a percentage, above others. */
+  | 'value'
+  /** A missing cell above values. */
+  | 'gap';
+
+function signOf({ cells, rows, columnAt }: FirstLine, c: number): Sign | undefined {
+  const cell = cells[c]!;
+  const form = formOf(cell);
+  if (form === 'number') return form;
+  const comesAgain = cell !== '' && rows.some((row) => row[c] === cell);
+  if (form === 'word') return comesAgain ? 'label' : holdsValues(columnAt(c)) ? 'name' : 'word';
+  if (form !== 'missing')
+    return !comesAgain && shareOf(columnAt(c), (other) => formOf(other) === 'number') >= MOSTLY
+      ? 'name'
+      : 'value';
+  // An index has no name, and comes first.
+  if (cells.findIndex((other) => other !== '') > c || !holdsValues(columnAt(c))) return undefined;
+  return comesAgain ? 'label' : 'gap';
 }
 
-/**
- * Whether a number is whole above nothing but fractions, or lies outside the range of its column.
- * One that could be no name must lie a whole range away.
- */
-function standsOut(cell: string, column: readonly string[], mayBeName: boolean): boolean {
-  if (column.length < (mayBeName ? 2 : LEAST_NUMBERS)) return false;
-  if (/^\d+$/.test(cell) && column.every((below) => /\.\d|,(?!\d{3}\b)/.test(below))) return true;
-  const numberOf = (text: string): number => parseNumber(text, '.');
-  const values = column.map(numberOf).filter(Number.isFinite);
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  const gap = Math.max(least - numberOf(cell), numberOf(cell) - most);
-  return values.length > 0 && gap > Math.max(1, mayBeName ? 0 : most - least);
+function compareWithRows(line: FirstLine, options: SplitOptions): boolean | string {
+  const signs = line.cells.map((_, c) => signOf(line, c));
+  const count = (...wanted: Sign[]): number => signs.filter((sign) => sign && wanted.includes(sign)).length;
+  const byNumbers = count('label', 'value') === 0 && areNumbersNames(line, options);
+  const hasValues = count('number', 'value') > 0;
+  if (count('name') > 0) {
+    const name = line.cells[signs.indexOf('name')];
+    return (
+      !hasValues ||
+      byNumbers !== false ||
+      `${shown(name)} stands above values, but other cells are values themselves`
+    );
+  }
+  if (hasValues) return byNumbers;
+  // With a model, a row of unseen labels gets a warning, where a lost row would get none.
+  if (options.schema?.kind === 'table' || count('label') >= count('word')) return false;
+  if (count('label') > 0) return 'some of its words are also cells below it';
+  return count('gap') === 0 || 'it has no name above its numbers or dates';
+}
+
+function fits(column: Column, cell: string): boolean {
+  if (column.kind === 'category') return column.labels.includes(cell);
+  return isValue(cell) || (column.kind === 'boolean' && !Number.isNaN(parseBoolean(cell)));
 }
 
 /** Only the model's own columns count. Undefined if the line has no width that the model knows. */
@@ -58,98 +98,37 @@ function isHeaderFor(schema: TableSchema, cells: readonly string[]): boolean | u
   const [names] = widths.flatMap((width) => layouts.filter(({ length }) => length === width));
   if (names === undefined) return undefined;
   const byName = new Map(names.map((name, c) => [name, cells[c]!]));
-  let hasWordForValue = false;
-  for (const column of schema.columns) {
-    const cell = byName.get(column.name) ?? '';
-    const fits =
-      column.kind === 'category'
-        ? column.labels.includes(cell)
-        : isValue(cell) || (column.kind === 'boolean' && /^(?:yes|no)$/i.test(cell));
-    if (fits) return false;
-    hasWordForValue ||= column.kind !== 'category' && isWord(cell);
-  }
-  return hasWordForValue;
-}
-
-function compareWithRows(
-  cells: readonly string[],
-  below: readonly Line[],
-  options: SplitOptions,
-): boolean | string {
-  const { schema, codes, areLabels } = options;
-  const columnAt = columnsOf(below, options);
-  const numbers: number[] = [];
-  /** Words above values, and dates or the like above numbers. */
-  const names: string[] = [];
-  let [otherValues, words, repeated] = [0, 0, 0];
-  for (const [c, cell] of cells.entries()) {
-    const form = formOf(cell);
-    if (form === 'number') numbers.push(c);
-    if (form === 'number' || form === 'missing') continue;
-    const column = columnAt(c);
-    const differs = form === 'word' ? isValue : (other: string) => formOf(other) === 'number';
-    if (form === 'word') words++;
-    if (column.includes(cell)) repeated++;
-    if (!column.includes(cell) && shareOf(column, differs) >= MOSTLY) names.push(cell);
-    else if (form !== 'word') otherValues++;
-  }
-  const values = numbers.length + otherValues;
-  const mayBeNames =
-    !codes &&
-    !areLabels &&
-    numbers.length > 0 &&
-    otherValues + repeated === 0 &&
-    new Set(cells).size === cells.length;
-  const areYears =
-    mayBeNames &&
-    numbers.every((c) => isYear(cells[c]!) && shareOf(columnAt(c), isYear) < 0.5 && below.length > 1);
-  const arePlaces = numbers.every((c, place) => cells[c] === String(place)) && words === 0;
-  // The rows that a model is given may well start with an unusual one.
-  const standOut =
-    mayBeNames &&
-    (areYears || arePlaces || (schema === undefined && cells.length > 1)) &&
-    numbers.every((c) => standsOut(cells[c]!, columnAt(c), areYears || arePlaces));
-  const isCount =
-    below.length > 0 && countsUp(cells, codes ? 8 : 3) && !countsUp(cellsOf(below[0]!, options), 3);
-
-  if (names.length > 0)
-    return (
-      values === 0 ||
-      isCount ||
-      areYears ||
-      `${shown(names[0])} stands above values, but other cells are values themselves`
-    );
-  if (areYears && (standOut || isCount) && cells.length > 1) return true;
-  // pandas numbers its columns from 0, after an index that has no name and counts from 0 too.
-  if (mayBeNames && arePlaces && cells[0] === '' && columnAt(0).length > 1 && countsUp(columnAt(0), 2))
+  const own = schema.columns.map((column) => ({ column, cell: byName.get(column.name) ?? '' }));
+  // Such as "region,2024" for a model of "region,2023".
+  if (
+    own.some(({ column, cell }) => keyOf(cell) === keyOf(column.name) && isWord(cell) && !fits(column, cell))
+  )
     return true;
-  if (isCount) return 'its numbers count up, as names of columns can';
-  if (areYears || standOut) return `its numbers, such as ${cells[numbers[0]!]}, are unlike those below them`;
-  // With a model, a row of unseen labels gets a warning, where a lost row would get none.
-  if (values > 0 || words === 0 || schema?.kind === 'table' || 2 * repeated >= words) return false;
-  return repeated === 0 || 'some of its words are also cells below it';
+  if (own.some(({ column, cell }) => cell === '' || fits(column, cell))) return false;
+  return own.some(({ column, cell }) => column.kind !== 'category' && isWord(cell));
 }
 
 /** Gives the reason where the line could be either. */
 export function isHeader(line: Line, below: readonly Line[], options: SplitOptions): boolean | string {
+  const { schema, codes } = options;
   const cells = cellsOf(line, options);
-  if (options.schema?.kind !== 'table' || options.codes) return compareWithRows(cells, below, options);
-  if (!cells.some(isWord) && countsUp(cells, 3)) return compareWithRows(cells, below, options);
-  return isHeaderFor(options.schema, cells) ?? compareWithRows(cells, below, options) === true;
+  const compare = () => compareWithRows(firstLineOf(line, below, options), options);
+  // The names that pandas gives to the columns of an array would fit any model of numbers.
+  const mayBePlaces = cells.length > 2 && countsFrom(0, cells);
+  if (schema?.kind !== 'table' || codes || mayBePlaces) return compare();
+  const isShort = below[0]?.cells.slice(cells.length).some((cell) => !isBlank(cell));
+  return isHeaderFor(schema, cells) ?? (!isShort && compare() === true);
 }
 
 /** How many of the lines after a header go on with it, as units or a second level of names do. */
 export function countMoreHeaderRows(lines: readonly Line[], options: SplitOptions): number {
   const firstRow = lines.slice(0, MOST_HEADER_ROWS).findIndex((line) => cellsOf(line, options).some(isValue));
   if (firstRow <= 0) return 0;
-  const columnAt = columnsOf(lines.slice(firstRow), options);
-  const counts = lines
-    .slice(0, firstRow)
-    .map(
-      (line) =>
-        cellsOf(line, options).filter((cell, c) => isWord(cell) && shareOf(columnAt(c), isValue) >= MOSTLY)
-          .length,
-    );
-  // One word alone is a stray cell.
-  return counts[0]! > 1 ? counts.findLastIndex((count) => count > 0) + 1 : 0;
+  const { cells, columnAt } = firstLineOf(lines[0]!, lines.slice(firstRow), options);
+  const countNames = (line: Line): number =>
+    cellsOf(line, options).filter((cell, c) => isWord(cell) && holdsValues(columnAt(c))).length;
+  const counts = lines.slice(0, firstRow).map(countNames);
+  // A single word above values is a stray cell, unless the rest of its row is empty.
+  const isAlone = cells.length > 1 && cells.filter((cell) => cell !== '').length === 1;
+  return counts[0]! > (isAlone ? 0 : 1) ? counts.findLastIndex((count) => count > 0) + 1 : 0;
 }

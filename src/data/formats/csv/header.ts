@@ -1,17 +1,19 @@
 /** Finds where a table starts among a file's first lines, and whether it starts with names. */
 import { EforestError } from '../../../errors.js';
 import { grouped, shown } from '../../../wording.js';
-import { isValue, isWord } from '../../cells/forms.js';
+import { formOf, isValue, isWord } from '../../cells/forms.js';
 import { numberRepeats } from '../../cells/names.js';
 import { shownNames, warn } from '../../cells/options.js';
 import { isBlank } from '../../cells/raw.js';
-import { keyOf, numberedName } from '../../cells/words.js';
+import { keyOf, missingMarkers, numberedName } from '../../cells/words.js';
+import { widthsOf } from '../../infer/match.js';
 import { isTreeName } from '../../infer/matrix-schemas.js';
 import { checkShape } from '../../rows/matrix.js';
 import type { SplitOptions } from '../format.js';
-import { usualWidth } from './dialect.js';
 import { countMoreHeaderRows, isHeader } from './header-signs.js';
 import type { Dialect, Line } from './lines.js';
+import { countsFrom } from './number-names.js';
+import { firstThat, usualWidth } from './trial.js';
 
 export interface Layout {
   /** The first line that can hold a row. */
@@ -75,17 +77,29 @@ function headedBy(line: Line, below: readonly Line[], options: SplitOptions): La
 }
 
 /** A first row of another width than most is the one at fault, unless it differs only by empty cells. */
-function unheaded(line: Line, below: readonly Line[], usual: number): Layout {
+function unheaded(line: Line, below: readonly Line[], usual: number, { schema }: SplitOptions): Layout {
   const own = line.cells.length;
-  const isOdd = own > usual ? filled(line) > usual : below.some((other) => filled(other) > own);
-  return { firstRow: line.number, width: isOdd && below.length > 1 ? usual : own };
+  const next = below[0]?.cells.length ?? own;
+  const widths = widthsOf(schema);
+  // Of two rows, only a model can tell which is right.
+  const width = below.length > 1 ? usual : widths.includes(next) && !widths.includes(own) ? next : own;
+  const isOdd = own > width ? filled(line) > width : below.some((other) => filled(other) > own);
+  return { firstRow: line.number, width: isOdd ? width : own };
 }
 
-/** A spreadsheet pads a title, or a line such as "Exported, 1 May", with empty cells. */
-function mayBeTitle(line: Line, width: number): boolean {
-  if (!isWord(line.cells[0]!.trim())) return false;
+/** A title starts with a word, the name of a month or a ruled line. */
+function opensTitle(cell: string): boolean {
+  const form = formOf(cell);
+  if (form === 'date') return /^\p{L}/u.test(cell);
+  return form === 'word' || (form === 'missing' && !missingMarkers().has(cell));
+}
+
+/** A spreadsheet pads a title, or a line such as "Exported, 1 May", with empty cells. Spaces split one into words. */
+function mayBeTitle(line: Line, width: number, { delimiter }: Dialect): boolean {
+  if (!opensTitle(line.cells[0]!.trim())) return false;
   if (line.cells.length === width) return filled(line) <= Math.min(2, width - 1);
   return (
+    delimiter === ' ' ||
     Math.abs(line.cells.length - width) > 1 ||
     filled(line) <= Math.min(2, width - 1) ||
     line.cells[0]!.startsWith('#')
@@ -101,21 +115,17 @@ function lacksRowNames(
 ): boolean {
   const width = line.cells.length + 1;
   if (below[0]?.cells.length !== width || usualWidth(below) !== width) return false;
-  const { schema } = options;
-  const origin = schema?.kind === 'table' ? schema.origin : undefined;
-  if (origin?.hasHeader === false || !trimmed(line).every(isWord)) return false;
-  // A decimal comma adds a cell to each row too, and one word could be a title. R's quotes tell these apart.
-  const isQuoted = [line, ...below].every(({ startsWithQuote }) => startsWithQuote);
-  if (!isQuoted && (delimiter === ',' || width === 2)) return false;
-  if (!isQuoted && below.length === 1 && origin?.names[0] !== numberedName(0)) return false;
-  const rowNames = new Set(
-    below.map(({ cells }) => cells[0]!.trim()).filter((name) => !/^-?\d*[.,]\d+$|^$/.test(name)),
-  );
-  return (
-    rowNames.size === below.length &&
-    below.some((row) => filled(row) === width) &&
-    (isQuoted || isHeader(below[0], below.slice(1), {}) !== true)
-  );
+  const origin = options.schema?.kind === 'table' ? options.schema.origin : undefined;
+  if (origin?.hasHeader === false || !below.some((row) => filled(row) === width)) return false;
+  const rowNames = below.map(({ cells }) => cells[0]!.trim());
+  if (new Set(rowNames).size < below.length || rowNames.some((name) => /^-?\d*[.,]\d+$|^$/.test(name)))
+    return false;
+  if ([line, ...below].every(({ startsWithQuote }) => startsWithQuote)) return true;
+  // Without R's quotes, one word could be a title, and a decimal comma adds a cell to each row too.
+  if (width === 2 || !trimmed(line).every(isWord)) return false;
+  if (origin?.names[0] === numberedName(0) && origin.names.length === width) return true;
+  if (below.length > 2 && countsFrom(1, rowNames)) return true;
+  return delimiter !== ',' && below.length > 1 && isHeader(below[0], below.slice(1), {}) !== true;
 }
 
 /** Gives the headers of R and NumPy one cell for each column. */
@@ -128,17 +138,40 @@ function withFullHeader(
   for (const [at, line] of lines.slice(0, top).entries()) {
     const [width, next] = [line.cells.length, lines[at + 1]?.cells];
     if (next === undefined || Math.abs(next.length - width) !== 1) continue;
-    if (dialect.isAligned && line.cells[0] === '#') {
+    if (dialect.delimiter === ' ' && line.cells[0] === '#') {
       if (next.length < width && next[0] !== '#')
         return lines.with(at, { ...line, cells: line.cells.slice(1) });
     } else if (
-      lines.slice(0, at).every((above) => mayBeTitle(above, next.length)) &&
+      lines.slice(0, at).every((above) => mayBeTitle(above, next.length, dialect)) &&
       lacksRowNames(line, lines.slice(at + 1), dialect, options)
     ) {
       return lines.with(at, { ...line, cells: ['', ...line.cells] });
     }
   }
   return lines;
+}
+
+/** A line that is no row even where no header follows it. */
+function isPhrase(line: Line, width: number, dialect: Dialect): boolean {
+  if (!mayBeTitle(line, width, dialect)) return false;
+  const { cells } = line;
+  if (cells.length === 1) return true;
+  return (
+    dialect.delimiter === ' ' &&
+    cells.length !== width &&
+    (cells[0]![0] === '#' || !trimmed(line).some(isValue))
+  );
+}
+
+/** Below a single name, 1,5 is as likely a decimal comma as two cells. */
+function refuseSplitNumbers(rows: readonly Line[]): void {
+  if (!rows.every(({ cells }) => /^-?[\d.]+(?:,\d+)?\s*$/.test(cells.join()))) return;
+  const { number, cells } = rows[0]!;
+  throw new EforestError(
+    'BAD_FORMAT',
+    `Line ${grouped(number)}: ${shown(cells.join().trim())} could be one number or two. ` +
+      'Give --delimiter ";" for one column with decimal commas, or name the delimiter of the two.',
+  );
 }
 
 export function findLayout(written: readonly Line[], dialect: Dialect, options: SplitOptions): Layout {
@@ -149,46 +182,20 @@ export function findLayout(written: readonly Line[], dialect: Dialect, options: 
   const expected = options.header === false ? -1 : top.findIndex(expectation(options));
   if (expected >= 0) return headedAt(expected);
 
-  const width = usualWidth(
-    lines.slice(
-      Math.max(
-        0,
-        top.findIndex(({ cells }) => cells.length > 1),
-      ),
-    ),
-  );
+  const width = usualWidth(lines.slice(firstThat(top, ({ cells }) => cells.length > 1)));
   checkShape([1, width]);
   const verdictAt = (at: number): boolean | string => isHeader(lines[at]!, lines.slice(at + 1), options);
-  const afterTitles = top.findIndex((line) => !mayBeTitle(line, width));
-  // Lines above a header are no rows. Without one, only a lone phrase is surely none.
+  const afterTitles = top.findIndex((line) => !mayBeTitle(line, width, dialect));
+  // Lines above a header are no rows.
   if (afterTitles > 0 && options.header !== false) {
     const isNamesOnly = trimmed(lines[afterTitles]!).some(isWord) && verdictAt(afterTitles) === true;
     if (isNamesOnly) return headedAt(afterTitles);
   }
-  const isPhrase = (line: Line): boolean =>
-    line.cells.length === 1 ||
-    (dialect.isAligned === true &&
-      line.cells.length !== width &&
-      (line.cells[0]![0] === '#' || !trimmed(line).some(isValue)));
-  const start = Math.max(
-    0,
-    top.findIndex((line) => !isPhrase(line) || !mayBeTitle(line, width)),
-  );
+  const start = firstThat(top, (line) => !isPhrase(line, width, dialect));
+  if (start > 0 && width === 2 && dialect.delimiter === ',' && options.delimiter === undefined)
+    refuseSplitNumbers(lines.slice(start));
   const line = lines[start]!;
-  if (
-    start > 0 &&
-    width === 2 &&
-    dialect.delimiter === ',' &&
-    options.delimiter === undefined &&
-    lines.slice(start).every(({ cells }) => /^-?[\d.]+(?:,\d+)?\s*$/.test(cells.join()))
-  ) {
-    throw new EforestError(
-      'BAD_FORMAT',
-      `Line ${grouped(line.number)}: ${shown(line.cells.join().trim())} could be one number or two. ` +
-        'Give --delimiter ";" for one column with decimal commas, or name the delimiter of the two.',
-    );
-  }
   const verdict = options.header ?? verdictAt(start);
   if (typeof verdict === 'string') throw ambiguous(line, verdict);
-  return verdict ? headedAt(start) : unheaded(line, lines.slice(start + 1), width);
+  return verdict ? headedAt(start) : unheaded(line, lines.slice(start + 1), width, options);
 }

@@ -18,8 +18,11 @@ export interface Dialect {
   delimiter: string;
   /** CRLF counts as `\n`, since cells are trimmed. So a file may mix the two. */
   newline: '\n' | '\r';
-  /** The delimiter is a space, and any run of spaces and tabs counts as one. */
-  isAligned?: boolean;
+  /**
+   * Set for aligned columns, whose delimiter is a tab or a run of at least so many spaces.
+   * With 2, a cell needs no quotes to hold a space, and quotes are plain text.
+   */
+  gap?: 1 | 2;
 }
 
 export interface Line<Cell = string> {
@@ -33,9 +36,10 @@ export interface Line<Cell = string> {
 /** A spreadsheet runs a cell that starts so. An apostrophe before it keeps it text. */
 const FORMULA = /^'*[=+\-@\t\r]/;
 const GUARD = /^\s*'(?='*[=+\-@\t\r])/;
+const NEGATIVE_NUMBER = /^-\d+(?:\.\d+)?(?:e[-+]?\d+)?$/i;
 
 export const guardFormula = (text: string): string =>
-  FORMULA.test(text) && !/^-\d+(?:\.\d+)?(?:e[-+]\d+)?$/.test(text) ? `'${text}` : text;
+  FORMULA.test(text) && !NEGATIVE_NUMBER.test(text) ? `'${text}` : text;
 
 /** Papa Parse sees a quote only at the very start of a cell. Whole quoted cells are matched, to leave their insides alone. */
 function closeUpQuotes(text: string, { delimiter, newline }: Dialect): string {
@@ -46,9 +50,18 @@ function closeUpQuotes(text: string, { delimiter, newline }: Dialect): string {
 
 const GAP = /(?<![^ \t\r\n])("[^"]*(?:""[^"]*)*"?)|(^[ \t]+|[ \t]+(?=[\r\n]))|[ \t]{2,}|\t/gm;
 
-/** Leaves one space between aligned cells, and none at the ends of a line. */
-const closeUpGaps = (text: string): string =>
-  text.replace(GAP, (_, quoted?: string, margin?: string) => quoted ?? (margin ? '' : ' '));
+/** Leaves one delimiter between aligned cells, and none at the ends of a line. */
+function closeUp(text: string, dialect: Dialect): { text: string; delimiter: string } {
+  const { delimiter, gap } = dialect;
+  if (gap === undefined) return { text: closeUpQuotes(text, dialect), delimiter };
+  if (gap === 2)
+    return {
+      text: text.replace(/[ \t]{2,}/g, '\t').replace(/^[ \t]|[ \t](?=[\r\n])/gm, ''),
+      delimiter: '\t',
+    };
+  const replacer = (_: string, quoted?: string, margin?: string): string => quoted ?? (margin ? '' : ' ');
+  return { text: text.replace(GAP, replacer), delimiter };
+}
 
 export interface Split {
   lines: Line[];
@@ -68,7 +81,7 @@ export function splitLines(
   firstNumber: number,
   keepDelimited = false,
 ): Split {
-  const text = dialect.isAligned ? closeUpGaps(written) : closeUpQuotes(written, dialect);
+  const { text, delimiter } = closeUp(written, dialect);
   const [hasQuotes, hasGuards] = [text.includes('"'), text.includes("'")];
   const lines: Line[] = [];
   let [start, number] = [0, firstNumber];
@@ -87,13 +100,15 @@ export function splitLines(
     number += countOf(dialect.newline, own);
     start = meta.cursor;
   };
+  const fastMode = dialect.gap === 2 || undefined;
   // Its own streams guess the line ending and hide the position, so this drives the parser below them.
-  new papa.Parser({ ...dialect, step }).parse(text, 0, true);
+  new papa.Parser({ delimiter, newline: dialect.newline, fastMode, step }).parse(text, 0, true);
   return { lines, rest: text.slice(start), restNumber: number };
 }
 
 /** Whether the text has nothing that gives a delimiter or a cell another meaning. */
-export const isPlain = (text: string): boolean => !text.includes('"') && !text.includes("'");
+export const isPlain = (text: string, { gap }: Dialect): boolean =>
+  gap !== 2 && !text.includes('"') && !text.includes("'");
 
 /**
  * `splitLines` for plain text of whole lines, where a cell that `plainWhole` can read comes as its number.
@@ -108,7 +123,7 @@ export function splitPlainLines(
   const [delimiter, newline] = [dialect.delimiter.charCodeAt(0), dialect.newline.charCodeAt(0)];
   const lines: Line<string | number>[] = [];
   let cells: (string | number)[] = [];
-  const { isAligned = false } = dialect;
+  const isAligned = dialect.gap !== undefined;
   const text = isAligned
     ? written.replace(/[\t\r]/g, (gap) => (gap === dialect.newline ? gap : ' '))
     : written;

@@ -18,7 +18,7 @@ import {
   restOf,
 } from '../text.js';
 import { endOfRows } from './boundaries.js';
-import { checkDelimiter, dialectOf, findDelimiter } from './dialect.js';
+import { checkDelimiter, findDialect } from './dialect.js';
 import { findLayout, type Layout } from './header.js';
 import { type Dialect, isPlain, type Line, loadPapa, splitLines, splitPlainLines } from './lines.js';
 
@@ -89,9 +89,8 @@ async function readHead(
   const [hint = '', named] = /^sep=([^"\r\n])(?=[\r\n])/i.exec(text) ?? [];
   text = text.slice(hint.length);
   const sampleLength = Math.max(HEAD_LENGTH, (HEAD_LINES * text.length) / (countOf(newline, text) + 1));
-  const delimiter =
-    given ?? named ?? findDelimiter(papa, text.slice(0, sampleLength), newline, usual, options.schema);
-  const dialect = dialectOf(delimiter, newline);
+  const clues = { ...options, newline, given: given ?? named, usual };
+  const dialect = findDialect(papa, text.slice(0, sampleLength), clues);
 
   for (let number = 1 + skipLines; ; ) {
     const split = splitLines(papa, text, dialect, number, codes);
@@ -125,7 +124,7 @@ function checkLine(
   if (width > 1 && header === undefined && written?.every((name, c) => name === String(cells[c]).trim())) {
     throw new EforestError(
       'BAD_FORMAT',
-      `Line ${grouped(number)} repeats the header. Remove it, or give --header to read it as a row.`,
+      `Line ${grouped(number)} repeats the header. Remove it, or give --header --bad-cells missing to read it as a row.`,
     );
   }
 }
@@ -182,7 +181,8 @@ export async function* splitDelimited(
 
 export async function parseDelimited({ bytes, form, firstLine }: DelimitedPiece): Promise<RawRows> {
   const text = bufferOf(bytes).toString();
-  if (isPlain(text)) return rowsOf(splitPlainLines(text, form.dialect, firstLine, form.codes), form);
+  if (isPlain(text, form.dialect))
+    return rowsOf(splitPlainLines(text, form.dialect, firstLine, form.codes), form);
   const split = splitLines(await loadPapa(), text, form.dialect, firstLine, form.codes);
   const raw = rowsOf(split.lines, form);
   // Only after bad quotes can the parser see a row go on where the piece was cut.

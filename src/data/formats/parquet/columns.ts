@@ -10,7 +10,16 @@ import { matchColumns } from '../../infer/match.js';
 import { isTreeName } from '../../infer/matrix-schemas.js';
 import type { StoredType } from '../../rows/matrix.js';
 import type { SplitOptions } from '../format.js';
-import { decimalOf, exactDecimal, identifierOfBytes, textOfBytes } from './stored-types.js';
+import {
+  dateOfTime,
+  decimalOf,
+  exactDecimal,
+  identifierOfBytes,
+  identifierOfTime,
+  NANOSECONDS_PER,
+  textOfBytes,
+  timestampOf,
+} from './stored-types.js';
 
 export interface ParquetColumn {
   /** As it is stored. */
@@ -65,12 +74,20 @@ export const elementToDecode = (element: SchemaElement, column: ParquetColumn): 
     ? element
     : { ...element, converted_type: undefined, logical_type: undefined };
 
+/** hyparquet's own would cut times to the millisecond. */
+export const TIME_PARSERS = {
+  timestampFromMilliseconds: (time: bigint) => time * NANOSECONDS_PER.MILLIS,
+  timestampFromMicroseconds: (time: bigint) => time * NANOSECONDS_PER.MICROS,
+  timestampFromNanoseconds: (time: bigint) => time,
+};
+
 /** Turns what hyparquet gives for a cell that is not null into the cell. Undefined where that is the cell. */
 export function cellReaderOf(column: ParquetColumn): ((decoded: unknown) => unknown) | undefined {
   const { name, stored, isId } = column;
   const scale = exactScaleOf(column);
   if (scale !== undefined) return (decoded) => exactDecimal(decoded as bigint, scale);
-  if (stored !== 'binary' && stored !== 'text') return undefined;
+  if (timestampOf(stored)) return (decoded) => (isId ? identifierOfTime : dateOfTime)(decoded as bigint);
+  if (stored !== 'binary') return undefined;
   return (decoded) => {
     if (!(decoded instanceof Uint8Array)) return decoded;
     const text = isId ? identifierOfBytes(decoded) : textOfBytes(decoded);

@@ -11,7 +11,13 @@ import { checkShape, MAX_COLUMNS } from '../../rows/matrix.js';
 import { withShared } from '../../rows/scratch.js';
 import { type FileWork, isInline } from '../../rows/work.js';
 import type { Piece, SplitOptions } from '../format.js';
-import { cellReaderOf, columnsToDecode, elementToDecode, type ParquetColumn } from './columns.js';
+import {
+  cellReaderOf,
+  columnsToDecode,
+  elementToDecode,
+  type ParquetColumn,
+  TIME_PARSERS,
+} from './columns.js';
 import { spansOf, takeRound } from './spans.js';
 import { storedTypeOf } from './stored-types.js';
 
@@ -57,7 +63,7 @@ async function decodeSpan(
     import('hyparquet-compressors'),
   ]);
   const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-  const parsers = { stringFromBytes: (bytes: Uint8Array) => bytes && decoder.decode(bytes) };
+  const parsers = { ...TIME_PARSERS, stringFromBytes: (bytes: Uint8Array) => bytes && decoder.decode(bytes) };
   const pages = new Map(columns.map(({ name }): [string, ColumnData[]] => [name, []]));
   const onChunk = (page: ColumnData): void => void pages.get(page.columnName)!.push(page);
   const rowEnd = Number(metadata.row_groups[0]!.num_rows);
@@ -99,8 +105,9 @@ function rawOfColumns(
   columns: readonly unknown[][],
   { names, blank, places }: RowLayout,
   first: number,
+  count: number,
 ): RawRows {
-  const rows = columns[0]!.map((_, row) => {
+  const rows = Array.from({ length: count }, (_, row) => {
     const cells = blank.slice();
     for (let c = 0; c < places.length; c++) cells[places[c]!] = columns[c]![row];
     return cells;
@@ -253,7 +260,6 @@ export async function* splitParquet(
   yield header;
 
   const columns = columnsToDecode(elements, header, options);
-  if (columns.length === 0) return;
   const decoded = new Map(columns.map((column) => [elements[column.place]!, column]));
   const schema = metadata.schema.map((element) =>
     decoded.has(element) ? elementToDecode(element, decoded.get(element)!) : element,
@@ -280,15 +286,21 @@ export async function* splitParquet(
   for (const { stored, rows } of groups) {
     const cellsOf = await decodeSpan(file, { ...metadata, schema, row_groups: [stored] }, columns);
     for (const piece of eachPiece(sizeOf(rows), pieceRows))
-      yield rawOfColumns(cellsOf(piece), rowLayout, rows.begin + piece.begin);
+      yield rawOfColumns(cellsOf(piece), rowLayout, rows.begin + piece.begin, sizeOf(piece));
   }
 }
 
-export async function parseParquet({ bytes, lengths, rowLayout, first }: CellsPiece): Promise<RawRows> {
+export async function parseParquet({
+  bytes,
+  lengths,
+  rowLayout,
+  first,
+  mostRows,
+}: CellsPiece): Promise<RawRows> {
   let end = 0;
   const columns = lengths.flatMap((length): unknown[][] => {
     end += length;
     return deserialize(bytes.subarray(end - length, end));
   });
-  return rawOfColumns(columns, rowLayout, first);
+  return rawOfColumns(columns, rowLayout, first, mostRows);
 }

@@ -3,7 +3,16 @@ import type { ParquetWriter } from 'hyparquet-writer';
 import type { StoredType } from '../../rows/matrix.js';
 import { type Cell, DATE_UNITS } from '../../rows/table.js';
 import type { Field } from '../sheet.js';
-import { bytesOfIdentifier, decimalOf, unscaledOf } from './stored-types.js';
+import {
+  bytesOfIdentifier,
+  type Decimal,
+  decimalOf,
+  NANOSECONDS_PER,
+  type Timestamp,
+  timeOfIdentifier,
+  timestampOf,
+  unscaledOf,
+} from './stored-types.js';
 
 export type SchemaElement = ParquetWriter['schema'][number];
 export type StorageName = StoredType | 'boolean' | 'time';
@@ -46,10 +55,19 @@ const STORAGE = {
   },
 } satisfies Partial<Record<StorageName, Storage>>;
 
-export function storageNamed(name: StorageName): Storage {
-  const decimal = decimalOf(name);
-  if (decimal === undefined) return STORAGE[name as keyof typeof STORAGE];
-  const { precision, scale } = decimal;
+function timestampStorage({ unit, isAdjustedToUTC }: Timestamp): Storage {
+  return {
+    element: { type: 'INT64', logical_type: { type: 'TIMESTAMP', unit, isAdjustedToUTC } },
+    store(cell) {
+      const time = timeOfIdentifier(String(cell));
+      return time === undefined || time % NANOSECONDS_PER[unit] !== 0n
+        ? undefined
+        : time / NANOSECONDS_PER[unit];
+    },
+  };
+}
+
+function decimalStorage({ precision, scale }: Decimal): Storage {
   const bytes = Math.ceil((precision * Math.log2(10) + 1) / 8);
   return {
     element: {
@@ -61,6 +79,12 @@ export function storageNamed(name: StorageName): Storage {
     },
     store: (cell) => unscaledOf(String(cell), scale),
   };
+}
+
+export function storageNamed(name: StorageName): Storage {
+  const [decimal, timestamp] = [decimalOf(name), timestampOf(name)];
+  if (decimal) return decimalStorage(decimal);
+  return timestamp ? timestampStorage(timestamp) : STORAGE[name as keyof typeof STORAGE];
 }
 
 const CHOICES: Record<string, StorageName[]> = {

@@ -10,6 +10,12 @@ export function storedTypeOf(element: SchemaElement): StoredType | undefined {
   if (element.num_children || element.repetition_type === 'REPEATED') return undefined;
   if (converted === 'DECIMAL') return `decimal(${precision},${scale})`;
   if (meaning === 'UTF8' || meaning === 'STRING' || meaning === 'ENUM') return 'text';
+  if (logical?.type === 'TIMESTAMP')
+    return `timestamp(${logical.unit},${logical.isAdjustedToUTC ? 'utc' : 'local'})`;
+  if (meaning === 'TIMESTAMP_MILLIS') return 'timestamp(MILLIS,utc)';
+  if (meaning === 'TIMESTAMP_MICROS') return 'timestamp(MICROS,utc)';
+  // Spark's older form, which is no longer written. It holds microseconds.
+  if (type === 'INT96') return 'timestamp(MICROS,local)';
   if (meaning === 'DATE') return 'day';
   if (meaning === 'UINT_64') return 'uint64';
   if (meaning === 'UINT_32') return 'int64';
@@ -19,7 +25,12 @@ export function storedTypeOf(element: SchemaElement): StoredType | undefined {
   return type === 'BYTE_ARRAY' || type === 'FIXED_LEN_BYTE_ARRAY' ? 'binary' : undefined;
 }
 
-export function decimalOf(stored: string | undefined): { precision: number; scale: number } | undefined {
+export interface Decimal {
+  precision: number;
+  scale: number;
+}
+
+export function decimalOf(stored: string | undefined): Decimal | undefined {
   const [, precision, scale] = /^decimal\((\d+),(\d+)\)$/.exec(stored ?? '') ?? [];
   return scale === undefined ? undefined : { precision: Number(precision), scale: Number(scale) };
 }
@@ -39,6 +50,41 @@ export function exactDecimal(stored: number | bigint | Uint8Array, scale: number
 export function unscaledOf(text: string, scale: number): bigint | undefined {
   const [, whole, fraction = ''] = /^(-?\d+)(?:\.(\d+))?$/.exec(text) ?? [];
   return whole !== undefined && fraction.length === scale ? BigInt(whole + fraction) : undefined;
+}
+
+export const NANOSECONDS_PER = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
+
+export interface Timestamp {
+  unit: keyof typeof NANOSECONDS_PER;
+  isAdjustedToUTC: boolean;
+}
+
+export function timestampOf(stored: string | undefined): Timestamp | undefined {
+  const [, unit, zone] = /^timestamp\((\w+),(\w+)\)$/.exec(stored ?? '') ?? [];
+  return unit === undefined
+    ? undefined
+    : { unit: unit as Timestamp['unit'], isAdjustedToUTC: zone === 'utc' };
+}
+
+/** What lies past the last whole millisecond, before 1970 too. */
+const finerPart = (nanoseconds: bigint): bigint =>
+  ((nanoseconds % NANOSECONDS_PER.MILLIS) + NANOSECONDS_PER.MILLIS) % NANOSECONDS_PER.MILLIS;
+
+export const dateOfTime = (nanoseconds: bigint): Date =>
+  new Date(Number((nanoseconds - finerPart(nanoseconds)) / NANOSECONDS_PER.MILLIS));
+
+/** ISO 8601, with nine decimals where three are too few. */
+export function identifierOfTime(nanoseconds: bigint): Date | string {
+  const [date, finer] = [dateOfTime(nanoseconds), finerPart(nanoseconds)];
+  return finer === 0n ? date : date.toISOString().replace('Z', `${String(finer).padStart(6, '0')}Z`);
+}
+
+export function timeOfIdentifier(text: string): bigint | undefined {
+  const milliseconds = Date.parse(text);
+  const finer = /\.\d{3}(\d{6})Z$/.exec(text)?.[1] ?? 0;
+  return Number.isNaN(milliseconds)
+    ? undefined
+    : BigInt(milliseconds) * NANOSECONDS_PER.MILLIS + BigInt(finer);
 }
 
 /** Older writers store text as bare bytes. */
