@@ -35,6 +35,8 @@ describe('a header of numbers', () => {
   test.each([
     ['0', body(fractionAt)],
     ['0', body(countAt)],
+    ['0', body((row) => (row % 2 ? 'ash' : 'oak'))],
+    ['0,1', body((row) => [fractionAt(row), (row >> 1) % 2])],
     ['2023', body(fractionAt)],
     ['0,1', body((row) => [fractionAt(row), countAt(row)])],
     ['sample,400,700', zones((row) => [fractionAt(row), fractionAt(row + 1)])],
@@ -105,6 +107,14 @@ describe('an index without a name', () => {
       recordAt(0),
     ]);
   });
+
+  test.each([(row) => row, countAt, (row) => `2024-01-${10 + row}`])(
+    'shows the name 0 of a Series %#',
+    async (indexAt) => {
+      const { kinds, schema } = await readText(`,0\n${body((row) => [indexAt(row), fractionAt(row)])}`);
+      expect([schema.ids, kinds]).toEqual([['column1'], { 0: 'number' }]);
+    },
+  );
 
   test('is trained on if --type asks for it', async () => {
     const { kinds } = await readText(`,n\n${body((row) => [row, countAt(row)])}`, {

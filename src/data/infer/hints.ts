@@ -15,7 +15,7 @@ const LEAST_LABELS = 5;
 const SAMPLE_LABELS = 1000;
 
 const WITH_UNIT =
-  /^(?:[-+]?\p{Sc} ?-?\d[\d.,]*[kKMB]?|[<>≤≥~] ?-?\d[\d.,]*|[-+]?\d[\d.,]*(?:[-*]| ?[%\p{Sc}]| ?[\p{L}°/]{1,4}))$/u;
+  /^(?:[-+]?\p{Sc} ?-?\d[\d.,]*[kKMB]?|[<>≤≥~] ?-?\d[\d.,]*|[-+]?\d[\d.,]*(?:[-*]| ?[%\p{Sc}]|(?!st|nd|rd|th) ?[\p{L}°/]{1,4}))$/u;
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}';
 /** Quarters, weeks, times of day, and days or months in forms that are not read. */
 const LIKE_DATE = [
@@ -89,9 +89,11 @@ function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning |
   if (origin?.delimiter === undefined || origin.names.length > 1) return undefined;
   const separator = SEPARATORS.find((mark) => shareOf(sample, (label) => label.includes(mark)) > 0.5);
   if (separator === undefined) return undefined;
-  const delimiter = { ' ': 'spaces', '\t': 'tab' }[separator] ?? asArgument(separator);
+  const widths = new Set(sample.map((label) => label.split(separator === ' ' ? / +/ : separator).length));
   const remedy =
-    separator === origin.delimiter ? 'Take the quotes off its rows' : `Give --delimiter ${delimiter}`;
+    separator === origin.delimiter || widths.size > 1
+      ? 'Save it with bare commas between its cells'
+      : `Give --delimiter ${{ ' ': 'spaces', '\t': 'tab' }[separator] ?? asArgument(separator)}`;
   const message =
     `The table is read as one column, with cells such as ${shown(sample[0])}. ` +
     `${remedy} if it has several, or else give ${keepAsLabels(name)}.`;

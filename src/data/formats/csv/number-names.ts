@@ -37,6 +37,9 @@ function isEvenlySpaced(values: readonly number[]): boolean {
 const isWholeAboveFractions = ({ text, below }: NumberCell): boolean =>
   /^\d+$/.test(text) && below().length > 1 && below().every((cell) => /\.\d|,(?!\d{3}\b)/.test(cell));
 
+const isOfOtherForm = (cell: NumberCell): boolean =>
+  isWholeAboveFractions(cell) || (cell.below().length > 1 && !cell.below().some(isNumber));
+
 function rangeBelow({ below }: NumberCell): { least: number; most: number } {
   const values = below().map(numberOf).filter(Number.isFinite);
   return values.length > 1
@@ -74,20 +77,26 @@ export function areNumbersNames(
     numbers.length >= least && areEven && !isEvenlySpaced(rows[0]!.filter(isNumber).map(numberOf));
   const series = 'its numbers count up, as names of columns can';
   const unlike = `its numbers, such as ${texts[0]}, are unlike those below them`;
-
-  if (countsFrom(0, texts)) {
-    // pandas numbers its columns from 0, after an index that has no name and counts from 0 too.
-    if (cells[0] === '' && columnAt(0).length > 1 && countsFrom(0, columnAt(0))) return true;
-    if (isSeries(LEAST_PLACES[codes ? 'codes' : 'rows'])) return series;
-    if (!codes && !hasWords && numbers.every((cell) => isWholeAboveFractions(cell) || liesOutside(cell, 0)))
-      return unlike;
-  }
   // The rows that a model is given may well start with an unusual one.
   const mayBeUnusual = schema !== undefined;
+  const isLong = rows.length >= LEAST_ROWS;
+
+  if (countsFrom(0, texts)) {
+    const standOut =
+      !codes &&
+      (!hasWords || numbers.length > 1) &&
+      (isLong || !mayBeUnusual) &&
+      numbers.some((cell) => isOfOtherForm(cell) || (isLong && liesOutside(cell, 0)));
+    const doubt = isSeries(LEAST_PLACES[codes ? 'codes' : 'rows']) ? series : standOut && unlike;
+    // pandas numbers its columns from 0, after an index that has no name and no value twice.
+    const index = cells[0] === '' && rows.length > 1 ? columnAt(0) : [];
+    if (new Set(index).size === rows.length && (doubt || countsFrom(0, index))) return true;
+    if (doubt) return doubt;
+  }
   if (codes || (mayBeUnusual && numbers.length === 1)) return false;
   if (numbers.every(({ text, below }) => isYear(text) && shareOf(below(), isYear) < 0.5))
     return (cells.length > 1 && (areEven || numbers.every(isSurelyYear))) || unlike;
-  if (mayBeUnusual || cells.length === 1 || rows.length < LEAST_ROWS) return false;
+  if (mayBeUnusual || cells.length === 1 || !isLong) return false;
   if (isSeries(hasWords ? 3 : 4)) return series;
-  return numbers.every((cell) => isWholeAboveFractions(cell) || liesOutside(cell, 1)) && unlike;
+  return numbers.every((cell) => isOfOtherForm(cell) || liesOutside(cell, 1)) && unlike;
 }
