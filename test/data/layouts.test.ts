@@ -63,6 +63,13 @@ describe('a header of numbers', () => {
     expect([records.length, schema.origin.hasHeader]).toEqual([ROWS, false]);
   });
 
+  test('is not guessed in an unusual row for a model of a matrix', async () => {
+    const schema = { kind: 'matrix', dtype: 'float64', shape: [2] };
+    const rows = body((row) => [fractionAt(row), countAt(row)]);
+    expect((await readText(`900,1000\n${rows}`, { schema })).records).toHaveLength(ROWS + 1);
+    await expectError(readText(`1900,2000\n${rows}`, { schema }), 'BAD_FORMAT', /--no-header/);
+  });
+
   test("another year's header is not read as a row", async () => {
     const { schema } = await readText(`region,2023\n${zones(fractionAt)}`);
     await expectError(
@@ -224,7 +231,8 @@ describe('names', () => {
   test.each([
     ['Price,Close,Open\nTicker,XYZ,XYZ\nDate,,\n', 3],
     ['day,heat,rain\n,°C,mm\n', 2],
-    ['day,heat,rain\n,,%\n', 2],
+    ['day,heat,rain\n-,-,%\n', 2],
+    ['Weather,Heat,Rain\nday,2023,2024\n', 2],
   ])('in several rows get flags that work: %j', async (head, last) => {
     const text = head + body((row) => [`2024-01-${10 + row}`, fractionAt(row), countAt(row)]);
     const advice = `several rows.*--skip-lines ${last - 1} --header.*--skip-lines ${last} --no-header`;
@@ -234,8 +242,15 @@ describe('names', () => {
       { skipLines: last, header: false },
     ]) {
       const { records } = await readText(text, options);
-      expect([Object.values(records[0]).join(), records.length]).toEqual(['2024-01-10,9.13,31', ROWS]);
+      expect([Object.values(records[0]).sort().join(), records.length]).toEqual(['2024-01-10,31,9.13', ROWS]);
     }
+  });
+
+  test('in quotes are not taken for row names below a title in quotes', async () => {
+    expect((await readText('"Trees"\n"kind","mass"\n"ash",1\n"oak",2\n')).kinds).toEqual({
+      kind: 'category',
+      mass: 'integer',
+    });
   });
 
   test.each(['March 2024', '---', '#'])('are found below the title %s', async (title) => {

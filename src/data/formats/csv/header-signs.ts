@@ -123,12 +123,17 @@ export function isHeader(line: Line, below: readonly Line[], options: SplitOptio
 /** How many of the lines after a header go on with it, as units or a second level of names do. */
 export function countMoreHeaderRows(lines: readonly Line[], options: SplitOptions): number {
   const firstRow = lines.slice(0, MOST_HEADER_ROWS).findIndex((line) => cellsOf(line, options).some(isValue));
-  if (firstRow <= 0) return 0;
+  if (firstRow < 0) return 0;
+  // Such as the years below the heading of a pivot table.
+  const first = firstLineOf(lines[firstRow]!, lines.slice(firstRow + 1), options);
+  if (areNumbersNames(first, options) === true && compareWithRows(first, options) === true)
+    return firstRow + 1;
+  if (firstRow === 0) return 0;
   const { cells, columnAt } = firstLineOf(lines[0]!, lines.slice(firstRow), options);
   const countNames = (line: Line): number =>
     cellsOf(line, options).filter((cell, c) => isWord(cell) && holdsValues(columnAt(c))).length;
   const counts = lines.slice(0, firstRow).map(countNames);
-  // A single word above values is a stray cell, unless the rest of its row is empty.
-  const isAlone = cells.length > 1 && cells.filter((cell) => cell !== '').length === 1;
+  // A single word above values is a stray cell, unless the rest of its row is missing.
+  const isAlone = cells.length > 1 && cells.filter((cell) => formOf(cell) !== 'missing').length === 1;
   return counts[0]! > (isAlone ? 0 : 1) ? counts.findLastIndex((count) => count > 0) + 1 : 0;
 }

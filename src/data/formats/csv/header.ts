@@ -56,7 +56,8 @@ function refuseTallHeader(line: Line, below: readonly Line[], options: SplitOpti
   throw new EforestError(
     'BAD_FORMAT',
     `The header has several rows, on lines ${grouped(line.number)} to ${grouped(last)}. Keep one of them, ` +
-      `or give --skip-lines ${last - 1} --header to take the names from the last, or --skip-lines ${last} --no-header to do without names.`,
+      `or give --skip-lines ${last - 1} --header to take the names from the last, or --skip-lines ${last} --no-header to do without names. ` +
+      'If only the first holds names, give --header.',
   );
 }
 
@@ -120,12 +121,13 @@ function lacksRowNames(
   const rowNames = below.map(({ cells }) => cells[0]!.trim());
   if (new Set(rowNames).size < below.length || rowNames.some((name) => /^-?\d*[.,]\d+$|^$/.test(name)))
     return false;
-  if ([line, ...below].every(({ startsWithQuote }) => startsWithQuote)) return true;
   // Without R's quotes, one word could be a title, and a decimal comma adds a cell to each row too.
-  if (width === 2 || !trimmed(line).every(isWord)) return false;
+  const isQuoted = [line, ...below].every(({ startsWithQuote }) => startsWithQuote);
+  if (!isQuoted && (width === 2 || !trimmed(line).every(isWord))) return false;
   if (origin?.names[0] === numberedName(0) && origin.names.length === width) return true;
-  if (below.length > 2 && countsFrom(1, rowNames)) return true;
-  return delimiter !== ',' && below.length > 1 && isHeader(below[0], below.slice(1), {}) !== true;
+  if ((isQuoted || below.length > 2) && countsFrom(1, rowNames)) return true;
+  if (!isQuoted && (delimiter === ',' || below.length === 1)) return false;
+  return isHeader(below[0], below.slice(1), {}) !== true;
 }
 
 /** Gives the headers of R and NumPy one cell for each column. */

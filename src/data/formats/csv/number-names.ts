@@ -94,8 +94,10 @@ export function areNumbersNames(
     if (doubt) return doubt;
   }
   if (codes || (mayBeUnusual && numbers.length === 1)) return false;
-  if (numbers.every(({ text, below }) => isYear(text) && shareOf(below(), isYear) < 0.5))
-    return (cells.length > 1 && (areEven || numbers.every(isSurelyYear))) || unlike;
+  if (numbers.every(({ text, below }) => isYear(text) && shareOf(below(), isYear) < 0.5)) {
+    const canBeSure = hasWords || (cells.length > 1 && !mayBeUnusual);
+    return (canBeSure && (areEven || numbers.every(isSurelyYear))) || unlike;
+  }
   if (mayBeUnusual || cells.length === 1 || !isLong) return false;
   if (isSeries(hasWords ? 3 : 4)) return series;
   return numbers.every((cell) => isOfOtherForm(cell) || liesOutside(cell, 1)) && unlike;
