@@ -1,6 +1,7 @@
 /** JSON and JSON Lines: records, or arrays of cells. */
 import { EforestError, messageOf } from '../../errors.js';
 import { withoutBareWords } from '../../runtime/json.js';
+import { checkJson, JsonMeter } from '../../runtime/parse-limits.js';
 import { grouped } from '../../wording.js';
 import { isHugeInteger } from '../cells/numbers.js';
 import { type RawRows, rawOfItems } from '../cells/raw.js';
@@ -37,6 +38,8 @@ function parserOf({ Tokenizer, TokenParser }: Library, path: '$' | '$.*', onValu
 }
 
 function invalid(line: number, text: string, error: unknown, advice: string): EforestError {
+  if (error instanceof EforestError)
+    return new EforestError(error.code, `Line ${grouped(line)}: ${error.message}`);
   const cause =
     withoutBareWords(text) === text
       ? `${messageOf(error).slice(0, 200).replace(/\.$/, '')}. ${advice}`
@@ -72,6 +75,7 @@ export const json: Format = {
     let lines: number[] = [];
     let [line, first, sinceItem] = [1, 0, 0];
     let hasBegun = false;
+    const meter = new JsonMeter(1);
     const parser = parserOf(await import('@streamparser/json'), '$.*', (item) => {
       items.push(item);
       lines.push(line);
@@ -85,6 +89,7 @@ export const json: Format = {
       hasBegun ||= text.trim() !== '';
       for (const part of text.split(/(?<=\n)/)) {
         try {
+          meter.add(part);
           parser.write(part);
         } catch (error) {
           throw invalid(
@@ -127,6 +132,7 @@ interface LinesPiece extends Piece {
 
 function parseLine(library: Library, text: string, line: number): unknown {
   try {
+    checkJson(text);
     let item: unknown = JSON.parse(text);
     if (LONG_INTEGER.test(text)) {
       parserOf(library, '$', (exact) => {

@@ -4,6 +4,7 @@ import type { AsyncBuffer, ColumnData, FileMetaData, RowGroup } from 'hyparquet'
 import { EforestError, messageOf } from '../../../errors.js';
 import { type Range, singly, sizeOf } from '../../../pool/ranges.js';
 import { defineTask } from '../../../pool/task.js';
+import { checkJson } from '../../../runtime/parse-limits.js';
 import { keepChunks, type Source } from '../../../runtime/source.js';
 import { shown } from '../../../wording.js';
 import type { RawRows } from '../../cells/raw.js';
@@ -52,6 +53,13 @@ function unreadable(error: unknown): never {
   );
 }
 
+function jsonFromBytes(bytes: Uint8Array | undefined): unknown {
+  if (!bytes) return bytes;
+  const text = new TextDecoder().decode(bytes);
+  checkJson(text);
+  return JSON.parse(text);
+}
+
 /** Gives the cells of some columns for any rows of the only group in `metadata`. */
 async function decodeSpan(
   file: AsyncBuffer,
@@ -73,7 +81,7 @@ async function decodeSpan(
     metadata,
     columns: names,
     compressors,
-    parsers,
+    parsers: { ...parsers, jsonFromBytes },
     utf8: false,
     rowEnd,
     onChunk,
