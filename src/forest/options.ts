@@ -32,7 +32,7 @@ const OPTIONS = {
   write: ['format', 'codes', 'pool', 'signal'],
   createPool: ['workers', 'isa'],
 } as const;
-const INTERNAL = ['into', 'mostBytes', 'leastPoolCells', 'lowPriority'] as const;
+const INTERNAL = ['into', 'mostBytes', 'leastPoolCells', 'lowPriority', 'areLabels'] as const;
 
 type Call = keyof typeof OPTIONS;
 type Known = (typeof OPTIONS)[Call][number] | (typeof INTERNAL)[number];

@@ -1,14 +1,50 @@
 /** Points out training columns that are probably not meant as they were read. */
+import type { Warning } from '../../errors.js';
 import { grouped, shown } from '../../wording.js';
-import { asArgument, type ColumnOptions, typesByKey, warn } from '../cells/options.js';
-import { keyOf } from '../cells/words.js';
-import type { Table } from '../rows/table.js';
+import { parseShortMonth } from '../cells/dates.js';
+import { formOf, shareOf } from '../cells/forms.js';
+import { asArgument, type ColumnOptions, rolesOf, warn } from '../cells/options.js';
+import { type Column, listOf, type Table } from '../rows/table.js';
 
 /** With fewer rows, distinct values are no surprise. */
 const LEAST_ROWS = 20;
 const DISTINCT_SHARE = 0.95;
-const AMOUNT =
-  /^(?:[-+]?\p{Sc} ?-?\d[\d.,]*|\(\p{Sc}?\d[\d.,]*\)|[-+]?\d[\d.,]*(?:-| ?[%\p{Sc}]| [\p{L}°/]{1,4}))$/u;
+/** Fewer, such as 2, 4 and "more", serve the trees as well as numbers would. */
+const LEAST_LABELS = 5;
+/** The most frequent labels speak for the rest. */
+const SAMPLE_LABELS = 1000;
+
+const WITH_UNIT =
+  /^(?:[-+]?\p{Sc} ?-?\d[\d.,]*[kKMB]?|[<>≤≥~] ?-?\d[\d.,]*|[-+]?\d[\d.,]*(?:[-*]| ?[%\p{Sc}]|(?!st|nd|rd|th) ?[\p{L}°/]{1,4}))$/u;
+const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}';
+/** Quarters, weeks, times of day, and days or months in forms that are not read. */
+const LIKE_DATE = [
+  String.raw`^\d{4}[- ]?[QW]\d\d?$|^Q\d[- /]?\d{4}$`,
+  String.raw`(?:^| )\d\d?:\d\d\b`,
+  String.raw`^\d{1,4}([-/])\d\d?\1\d{1,4}\b`,
+  String.raw`^\d\d?\.?[- ]\p{L}{3,9}\.?[- ]\d{4}$`,
+  String.raw`^${MONTH}[- ]\d\d?$|^\d\d?[- ]${MONTH}$`,
+].map((source) => new RegExp(source, 'iu'));
+/** Whether a column of each kind could take a label. */
+const FITS = {
+  number: (label: string) => formOf(label) === 'number',
+  date: (label: string) => formOf(label) === 'date' || !Number.isNaN(parseShortMonth(label)),
+};
+const SEPARATORS = ['\t', ';', ',', '|', '^', '~', ':', '\x01', ' '];
+
+interface Category {
+  name: string;
+  labels: readonly string[];
+  sample: readonly string[];
+}
+
+const sampled = ({ name, labels }: Omit<Category, 'sample'>): Category => ({
+  name,
+  labels,
+  sample: labels.slice(0, SAMPLE_LABELS),
+});
+
+const keepAsLabels = (name: string): string => `--type ${asArgument(name)}=category`;
 
 const isNamedAsId = (name: string): boolean =>
   /(?:^|[\W_])(?:id|key|index|uuid)$/i.test(name) || /[a-z]I[dD]$/.test(name);
@@ -33,29 +69,107 @@ function countPresent({ data, shape: [, width] }: Table, column: number): number
   return count;
 }
 
-export function giveHints(table: Table, options: ColumnOptions): void {
+function identifierHint(table: Table, c: number): Warning | undefined {
   const [rows] = table.shape;
-  const types = typesByKey(options);
-  for (const [c, column] of table.columns.entries()) {
-    const { name } = column;
-    if (types.has(keyOf(name))) continue;
-    const labels = column.kind === 'category' ? column.labels : [];
-    // Notes are left blank in most rows.
-    const cells = labels.length >= DISTINCT_SHARE * LEAST_ROWS ? countPresent(table, c) : rows;
-    const amounts = labels.filter((label) => AMOUNT.test(label));
-    if (labels.length > 4 && amounts.length > labels.length / 4) {
-      const message =
-        `Column ${shown(name)} is read as a category, because of cells such as ${shown(amounts[0])}. ` +
-        `Write them as plain numbers in one unit, or give --type ${asArgument(name)}=category to keep them as labels.`;
-      warn(options, { code: 'NUMBERS_AS_TEXT', message });
-    } else if (
-      cells >= LEAST_ROWS &&
-      (column.kind === 'integer' ? isSerial(table, c, name) : labels.length >= DISTINCT_SHARE * cells)
-    ) {
-      const message =
-        `Column ${shown(name)} looks like an identifier${labels.length > 0 ? ' or free text' : ''}: it has ${grouped(labels.length || rows)} different values in ` +
-        `${grouped(cells)} cells. Give --id ${asArgument(name)} to carry it along outside the model, or --ignore ${asArgument(name)}.`;
-      warn(options, { code: 'LOOKS_LIKE_ID', message });
-    }
+  const column = table.columns[c]!;
+  const { name } = column;
+  const labels = column.kind === 'category' ? column.labels.length : 0;
+  // Notes are left blank in most rows.
+  const cells = labels >= DISTINCT_SHARE * LEAST_ROWS ? countPresent(table, c) : rows;
+  if (cells < LEAST_ROWS) return undefined;
+  if (column.kind === 'integer' ? !isSerial(table, c, name) : labels < DISTINCT_SHARE * cells)
+    return undefined;
+  const message =
+    `Column ${shown(name)} looks like an identifier${labels > 0 ? ' or free text' : ''}: it has ${grouped(labels || rows)} different values in ` +
+    `${grouped(cells)} cells. Give --id ${asArgument(name)} to carry it along outside the model, or --ignore ${asArgument(name)}.`;
+  return { code: 'LOOKS_LIKE_ID', message };
+}
+
+function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning | undefined {
+  if (origin?.delimiter === undefined || origin.names.length > 1) return undefined;
+  const separator = SEPARATORS.find((mark) => shareOf(sample, (label) => label.includes(mark)) > 0.5);
+  if (separator === undefined) return undefined;
+  const widths = new Set(sample.map((label) => label.split(separator === ' ' ? / +/ : separator).length));
+  const remedy =
+    separator === origin.delimiter || widths.size > 1
+      ? 'Save it with bare commas between its cells'
+      : `Give --delimiter ${{ ' ': 'spaces', '\t': 'tab' }[separator] ?? asArgument(separator)}`;
+  const message =
+    `The table is read as one column, with cells such as ${shown(sample[0])}. ` +
+    `${remedy} if it has several, or else give ${keepAsLabels(name)}.`;
+  return { code: 'ONE_COLUMN', message };
+}
+
+function valuesHint({ name, labels, sample }: Category): Warning | undefined {
+  if (labels.length < LEAST_LABELS) return undefined;
+  const hint = (cause: string, remedy: string): Warning => ({
+    code: 'NUMBERS_AS_TEXT',
+    message: `Column ${shown(name)} is read as a category, ${cause}. ${remedy}, or give ${keepAsLabels(name)} to keep them as labels.`,
+  });
+  const withUnits = sample.filter((label) => WITH_UNIT.test(label));
+  if (withUnits.length > sample.length / 4)
+    return hint(`because of cells such as ${shown(withUnits[0])}`, 'Write them as plain numbers in one unit');
+  for (const [kind, fits] of Object.entries(FITS)) {
+    const others = sample.filter((label) => !fits(label));
+    if (2 * others.length >= sample.length) continue;
+    const retype = `Give --type ${asArgument(name)}=${kind}`;
+    if (others.length === 0)
+      return hint(
+        `though its labels look like ${kind}s, such as ${shown(sample[0])}`,
+        `${retype} to read them so`,
+      );
+    const asMissing = others.length > 1 ? '--bad-cells missing' : `--missing ${asArgument(others[0]!)}`;
+    return hint(
+      `though most of its labels are ${kind}s, because of cells such as ${shown(others[0])}`,
+      `${retype} ${asMissing} to read such cells as missing`,
+    );
   }
+  const dates = sample.filter((label) => LIKE_DATE.some((form) => form.test(label)));
+  if (2 * dates.length <= sample.length) return undefined;
+  return hint(`because of dates or times such as ${shown(dates[0])}`, 'Write them as 2024-03-25 14:30');
+}
+
+function spellingsHint({ name, labels }: Category): Warning | undefined {
+  const byKey = new Map<string, string>();
+  for (const label of labels) {
+    const key = label.toLowerCase().replace(/(?<=[^.])\.$/, '');
+    const first = byKey.get(key);
+    byKey.set(key, label);
+    if (first === undefined) continue;
+    const message =
+      `Column ${shown(name)} has labels that differ only in letter case or a full stop, such as ${shown(first)} and ${shown(label)}. ` +
+      `They count as different. Spell them alike, or give ${keepAsLabels(name)} if that is meant.`;
+    return { code: 'SIMILAR_LABELS', message };
+  }
+  return undefined;
+}
+
+function hintOn(table: Table, c: number): Warning | undefined {
+  const column = table.columns[c]!;
+  if (column.kind !== 'category') return identifierHint(table, c);
+  const category = sampled(column);
+  // Digits that were too many for a number, or have zeros before them, more often name a row than measure it.
+  const areDigits = category.sample.every((label) => /^\d+$/.test(label));
+  return (
+    oneColumnHint(category, table) ??
+    (areDigits
+      ? (identifierHint(table, c) ?? valuesHint(category))
+      : (valuesHint(category) ?? identifierHint(table, c) ?? spellingsHint(category)))
+  );
+}
+
+function hintOnTarget(target: Column): Warning | undefined {
+  if (target.kind !== 'category') return undefined;
+  const category = sampled(target);
+  // Classes are often named by numbers alone.
+  return (category.sample.every(FITS.number) ? undefined : valuesHint(category)) ?? spellingsHint(category);
+}
+
+/** A column whose kind was asked for gets none. */
+export function giveHints(table: Table, target: Column | undefined, options: ColumnOptions): void {
+  const { types } = rolesOf(options, table.origin!.names);
+  const isGuessed = (column: Column): boolean => !types.has(column.name) && listOf(column) === undefined;
+  const hints = table.columns.map((column, c) => isGuessed(column) && hintOn(table, c));
+  for (const hint of [...hints, target && isGuessed(target) && hintOnTarget(target)])
+    if (hint) warn(options, hint);
 }

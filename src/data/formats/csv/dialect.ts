@@ -1,61 +1,64 @@
 /** Finds the delimiter from a file's first lines. */
 import { EforestError } from '../../../errors.js';
 import { shown } from '../../../wording.js';
-import { parseDate } from '../../cells/dates.js';
-import { isNumberText } from '../../cells/numbers.js';
-import { isTrueOrFalse } from '../../cells/words.js';
-import { type Dialect, type Line, type Papa, splitLines } from './lines.js';
+import { widthsOf } from '../../infer/match.js';
+import type { CellOptions } from '../format.js';
+import { type Dialect, type Papa, splitLines } from './lines.js';
+import { looksSpaced, tryAligned, trySpaces } from './spaces.js';
+import { shareOfValues, type Trial, type TryDialect, trialOf } from './trial.js';
 
 /** Commas are common inside cells, so they lose a tie to tabs and semicolons. */
 const DELIMITERS = ['\t', ';', ',', '|'];
 
-/** Whether a trimmed cell is a number, a date or a boolean, as a column's name seldom is. */
-export const isValue = (text: string): boolean =>
-  isNumberText(text) || isTrueOrFalse(text) || !Number.isNaN(parseDate(text));
-
-/** The most common count of cells, and the greater of two as common. */
-export function usualWidth(lines: readonly Line[]): number {
-  const counts = new Map<number, number>();
-  for (const { cells } of lines) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-  return [...counts].sort(([a, ofA], [b, ofB]) => ofB - ofA || b - a)[0]?.[0] ?? 0;
-}
-
-function shareOfValues(lines: readonly Line[]): number {
-  const cells = lines.slice(-5).flatMap((line) => line.cells);
-  return cells.filter((cell) => isValue(cell.trim())).length / cells.length;
-}
+/** What `--delimiter` calls runs of spaces and tabs. */
+const SPACES = 'spaces';
 
 export function checkDelimiter(given: unknown): string {
   const delimiter = given === 'tab' || given === '\\t' ? '\t' : given;
-  if (typeof delimiter === 'string' && /^[^"\r\n\uFEFF]$/.test(delimiter)) return delimiter;
+  if (typeof delimiter === 'string' && (delimiter === SPACES || /^[^"\r\n\uFEFF]$/.test(delimiter)))
+    return delimiter;
   throw new EforestError(
     'BAD_OPTION',
-    `Expected one character or "tab" for --delimiter, but got ${shown(given)}.`,
+    `Expected one character, "tab" or "spaces" for --delimiter, but got ${shown(given)}.`,
   );
 }
 
-/** The one that gives the most rows of one width. `usual` is for a file of one column. */
-export function findDelimiter(papa: Papa, head: string, newline: Dialect['newline'], usual: string): string {
-  const linesBy = (delimiter: string): Line[] => splitLines(papa, head, { delimiter, newline }, 1).lines;
-  const trials = DELIMITERS.filter((delimiter) => head.includes(delimiter)).flatMap((delimiter) => {
-    const lines = linesBy(delimiter);
-    // Titles have one cell, and in a short file they can outnumber the rows.
-    const body = lines.slice(
-      Math.max(
-        0,
-        lines.findIndex(({ cells }) => cells.length > 1),
-      ),
-    );
-    const width = usualWidth(body);
-    const even = body.filter(({ cells, hasBadQuotes }) => cells.length === width && !hasBadQuotes);
-    return width > 1 && even.length > 0 && 4 * body.length >= lines.length ? [{ delimiter, even }] : [];
-  });
-  const [best] = trials.sort(
-    (a, b) => b.even.length - a.even.length || shareOfValues(b.even) - shareOfValues(a.even),
-  );
-  if (best !== undefined) return best.delimiter;
-  // As numpy.savetxt writes by default.
-  const isSpaced =
-    head.includes(' ') && shareOfValues(linesBy(usual)) === 0 && shareOfValues(linesBy(' ')) === 1;
-  return isSpaced ? ' ' : usual;
+/** The one that gives the most rows of one width, if any gives more than one column. */
+function bestDelimited(head: string, tryDialect: TryDialect): Trial | undefined {
+  return DELIMITERS.filter((delimiter) => head.includes(delimiter))
+    .map((delimiter) => tryDialect({ delimiter }))
+    .filter(({ lines, body, width, even }) => width > 1 && even.length > 0 && 4 * body.length >= lines.length)
+    .sort((a, b) => b.even.length - a.even.length || shareOfValues(b) - shareOfValues(a))[0];
+}
+
+export interface DialectClues extends Pick<CellOptions, 'schema' | 'areLabels'> {
+  newline: Dialect['newline'];
+  /** The delimiter that the options or the file name. */
+  given: string | undefined;
+  /** That of a file of one column. */
+  usual: string;
+}
+
+export function findDialect(
+  papa: Papa,
+  head: string,
+  { newline, given, usual, schema, areLabels }: DialectClues,
+): Dialect {
+  const tryDialect: TryDialect = (cells) => {
+    const dialect = { ...cells, newline };
+    return trialOf(dialect, splitLines(papa, head, dialect, 1).lines);
+  };
+  if (given === SPACES) return tryAligned(head, tryDialect)[0]!.dialect;
+  if (given !== undefined) return { delimiter: given, newline };
+  const best = bestDelimited(head, tryDialect);
+  const mayBeSpaced = !areLabels && (best ? / {2}|\t\t/ : /[ \t]/).test(head);
+  if (!mayBeSpaced) return best?.dialect ?? { delimiter: usual, newline };
+
+  const [spaced, other] = [trySpaces(head, tryDialect), best ?? tryDialect({ delimiter: usual })];
+  // Rows that fit a model either way are split as its training file was.
+  const wasSpaced = schema?.kind === 'table' && schema.origin.delimiter === ' ';
+  const widths = widthsOf(schema);
+  const candidates = wasSpaced ? [...spaced, other] : best ? [best] : [other, ...spaced];
+  const fitting = candidates.find(({ width }) => widths.includes(width));
+  return (fitting ?? (looksSpaced(spaced[0]!, other, head) ? spaced[0]! : other)).dialect;
 }

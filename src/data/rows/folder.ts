@@ -1,0 +1,21 @@
+/** Rows can lie in a folder of files. */
+import { readdir, stat } from 'node:fs/promises';
+import { sep } from 'node:path';
+
+export const isFolder = (path: string): Promise<boolean> =>
+  stat(path).then(
+    (stats) => stats.isDirectory(),
+    () => false,
+  );
+
+/** All paths below a folder, or undefined if it is none. Hidden ones are left out: macOS puts a "._" file beside each. */
+export async function listFolder(path: string): Promise<string[] | undefined> {
+  if (!(await isFolder(path))) return undefined;
+  const names = await readdir(path, { recursive: true });
+  return names.filter((name) => !name.split(sep).some((part) => part.startsWith('.')));
+}
+
+export function inNaturalOrder(names: readonly string[]): string[] {
+  const byName = new Intl.Collator('en', { numeric: true });
+  return names.toSorted((a, b) => byName.compare(a, b) || (a < b ? -1 : 1));
+}
