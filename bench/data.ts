@@ -48,6 +48,8 @@ export function sparseTable(rows: number, columns: number, seed: number): Matrix
 export const FASHION_MEND =
   "Install Debian's dataset-fashion-mnist, or name its folder with --fashion-mnist.";
 
+export const MNIST_MEND = 'Name the folder of its files with --mnist.';
+
 export interface Labelled {
   rows: Matrix;
   labels: Matrix;

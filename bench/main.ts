@@ -74,7 +74,9 @@ addSuite(
 )
   .argument('[commit]', 'a commit, or the folder of a built checkout', RELEASE_0_1)
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
-  .action((commit, flags) => runSuite(releases(commit, flags.fashionMnist), flags));
+  .option('--mnist <folder>', 'where its four files are', MNIST)
+  .option('--folder <folder>', 'where cifar10/ is', DATA)
+  .action((commit, flags) => runSuite(releases(commit, flags), flags));
 
 // Leaving through process.exit stops child processes and removes scratch files.
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {

@@ -12,8 +12,8 @@ const GOALS = {
   growSupervised: atLeast('×', 20, 35),
   // Two forests of one kind differ in their error by their seeds alone, so this leaves some room.
   supervisedError: atMost('×', 1.05, 1),
-  encode: atLeast('×', 18, 30),
-  decode: atLeast('×', 10, 20),
+  encode: atLeast('×', 18, 40),
+  decode: atLeast('×', 10, 30),
   encodeOne: atLeast('×', 80, 200),
   encodeFew: atLeast('×', 10, 20),
   growTall: atLeast('×', 15),
@@ -62,12 +62,17 @@ const GOALS = {
   oneRowWait: atMost('%', 25),
   // A single model that was kept would make this 100%.
   reloadGrowth: atMost('%', 50),
-  batchGrowth: atMost('MB', 50),
-  bytesPerLeaf: atMost('bytes', 8.5),
+  batchGrowth: atMost('MB', 20),
+  bytesPerLeaf: atMost('bytes', 5, 4),
   workerScratch: atMost('%', 100),
   twoMachines: atLeast('×', 1.6),
   nLogN: atMost('×', 1),
   avx2: atMost('×', 2),
+  // These four are against release 0.1.
+  encodeImages: atLeast('×', 1.6, 2.2),
+  decodeImages: atLeast('×', 1.25, 2.2),
+  codeTables: atLeast('×', 1.3, 2),
+  growFaster: atLeast('×', 1, 1.5),
   // Two runs of the same code differ by a few hundredths.
   noSlower: atLeast('×', 0.95),
 };

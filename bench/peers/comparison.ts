@@ -78,7 +78,7 @@ export interface Batches {
   trip: RoundTrip;
   rows: number;
   /** Each of ours is set against the peer's encoding, since it has no decoder. */
-  sides: { name: string; coding: Coding; goal: GoalName }[];
+  sides: { name: string; coding: Coding; goal?: GoalName | undefined }[];
 }
 
 /** The peer must hold the same rows as "test", and some trees. */

@@ -12,7 +12,12 @@ import type { Contender } from '../measure.js';
 import { ROOT } from '../paths.js';
 import { Skipped } from '../suite.js';
 
-export const LIBRARIES = { sklearn: 'scikit-learn', intelex: 'scikit-learn-intelex', torch: 'PyTorch' };
+export const LIBRARIES = {
+  sklearn: 'scikit-learn',
+  intelex: 'scikit-learn-intelex',
+  onnx: 'ONNX Runtime',
+  torch: 'PyTorch',
+};
 export type Library = keyof typeof LIBRARIES;
 
 const ONE_THREAD = { OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', MKL_NUM_THREADS: '1' };

@@ -1,9 +1,16 @@
 /** eforest against scikit-learn and other libraries, on the same rows in the same run. */
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { FASHION_MEND, type Labelled, readImages, takeRows } from '../data.js';
+import { FASHION_MEND, type Labelled, MNIST_MEND, readImages, takeRows } from '../data.js';
 import { type Settings, type Suite, sizeFor } from '../suite.js';
 import { compareOnCsv } from './cases/csv.js';
-import { encodeImages, growAgainstIntelex, growRandom, growSupervised, type Images } from './cases/images.js';
+import {
+  encodeImages,
+  growAgainstIntelex,
+  growRandom,
+  growSupervised,
+  type Images,
+  INFERENCE_TREES,
+} from './cases/images.js';
 import { importsOnImages, importsOnTable } from './cases/imports.js';
 import { compareOnSparse, compareOnTall } from './cases/tables.js';
 import { withSetup } from './setup.js';
@@ -30,8 +37,7 @@ export const peers = (folders: Folders): Suite => ({
   minutes: 5,
   async open(settings) {
     const fashion = () => loadImages(settings, 'Fashion-MNIST', folders.fashionMnist, FASHION_MEND);
-    const mnist = () =>
-      loadImages(settings, 'MNIST', folders.mnist, 'Name the folder of its files with --mnist.');
+    const mnist = () => loadImages(settings, 'MNIST', folders.mnist, MNIST_MEND);
     return {
       workload: {
         id: `v${VERSION}-${settings.quick ? 'quick' : 'full'}`,
@@ -47,6 +53,12 @@ export const peers = (folders: Folders): Suite => ({
         supervised: () =>
           withSetup(settings, 'sklearn', async (setup) => growSupervised(setup, await fashion())),
         encode: () => withSetup(settings, 'sklearn', async (setup) => encodeImages(setup, await fashion())),
+        'encode-onnx': () =>
+          withSetup(settings, 'onnx', async (setup) => encodeImages(setup, await fashion(), INFERENCE_TREES)),
+        'encode-intelex': () =>
+          withSetup(settings, 'intelex', async (setup) =>
+            encodeImages(setup, await fashion(), INFERENCE_TREES),
+          ),
         tall: () => withSetup(settings, 'sklearn', compareOnTall),
         sparse: () => withSetup(settings, 'sklearn', compareOnSparse),
         csv: async () => compareOnCsv(settings, (await mnist()).training),

@@ -1,8 +1,10 @@
 /** The present code against an earlier commit. A case is a forest, and a list of work to time with it. */
 import { rowCount } from '../../src/data/rows/matrix.js';
 import type { TrainOptions } from '../../src/index.js';
-import { FASHION_MEND, readImages, takeRows, tallTable } from '../data.js';
+import { FASHION_MEND, MNIST_MEND, readImages, sparseTable, takeRows, tallTable } from '../data.js';
+import { readCifar } from '../quality/images.js';
 import { type Case, paceOf, type Settings, type Suite, sizeFor } from '../suite.js';
+import type { GoalName } from '../targets.js';
 import { releaseOf } from './build.js';
 import { matrixFiles, mixedFiles, type Subject, saveMatrix } from './files.js';
 import { compareResults } from './identity.js';
@@ -29,20 +31,27 @@ interface SpeedCase {
   time(trial: Trial): Promise<Comparison[]>;
 }
 
-function speedCases(settings: Settings, fashionMnist: string): Record<string, SpeedCase> {
+export interface Folders {
+  fashionMnist: string;
+  mnist: string;
+  folder: string;
+}
+
+function speedCases(settings: Settings, folders: Folders): Record<string, SpeedCase> {
   const size = (full: number): number => sizeFor(settings, full);
   const many = size(10_000);
 
-  const fashion =
-    (train: TrainOptions) =>
+  const images =
+    (source: string, mend: string, train: TrainOptions) =>
     async (folder: string): Promise<Subject> => {
-      const { rows, labels } = await readImages(fashionMnist, 'train', FASHION_MEND);
-      const test = await readImages(fashionMnist, 't10k', FASHION_MEND);
+      const { rows, labels } = await readImages(source, 'train', mend);
+      const test = await readImages(source, 't10k', mend);
       const count = size(rowCount(rows));
       const files = await matrixFiles(folder, 'images', takeRows(rows, count), test.rows);
       if (train.task === undefined) return { ...files, train };
       return { ...files, train, labels: await saveMatrix(folder, 'labels', takeRows(labels, count)) };
     };
+  const fashion = (train: TrainOptions) => images(folders.fashionMnist, FASHION_MEND, train);
   const mixed =
     (testRows: number) =>
     async (folder: string): Promise<Subject> => ({
@@ -57,24 +66,46 @@ function speedCases(settings: Settings, fashionMnist: string): Record<string, Sp
     ...batches('encode', many),
     ...batches('decode', many),
   ];
+  const coding = (encodeGoal: GoalName, decodeGoal: GoalName): LibraryWork[] => [
+    { operation: 'encode', rows: many, goal: encodeGoal },
+    { operation: 'decode', rows: many, goal: decodeGoal },
+  ];
+  const [onImages, onTables] = [coding('encodeImages', 'decodeImages'), coding('codeTables', 'codeTables')];
   const library =
     (...works: LibraryWork[]) =>
     (trial: Trial) =>
       timeLibrary(trial, works);
-  const sizes = [1, 64, size(1000), many];
+  const few = [1, 64, size(1000)];
 
   return {
     random: {
       title: 'Random trees on Fashion-MNIST',
       subject: fashion({ trees: size(500) }),
       time: library(
-        { operation: 'train' },
+        { operation: 'train', goal: 'growFaster' },
         { operation: 'load' },
-        ...batches('encode', ...sizes),
-        ...batches('decode', ...sizes),
-        ...batches('score', ...sizes),
+        ...onImages,
+        ...batches('encode', ...few),
+        ...batches('decode', ...few),
+        ...batches('score', ...few, many),
         ...batches('rules', 1, size(1000)),
       ),
+    },
+    mnist: {
+      title: 'Random trees on MNIST',
+      subject: images(folders.mnist, MNIST_MEND, { trees: size(500) }),
+      time: library(...onImages),
+    },
+    cifar: {
+      title: 'Random trees on CIFAR-10',
+      async subject(folder) {
+        const { training, test } = await readCifar(folders.folder, settings.quick);
+        return {
+          ...(await matrixFiles(folder, 'photographs', training, takeRows(test, many))),
+          train: { trees: size(500) },
+        };
+      },
+      time: library(...onImages),
     },
     supervised: {
       title: 'Supervised trees on Fashion-MNIST',
@@ -97,12 +128,30 @@ function speedCases(settings: Settings, fashionMnist: string): Record<string, Sp
         ...(await matrixFiles(folder, 'floats', tallTable(size(100_000), 1), tallTable(many, 2))),
         train: { trees: size(100) },
       }),
+      time: library({ operation: 'train' }, ...onTables),
+    },
+    sparse: {
+      title: 'A sparse table',
+      subject: async (folder) => ({
+        ...(await matrixFiles(
+          folder,
+          'sparse',
+          sparseTable(many, size(5000), 1),
+          sparseTable(many, size(5000), 2),
+        )),
+        train: { trees: size(100) },
+      }),
       time: library(...basics),
     },
     mixed: {
       title: 'A mixed table',
       subject: mixed(many),
-      time: library(...basics, ...batches('score', many), ...batches('rules', size(1000))),
+      time: library(
+        { operation: 'train' },
+        ...onTables,
+        ...batches('score', many),
+        ...batches('rules', size(1000)),
+      ),
     },
     imported: {
       title: 'An imported forest',
@@ -146,7 +195,7 @@ function speedCases(settings: Settings, fashionMnist: string): Record<string, Sp
   };
 }
 
-export const releases = (commit: string, fashionMnist: string): Suite => ({
+export const releases = (commit: string, folders: Folders): Suite => ({
   name: 'releases',
   minutes: 8,
   async open(settings) {
@@ -165,11 +214,11 @@ export const releases = (commit: string, fashionMnist: string): Suite => ({
           await Promise.all(sides.map((side) => side.call('make', trial.subject, side.modelFile)));
           return speedSection(title, trial, await time(trial));
         });
-    const speeds = Object.entries(speedCases(settings, fashionMnist));
+    const speeds = Object.entries(speedCases(settings, folders));
     return {
       workload: {
         id: `v${VERSION}-${quick ? 'quick' : 'full'}`,
-        description: `Fashion-MNIST and generated tables, against ${earlier.name}`,
+        description: `three sets of images and generated tables, against ${earlier.name}`,
       },
       cases: {
         identity: () => withSides(earlier, workers, (sides, folder) => compareResults(sides, folder, quick)),

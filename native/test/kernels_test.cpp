@@ -4,6 +4,7 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr size_t kRows = 1500;
 constexpr size_t kColumns = 12;
+// The tiles claim more, so that with two-byte bins a node of over 255 left leaves is long.
+constexpr size_t kClaimedColumns = 256;
 constexpr size_t kTrees = 6;
 
 enum class Method : uint8_t { kRandom, kClassify, kRegress };
@@ -38,15 +41,19 @@ class Trial {
   // On the first `rows` rows: few take the plain path through a tree, and many cross its top.
   bool matchesPlainWalk(size_t rows) {
     std::vector<uint32_t> codes(rows * kTrees);
-    std::vector<Bin> boxes(2 * kColumns * kStride);
+    std::vector<Bin> boxes(2 * kClaimedColumns * kStride);
+    std::vector<uint32_t> words(kTrees * kRows * kWideWords);
     std::array<double, kTrees + 1> offsets{};
-    for (size_t tree = 0; tree < kTrees; tree++)
-      offsets[tree + 1] = offsets[tree] + kRows * sizeof(Node);
+    for (size_t tree = 0; tree < kTrees; tree++) {
+      uint32_t* room = &words[static_cast<size_t>(offsets[tree]) / sizeof *room];
+      offsets[tree + 1] = offsets[tree] + static_cast<double>(store(tree, room));
+    }
     const GrownTrees forest{
-        {{std::as_bytes(std::span(nodes_)).data(), leaves_, offsets.data(), leaves_.data()}}};
+        {std::as_bytes(std::span(words)).data(), leaves_, offsets.data(), leaves_.data()}};
+    if (forest.isNarrow(0) || !forest.isNarrow(1)) return false;
     const Codes view{{codes.data(), Dtype::kUint32, rows, kTrees}, {0, kTrees}, kLost};
-    kernels_.walk(forest, layout(bins_, rows), view);
-    if (kernels_.intersect(forest, {}, view, layout(boxes, rows))) return false;
+    kernels_.walk(forest, layout(bins_, rows, kClaimedColumns), view);
+    if (kernels_.intersect(forest, {}, view, layout(boxes, rows, kClaimedColumns))) return false;
 
     std::vector<uint32_t> plainCodes;
     std::vector<Bin> plainBoxes(boxes.size());
@@ -63,8 +70,16 @@ class Trial {
  private:
   static constexpr size_t kStride = 1600;
 
-  static Bins layout(std::vector<Bin>& cells, size_t rows) {
-    return {cells.data(), sizeof(Bin), rows, kColumns, kStride};
+  static Bins layout(std::vector<Bin>& cells, size_t rows, size_t columns = kColumns) {
+    return {cells.data(), sizeof(Bin), rows, columns, kStride};
+  }
+
+  // Every other tree is narrow. Gives its bytes.
+  size_t store(size_t tree, uint32_t* room) const {
+    const std::span nodes(&nodes_[tree * kRows], nodeCount(leaves_[tree]));
+    if (tree % 2 == 1) return packNarrow(nodes, NodeFormat::of(kClaimedColumns, sizeof(Bin)), room);
+    std::memcpy(room, nodes.data(), nodes.size_bytes());
+    return nodes.size_bytes();
   }
 
   void grow(Method method) {
@@ -76,7 +91,6 @@ class Trial {
     std::vector<Bin> byRow(kRows * kColumns);
     kernels_.copyByRow(layout(bins_, kRows), byRow.data());
     const Growth growth{.bins = layout(bins_, kRows),
-
                         .varying = varying,
                         .missingRows = zeros.data(),
                         .rowsPerTree = kRows,
@@ -84,8 +98,12 @@ class Trial {
                         .targets = method == Method::kRandom ? nullptr : targets.data(),
                         .regress = method == Method::kRegress,
                         .binsByRow = byRow.data()};
-    TreeWriter writer{.leaves = leaves_, .nodes = nodes_.data(), .slotNodes = kRows};
-    kernels_.grow(growth, writer);
+    std::vector<Node> room(kRows);
+    const auto keep = [&](size_t tree, uint32_t leaves) {
+      leaves_[tree] = leaves;
+      std::copy_n(room.begin(), nodeCount(leaves), &nodes_[tree * kRows]);
+    };
+    kernels_.grow(growth, {{0, kTrees}, room, keep});
   }
 
   uint32_t plainWalk(const Node* node, uint32_t leaves, size_t row, std::vector<Bin>& boxes) const {

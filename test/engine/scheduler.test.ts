@@ -155,7 +155,7 @@ test('too few file descriptors give an error that says so', async () => {
     `import { createPool, train } from 'eforest';
     const rows = { data: Float64Array.from({ length: 2e5 }, (_, i) => i), shape: [1e5, 2] };
     await train(rows, { trees: 1000, pool: createPool({ workers: 68 }) }).catch((error) => console.log(error.code, error.message));`,
-    ['sh', '-c', 'ulimit -n 80 && exec "$@"', 'sh'],
+    ['sh', '-c', 'ulimit -n 150 && exec "$@"', 'sh'],
   );
   expect([out, err]).toEqual([
     expect.stringMatching(/^LIMIT There are too few file descriptors for 68 workers.*ulimit -n/),

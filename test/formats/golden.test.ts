@@ -9,11 +9,13 @@ import { encodeRow, readModel, stepOf } from './reader.js';
 const at = scratchFolder();
 const plain = (rows) => (rows instanceof Table ? rows.records() : toNested(rows));
 
-describe.for(GOLDEN)('the $name model of format version 1', (golden) => {
-  const { name, bytes, info, rows, codes, decoded, scores } = golden;
+describe.for(GOLDEN)('the $name model of format version $version', (golden) => {
+  const name = `${golden.name}-${golden.version}`;
+  const { bytes, info, rows, codes, decoded, scores } = golden;
   writeFileSync(at(name), bytes);
 
   test('opens, and gives the results that it always gave', async () => {
+    expect(bytes.readUInt32LE(16)).toBe(golden.version);
     const forest = await load(at(name));
     expect(forest.info).toMatchObject(info);
     expect(rowsOf(await forest.encode(rows, quiet))).toEqual(codes);

@@ -11,7 +11,7 @@ const FINGERPRINTED = {
 
 function readMark(mark) {
   assert.equal(mark.toString('latin1', 0, 8), '\x89eforest');
-  assert.equal(mark.readUInt32LE(16), 1);
+  assert([1, 2].includes(mark.readUInt32LE(16)));
   assert.equal(mark.readUInt32LE(20), crc32(mark.subarray(0, 20)));
   return Number(mark.readBigUInt64LE(8));
 }
@@ -40,20 +40,43 @@ export function readParts(bytes) {
 
 const arrayOf = (Type, content) => [...new Type(Uint8Array.from(content).buffer)];
 
+const [Whole, Real] = [Uint32Array, Float64Array];
+/** For each array that may be stored in a narrower type: its own type, and what it has an entry for. */
+const NARROWED = {
+  binCount: [Whole, 'domain'],
+  missingRows: [Whole, 'domain'],
+  lowest: [Real, 'domain'],
+  highest: [Real, 'domain'],
+  scale: [Real, 'domain'],
+  cuts: [Real, 'cutStart'],
+  tallyStep: [Whole, 'tallyStart'],
+  tallyRows: [Whole, 'tallyStart'],
+  tallyMean: [Real, 'tallyStart'],
+};
+
+/** The sections, with each array in its own type. */
+export function widen(sections) {
+  const wide = Object.entries(NARROWED).map(([name, [Type, each]]) => {
+    const count = each === 'domain' ? sections.domain.length : arrayOf(Whole, sections[each]).at(-1);
+    const stored = { 1: Uint8Array, 2: Uint16Array, 4: Type === Real ? Float32Array : Whole };
+    const values = arrayOf(stored[sections[name].length / count] ?? Type, sections[name]);
+    return [name, Buffer.from(Type.from(values).buffer)];
+  });
+  return { ...sections, ...Object.fromEntries(wide) };
+}
+
 function readColumns(sections) {
-  const [binCount, missingRows, cutStart, tallyStart] = [
+  const [binCount, missingRows, cutStart, tallyStart, step, rows] = [
     'binCount',
     'missingRows',
     'cutStart',
     'tallyStart',
-  ].map((name) => arrayOf(Uint32Array, sections[name]));
-  const [lowest, scale, cuts] = ['lowest', 'scale', 'cuts'].map((name) =>
-    arrayOf(Float64Array, sections[name]),
+    'tallyStep',
+    'tallyRows',
+  ].map((name) => arrayOf(Whole, sections[name]));
+  const [lowest, scale, cuts, mean] = ['lowest', 'scale', 'cuts', 'tallyMean'].map((name) =>
+    arrayOf(Real, sections[name]),
   );
-  const [step, rows, mean] = ['tallyStep', 'tallyRows', 'tallyMean'].map((name) => {
-    const types = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
-    return arrayOf(types[sections[name].length / tallyStart.at(-1)] ?? Uint8Array, sections[name]);
-  });
   const tallies = step.map((_, i) => ({ step: step[i], rows: rows[i], mean: mean[i] }));
   return binCount.map((bins, c) => {
     const steps = missingRows[c] > 0 ? bins - 1 : bins;
@@ -69,24 +92,68 @@ function readColumns(sections) {
   });
 }
 
-export function readModel(bytes) {
-  const { sections, nodes } = readParts(bytes);
-  const about = JSON.parse(sections.about.toString('utf8'));
-  const isGeneral = about.training.method === 'imported';
+/** A narrow tree's nodes in the wide layout. */
+function widenTree(words, leaves) {
+  const [cutBits, testBits] = [words.readUInt16LE(0), words.readUInt16LE(2)];
+  const records = Buffer.alloc(8 * (leaves - 1));
+  const wordOfNode = [];
+  let at = 1;
+  for (let node = 0; node < leaves - 1; node++) {
+    wordOfNode.push(at);
+    const word = words.readUInt32LE(4 * at);
+    const isLong = word >>> testBits === 0;
+    const left = isLong ? words.readUInt32LE(4 * at + 4) : word >>> testBits;
+    const [cut, column] = [word % 2 ** cutBits, (word % 2 ** testBits) >>> cutBits];
+    records.writeBigUInt64LE(BigInt(cut) | (BigInt(column) << 16n) | (BigInt(left) << 34n), 8 * node);
+    at += isLong ? 3 : 1;
+  }
+  assert.equal(words.length, 8 * Math.ceil(at / 2));
+  wordOfNode.push(at);
+  let longNodes = 0;
+  for (const [node, word] of wordOfNode.slice(0, -1).entries()) {
+    if (wordOfNode[node + 1] === word + 1) continue;
+    const [left, distance] = [1, 2].map((next) => words.readUInt32LE(4 * (word + next)));
+    assert.equal(word + distance, wordOfNode[node + left]);
+    longNodes++;
+  }
+  return { records, longNodes };
+}
 
-  const hash = createHash('sha256');
-  for (const name of [...FINGERPRINTED[isGeneral ? 'general' : 'own'], 'leaves', 'checksums'])
-    hash.update(sections[name]);
-  assert.equal(hash.digest().toString('hex', 0, 16), about.fingerprint);
-
+/** Each tree's `records` are wide, however it is stored. */
+function readTrees(sections, nodes, isGeneral) {
   let end = 0;
-  const trees = arrayOf(Uint32Array, sections.leaves).map((leaves, tree) => {
-    const start = end;
-    end += isGeneral ? 16 * leaves : 8 * (leaves - 1);
-    assert.equal(crc32(nodes.subarray(start, end)), sections.checksums.readUInt32LE(4 * tree));
-    return { leaves, records: nodes.subarray(start, end) };
+  const trees = arrayOf(Whole, sections.leaves).map((leaves, tree) => {
+    const wideBytes = isGeneral ? 16 * leaves : 8 * Math.max(leaves - 1, 0);
+    const stored = nodes.subarray(
+      end,
+      end + (sections.treeWords ? 8 * sections.treeWords.readUInt32LE(4 * tree) : wideBytes),
+    );
+    end += stored.length;
+    assert.equal(crc32(stored), sections.checksums.readUInt32LE(4 * tree));
+    const isNarrow = stored.length < wideBytes;
+    return {
+      leaves,
+      bytes: stored.length,
+      isNarrow,
+      ...(isNarrow ? widenTree(stored, leaves) : { records: stored }),
+    };
   });
   assert.equal(end, nodes.length);
+  return trees;
+}
+
+export function readModel(bytes) {
+  const parts = readParts(bytes);
+  const sections = widen(parts.sections);
+  const about = JSON.parse(sections.about.toString('utf8'));
+  const isGeneral = about.training.method === 'imported';
+  const trees = readTrees(sections, parts.nodes, isGeneral);
+
+  const hash = createHash('sha256');
+  for (const name of [...FINGERPRINTED[isGeneral ? 'general' : 'own'], 'leaves']) hash.update(sections[name]);
+  hash.update(Whole.from(trees, ({ records }) => crc32(records)));
+  if (trees.every(({ leaves }) => leaves > 0))
+    assert.equal(hash.digest().toString('hex', 0, 16), about.fingerprint);
   return { about, isGeneral, sections, columns: readColumns(sections), trees };
 }
 

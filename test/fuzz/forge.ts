@@ -1,12 +1,12 @@
 /** Model files whose checksums are right whatever they say, so that changes reach the checks and the kernels. */
 import { crc32 } from 'node:zlib';
-import { asBuffer, packSections } from '#src/model/file/sections.js';
 import { IMPORTED_ARRAYS, SCORER_ARRAYS, sectionNameOf } from '#src/model/file/catalogue.js';
+import { asBuffer, packSections } from '#src/model/file/sections.js';
 import { METHODS } from '#src/model/model.js';
 import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/parts/binning.js';
 import { ESTIMATOR_KINDS } from '#src/model/parts/estimators.js';
 import { DTYPES } from '#src/runtime/dtype.js';
-import { readParts } from '../formats/reader.js';
+import { readParts, widen } from '../formats/reader.js';
 
 const TYPES = {
   ...CUT_ARRAYS,
@@ -29,13 +29,10 @@ const SCORER_TREES = 3;
 /** `about`, and a typed array for each other section and for the `nodes`. Few of the scorer's trees are kept. */
 export function takeApart(bytes) {
   const { sections, nodes } = readParts(bytes);
-  const { about, ...arrays } = { ...sections, nodes };
+  const { about, ...arrays } = { ...widen(sections), nodes };
   const parts = { about: JSON.parse(about.toString()) };
   for (const [name, content] of Object.entries(arrays)) {
-    const width = /^tally(Step|Rows|Mean)/.test(name) && content.length / parts.tallyStart.at(-1);
-    const Type = DTYPES[TYPES[name] ?? 'uint32'];
-    const Stored = { 1: Uint8Array, 2: Uint16Array }[width] ?? Type;
-    parts[name] = Type.from(new Stored(Uint8Array.from(content).buffer));
+    parts[name] = new DTYPES[TYPES[name] ?? 'uint32'](Uint8Array.from(content).buffer);
   }
   if (parts.scorerLeaves) {
     parts.scorerLeaves = parts.scorerLeaves.slice(0, SCORER_TREES);
@@ -51,7 +48,8 @@ export function forge({ about, nodes = Buffer.of(), ...arrays }) {
   let end = 0;
   const checksums = arrays.checksums?.map((_, tree) => {
     const [start, leaves] = [end, arrays.leaves?.[tree] ?? 0];
-    end += arrays.numbers ? 16 * leaves : 8 * Math.max(leaves - 1, 0);
+    const wideBytes = arrays.numbers ? 16 * leaves : 8 * Math.max(leaves - 1, 0);
+    end += arrays.treeWords ? 8 * arrays.treeWords[tree] : wideBytes;
     return crc32(trees.subarray(start, end));
   });
   const text = Buffer.isBuffer(about) ? about : Buffer.from(JSON.stringify(about) ?? '');
@@ -60,7 +58,7 @@ export function forge({ about, nodes = Buffer.of(), ...arrays }) {
   const mark = Buffer.alloc(24);
   mark.write('\x89eforest', 'latin1');
   mark.writeUInt32LE(catalogue.length, 8);
-  mark.writeUInt32LE(1, 16);
+  mark.writeUInt32LE(arrays.treeWords ? 2 : 1, 16);
   mark.writeUInt32LE(crc32(mark.subarray(0, 20)), 20);
   return Buffer.concat([mark, catalogue, Buffer.alloc(4096), trees, catalogue, mark]);
 }

@@ -133,14 +133,18 @@ function anyNpyHeader(dtype, shape, { pick }) {
 }
 
 const TARGETS = [
-  ...GOLDEN.map(({ name }, model) => [`a forged ${name} model`, forgedModel(model), 60]),
+  ...GOLDEN.map(({ name, version }, model) => [
+    `a forged ${name} model of version ${version}`,
+    forgedModel(model),
+    40,
+  ]),
   ['a damaged model', damagedModel, 30],
   ...Object.keys(FILES).map((format) => [`a forest of ${format}`, foreignForest(format), 50]),
   ['.npy', array('npy', anyNpyHeader), 60],
   ['IDX', array('idx', idx.writer.header), 60],
 ];
 
-test.for(GOLDEN.map(({ name }, model) => [name, model]))(
+test.for(GOLDEN.map(({ name, version }, model) => [`${name} (version ${version})`, model]))(
   'the %s model is refused or works with any section absent, empty, short or long',
   async ([, model]) => {
     const { about, ...arrays } = MODELS[model];

@@ -14,7 +14,8 @@ import { readSections } from '../support/reference.js';
 
 const at = scratchFolder();
 const BLOCK = 4096;
-const [TREES, TREE_BYTES] = [30, 199 * 8];
+// A narrow tree of 200 leaves: its format, and 199 nodes.
+const [TREES, TREE_BYTES] = [30, 200 * 4];
 
 const rows = randomMatrix(Float32Array, 200, 3, (random, column) =>
   column === 0 ? random() : Math.floor(random() * 9),
@@ -89,9 +90,9 @@ test('loading refuses what is no model of this version', async () => {
   await expectError(load(saved(whole.subarray(0, 500)), { salvage: true }), 'DAMAGED_MODEL', /both ends/);
   await expectError(load(at('absent')), 'FILE', /absent: no such file/);
   const future = Buffer.from(whole);
-  future.writeUInt32LE(2, 16);
+  future.writeUInt32LE(3, 16);
   future.writeUInt32LE(crc32(future.subarray(0, 20)), 20);
-  await expectError(load(saved(future)), 'BAD_MODEL', /format version 2.*Upgrade/);
+  await expectError(load(saved(future)), 'BAD_MODEL', /format version 3.*Upgrade/);
   future.writeUInt32LE(0, 16);
   future.writeUInt32LE(crc32(future.subarray(0, 20)), 20);
   await expectError(load(saved(future)), 'BAD_MODEL', /no eforest has written format version 0\.$/);

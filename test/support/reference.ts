@@ -3,6 +3,7 @@
  * float64 cuts, one row and one node at a time, and shares no code with the product.
  */
 import { readFileSync } from 'node:fs';
+import { readModel } from '../formats/reader.js';
 
 export function readSections(bytes) {
   const sections = {};
@@ -16,35 +17,19 @@ export function readSections(bytes) {
   return { sections, treesStart: end + 4096 };
 }
 
-function readColumns(array) {
-  const [binCount, missingRows, cutStart] = ['binCount', 'missingRows', 'cutStart'].map((name) =>
-    array(Uint32Array, name),
-  );
-  const [lowest, scale, listed] = ['lowest', 'scale', 'cuts'].map((name) => array(Float64Array, name));
-  return Array.from(binCount, (bins, c) => {
-    const hasMissing = missingRows[c] > 0;
-    const origin = Math.round(lowest[c] * scale[c]);
-    // The cut that parts missing from present values lies below all numbers.
-    const cutAbove = (bin) => {
-      const step = hasMissing ? bin - 1 : bin;
-      if (step < 0) return -Infinity;
-      return scale[c] > 0 ? (origin + step + 0.5) / scale[c] : listed[cutStart[c] + step];
-    };
-    return { bins, hasMissing, cutAbove };
-  });
+/** The cut that parts missing from present values lies below all numbers. */
+function columnOf({ cuts, missingRows }) {
+  const hasMissing = missingRows > 0;
+  const all = hasMissing ? [-Infinity, ...cuts] : cuts;
+  return { bins: all.length + 1, hasMissing, cutAbove: (bin) => all[bin] };
 }
 
 export class ReferenceForest {
   constructor(path) {
-    const bytes = readFileSync(path);
-    const { sections, treesStart } = readSections(bytes);
-    const array = (Type, name) => {
-      const { start, length } = sections[name];
-      return new Type(Uint8Array.from(bytes.subarray(start, start + length)).buffer);
-    };
-    this.columns = readColumns(array);
-    let at = treesStart;
-    this.trees = Array.from(array(Uint32Array, 'leaves'), (leafCount) => {
+    const { columns, trees } = readModel(readFileSync(path));
+    this.columns = columns.map(columnOf);
+    this.trees = trees.map(({ leaves: leafCount, records }) => {
+      let at = 0;
       const root = { size: leafCount };
       const leaves = [];
       for (const stack = [root]; stack.length > 0; ) {
@@ -53,7 +38,7 @@ export class ReferenceForest {
           node.leaf = leaves.push(node) - 1;
           continue;
         }
-        const bits = bytes.readBigUInt64LE(at);
+        const bits = records.readBigUInt64LE(at);
         at += 8;
         node.bin = Number(bits & 0xffffn);
         node.column = Number((bits >> 16n) & 0x3ffffn);

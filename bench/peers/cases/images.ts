@@ -77,7 +77,6 @@ export async function growSupervised(setup: Setup, images: Images): Promise<Sect
   return section;
 }
 
-/** It encodes with scikit-learn's own code, so only its growing is timed. */
 export async function growAgainstIntelex(setup: Setup, { name, training }: Images): Promise<Section> {
   const { peer, one, size, pace } = setup;
   const random = {
@@ -98,9 +97,18 @@ export async function growAgainstIntelex(setup: Setup, { name, training }: Image
   ]);
 }
 
-export async function encodeImages(setup: Setup, { name, training, test }: Images): Promise<Section> {
+/** For both sides against the inference engines, since a model of ONNX holds at most 2 GB. */
+export const INFERENCE_TREES = 100;
+
+/** The targets are stated against scikit-learn, with the usual count of trees. */
+export async function encodeImages(
+  setup: Setup,
+  { name, training, test }: Images,
+  fullTrees = FOREST_TREES,
+): Promise<Section> {
   const { peer, one, all, size, pace } = setup;
-  const trees = size(FOREST_TREES);
+  const trees = size(fullTrees);
+  const judged = (goal: GoalName) => (fullTrees === FOREST_TREES ? goal : undefined);
   const trip = await roundTripOf(await train(training.rows, { ...quiet, trees, pool: all }), test.rows);
   await peer.load('training', training.rows);
   await peer.load('test', test.rows);
@@ -108,16 +116,18 @@ export async function encodeImages(setup: Setup, { name, training, test }: Image
 
   const rows = rowCount(test.rows);
   const whole: Batches['sides'] = [
-    { name: `encode ${grouped(rows)} rows`, coding: 'encode', goal: 'encode' },
-    { name: `decode ${grouped(rows)} rows (the peer encodes)`, coding: 'decode', goal: 'decode' },
+    { name: `encode ${grouped(rows)} rows`, coding: 'encode', goal: judged('encode') },
+    { name: `decode ${grouped(rows)} rows (the peer encodes)`, coding: 'decode', goal: judged('decode') },
   ];
   const comparisons: Comparison[] = await compareCoding({ trip, rows, sides: whole }, peer, one, pace(0.7));
   for (const [few, goal] of [
     [1, 'encodeOne'],
     [64, 'encodeFew'],
   ] as const) {
-    const sides: Batches['sides'] = [{ name: `encode ${counted(few, 'row')}`, coding: 'encode', goal }];
+    const sides: Batches['sides'] = [
+      { name: `encode ${counted(few, 'row')}`, coding: 'encode', goal: judged(goal) },
+    ];
     comparisons.push(...(await compareCoding({ trip, rows: few, sides }, peer, one, pace(0.15))));
   }
-  return comparisonSection(`Encoding and decoding ${name}`, peer, comparisons);
+  return comparisonSection(`Encoding and decoding ${name}, against ${peer.name}`, peer, comparisons);
 }

@@ -1,4 +1,4 @@
-"""Times scikit-learn or scikit-learn-intelex: one JSON request a line in, one JSON reply a line out."""
+"""Times a peer's trees: one JSON request a line in, one JSON reply a line out."""
 
 import json
 import sys
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from scipy import sparse
 from sklearn import ensemble
 
 type Reply = dict[str, Any]
+type Encoder = Callable[[Any], Any]
 
 WARM_UP_ROWS = 200
 
@@ -52,17 +54,26 @@ def fit_intelex(rows: Any, targets: Any, supervised: bool, options: dict[str, in
     return intelex.ExtraTreesRegressor(max_features=1, **options).fit(rows, targets)
 
 
+def with_onnx(forest: Any) -> Encoder:
+    from onnx_forest import onnx_encoder
+
+    return onnx_encoder(forest)
+
+
+# The `apply` of scikit-learn-intelex is scikit-learn's. Its own walk only gives the trees' mean.
 LIBRARIES = {
-    "sklearn": (fit_sklearn, ["scikit-learn", "numpy"]),
-    "intelex": (fit_intelex, ["scikit-learn-intelex", "scikit-learn", "numpy"]),
+    "sklearn": (fit_sklearn, attrgetter("apply"), ["scikit-learn", "numpy"]),
+    "intelex": (fit_intelex, attrgetter("predict"), ["scikit-learn-intelex", "scikit-learn", "numpy"]),
+    "onnx": (fit_sklearn, with_onnx, ["onnxruntime", "scikit-learn"]),
 }
 
 
 class Peer:
     def __init__(self, library: str) -> None:
-        self.fit, self.packages = LIBRARIES[library]
+        self.fit, self.encoder_of, self.packages = LIBRARIES[library]
         self.rows: dict[str, Rows] = {}
         self.forest: Any = None
+        self.encoder: Encoder | None = None
         self.seed = 0
 
     def versions(self) -> Reply:
@@ -91,16 +102,19 @@ class Peer:
         leaves = int(forest.estimators_[0].get_n_leaves())
         grown = len(forest.estimators_)
         if keep:
-            forest.estimators_ += self.forest.estimators_ if self.forest else []
+            if self.forest:
+                forest.estimators_ += self.forest.estimators_
             self.forest = forest.set_params(n_jobs=1, n_estimators=len(forest.estimators_))
+            self.encoder = None
         return {**timing, "trees": grown, "leaves": leaves}
 
     def apply(self, name: str, first: int, count: int, output: str | None = None) -> Reply:
         batch = self.rows[name].to_apply[first : first + count]
-        codes, timing = timed(lambda: self.forest.apply(batch))
+        encode = self.encoder = self.encoder or self.encoder_of(self.forest)
+        codes, timing = timed(lambda: encode(batch))
         if output is not None:
             np.save(output, np.ascontiguousarray(codes, dtype=np.uint32))
-        return {**timing, "rows": codes.shape[0], "trees": codes.shape[1]}
+        return {**timing, "rows": codes.shape[0], "trees": self.forest.n_estimators}
 
     def _grow(self, rows: Any, labels: Any, trees: int, threads: int) -> tuple[Any, Reply]:
         self.seed += 1

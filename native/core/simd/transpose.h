@@ -29,7 +29,8 @@ inline void transposeSquare(ByteRows<const uint8_t> from, ByteRows<uint8_t> to) 
     for (size_t i = 0; i < kSquare / 2; i++) {
       const Row a = square.rows[i];
       const Row b = square.rows[i + kSquare / 2];
-      next.rows[2 * i] = EFOREST_SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      next.rows[2 * i] =
+          EFOREST_SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
       next.rows[2 * i + 1] =
           EFOREST_SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
     }

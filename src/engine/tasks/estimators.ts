@@ -87,7 +87,8 @@ const treeOf = ({ growth, codebook, groups: { starts, members } }: CompactForest
 
 export const growCompact = defineTask(import.meta.url, 'growCompact', (job: CompactForest, tile) => {
   const writer = writerTo(job.slots, job.growth.bins);
-  for (let tree = tile.begin; tree < tile.end; tree++) native().growCompact({ ...treeOf(job, tree), ...writer });
+  for (let tree = tile.begin; tree < tile.end; tree++)
+    native().growCompact({ ...treeOf(job, tree), ...writer });
 });
 
 export const fitCorrections = defineTask(import.meta.url, 'fitCorrections', (job: CompactForest, tile) => {

@@ -5,13 +5,7 @@ import { gather, grow, type TreeSlots } from '../../engine/tasks/trees.js';
 import { type GrownTrees, offsetsOf } from '../../model/model.js';
 import { grownTrees, wideBytes } from '../../model/trees/grown.js';
 import { sizeOf, splitEvenly } from '../../pool/ranges.js';
-import {
-  allocate,
-  allocateBytes,
-  allocateLarge,
-  checkMemory,
-  concatenate,
-} from '../../runtime/memory.js';
+import { allocate, allocateBytes, allocateLarge, checkMemory, concatenate } from '../../runtime/memory.js';
 import { allSettled } from '../../runtime/signals.js';
 import { type Context, run, tracking } from '../context.js';
 
@@ -72,9 +66,7 @@ export async function growTrees(
   context: Context,
 ): Promise<Grown> {
   const buffers = Math.max(1, (trees * wideBytes(mostLeaves)) / MOST_SLOTS_BYTES);
-  const runs = splitEvenly(trees, buffers).map((range) =>
-    slotsFor(range.begin, sizeOf(range), mostLeaves),
-  );
+  const runs = splitEvenly(trees, buffers).map((range) => slotsFor(range.begin, sizeOf(range), mostLeaves));
   const treeCost = growth.rowsPerTree * rowCost + growth.bins.rows;
   const onProgress = tracking(context, trees);
   await allSettled(

@@ -74,7 +74,10 @@ function sectionOf(sections: Sections, name: string): ArrayBufferView {
   return content;
 }
 
-export function readArrays<Types extends Record<string, Dtype>>(sections: Sections, types: Types): ArraysOf<Types> {
+export function readArrays<Types extends Record<string, Dtype>>(
+  sections: Sections,
+  types: Types,
+): ArraysOf<Types> {
   const entries = Object.entries(types).map(([array, dtype]) => {
     const name = sectionNameOf(array);
     const { buffer, byteOffset, byteLength } = sectionOf(sections, name);
@@ -104,7 +107,11 @@ function readScorer(sections: Sections): Scorer {
 
 function widenedSections(stored: Sections): Sections {
   const sections = new Map(stored);
-  const { domain, cutStart, tallyStart } = readArrays(stored, { domain: 'uint8', cutStart: 'uint32', tallyStart: 'uint32' });
+  const { domain, cutStart, tallyStart } = readArrays(stored, {
+    domain: 'uint8',
+    cutStart: 'uint32',
+    tallyStart: 'uint32',
+  });
   const counts = { column: domain.length, cut: cutStart.at(-1) ?? 0, tally: tallyStart.at(-1) ?? 0 };
   for (const each of ['column', 'cut', 'tally'] as const) {
     for (const name of NARROWED[each])

@@ -118,7 +118,13 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
   if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
   else if (!head.catalogue || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
   else if (!tail.catalogue) damage = 'its tail is damaged';
-  return { model: { ...stored, trees: { ...stored.trees, nodes } }, checksums, isLaidOut, cutOffTrees, damage };
+  return {
+    model: { ...stored, trees: { ...stored.trees, nodes } },
+    checksums,
+    isLaidOut,
+    cutOffTrees,
+    damage,
+  };
 }
 
 export async function readModelFile(path: string): Promise<StoredModel> {

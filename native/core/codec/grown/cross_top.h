@@ -96,7 +96,8 @@ class TopNarrower {
     std::partial_sum(start.begin(), start.end(), start.begin());
     byColumn_.resize(forks.size());
     for (const Fork& fork : forks) {
-      byColumn_[start[fork.column % 256]++] = {fork.column, Side(fork.middle, fork.end, fork.cut + 1),
+      byColumn_[start[fork.column % 256]++] = {fork.column,
+                                               Side(fork.middle, fork.end, fork.cut + 1),
                                                Side(fork.first, fork.middle, ~fork.cut)};
     }
     exitOfLeaf_.resize(std::max(exitOfLeaf_.size(), leaves));

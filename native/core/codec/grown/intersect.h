@@ -10,8 +10,10 @@ template <class Bin, class Reader>
 class Intersector {
  public:
   Intersector(const GrownTrees& trees, const Bins& boxes, LeafBuffer& buffer,
-                      Prefetcher& prefetcher)
-      : cursors_(boxes.rows), reader_(boxes), boxes_(boxes),
+              Prefetcher& prefetcher)
+      : cursors_(boxes.rows),
+        reader_(boxes),
+        boxes_(boxes),
         trees_(trees),
         buffer_(buffer),
         prefetcher_(prefetcher),

@@ -64,7 +64,8 @@ class NarrowReader {
       const Ints second = load(&rest_[i + kLanes / 2]);
       const Ints isLong = left == 0;
       return Splits{column, cut, isLong ? evens(first, second) : left,
-                    isLong ? splat(kLongWords) : leftStep, isLong ? odds(first, second) : rightStep};
+                    isLong ? splat(kLongWords) : leftStep,
+                    isLong ? odds(first, second) : rightStep};
     });
   }
 

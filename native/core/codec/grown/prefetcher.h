@@ -1,5 +1,6 @@
 // Fetches into L2 what the walk will need next, a little at each step, so that memory works while
-// the processor does: the next tree, and the next block's cells in the few columns that this one tests.
+// the processor does: the next tree, and the next block's cells in the few columns that this one
+// tests.
 #pragma once
 
 #include "core/codec/grown/cross_top.h"
@@ -62,7 +63,8 @@ class Prefetcher {
       GrownCursor at = root;
       for (uint32_t depth = 0; !at.isLeaf() && depth < kDepth; depth++) {
         const uint32_t column = at.test().column;
-        if (std::exchange(seenIn_[column % seenIn_.size()], tree + 1) != tree + 1) addColumn(column);
+        if (std::exchange(seenIn_[column % seenIn_.size()], tree + 1) != tree + 1)
+          addColumn(column);
         at = at.child(leaf >= at.middleLeaf());
       }
     }

@@ -9,9 +9,14 @@ namespace eforest::EFOREST_ISA {
 template <class Bin, class Reader>
 class Walker {
  public:
-  Walker(const GrownTrees& trees, const Bins& bins, LeafBuffer& buffer,
-                 Prefetcher& prefetcher)
-      : cursors_(bins.rows), reader_(bins), bins_(bins), trees_(trees), buffer_(buffer), prefetcher_(prefetcher), topWalker_(bins) {}
+  Walker(const GrownTrees& trees, const Bins& bins, LeafBuffer& buffer, Prefetcher& prefetcher)
+      : cursors_(bins.rows),
+        reader_(bins),
+        bins_(bins),
+        trees_(trees),
+        buffer_(buffer),
+        prefetcher_(prefetcher),
+        topWalker_(bins) {}
 
   void add(size_t tree) {
     words_ = trees_.wordsOf(buffer_.trees().begin);
