@@ -80,8 +80,8 @@ const orFailure = (digests: Promise<Digests>): Promise<Digests> =>
   digests.catch((error: Error) => ({ failure: error.message }));
 
 async function ownDigests(side: Side, subject: Subject): Promise<Digests> {
-  const file = await side.call('make', subject, side.modelFile);
-  return { 'model file': file, ...(await side.call('digests', subject.test)) };
+  await side.call('make', subject, side.modelFile);
+  return side.call('digests', subject.test);
 }
 
 async function digestsOfFile(side: Side, file: string, { test }: Subject): Promise<Digests> {
@@ -117,7 +117,7 @@ export async function compareResults(
     title: 'The same bytes',
     notes: [
       `${counted(different, 'forest')} of ${rows.length} differed from ${name}.`,
-      'Compared are the model file, its fingerprint, codes, rows by every value, rows with lost entries, ' +
+      'Compared are the fingerprint, codes, rows by every value, rows with lost entries, ' +
         'repairs, rules with paths, and scores. What a forest refuses must be refused with the same code.',
     ],
     tables: [

@@ -1,6 +1,5 @@
 /** One release's library, behind calls that take and give plain data. It uses the public API only. */
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import type * as Eforest from '../../src/index.js';
 import { now, type Timing } from '../measure.js';
 
@@ -66,8 +65,8 @@ export class Library {
     this.#options = { ...quiet, pool: eforest.createPool({ workers }) };
   }
 
-  /** Makes the forest that later calls work with, saves it, and gives the hash of its file. */
-  async make(recipe: Recipe, file: string): Promise<string> {
+  /** Makes the forest that later calls work with, and saves it. */
+  async make(recipe: Recipe, file: string): Promise<void> {
     const { read, train, importForest } = this.#eforest;
     if ('train' in recipe) {
       const rows = await read(recipe.rows, { ...quiet, target: recipe.train.target });
@@ -81,7 +80,6 @@ export class Library {
     }
     await (await this.#make()).save(file);
     await this.open(file);
-    return hashOf(await readFile(file));
   }
 
   async open(file: string): Promise<void> {

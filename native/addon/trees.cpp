@@ -22,7 +22,7 @@ void grow(const Call& call) {
 size_t toNarrow(const Call& call) {
   const std::span<const Node> nodes = nodesOf(call, "nodes");
   const auto room = call.memory("room", nodes.size_bytes(), alignof(Node));
-  const auto format = NodeFormat::of(call.count("columns", kMaxColumns), call.count("binBytes", 2));
+  const auto format = NodeFormat::of(call.array<uint32_t>("binCount", 1));
   return packNarrow(nodes, format, reinterpret_cast<uint32_t*>(room.data()));
 }
 

@@ -15,8 +15,6 @@ namespace {
 
 constexpr size_t kRows = 1500;
 constexpr size_t kColumns = 12;
-// The tiles claim more, so that with two-byte bins a node of over 255 left leaves is long.
-constexpr size_t kClaimedColumns = 256;
 constexpr size_t kTrees = 6;
 
 enum class Method : uint8_t { kRandom, kClassify, kRegress };
@@ -41,7 +39,7 @@ class Trial {
   // On the first `rows` rows: few take the plain path through a tree, and many cross its top.
   bool matchesPlainWalk(size_t rows) {
     std::vector<uint32_t> codes(rows * kTrees);
-    std::vector<Bin> boxes(2 * kClaimedColumns * kStride);
+    std::vector<Bin> boxes(2 * kColumns * kStride);
     std::vector<uint32_t> words(kTrees * kRows * kWideWords);
     std::array<double, kTrees + 1> offsets{};
     for (size_t tree = 0; tree < kTrees; tree++) {
@@ -52,8 +50,8 @@ class Trial {
         {std::as_bytes(std::span(words)).data(), leaves_, offsets.data(), leaves_.data()}};
     if (forest.isNarrow(0) || !forest.isNarrow(1)) return false;
     const Codes view{{codes.data(), Dtype::kUint32, rows, kTrees}, {0, kTrees}, kLost};
-    kernels_.walk(forest, layout(bins_, rows, kClaimedColumns), view);
-    if (kernels_.intersect(forest, {}, view, layout(boxes, rows, kClaimedColumns))) return false;
+    kernels_.walk(forest, layout(bins_, rows), view);
+    if (kernels_.intersect(forest, {}, view, layout(boxes, rows))) return false;
 
     std::vector<uint32_t> plainCodes;
     std::vector<Bin> plainBoxes(boxes.size());
@@ -70,14 +68,14 @@ class Trial {
  private:
   static constexpr size_t kStride = 1600;
 
-  static Bins layout(std::vector<Bin>& cells, size_t rows, size_t columns = kColumns) {
-    return {cells.data(), sizeof(Bin), rows, columns, kStride};
+  static Bins layout(std::vector<Bin>& cells, size_t rows) {
+    return {cells.data(), sizeof(Bin), rows, kColumns, kStride};
   }
 
-  // Every other tree is narrow. Gives its bytes.
+  // Every other tree is narrow, and its nodes of over 255 left leaves are long. Gives its bytes.
   size_t store(size_t tree, uint32_t* room) const {
     const std::span nodes(&nodes_[tree * kRows], nodeCount(leaves_[tree]));
-    if (tree % 2 == 1) return packNarrow(nodes, NodeFormat::of(kClaimedColumns, sizeof(Bin)), room);
+    if (tree % 2 == 1) return packNarrow(nodes, {8 * sizeof(Bin), 24}, room);
     std::memcpy(room, nodes.data(), nodes.size_bytes());
     return nodes.size_bytes();
   }

@@ -27,7 +27,12 @@ export type CodeReader = Encoder & { ranks: Uint32Array };
 export type Picking = { binning: Binning; tallies: Tallies; totals: RunningTotals; value: number };
 export type Decoder = CodeReader & Picking & { estimator: Estimator };
 
-export type GrowthRows = { bins: Bins; varying: Uint32Array; missingRows: Uint32Array } & (
+export type GrowthRows = {
+  bins: Bins;
+  varying: Uint32Array;
+  binCount: Uint32Array;
+  missingRows: Uint32Array;
+} & (
   | { duplicateOf: Uint32Array; binsByRow?: DataView }
   | { targets: Float64Array; regress: boolean; binsByRow: DataView }
 );
@@ -46,6 +51,7 @@ export type CompactGrowth = TreeLimits & {
   bins: Bins;
   panels: Panels;
   importance: Float32Array;
+  binCount: Uint32Array;
   missingRows: Uint32Array;
   leafOfRow: Uint8Array;
 };
@@ -111,7 +117,7 @@ interface Kernels {
   isTall(call: Omit<Layout, 'stride'>): boolean;
   grow(call: TreeWriter & { growth: Growth; trees: Range }): void;
   /** Gives the bytes that it takes of `room`, or 0 for a tree that does better in the wide layout. */
-  toNarrow(call: { nodes: DataView; room: DataView; columns: number; binBytes: number }): number;
+  toNarrow(call: { nodes: DataView; room: DataView; binCount: Uint32Array }): number;
   /** `tests` has a column, a cut and flags for each inner node. */
   packImportedTree(call: {
     tests: Uint32Array;

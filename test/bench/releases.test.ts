@@ -35,9 +35,7 @@ test('identity names the results that differ from another release, and no others
   expect(result.status, result.err).toBe(0);
   const { rows } = reportAt(path('identity')).sections[0].tables[0];
   const verdicts = Object.fromEntries(rows.map(([forest, made]) => [forest, made]));
-  expect(verdicts['random, mixed table']).toMatch(
-    /^different: model file, fingerprint, codes.*rules, scores$/,
-  );
+  expect(verdicts['random, mixed table']).toMatch(/^different: fingerprint, codes.*rules, scores$/);
   expect(Object.keys(verdicts).filter((forest) => verdicts[forest] !== 'same')).toEqual(
     Object.keys(verdicts).filter((forest) => forest.endsWith('mixed table')),
   );

@@ -37,20 +37,20 @@ async function expectReferenceResults(rowsFor, sizes = [3, 300]) {
 }
 
 describe('every instruction set agrees with the reference', () => {
-  /** A column of floats needs bins of two bytes, and the count of columns takes more bits. */
-  const floats = (columns) => (rows) =>
-    randomMatrix(Float32Array, rows, columns, (random, column) => (column < 3 ? random() : 0), rows);
+  /** Integers of a wide range need cuts of 16 bits, and the count of columns takes more bits. */
+  const integers = (columns) => (rows) =>
+    randomMatrix(Uint16Array, rows, columns, (random, column) => (column < 3 ? random() * 65_000 : 0), rows);
 
   test('on narrow trees with long nodes, where columns come many times on a path', async () => {
-    const trees = await storedTrees(floats(200)(5000), { trees: 5 });
+    const trees = await storedTrees(integers(200)(5000), { trees: 5 });
     expect(trees.every(({ longNodes }) => longNodes > 10)).toBe(true);
-    await expectReferenceResults(floats(200), [3, 300, 2100]);
+    await expectReferenceResults(integers(200), [3, 300, 2100]);
   });
 
   test('on trees whose tests leave too few bits to be narrow', async () => {
-    const trees = await storedTrees(floats(300)(2000), { trees: 5 });
+    const trees = await storedTrees(integers(300)(2000), { trees: 5 });
     expect(trees.some(({ isNarrow }) => isNarrow)).toBe(false);
-    await expectReferenceResults(floats(300));
+    await expectReferenceResults(integers(300));
   });
 
   test('on a forest with trees of both layouts', async () => {
@@ -76,6 +76,12 @@ describe('sizes', () => {
       expect(bytes / leaves).toBeLessThan(4.05);
   });
 
+  test('so does one of a model of many floats', async () => {
+    const embeddings = randomMatrix(Float32Array, 3000, 768, (random) => random());
+    for (const { bytes, leaves } of await storedTrees(embeddings, { trees: 2 }))
+      expect(bytes / leaves).toBeLessThan(4.05);
+  });
+
   test('a model of version 1 is held as one of version 2 is', async () => {
     const [first, second] = await Promise.all(
       [1, 2].map((version) => {
@@ -89,9 +95,9 @@ describe('sizes', () => {
   });
 
   test('a few wide rows give a file in proportion to them', async () => {
-    const rows = randomMatrix(Float32Array, 20, 20_000, (random) => random());
+    const rows = randomMatrix(Float32Array, 20, 100_000, (random) => random());
     await (await train(rows, { trees: 5, ...quiet })).save(path);
-    expect(statSync(path).size).toBeLessThan(10 * rows.data.byteLength);
+    expect(statSync(path).size).toBeLessThan(6 * rows.data.byteLength);
   });
 });
 

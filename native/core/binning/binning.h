@@ -1,7 +1,6 @@
 // How values become bins. docs/model-file.md describes the same arrays as they are stored.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -55,10 +54,6 @@ struct Binning {
 
   size_t columns() const { return domain.size(); }
   bool hasCut(uint32_t c, uint32_t cut) const { return c < columns() && cut + 1 < binCount[c]; }
-  // For grown trees.
-  size_t binBytes() const {
-    return *std::max_element(binCount, binCount + columns()) > 256 ? 2 : 1;
-  }
   Column operator[](size_t c) const {
     return {.domain = domain[c],
             .missingRows = missingRows[c],

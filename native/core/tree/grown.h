@@ -2,6 +2,7 @@
 // as Nodes in preorder. A code gives a leaf by its rank.
 #pragma once
 
+#include <bit>
 #include <cstring>
 
 #include "core/binning/binning.h"

@@ -1,6 +1,7 @@
 #include "core/tree/narrow.h"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 namespace eforest {
@@ -34,6 +35,13 @@ std::vector<uint32_t> findLong(std::span<const Node> tree, NodeFormat format) {
 
 }  // namespace
 
+NodeFormat NodeFormat::of(std::span<const uint32_t> binCount) {
+  uint32_t mostBins = 2;
+  for (const uint32_t bins : binCount) mostBins = std::max(mostBins, bins);
+  const auto cutBits = static_cast<uint16_t>(std::bit_width(mostBins - 1));
+  return {cutBits, static_cast<uint16_t>(cutBits + std::bit_width(binCount.size() - 1))};
+}
+
 size_t packNarrow(std::span<const Node> tree, NodeFormat format, uint32_t* room) {
   if (format.testBits > kMostTestBits) return 0;
   const std::vector<uint32_t> places = findLong(tree, format);
@@ -60,7 +68,7 @@ size_t packNarrow(std::span<const Node> tree, NodeFormat format, uint32_t* room)
 // must have all find a count at their own place, then no child can lie anywhere else.
 bool isValidNarrow(std::span<const uint32_t> words, uint32_t leaves, const Binning& binning) {
   const auto format = std::bit_cast<NodeFormat>(words.front());
-  if (format != NodeFormat::of(binning.columns(), binning.binBytes())) return false;
+  if (format != NodeFormat::of({binning.binCount, binning.columns()})) return false;
   if (format.testBits > kMostTestBits) return false;
   const size_t end = words.size();
   std::vector<uint32_t> leavesAt(end + 1);

@@ -5,7 +5,6 @@
 // left leaves, and the distance to its right child.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -31,11 +30,8 @@ struct NodeFormat {
   // Of the cut and the column together.
   uint16_t testBits = 0;
 
-  static NodeFormat of(size_t columns, size_t binBytes) {
-    const size_t cutBits = 8 * binBytes;
-    return {static_cast<uint16_t>(cutBits),
-            static_cast<uint16_t>(cutBits + std::bit_width(columns - 1))};
-  }
+  // As few bits as the columns and their counts of bins allow.
+  static NodeFormat of(std::span<const uint32_t> binCount);
   bool operator==(const NodeFormat&) const = default;
 
   uint32_t cutMask() const { return (1U << cutBits) - 1; }

@@ -86,7 +86,7 @@ const treeOf = ({ growth, codebook, groups: { starts, members } }: CompactForest
 });
 
 export const growCompact = defineTask(import.meta.url, 'growCompact', (job: CompactForest, tile) => {
-  const writer = writerTo(job.slots, job.growth.bins);
+  const writer = writerTo(job.slots, job.growth.binCount);
   for (let tree = tile.begin; tree < tile.end; tree++)
     native().growCompact({ ...treeOf(job, tree), ...writer });
 });

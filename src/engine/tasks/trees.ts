@@ -6,7 +6,7 @@ import type { Range } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import { copyBytes, discard, sliceBytes } from '../../runtime/memory.js';
 import { scratch } from '../bins.js';
-import { type Encoder, type Growth, type Layout, native, type TreeWriter } from '../native.js';
+import { type Encoder, type Growth, native, type TreeWriter } from '../native.js';
 
 /** Room for the trees from `firstTree` on, each in a slot as large as the largest could be. */
 export interface TreeSlots {
@@ -19,8 +19,6 @@ export interface TreeSlots {
   /** The bytes that each takes of its slot. */
   sizes: Float64Array;
 }
-
-type RowShape = Pick<Layout, 'columns' | 'binBytes'>;
 
 export const slotsOf = (slots: TreeSlots, { begin, end }: Range): TreeSlots => ({
   ...slots,
@@ -35,13 +33,13 @@ export const treeIn = ({ nodes, sizes, slotBytes }: TreeSlots, slot: number): Da
   sliceBytes(nodes, slot * slotBytes, slot * slotBytes + sizes[slot]!);
 
 /** Stores each tree in its slot, in the layout that suits it. */
-export function writerTo(slots: TreeSlots, { columns, binBytes }: RowShape): TreeWriter {
+export function writerTo(slots: TreeSlots, binCount: Uint32Array): TreeWriter {
   const room = scratch(slots.slotBytes);
   function onTree(tree: number, leaves: number): void {
     const slot = tree - slots.firstTree;
     const nodes = sliceBytes(room, 0, wideBytes(leaves));
     const stored = sliceBytes(slots.nodes, slot * slots.slotBytes);
-    const narrowBytes = native().toNarrow({ nodes, room: stored, columns, binBytes });
+    const narrowBytes = native().toNarrow({ nodes, room: stored, binCount });
     if (narrowBytes === 0) copyBytes(nodes, stored);
     slots.leaves[slot] = leaves;
     slots.checksums[slot] = checksum(nodes);
@@ -55,7 +53,7 @@ export const grow = defineTask(
   'grow',
   ({ growth, slots }: { growth: Growth; slots: TreeSlots; treeCost: number }, tile): undefined => {
     const trees = { begin: slots.firstTree + tile.begin, end: slots.firstTree + tile.end };
-    native().grow({ growth, trees, ...writerTo(slots, growth.bins) });
+    native().grow({ growth, trees, ...writerTo(slots, growth.binCount) });
   },
 );
 
@@ -78,13 +76,13 @@ export interface TreeCheck {
   checksums: Uint32Array;
   /** Set to the bytes of each tree that passes. */
   sizes: Float64Array;
-  /** With this, trees are made narrow in place, where that pays. */
-  repackFor?: RowShape | undefined;
+  /** Whether to make trees narrow in place, where that pays. */
+  repacks: boolean;
 }
 
-function repack(nodes: DataView, shape: RowShape): number {
+function repack(nodes: DataView, binCount: Uint32Array): number {
   const room = scratch(nodes.byteLength);
-  const narrowBytes = native().toNarrow({ nodes, room, ...shape });
+  const narrowBytes = native().toNarrow({ nodes, room, binCount });
   copyBytes(sliceBytes(room, 0, narrowBytes), nodes);
   return narrowBytes || nodes.byteLength;
 }
@@ -96,7 +94,7 @@ export const check = defineTask(import.meta.url, 'check', (job: TreeCheck, tile)
     if (nodes.byteLength === 0) continue;
     if (checksum(nodes) !== job.checksums[tree]) faults.push({ tree, fault: 'damaged' });
     else if (!native().isValidTree({ ...job.encoder, tree })) faults.push({ tree, fault: 'invalid' });
-    else job.sizes[tree] = job.repackFor ? repack(nodes, job.repackFor) : nodes.byteLength;
+    else job.sizes[tree] = job.repacks ? repack(nodes, job.encoder.binning.binCount) : nodes.byteLength;
   }
   return faults.length > 0 ? faults : undefined;
 });

@@ -28,13 +28,11 @@ async function checkTrees(
 ): Promise<{ faults: TreeFault[]; sizes: Float64Array }> {
   const { binning, trees } = model;
   const { leaves, nodes } = trees;
-  const kind = treeKindOf(model);
-  const shape = { columns: binning.domain.length, binBytes: kind.binBytes(binning) };
-  const repackFor = kind.mayBeNarrow && !isLaidOut ? shape : undefined;
+  const repacks = treeKindOf(model).mayBeNarrow && !isLaidOut;
   const sizes = allocate('float64', leaves.length);
   const plan = planEvenly(leaves.length, (nodes.byteLength / leaves.length) * 8 * COST.byte, context.pool);
   const inline = nodes.byteLength <= INLINE_BYTES;
-  const job = { encoder: { binning, trees }, checksums, sizes, repackFor };
+  const job = { encoder: { binning, trees }, checksums, sizes, repacks };
   return { faults: listed(await run(check, job, { ...plan, inline }, context)), sizes };
 }
 

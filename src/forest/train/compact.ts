@@ -67,6 +67,7 @@ export async function growCompact(
       bins,
       panels,
       importance,
+      binCount: binning.binCount,
       missingRows: binning.missingRows,
       maxDepth: training.maxDepth ?? MAX_LEAVES,
       minLeaf: training.minLeaf,

@@ -43,6 +43,7 @@ async function copyByRow(bins: Bins, context: BatchContext): Promise<DataView> {
 
 const columnsOf = ({ binning, tallies }: FittedBinning) => ({
   varying: share(varyingColumns(binning, tallies)),
+  binCount: binning.binCount,
   missingRows: binning.missingRows,
 });
 

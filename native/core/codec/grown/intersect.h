@@ -12,7 +12,6 @@ class Intersector {
   Intersector(const GrownTrees& trees, const Bins& boxes, LeafBuffer& buffer,
               Prefetcher& prefetcher)
       : cursors_(boxes.rows),
-        reader_(boxes),
         boxes_(boxes),
         trees_(trees),
         buffer_(buffer),
@@ -22,6 +21,7 @@ class Intersector {
   void add(size_t tree) {
     words_ = trees_.wordsOf(buffer_.trees().begin);
     const GrownCursor root = trees_.root(tree);
+    reader_.expect(root.format);
     if (root.isLeaf()) return;
     const uint32_t* sought = buffer_.slots() + buffer_.firstSlot(tree);
     if (topPays(boxes_.rows, root.leaves)) {
@@ -64,7 +64,7 @@ class Intersector {
   }
 
   [[gnu::noinline]] void pass() {
-    reader_.read(words_, cursors_, [this](auto splitsAt) { descend(splitsAt); });
+    reader_.read(words_, cursors_, [this](auto splitsAt) { this->descend(splitsAt); });
     boxes_.rows < kBlockRows ? narrowSides<true>() : narrowSides<false>();
   }
 

@@ -23,7 +23,7 @@ inline void gatherPairs(uint64_t* to, const uint32_t* words, const uint32_t* at,
 
 class WideReader {
  public:
-  explicit WideReader(const Bins& /*tile*/) {}
+  void expect(NodeFormat /*none*/) {}
 
   template <class Use>
   void read(const uint32_t* words, const CursorBatch& cursors, Use use) {
@@ -37,7 +37,7 @@ class WideReader {
 
 class NarrowReader {
  public:
-  explicit NarrowReader(const Bins& tile) : format_(NodeFormat::of(tile.columns, tile.binBytes)) {}
+  void expect(NodeFormat format) { format_ = format; }
 
   template <class Use>
   void read(const uint32_t* words, const CursorBatch& cursors, Use use) {

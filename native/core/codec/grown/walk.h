@@ -11,7 +11,6 @@ class Walker {
  public:
   Walker(const GrownTrees& trees, const Bins& bins, LeafBuffer& buffer, Prefetcher& prefetcher)
       : cursors_(bins.rows),
-        reader_(bins),
         bins_(bins),
         trees_(trees),
         buffer_(buffer),
@@ -21,6 +20,7 @@ class Walker {
   void add(size_t tree) {
     words_ = trees_.wordsOf(buffer_.trees().begin);
     const GrownCursor root = trees_.root(tree);
+    reader_.expect(root.format);
     const uint32_t firstSlot = buffer_.firstSlot(tree);
     if (root.isLeaf()) {
       std::fill_n(buffer_.slots() + firstSlot, bins_.rows, root.leaves == 0 ? kLost : 0);
@@ -58,7 +58,7 @@ class Walker {
   }
 
   [[gnu::noinline]] void pass() {
-    reader_.read(words_, cursors_, [this](auto splitsAt) { descend(splitsAt); });
+    reader_.read(words_, cursors_, [this](auto splitsAt) { this->descend(splitsAt); });
   }
 
   template <class SplitsAt>
