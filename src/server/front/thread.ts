@@ -3,17 +3,15 @@ import { Socket } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
 import pino from 'pino';
 import { addon } from '../../runtime/addon.js';
-import { collectGarbage } from '../../runtime/garbage.js';
 import type { BackEndCalls, ThreadCalls, ThreadSetup } from '../contract.js';
 import { QueueCounters } from '../queue-counters.js';
 import { Rpc } from '../rpc.js';
 import { Admission } from './admission.js';
 import { buildFrontEnd } from './app.js';
+import { collectAtRest } from './rest.js';
 
 /** Lines go to the main thread in runs, and only it writes, so that no two front ends' lines mingle. */
 const LOG_DELAY_MS = 50;
-/** A thread at rest allocates nothing, so V8 would keep the garbage of its last requests. */
-const IDLE_MS = 1000;
 
 const { settings, logLevel, place, queueCounters, connections } = workerData as ThreadSetup;
 
@@ -35,11 +33,7 @@ const { app, calls } = buildFrontEnd({
   admission: new Admission(settings.maxQueueBytes, new QueueCounters(queueCounters), place),
   log: pino({ level: logLevel }, { write }),
 });
-const idle = setTimeout(collectGarbage, IDLE_MS);
-app.addHook('onResponse', (request, _reply, done) => {
-  if (request.method === 'POST') idle.refresh();
-  done();
-});
+collectAtRest(app);
 await app.ready();
 // This starts the server's watch over its connections' time-outs.
 app.server.emit('listening');

@@ -1,0 +1,29 @@
+/** A thread at rest allocates nothing, so V8 would keep the garbage of its last requests. */
+import type { FastifyInstance } from 'fastify';
+import { collectGarbage } from '../../runtime/garbage.js';
+
+const REST_MS = 1000;
+/** A collection takes longer than most requests, so it waits until so many have left garbage enough. */
+const LEAST_GARBAGE_BYTES = 2 ** 22;
+const BYTES_PER_REQUEST = 2 ** 14;
+
+export function collectAtRest(app: FastifyInstance): void {
+  let [underWay, garbageBytes] = [0, 0];
+  const timer = setTimeout(() => {
+    if (underWay > 0 || garbageBytes < LEAST_GARBAGE_BYTES) return;
+    garbageBytes = 0;
+    collectGarbage();
+  }, REST_MS);
+  app.addHook('onRequest', ({ method, headers }, reply, done) => {
+    if (method === 'POST') {
+      underWay++;
+      reply.raw.once('close', () => {
+        underWay--;
+        const bytes = Number(headers['content-length'] ?? 0) + Number(reply.getHeader('content-length') ?? 0);
+        garbageBytes += BYTES_PER_REQUEST + bytes;
+        timer.refresh();
+      });
+    }
+    done();
+  });
+}
