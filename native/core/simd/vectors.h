@@ -89,4 +89,12 @@ void gather(To* to, const From* from, const uint32_t* at, size_t count) {
   gather(to, at, count, [from](uint32_t place) { return from[place]; });
 }
 
+// One vector of a gather of words, put together in a register.
+inline Unsigned gatherLanes(const uint32_t* from, const uint32_t* at) {
+  return [=]<size_t... Lane>(std::index_sequence<Lane...>) {
+    return Unsigned{from[at[Lane]]...};
+  }
+  (std::make_index_sequence<kLanes>{});
+}
+
 }  // namespace eforest::EFOREST_ISA

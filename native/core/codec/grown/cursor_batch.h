@@ -28,12 +28,15 @@ struct Splits {
 class CursorBatch {
  public:
   static constexpr size_t kMostCursors = 512;
+  static constexpr size_t kCachedCursors = 128;
   template <class T>
   using Each = std::array<T, kMostCursors + kLanes>;
 
   // Many rows find their tree in L2, and with few cursors its lines stay in L1 from pass to pass.
   // Few rows wait for memory, and the more cursors wait together, the better.
-  explicit CursorBatch(size_t rows) : capacity_(rows < kBlockRows ? kMostCursors : 128) { reset(); }
+  explicit CursorBatch(size_t rows) : capacity_(rows < kBlockRows ? kMostCursors : kCachedCursors) {
+    reset();
+  }
 
   // Takes in cursorOf(row) for each row, unless that already stands on a leaf.
   template <class CursorOf, class Pass>
@@ -82,7 +85,8 @@ class CursorBatch {
   alignas(64) Each<uint32_t> leaves{};
   alignas(64) Each<uint32_t> leaf{};
   alignas(64) Each<uint32_t> slot{};
-  // During a pass, the first so many places all hold cursors.
+  // During a pass, the first so many places all hold cursors. The rest of their last vector has
+  // nodes that may be read.
   size_t count = 0;
 
  private:
@@ -103,6 +107,7 @@ class CursorBatch {
       count--;
       put(vacant_[--vacancies_], {node[count], leaves[count], leaf[count], slot[count]});
     }
+    std::fill_n(&node[count], kLanes, node[0]);
   }
 
   size_t capacity_;

@@ -42,8 +42,12 @@ class NarrowReader {
   template <class Use>
   void read(const uint32_t* words, const CursorBatch& cursors, Use use) {
     const size_t count = cursors.count;
-    gather(nodes_.data(), words, cursors.node.data(), count);
-    store(&nodes_[count], ~Ints{});
+    auto least = ~Unsigned{};
+    for (size_t i = 0; i < count; i += kLanes) {
+      const Unsigned nodes = gatherLanes(words, &cursors.node[i]);
+      store(&nodes_[i], nodes);
+      least = smaller(least, nodes);
+    }
     // The format is copied, so that it stays in registers while a loop stores.
     const auto shortAt = [this, format = format_](size_t i) {
       const auto nodes = load<Unsigned>(&nodes_[i]);
@@ -51,7 +55,8 @@ class NarrowReader {
       return Splits{Ints((nodes & format.testMask()) >> format.cutBits),
                     Ints(nodes & format.cutMask()), leftLeaves, splat(1), leftLeaves};
     };
-    if (!hasLong(count)) return use(shortAt);
+    // Below a top there seldom is a long node.
+    if (above(splat(1), Ints(least >> format_.testBits)) == 0) return use(shortAt);
 
     // A short node may be a tree's last word, so nothing after it is read.
     for (size_t i = 0; i < count; i += kLanes) {
@@ -70,13 +75,6 @@ class NarrowReader {
   }
 
  private:
-  // Below a top there seldom is one.
-  bool hasLong(size_t count) const {
-    auto least = ~Unsigned{};
-    for (size_t i = 0; i < count; i += kLanes) least = smaller(least, load<Unsigned>(&nodes_[i]));
-    return above(splat(1), Ints(least >> format_.testBits)) != 0;
-  }
-
   alignas(64) CursorBatch::Each<uint32_t> nodes_{};
   // The two further words of long nodes, and where they lie.
   alignas(64) CursorBatch::Each<uint64_t> rest_{};

@@ -48,7 +48,7 @@ class Prefetcher {
   static constexpr size_t kTreeBytesForRow = 1024;
   // As for trees that are 16 levels deep below their tops.
   static constexpr size_t kStepsPerBlock = 32;
-  static constexpr size_t kPaths = 16;
+  static constexpr size_t kPaths = 48;
   static constexpr uint32_t kDepth = 64;
 
   static void prefetchToL2(std::span<const std::byte> bytes) {

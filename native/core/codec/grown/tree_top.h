@@ -57,7 +57,7 @@ class TreeTop {
     numberExits();
     // A full top left large nodes out for small ones nearer the root, as happens in lopsided
     // trees. A forest's trees are alike, so the next one gets a better threshold.
-    smallShare_ = forkCount_ == kMaxForks ? std::max(4U, smallShare_ * 3 / 4)
+    smallShare_ = forkCount_ == kMaxForks ? std::max(4U, smallShare_ * 7 / 8)
                                           : std::min(kSmallestShare, smallShare_ + 1);
   }
 
