@@ -10,7 +10,7 @@ import { type Job, type Pace, repeat } from '../measure.js';
 import type { Cell, Figure, Table } from '../report/report.js';
 import { scaled, summarise } from '../statistics.js';
 import { Skipped } from '../suite.js';
-import { HAS_THREAD_TIMES, settle, type Usage, usageDuring } from './threads.js';
+import { HAS_THREAD_TIMES, settle, type Usage, usageDuring, usageOfOneWorker } from './threads.js';
 import { startAllThreads } from './warm-pool.js';
 
 /** A thread with its scratch. */
@@ -66,18 +66,18 @@ export class Predictor {
   ): Promise<Prediction[]> {
     requireThreadTimes();
     const seconds = pace.seconds / (1 + counts.length);
-    const runsOn = async (workers: number, leastRounds: number): Promise<Usage[]> => {
+    const runsOn = async (workers: number, leastRounds: number, measure = usageDuring): Promise<Usage[]> => {
       const job = jobOn(await this.#poolOf(workers));
       await (job.warmUp ?? job.work)();
       await settle();
       return repeat({ seconds, leastRounds }, async () => {
-        const [usage, result] = await usageDuring(job.work);
+        const [usage, result] = await measure(job.work);
         await job.check(result);
         return usage;
       });
     };
     // One worker's run is the longest and the steadiest, so one may do.
-    const alone = median((await runsOn(1, 1)).map((run) => run.all));
+    const alone = median((await runsOn(1, 1, usageOfOneWorker)).map((run) => run.all));
     const predictions: Prediction[] = [];
     for (const cores of counts)
       predictions.push({ name, cores, alone, runs: await runsOn(cores, pace.leastRounds) });

@@ -1,7 +1,7 @@
 /** Processor time by thread, which Linux counts however many threads share a core. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sum } from 'simple-statistics';
+import { max, sum } from 'simple-statistics';
 
 /** Seconds of processor time. */
 export interface Usage {
@@ -52,6 +52,16 @@ export async function usageDuring<Result>(
   const result = await work();
   const after = usage();
   return [{ main: after.main - before.main, all: after.all - before.all }, result];
+}
+
+/** Only the main thread and the busiest other, since the idle threads of other pools may collect garbage meanwhile. */
+export async function usageOfOneWorker<Result>(work: () => Promise<Result>): Promise<[Usage, Result]> {
+  const before = threadSeconds(process.pid);
+  const [{ main }, result] = await usageDuring(work);
+  const others = Object.entries(threadSeconds(process.pid))
+    .filter(([id]) => Number(id) !== process.pid)
+    .map(([id, seconds]) => seconds - (before[id] ?? 0));
+  return [{ main, all: main + max(others) }, result];
 }
 
 /** Waits until this process is idle. Threads start in the background, and nothing says when the last is ready. */

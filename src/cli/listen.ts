@@ -1,7 +1,6 @@
 /** Starts the HTTP service, for `serve` and `demo`. */
 
 import { readFile } from 'node:fs/promises';
-import { setFlagsFromString } from 'node:v8';
 
 import { type Command, Option } from 'commander';
 import { EforestError } from '../errors.js';
@@ -29,7 +28,6 @@ export interface ListenFlags {
 const MIB = 2 ** 20;
 /** Two waiting requests of a thousand images each, which keep a worker busy. */
 const QUEUE_MIB_PER_WORKER = 10;
-const MOST_WORKERS_WITH_HELPERS = 16;
 
 export function addListenOptions(command: Command, logLevel = 'info'): void {
   command
@@ -89,22 +87,12 @@ async function readToken(path: string | undefined): Promise<string | undefined> 
   );
 }
 
-/**
- * All threads of a process share V8's four helper threads, which many front ends would keep waiting.
- * So there each compiles its own code and marks its own garbage. Only the command may set these.
- */
-function spareHelperThreads(workers: number): void {
-  if (workers <= MOST_WORKERS_WITH_HELPERS) return;
-  setFlagsFromString('--no-concurrent-recompilation --no-concurrent-marking --no-concurrent-sweeping');
-}
-
 export async function listen(
   forests: ReadonlyMap<string, Forest>,
   flags: ListenFlags,
   work: Context,
 ): Promise<Server> {
   const token = await readToken(flags.tokenFile);
-  spareHelperThreads(work.pool.workers);
   // Imported here, so that other commands start without loading the server.
   const { startServer } = await import('../server/server.js');
   const server = await startServer(forests, {

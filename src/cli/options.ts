@@ -1,4 +1,5 @@
 /** Flags that several commands share. */
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { EforestError } from '../errors.js';
 import { VALUES } from '../forest/codec/decode.js';
@@ -53,9 +54,22 @@ export const valueOption = (): Option =>
 
 export const jsonOption = (): Option => new Option('--json', 'print JSON');
 
+const MOST_WORKERS_WITH_HELPERS = 16;
+
+/**
+ * All threads of a process share V8's four helper threads, which many would keep waiting. So there each
+ * compiles its own code and marks its own garbage. Only the command may set these, and never the library.
+ */
+function spareHelperThreads(workers: number): void {
+  if (workers <= MOST_WORKERS_WITH_HELPERS) return;
+  setFlagsFromString('--no-concurrent-recompilation --no-concurrent-marking --no-concurrent-sweeping');
+}
+
 export function workOptions({ workers, strict }: CommonFlags, lowPriority = false): Context {
+  const pool = createPool({ workers, lowPriority });
+  spareHelperThreads(pool.workers);
   return {
-    pool: createPool({ workers, lowPriority }),
+    pool,
     onWarning({ message }) {
       if (strict) throw new EforestError('STRICT', `${message} (--strict makes this warning an error.)`);
       say(`warning: ${message}`);

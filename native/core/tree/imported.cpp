@@ -4,20 +4,6 @@
 
 namespace eforest {
 
-void ImportedSide::narrow(NodeTest by, bool goesRight, std::span<const uint32_t> sets,
-                          const Binning& binning) {
-  // What goes the other way is barred.
-  const uint32_t flip = goesRight ? UINT32_MAX : 0;
-  words_[2] |= by.flags ^ flip;
-  if ((by.flags & ImportedNode::kIsSet) == 0) {
-    uint32_t& bound = words_[goesRight ? 0 : 1];
-    bound = std::max(bound, goesRight ? by.cut + 1 : ~by.cut);
-    return;
-  }
-  const auto set = sets.subspan(by.cut, setWords(binning[by.column]));
-  for (size_t i = 0; i < set.size(); i++) words_[kHeadWords + i] |= set[i] ^ flip;
-}
-
 ImportedBoxes::ImportedBoxes(const Binning& binning, void* words)
     : words_(static_cast<uint32_t*>(words)) {
   for (size_t c = 0; c < binning.columns(); c++) {

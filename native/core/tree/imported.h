@@ -4,6 +4,8 @@
 // Their bins take four bytes. Bin 0 is always missing, and step s is bin s + 1.
 #pragma once
 
+#include <algorithm>
+
 #include "core/binning/binning.h"
 #include "core/tree/preorder.h"
 
@@ -50,7 +52,18 @@ class ImportedSide {
     return ((words_[kHeadWords + bin / 32] >> (bin % 32)) & 1) == 0;
   }
 
-  void narrow(NodeTest by, bool goesRight, std::span<const uint32_t> sets, const Binning& binning);
+  // Bars what goes the other way. No branch depends on the way, which is as good as random.
+  void narrow(NodeTest by, bool goesRight, std::span<const uint32_t> sets, const Binning& binning) {
+    const uint32_t flip = -static_cast<uint32_t>(goesRight);
+    words_[2] |= by.flags ^ flip;
+    if ((by.flags & ImportedNode::kIsSet) == 0) {
+      uint32_t& bound = words_[1 + flip];
+      bound = std::max(bound, (~by.cut ^ flip) - flip);
+      return;
+    }
+    const auto set = sets.subspan(by.cut, setWords(binning[by.column]));
+    for (size_t i = 0; i < set.size(); i++) words_[kHeadWords + i] |= set[i] ^ flip;
+  }
 
  private:
   uint32_t* words_;

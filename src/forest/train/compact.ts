@@ -75,7 +75,7 @@ export async function growCompact(
     },
     codebook,
     groups,
-    slots: slotsFor(0, trees, MAX_COMPACT_LEAVES),
+    slots: slotsFor(0, trees, MAX_COMPACT_LEAVES, context.leases),
   };
   const treeCost = bins.rows * (COST.randomRow + (bins.columns / trees) * COST.key);
   const plan = planEvenly(trees, treeCost, context.pool, { most: 1 });

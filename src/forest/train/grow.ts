@@ -5,9 +5,10 @@ import { gather, grow, type TreeSlots } from '../../engine/tasks/trees.js';
 import { type GrownTrees, offsetsOf } from '../../model/model.js';
 import { grownTrees, wideBytes } from '../../model/trees/grown.js';
 import { sizeOf, splitEvenly } from '../../pool/ranges.js';
-import { allocate, allocateBytes, allocateLarge, checkMemory, concatenate } from '../../runtime/memory.js';
+import type { Leases } from '../../runtime/leases.js';
+import { allocate, allocateLarge, checkMemory, concatenate, discard } from '../../runtime/memory.js';
 import { allSettled } from '../../runtime/signals.js';
-import { type Context, run, tracking } from '../context.js';
+import { type BatchContext, type Context, run, tracking } from '../context.js';
 
 export const SHRINK_ADVICE =
   'Use fewer --trees, or smaller ones: --rows-per-tree, --min-leaf or --max-depth.';
@@ -18,11 +19,14 @@ const MOST_SLOTS_BYTES = 2 ** 32;
 /** The checksums are for the fingerprint. */
 export type Grown = { trees: GrownTrees; checksums: Uint32Array };
 
-export function slotsFor(firstTree: number, trees: number, mostLeaves: number): TreeSlots {
+/** Their pages go when training ends, however it does, so the collector need not be told of them. */
+export function slotsFor(firstTree: number, trees: number, mostLeaves: number, leases: Leases): TreeSlots {
   const slotBytes = wideBytes(mostLeaves);
+  const nodes = new DataView(new SharedArrayBuffer(trees * slotBytes));
+  leases.keep({ release: () => discard(nodes) });
   return {
     firstTree,
-    nodes: allocateBytes(trees * slotBytes),
+    nodes,
     slotBytes,
     leaves: allocate('uint32', trees),
     checksums: allocate('uint32', trees),
@@ -63,10 +67,12 @@ export async function growTrees(
   growth: Growth,
   trees: number,
   { mostLeaves, rowCost }: TreeSize,
-  context: Context,
+  context: BatchContext,
 ): Promise<Grown> {
   const buffers = Math.max(1, (trees * wideBytes(mostLeaves)) / MOST_SLOTS_BYTES);
-  const runs = splitEvenly(trees, buffers).map((range) => slotsFor(range.begin, sizeOf(range), mostLeaves));
+  const runs = splitEvenly(trees, buffers).map((range) =>
+    slotsFor(range.begin, sizeOf(range), mostLeaves, context.leases),
+  );
   const treeCost = growth.rowsPerTree * rowCost + growth.bins.rows;
   const onProgress = tracking(context, trees);
   await allSettled(
