@@ -6,6 +6,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "addon/parts.h"
 #include "core/base/stop.h"
@@ -55,6 +58,13 @@ void discardPages(const Call& call) {
 #endif
 }
 
+// glibc keeps what was freed between blocks that are still in use.
+void trimHeap(const Call& /*call*/) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 int duplicateDescriptor(const Call& call) {
   const int copy = fcntl(static_cast<int>(call.count("descriptor", INT32_MAX)), F_DUPFD_CLOEXEC, 0);
   if (copy < 0) throw std::system_error(errno, std::generic_category());
@@ -72,6 +82,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   define<watchStop>(exports, "watchStop");
   define<checkStop>(exports, "checkStop");
   define<discardPages>(exports, "discardPages");
+  define<trimHeap>(exports, "trimHeap");
   define<duplicateDescriptor>(exports, "duplicateDescriptor");
   define<reportMemory>(exports, "reportMemory");
   define<adviseHugePages>(exports, "adviseHugePages");

@@ -19,8 +19,11 @@ export function detach(value: object): void {
   keepers.get(value)?.clear();
 }
 
+/** About what any job leaves in a worker's own heap. */
+const JOB_BYTES = 2 ** 13;
+
 export class Attachments {
-  /** Shared memory that workers have seen, or will, and do not keep. */
+  /** Memory that workers have seen, or will, and do not keep. */
   garbageBytes = 0;
   readonly #ids = new WeakMap<object, number>();
   readonly #held = new Map<number, SharedArrayBuffer | Parcel>();
@@ -41,6 +44,7 @@ export class Attachments {
     const others =
       attachedFields.length > 0 ? { ...(input as object), ...Object.fromEntries(attachedFields) } : input;
     const parcel = this.#parcelOf(others);
+    this.garbageBytes += JOB_BYTES;
     for (const buffer of parcel.buffers) {
       if (!this.#seen.has(buffer) && !isOwnedElsewhere(buffer)) this.garbageBytes += buffer.byteLength;
       this.#seen.add(buffer);

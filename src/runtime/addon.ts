@@ -16,6 +16,7 @@ interface Addon {
   adviseHugePages(call: { memory: DataView }): void;
   duplicateDescriptor(call: { descriptor: number }): number;
   discardPages(call: { memory: DataView }): void;
+  trimHeap(call: object): void;
   reportMemory(call: { bytes: number; isFreed: boolean }): void;
 }
 

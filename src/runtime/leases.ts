@@ -85,7 +85,10 @@ export class Leases {
 
   /** The array itself if it lies in shared memory, else a copy that does. */
   share<Cells extends TypedArray>(array: Cells): Cells {
-    if (array.buffer instanceof SharedArrayBuffer) return array;
+    return array.buffer instanceof SharedArrayBuffer ? array : this.copy(array);
+  }
+
+  copy<Cells extends TypedArray>(array: Cells): Cells {
     const memory = this.bytes(array.byteLength);
     copyBytes(array, memory);
     return viewAs(dtypeOf(array), memory.buffer, 0, array.length) as Cells;

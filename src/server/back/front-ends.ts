@@ -2,6 +2,8 @@
 import type { Socket } from 'node:net';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import { addon } from '../../runtime/addon.js';
+import { collectGarbage } from '../../runtime/garbage.js';
 import type { ThreadCalls, ThreadSetup } from '../contract.js';
 import { QueueCounters } from '../queue-counters.js';
 import { Rpc } from '../rpc.js';
@@ -13,6 +15,8 @@ const CONNECTIONS_EACH = 4;
 const RESTART_MS = 200;
 /** V8 would let each thread's young objects take 48 MB, and keep that. */
 const YOUNG_MEGABYTES = 12;
+/** V8 frees the buffers that it has collected a moment later. */
+const SWEEP_MS = 100;
 
 interface FrontEnd {
   place: number;
@@ -91,6 +95,7 @@ export class FrontEnds {
       write,
       metrics: () => backEnd.metrics(),
       writeLog,
+      rest: () => this.#collectIfIdle(),
     });
     const frontEnd: FrontEnd = { place, rpc, ready: backEnd.addFrontEnd(rpc.call), isReady: false };
     frontEnd.ready.then(
@@ -112,6 +117,13 @@ export class FrontEnds {
     });
     this.#all.set(place, frontEnd);
     return frontEnd;
+  }
+
+  /** Once a front end has come to rest. A collection here would hold up all others' requests. */
+  #collectIfIdle(): void {
+    if (new QueueCounters(this.#options.setup.queueCounters).total('requests') > 0) return;
+    collectGarbage();
+    setTimeout(() => addon().trimHeap({}), SWEEP_MS).unref();
   }
 
   #forget({ place, rpc }: FrontEnd): void {

@@ -6,6 +6,7 @@ import { setImmediate } from 'node:timers/promises';
 import { rowCount } from '../../data/rows/matrix.js';
 
 import type { Forest } from '../../forest/forest.js';
+import type { TypedArray } from '../../runtime/dtype.js';
 import { reportToCollector } from '../../runtime/garbage.js';
 import type { Leases } from '../../runtime/leases.js';
 
@@ -36,6 +37,13 @@ import type { Reservation } from './admission.js';
 const INLINE_COST = { batched: 100_000, alone: 2_000_000 };
 /** Larger requests fill a pass over the trees by themselves. */
 const BATCHED = { cost: 60e6, cells: 2 ** 20 };
+
+/** Of float64. Larger rows were parsed on the pool, and every thread that sees those counts them as garbage. */
+const MOST_COPIED_BYTES = 8 * BATCHED.cells;
+
+/** Rows travel in a lease, since a buffer of their own would last until each thread that saw it had collected. */
+const forOtherThreads = (cells: TypedArray, leases: Leases): TypedArray =>
+  cells.byteLength <= MOST_COPIED_BYTES ? leases.copy(cells) : leases.share(cells);
 
 export interface ServedModel {
   id: number;
@@ -133,7 +141,7 @@ export class Dispatcher {
     const isBatched = gainsFromCompany && cost <= BATCHED.cost && input.data.length <= BATCHED.cells;
     // A batch's own warnings and refusals would be about all of its rows together.
     const warnings = isBatched ? await operation.inspect(forest, fromPortable(input, forest.schema)) : [];
-    computation.input.data = leases.share(input.data);
+    computation.input.data = forOtherThreads(input.data, leases);
     computation.into = leases.bytes(rows * operation.resultBytes(forest.info));
     const computed = await this.#backEnd(
       'compute',
@@ -145,7 +153,7 @@ export class Dispatcher {
 
   async #write(reply: Reply, { model, leases, signal }: RequestScope): Promise<Written> {
     if (reply.isQuickToWrite) return write(model.forest, reply);
-    const input = { ...reply.input, data: leases.share(reply.input.data) };
+    const input = { ...reply.input, data: forOtherThreads(reply.input.data, leases) };
     const written = await this.#backEnd('write', { model: model.id, reply: { ...reply, input } }, signal);
     reportToCollector(written.body.buffer);
     return written;

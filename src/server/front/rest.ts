@@ -7,12 +7,13 @@ const REST_MS = 1000;
 const LEAST_GARBAGE_BYTES = 2 ** 22;
 const BYTES_PER_REQUEST = 2 ** 14;
 
-export function collectAtRest(app: FastifyInstance): void {
+export function collectAtRest(app: FastifyInstance, onRest: () => void): void {
   let [underWay, garbageBytes] = [0, 0];
   const timer = setTimeout(() => {
     if (underWay > 0 || garbageBytes < LEAST_GARBAGE_BYTES) return;
     garbageBytes = 0;
     collectGarbage();
+    onRest();
   }, REST_MS);
   app.addHook('onRequest', ({ method, headers }, reply, done) => {
     if (method === 'POST') {

@@ -33,12 +33,12 @@ const { app, calls } = buildFrontEnd({
   admission: new Admission(settings.maxQueueBytes, new QueueCounters(queueCounters), place),
   log: pino({ level: logLevel }, { write }),
 });
-collectAtRest(app);
+collectAtRest(app, () => void rpc.call('rest', undefined));
 await app.ready();
 // This starts the server's watch over its connections' time-outs.
 app.server.emit('listening');
 
-const rpc: Rpc<BackEndCalls & { writeLog(lines: string): void }> = new Rpc(parentPort!, {
+const rpc: Rpc<BackEndCalls & { writeLog(lines: string): void; rest(): void }> = new Rpc(parentPort!, {
   ...calls,
   async adopt(descriptor) {
     const leave = (): void => void Atomics.sub(connections, place, 1);
