@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn import ensemble
 
 type Reply = dict[str, Any]
+type Fit = Callable[[Any, Any, bool, dict[str, int]], Any]
 type Encoder = Callable[[Any], Any]
 
 WARM_UP_ROWS = 200
@@ -61,7 +62,7 @@ def with_onnx(forest: Any) -> Encoder:
 
 
 # The `apply` of scikit-learn-intelex is scikit-learn's. Its own walk only gives the trees' mean.
-LIBRARIES = {
+LIBRARIES: dict[str, tuple[Fit, Callable[[Any], Encoder], list[str]]] = {
     "sklearn": (fit_sklearn, attrgetter("apply"), ["scikit-learn", "numpy"]),
     "intelex": (fit_intelex, attrgetter("predict"), ["scikit-learn-intelex", "scikit-learn", "numpy"]),
     "onnx": (fit_sklearn, with_onnx, ["onnxruntime", "scikit-learn"]),
