@@ -1,4 +1,5 @@
 // The core's functions for JavaScript, one call a tile. src/engine/native.ts has their types.
+#include <bit>
 #include <cerrno>
 #include <memory>
 #include <system_error>
@@ -50,6 +51,12 @@ void adviseHugePages([[maybe_unused]] const Call& call) {
 #endif
 }
 
+// JavaScript cannot see where a buffer lies.
+size_t bytesToBoundary(const Call& call) {
+  const auto address = reinterpret_cast<uintptr_t>(call.memory("memory", 0, 1).data());
+  return -address & (std::bit_ceil(call.count("alignment", UINT16_MAX)) - 1);
+}
+
 void discardPages(const Call& call) {
 #ifdef __linux__
   advise(call, getpagesize(), MADV_DONTNEED);
@@ -86,6 +93,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   define<duplicateDescriptor>(exports, "duplicateDescriptor");
   define<reportMemory>(exports, "reportMemory");
   define<adviseHugePages>(exports, "adviseHugePages");
+  define<bytesToBoundary>(exports, "bytesToBoundary");
   for (const auto defineAll :
        {defineBinning, defineTrees, defineCodec, defineEstimate, defineAnalyse}) {
     defineAll(exports);

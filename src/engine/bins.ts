@@ -22,15 +22,19 @@ export const binsOfRows = (bins: Bins, rows: Range): Bins => ({
 });
 
 // Each thread's own, so that it is first touched on the socket that uses it.
-let scratchBuffer = new ArrayBuffer(0);
+let scratchMemory: DataView = new DataView(new ArrayBuffer(0));
 
-/** Valid until this thread next asks for scratch memory. */
+/**
+ * Valid until this thread next asks for scratch memory. It starts on a cache line, or every vector of 64 bytes would
+ * straddle two.
+ */
 export function scratch(bytes: number): DataView {
-  if (scratchBuffer.byteLength < bytes) {
-    scratchBuffer = new ArrayBuffer(bytes);
-    addon().adviseHugePages({ memory: new DataView(scratchBuffer) });
+  if (scratchMemory.byteLength < bytes) {
+    const memory = new DataView(new ArrayBuffer(bytes + CACHE_LINE));
+    addon().adviseHugePages({ memory });
+    scratchMemory = sliceBytes(memory, addon().bytesToBoundary({ memory, alignment: CACHE_LINE }));
   }
-  return new DataView(scratchBuffer, 0, bytes);
+  return sliceBytes(scratchMemory, 0, bytes);
 }
 
 export const scratchBins = (layout: Layout): Bins => ({ ...layout, data: scratch(binsBytes(layout)) });

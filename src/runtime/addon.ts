@@ -14,6 +14,8 @@ interface Addon {
   watchStop(call: { flag: Int32Array }): void;
   checkStop(call: object): void;
   adviseHugePages(call: { memory: DataView }): void;
+  /** From the start of `memory` to the first address that is a multiple of `alignment`, a power of two. */
+  bytesToBoundary(call: { memory: DataView; alignment: number }): number;
   duplicateDescriptor(call: { descriptor: number }): number;
   discardPages(call: { memory: DataView }): void;
   trimHeap(call: object): void;

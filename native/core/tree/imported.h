@@ -95,6 +95,13 @@ struct ImportedTrees : PreorderTrees<ImportedNode> {
   // kLost if no leaf has the number, which must lie below the tree's limit.
   uint32_t rankOf(size_t tree, uint32_t number) const { return ranks[ranks[tree] + number]; }
   bool goesRight(NodeTest test, uint32_t bin) const;
+  // Narrows a row's box by the path to the leaf of that rank.
+  void narrowToLeaf(size_t tree, uint32_t rank, const Binning& binning, const ImportedBoxes& boxes,
+                    size_t row) const {
+    followPath(root(tree), rank, [&](NodeTest test, bool goesRight) {
+      boxes.side(row, test.column).narrow(test, goesRight, sets, binning);
+    });
+  }
   TestedBins binsOf(const Binning& binning, size_t c) const {
     return {1, binning[c].steps, sentinelBin[c], binning.domain[c] != Domain::kCategory};
   }

@@ -16,9 +16,7 @@ inline std::optional<Position> intersect(const ImportedTrees& trees, const Binni
         if (numbers[row] == kLost) continue;
         const uint32_t rank = trees.rankOf(tree, numbers[row]);
         if (rank == kLost) return Position{row, tree};
-        followPath(trees.root(tree), rank, [&](NodeTest test, bool goesRight) {
-          boxes.side(row, test.column).narrow(test, goesRight, trees.sets, binning);
-        });
+        trees.narrowToLeaf(tree, rank, binning, boxes, row);
       }
     }
   }
