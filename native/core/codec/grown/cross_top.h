@@ -60,8 +60,7 @@ class TopWalker {
       for (const Test& test : tests_) {
         for (size_t i = 0; i < kHeldVectors; i++) {
           const auto bins = load<Vector>(corner + test.line + i * kWidth);
-          const auto moves = (exits[i] == test.first.vector()) & ~(bins <= test.cut.vector());
-          exits[i] = larger(exits[i], Vector(moves) & test.middle.vector());
+          exits[i] = test.apply(exits[i], bins);
         }
       }
       for (size_t i = 0; i < kHeldVectors; i++) store(&found[first + i * kWidth], exits[i]);
@@ -77,6 +76,15 @@ class TopWalker {
     Repeated<Bin> cut;
     Repeated<Bin> first;
     Repeated<Bin> middle;
+
+    Vector apply(Vector exits, Vector bins) const {
+      // AVX-512 compares into masks and selects by them. The other sets select slowly.
+      if constexpr (sizeof(Vector) == 64) {
+        return (exits == first.vector()) & (bins > cut.vector()) ? middle.vector() : exits;
+      }
+      const auto moves = (exits == first.vector()) & ~(bins <= cut.vector());
+      return larger(exits, Vector(moves) & middle.vector());
+    }
   };
 
   Bins bins_;
