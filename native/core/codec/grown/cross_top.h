@@ -80,7 +80,7 @@ class TopWalker {
     Vector apply(Vector exits, Vector bins) const {
       // AVX-512 compares into masks and selects by them. The other sets select slowly.
       if constexpr (sizeof(Vector) == 64) {
-        return (exits == first.vector()) & (bins > cut.vector()) ? middle.vector() : exits;
+        return ((exits == first.vector()) & (bins > cut.vector())) ? middle.vector() : exits;
       }
       const auto moves = (exits == first.vector()) & ~(bins <= cut.vector());
       return larger(exits, Vector(moves) & middle.vector());
