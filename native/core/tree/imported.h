@@ -95,7 +95,8 @@ struct ImportedTrees : PreorderTrees<ImportedNode> {
   // kLost if no leaf has the number, which must lie below the tree's limit.
   uint32_t rankOf(size_t tree, uint32_t number) const { return ranks[ranks[tree] + number]; }
   bool goesRight(NodeTest test, uint32_t bin) const;
-  // Narrows a row's box by the path to the leaf of that rank.
+  // Narrows a row's box by the path to the leaf of that rank. It stays out of the kernels, since a
+  // lambda compiled for their instructions cannot be inlined into followPath.
   void narrowToLeaf(size_t tree, uint32_t rank, const Binning& binning, const ImportedBoxes& boxes,
                     size_t row) const {
     followPath(root(tree), rank, [&](NodeTest test, bool goesRight) {
