@@ -2,6 +2,7 @@ import type { Schema } from '../data/rows/schema.js';
 import { type Cell, type Column, cellOf } from '../data/rows/table.js';
 import { arraysOf } from '../model/file/catalogue.js';
 import { type CodeType, LOST, type Model, storageOf, type Training } from '../model/model.js';
+import type { Binning } from '../model/parts/binning.js';
 import { estimatorKindOf } from '../model/parts/estimators.js';
 import { bytesPer } from '../runtime/dtype.js';
 
@@ -25,6 +26,8 @@ export interface Info {
   refined: boolean;
   /** For a table: what training saw of each column. A category has no range. */
   ranges?: { lowest: Cell; highest: Cell; missingRows: number }[];
+  /** For a matrix: the least and the greatest value of any column in training. */
+  range?: { lowest: number; highest: number };
 }
 
 function seenOf({ binning, tallies: { tallyStart } }: Model, column: Column, c: number) {
@@ -36,6 +39,11 @@ function seenOf({ binning, tallies: { tallyStart } }: Model, column: Column, c: 
     missingRows: binning.missingRows[c]!,
   };
 }
+
+const rangeOf = ({ lowest, highest }: Binning) => ({
+  lowest: lowest.reduce((least, value) => Math.min(least, value)),
+  highest: highest.reduce((most, value) => Math.max(most, value)),
+});
 
 export function infoOf(model: Model): Info {
   const { fingerprint, schema, codeType, binning, training } = model;
@@ -53,6 +61,8 @@ export function infoOf(model: Model): Info {
     modelBytes: arraysOf(model).reduce((bytes, [, array]) => bytes + array.byteLength, nodes.byteLength),
     training: { ...training },
     refined: estimatorKindOf(model).refines,
-    ...(schema.kind === 'table' && { ranges: schema.columns.map((column, c) => seenOf(model, column, c)) }),
+    ...(schema.kind === 'table'
+      ? { ranges: schema.columns.map((column, c) => seenOf(model, column, c)) }
+      : { range: rangeOf(binning) }),
   };
 }
