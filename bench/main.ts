@@ -55,9 +55,14 @@ addSuite('peers', 'one worker against one thread of scikit-learn')
   .option('--mnist <folder>', 'where its four files are', MNIST)
   .action((flags) => runSuite(peers(flags), flags));
 
-addSuite('quality', 'errors, anomaly scores and repair on public data')
+addSuite('quality', 'errors, scores, filling, searching and repair on public data')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
-  .option('--folder <folder>', 'where anomaly/, cifar10/ and tabular/ are', DATA)
+  .option(
+    '--folder <folder>',
+    'where anomaly/, anomaly-more/, cifar10/, imdb/, mnist/ and tabular/ are',
+    DATA,
+  )
+  .option('--against <commit>', 'also score with an earlier commit, or the folder of a built checkout')
   .action((flags) => runSuite(quality(flags), flags));
 
 addSuite('paper', "the paper's experiments, beside PCA and neural networks")

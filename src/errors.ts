@@ -52,6 +52,7 @@ export type WarningCode =
   | 'DAMAGED_COPY'
   | 'UNSEEN_CATEGORY'
   | 'WEAK_SCORE'
+  | 'NOTHING_KNOWN'
   | 'EXTRA_COLUMNS'
   | 'SKIPPED_IMAGES'
   | 'BAD_CELLS'

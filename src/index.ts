@@ -12,6 +12,7 @@ export type { Codes } from './forest/codec/encode.js';
 export type { Progress, RowsOptions, WorkOptions } from './forest/context.js';
 export type { EvaluateOptions, Evaluation } from './forest/evaluate/evaluate.js';
 export type { ColumnEvaluation } from './forest/evaluate/metrics.js';
+export type { FillOptions } from './forest/fill/fill.js';
 export {
   type Decoded,
   type DecodeOptions,
@@ -26,6 +27,7 @@ export type { ImportOptions } from './forest/open/import.js';
 export type { LoadOptions } from './forest/open/load.js';
 export type { Path, Rule } from './forest/rules/rules.js';
 export type { Blame, Scores } from './forest/score/score.js';
+export type { RowIndex, Similar, SimilarOptions } from './forest/similar/row-index.js';
 export type { Labels } from './forest/train/targets.js';
 export type { TrainOptions } from './forest/train/train.js';
 export type { Condition } from './model/trees/conditions.js';

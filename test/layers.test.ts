@@ -14,7 +14,7 @@ const LAYERS = [
   ],
   ['src/web'],
   [
-    ...['base', 'simd', 'binning', 'tree', 'grow', 'codec', 'estimate', 'isa', 'analyse'].map(
+    ...['base', 'simd', 'binning', 'tree', 'grow', 'codec', 'estimate', 'sample', 'isa', 'analyse'].map(
       (name) => `native/core/${name}`,
     ),
     'native/addon',

@@ -17,10 +17,11 @@ export const LIBRARIES = {
   intelex: 'scikit-learn-intelex',
   onnx: 'ONNX Runtime',
   torch: 'PyTorch',
+  faiss: 'Faiss',
 };
 export type Library = keyof typeof LIBRARIES;
 
-const ONE_THREAD = { OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', MKL_NUM_THREADS: '1' };
+export const ONE_THREAD = { OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', MKL_NUM_THREADS: '1' };
 
 interface Timed {
   seconds: number;

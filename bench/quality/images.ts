@@ -19,13 +19,16 @@ function imageSet(name: string, training: Matrix, test: Matrix, quick: boolean):
   return { name, training: part(training), test: part(test) };
 }
 
-export async function readFashion(folder: string, quick: boolean): Promise<ImageSet> {
-  const [training, test] = [
-    await readImages(folder, 'train', FASHION_MEND),
-    await readImages(folder, 't10k', FASHION_MEND),
-  ];
-  return imageSet('Fashion-MNIST', training.rows, test.rows, quick);
+async function readFourFiles(name: string, folder: string, mend: string, quick: boolean): Promise<ImageSet> {
+  const [training, test] = [await readImages(folder, 'train', mend), await readImages(folder, 't10k', mend)];
+  return imageSet(name, training.rows, test.rows, quick);
 }
+
+export const readFashion = (folder: string, quick: boolean): Promise<ImageSet> =>
+  readFourFiles('Fashion-MNIST', folder, FASHION_MEND, quick);
+
+export const readMnist = (folder: string, quick: boolean): Promise<ImageSet> =>
+  readFourFiles('MNIST', join(folder, 'mnist'), 'Name the folder of the data sets with --folder.', quick);
 
 export async function readCifar(folder: string, quick: boolean): Promise<ImageSet> {
   const at = (name: string): string => existing(join(folder, 'cifar10', name));

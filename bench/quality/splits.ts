@@ -1,9 +1,10 @@
 /** Public tables, and seeded ways to split them. */
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join, parse } from 'node:path';
+import { join } from 'node:path';
 import { seededRandom } from '../../src/data/rows/drawings.js';
-import { type Cell, type ReadOptions, read, type Table } from '../../src/index.js';
+import { type Cell, type ReadOptions, read, type Table, type train } from '../../src/index.js';
+import { quiet } from '../jobs.js';
 import { Skipped } from '../suite.js';
 
 export type Row = Record<string, Cell>;
@@ -12,6 +13,8 @@ export interface Setup {
   /** Holds `anomaly/` and `tabular/`. */
   folder: string;
   splits: number;
+  /** Another release, whose scores are shown beside ours. */
+  earlier?: { name: string; train: typeof train } | undefined;
 }
 
 export function existing(path: string): string {
@@ -19,12 +22,22 @@ export function existing(path: string): string {
   throw new Skipped(`${path} does not exist. Name the folder of the data sets with --folder.`);
 }
 
-export const readRows = async (path: string, options: ReadOptions = {}): Promise<Row[]> =>
-  ((await read(existing(path), options)) as Table).records();
+/** By default `?` is a label like any other, since peers need complete rows. */
+export const readTable = async (path: string, options: ReadOptions = { missing: '' }): Promise<Table> =>
+  (await read(existing(path), { ...options, ...quiet })) as Table;
 
-export async function tablesIn(folder: string): Promise<{ name: string; path: string }[]> {
-  const files = (await readdir(existing(folder))).filter((file) => file.endsWith('.csv')).sort();
-  return files.map((file) => ({ name: parse(file).name, path: join(folder, file) }));
+export const readRows = async (path: string, options: ReadOptions = {}): Promise<Row[]> =>
+  (await readTable(path, options)).records();
+
+export async function tablesIn(...folders: string[]): Promise<{ name: string; path: string }[]> {
+  const tables = [];
+  for (const folder of folders) {
+    for (const file of (await readdir(existing(folder))).sort()) {
+      const name = /^(.+)\.csv(?:\.gz)?$/.exec(file)?.[1];
+      if (name) tables.push({ name, path: join(folder, file) });
+    }
+  }
+  return tables;
 }
 
 export function shuffled<Item>(items: readonly Item[], seed: number): Item[] {

@@ -3,17 +3,13 @@
 
 #include "addon/parts.h"
 #include "core/analyse/compare.h"
-#include "core/analyse/fit_scorer.h"
+#include "core/analyse/isolation.h"
 #include "core/analyse/repair.h"
+#include "core/analyse/similar.h"
+#include "core/sample/profile.h"
 
 namespace eforest {
 namespace {
-
-template <class Number, class Record>
-std::vector<Number> flattened(const std::vector<Record>& records) {
-  const auto* first = reinterpret_cast<const Number*>(records.data());
-  return {first, first + records.size() * (sizeof(Record) / sizeof *first)};
-}
 
 void repair(const Call& call) {
   const Trees trees = rankedTreesOf(call);
@@ -33,58 +29,53 @@ std::vector<double> compare(const Call& call) {
   return flattened<double>(sums);
 }
 
-Napi::Value growScorer(const Call& call) {
-  const CountedTrees trees = growScorerTrees(*threadKernels(), growthOf(call.part("sample")),
-                                             call.range("trees", UINT32_MAX));
-  Napi::Object result = Napi::Object::New(call.env());
-  result["leaves"] = toJs(call.env(), trees.leaves);
-  result["nodes"] = toJs(call.env(), flattened<uint8_t>(trees.nodes));
-  result["rowsBeforeLeaf"] = toJs(call.env(), trees.rowsBeforeLeaf);
-  return result;
-}
-
-Scorer scorerOf(const Call& call, const Picking& picking) {
+void scoreIsolation(const Call& call) {
+  const Picking picking = pickingOf(call);
   const Call part = call.part("scorer");
   const GrownTrees trees = grownTreesOf(part.part("trees"));
   call.require(trees.size() > 0, "leaves", "is empty");
   const size_t counts = std::accumulate(trees.leaves.begin(), trees.leaves.end(), trees.size());
-  return {picking.binning, picking.tallies, trees.wide(),
-          part.array<uint32_t>("rowsBeforeLeaf", counts).data()};
-}
-
-void measure(const Call& call) {
+  const auto scale = part.array<double>("depthScale", 2);
   const Bins bins = binsOf(call.part("bins"));
-  measureRows(scorerOf(call, pickingOf(call)), call.matrix("values", bins.columns, bins.rows), bins,
-              {.depth = call.array<double>("depth", bins.rows).data(),
-               .rarity = call.array<double>("rarity", bins.rows).data(),
-               .expected = {}});
+  scoreByIsolation(*threadKernels(),
+                   {picking.binning, picking.tallies, trees.wide(),
+                    part.array<uint32_t>("rowsBeforeLeaf", counts).data(), scale[0], scale[1]},
+                   call.matrix("values", bins.columns, bins.rows), bins, scoresOf(call, bins.rows));
 }
 
-Napi::Value calibrateScorer(const Call& call) {
-  const auto depth = call.array<double>("depth", 1);
-  const auto rarity = call.array<double>("rarity", depth.size());
-  const DepthScale scale = fitDepthScale(depth);
-  std::vector<double> scores(depth.size());
-  for (size_t row = 0; row < depth.size(); row++)
-    scores[row] = scale.scoreOf(depth[row], rarity[row]);
-  std::sort(scores.begin(), scores.end());
-  Napi::Object result = Napi::Object::New(call.env());
-  result["depthScale"] = toJs(call.env(), std::vector{scale.mean, scale.spread});
-  result["sampleScores"] = toJs(call.env(), scores);
-  return result;
-}
-
-void score(const Call& call) {
+std::vector<double> spreads(const Call& call) {
   const Picking picking = pickingOf(call);
-  const Scorer scorer = scorerOf(call, picking);
-  const auto scale = call.part("scorer").array<double>("depthScale", 2);
-  const Bins bins = binsOf(call.part("bins"));
-  const size_t blames = bins.rows * kBlamedColumns;
-  scoreRows(*threadKernels(), scorer, {scale[0], scale[1]},
-            call.matrix("values", bins.columns, bins.rows), bins,
-            {.scores = call.array<double>("scores", bins.rows).data(),
-             .blamed = call.array<int32_t>("blamed", blames).data(),
-             .expected = call.array<double>("expected", blames).data()});
+  std::vector<double> all;
+  for (size_t c = 0; c < picking.binning.columns(); c++)
+    all.push_back(meanDeviationOf(picking.tallies, c));
+  return all;
+}
+
+RowOrders ordersOf(const Call& call, size_t trees) {
+  const Call part = call.part("orders");
+  const size_t rows = part.count("rows");
+  const size_t mostLeaves = part.count("mostLeaves");
+  return {rows, part.array<uint32_t>("order", trees * rows).data(),
+          part.array<uint32_t>("leafStart", trees * (mostLeaves + 1)).data(), mostLeaves};
+}
+
+void orderIndex(const Call& call) {
+  const size_t trees = call.count("trees");
+  const RowOrders orders = ordersOf(call, trees);
+  orderRows(call.matrix("codes", trees, orders.rows), call.count("tree", trees - 1), orders);
+}
+
+void similar(const Call& call) {
+  const GrownTrees trees = grownTreesOf(call.part("trees"));
+  const RowOrders orders = ordersOf(call, trees.size());
+  const auto spread = call.array<double>("spreads");
+  const Matrix queries = call.matrix("values", spread.size());
+  const size_t count = call.count("count", orders.rows);
+  findSimilar({call.matrix("rows", spread.size(), orders.rows), trees, orders,
+               call.flag("isEuclidean"), spread.data()},
+              queries, call.matrix("codes", trees.size(), queries.rows),
+              {count, call.array<uint32_t>("neighbours", queries.rows * count).data(),
+               call.array<double>("distances", queries.rows * count).data()});
 }
 
 }  // namespace
@@ -92,10 +83,10 @@ void score(const Call& call) {
 void defineAnalyse(Napi::Object exports) {
   define<compare>(exports, "compare");
   define<repair>(exports, "repair");
-  define<growScorer>(exports, "growScorer");
-  define<measure>(exports, "measure");
-  define<calibrateScorer>(exports, "calibrateScorer");
-  define<score>(exports, "score");
+  define<scoreIsolation>(exports, "scoreByIsolation");
+  define<spreads>(exports, "spreads");
+  define<orderIndex>(exports, "orderRows");
+  define<similar>(exports, "similar");
 }
 
 }  // namespace eforest

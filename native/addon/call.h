@@ -104,5 +104,6 @@ void defineTrees(Napi::Object exports);
 void defineCodec(Napi::Object exports);
 void defineEstimate(Napi::Object exports);
 void defineAnalyse(Napi::Object exports);
+void defineSample(Napi::Object exports);
 
 }  // namespace eforest

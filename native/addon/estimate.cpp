@@ -73,13 +73,13 @@ void drawSamples(const Call& call) {
       .seed = part.count("seed", kMaxSafeInteger),
       .firstRow = call.count("firstRow"),
       .perRow = perRow,
-      .drawn = floatRecords<CellSample>(part, "data", boxes.rows * perRow).data()};
+      .drawn = records<CellSample, float>(part, "data", boxes.rows * perRow).data()};
   threadKernels()->drawSamples(picking, refinement, boxes, draw);
 }
 
 void fitCorrectionNetwork(const Call& call) {
   const Call part = call.part("samples");
-  const auto samples = floatRecords<CellSample>(part, "data", 1);
+  const auto samples = records<CellSample, float>(part, "data", 1);
   const size_t perRow = part.count("perRow");
   call.require(perRow > 0 && samples.size() % perRow == 0, "samples", "does not hold whole rows");
   const Call refinement = call.part("refinement");
@@ -87,7 +87,7 @@ void fitCorrectionNetwork(const Call& call) {
   for (const CellSample& sample : samples) {
     call.require(sample.feature < static_cast<float>(trust.size()), "samples", "is wrong");
   }
-  floatRecords<CorrectionNetwork>(refinement, "network", 1)[0] =
+  records<CorrectionNetwork, float>(refinement, "network", 1)[0] =
       fitNetwork({samples, perRow, part.count("seed", kMaxSafeInteger)}, trust);
 }
 

@@ -95,15 +95,18 @@ Features featuresOf(const Call& part) {
           .scale = part.array<double>("featureScale", start.back()).data()};
 }
 
+Relations relationsOf(const Call& part, size_t features) {
+  const size_t count = features * Relations::kNeighbours;
+  return {.neighbour = part.array<uint32_t>("neighbours", count).data(),
+          .weight = part.array<float>("neighbourWeights", count).data(),
+          .unexplained = part.array<float>("unexplained", features).data(),
+          .trust = part.array<float>("trust", features).data()};
+}
+
 Refinement refinementOf(const Call& part) {
   const Features features = featuresOf(part);
-  const size_t count = features.count() * Relations::kNeighbours;
-  return {.features = features,
-          .relations = {.neighbour = part.array<uint32_t>("neighbours", count).data(),
-                        .weight = part.array<float>("neighbourWeights", count).data(),
-                        .unexplained = part.array<float>("unexplained", features.count()).data(),
-                        .trust = part.array<float>("trust", features.count()).data()},
-          .network = floatRecords<CorrectionNetwork>(part, "network", 1)[0]};
+  return {features, relationsOf(part, features.count()),
+          records<CorrectionNetwork, float>(part, "network", 1)[0]};
 }
 
 Codebook codebookOf(const Call& part) {
@@ -185,6 +188,12 @@ TreeWriter writerOf(const Call& call, Range trees) {
     function({toJs(call.env(), tree), toJs(call.env(), leaves)});
   };
   return {trees, nodesOf(call, "room"), onTree};
+}
+
+Scores scoresOf(const Call& call, size_t rows) {
+  return {.scores = call.array<double>("scores", rows).data(),
+          .blamed = call.array<int32_t>("blamed", rows * kBlamedColumns).data(),
+          .expected = call.array<double>("expected", rows * kBlamedColumns).data()};
 }
 
 Napi::Object toObject(Napi::Env env, const BinReport& report) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "addon/call.h"
+#include "core/analyse/scores.h"
 #include "core/isa/kernels.h"
 
 namespace eforest {
@@ -17,6 +18,7 @@ GrownTrees grownTreesOf(const Call& part);
 Trees rankedTreesOf(const Call& call);
 Estimator estimatorOf(const Call& call);
 Features featuresOf(const Call& part);
+Relations relationsOf(const Call& part, size_t features);
 Refinement refinementOf(const Call& part);
 Codebook codebookOf(const Call& part);
 
@@ -29,13 +31,21 @@ Codes codesOf(const Call& call, const PackedTrees& trees, size_t rows);
 Growth growthOf(const Call& part);
 std::span<Node> nodesOf(const Call& call, const char* name);
 TreeWriter writerOf(const Call& call, Range trees);
+Scores scoresOf(const Call& call, size_t rows);
 Napi::Object toObject(Napi::Env env, const BinReport& report);
 
-template <class Record>
-std::span<Record> floatRecords(const Call& call, const char* name, size_t leastLength) {
-  constexpr size_t kFloats = sizeof(Record) / sizeof(float);
-  const auto floats = call.array<float>(name, leastLength * kFloats);
-  return {reinterpret_cast<Record*>(floats.data()), floats.size() / kFloats};
+// An array of numbers as records that are made of them.
+template <class Record, class Number>
+std::span<Record> records(const Call& call, const char* name, size_t leastLength) {
+  constexpr size_t kNumbers = sizeof(Record) / sizeof(Number);
+  const auto numbers = call.array<Number>(name, leastLength * kNumbers);
+  return {reinterpret_cast<Record*>(numbers.data()), numbers.size() / kNumbers};
+}
+
+template <class Number, class Record>
+std::vector<Number> flattened(const std::vector<Record>& all) {
+  const auto* first = reinterpret_cast<const Number*>(all.data());
+  return {first, first + all.size() * (sizeof(Record) / sizeof *first)};
 }
 
 }  // namespace eforest

@@ -79,6 +79,9 @@ export function describeModel(info: Info): string {
     ],
     ['leaves', `${fewest === most ? most : `${fewest} to ${most}`} in each tree`],
     method.source(training),
+    ...(info.keptRows > 0
+      ? [['keeps', `${counted(info.keptRows, 'training row')}, for score and fill`]]
+      : []),
     ['best value', info.refined ? 'refined' : 'mean'],
     ['memory', inBytes(info.modelBytes)],
     ['fingerprint', info.fingerprint],

@@ -49,6 +49,14 @@ export const formatOption = (): Option =>
     'what to write, such as npy or csv.gz (default: by the extension, else csv)',
   );
 
+/** For a command that takes a model and rows, and writes a result for each. */
+export const addFileArguments = (command: Command): Command =>
+  command
+    .argument('<model>', 'a file that train or import wrote')
+    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
+    .addOption(outputOption())
+    .addOption(formatOption());
+
 export const valueOption = (): Option =>
   new Option('--value <value>', 'how to pick a point of each box').choices(VALUES).default('auto');
 

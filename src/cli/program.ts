@@ -5,11 +5,13 @@ import { addDecode } from './commands/decode.js';
 import { addDemo } from './commands/demo.js';
 import { addEncode } from './commands/encode.js';
 import { addEvaluate } from './commands/evaluate.js';
+import { addFill } from './commands/fill.js';
 import { addImport } from './commands/import.js';
 import { addInfo } from './commands/info.js';
 import { addRules } from './commands/rules.js';
 import { addScore } from './commands/score.js';
 import { addServe } from './commands/serve.js';
+import { addSimilar } from './commands/similar.js';
 import { addTrain } from './commands/train.js';
 import { addWorker } from './commands/worker.js';
 import { addCommonOptions } from './options.js';
@@ -37,6 +39,8 @@ export function buildProgram(): Command {
     addRules,
     addEvaluate,
     addScore,
+    addFill,
+    addSimilar,
     addInfo,
     addServe,
     addWorker,

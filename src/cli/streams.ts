@@ -1,6 +1,6 @@
 /** How commands work through files, a batch at a time. */
-import { type ReadOptions, readBatches } from '../data/io/io.js';
-import { readAhead } from '../data/rows/batches.js';
+import { type ReadOptions, read, readBatches } from '../data/io/io.js';
+import { type Batches, readAhead } from '../data/rows/batches.js';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
 import type { Context } from '../forest/context.js';
 import { type Forest, load } from '../forest/forest.js';
@@ -32,6 +32,8 @@ export class FileJob {
   readonly #flags: Flags;
   readonly #meter = new Meter('row');
   #rows = 0;
+  /** Of the files' bytes, where that is known. */
+  #share: number | undefined;
 
   private constructor(forest: Forest, work: Context, paths: readonly string[], flags: Flags) {
     this.forest = forest;
@@ -55,6 +57,16 @@ export class FileJob {
     return this.#read({ schema: this.forest.schema }, resultBytes);
   }
 
+  /** With all the file's other columns as identifiers, so that they can be written again. */
+  wholeRows(): AsyncGenerator<Matrix> {
+    return this.#read({ schema: this.forest.schema, keepsOthers: true }, 0);
+  }
+
+  /** Other files than the job's own, read alike but all at once. */
+  allRows(paths: readonly string[]): Promise<Matrix> {
+    return read(paths, { ...readOptions(this.#flags), schema: this.forest.schema, ...this.work });
+  }
+
   codes(resultBytes = 0): AsyncGenerator<Matrix> {
     return this.#read({ codes: true }, resultBytes);
   }
@@ -65,24 +77,32 @@ export class FileJob {
     say(`${verb} ${counted(this.#rows, 'row')}${detail} in ${duration(this.#meter.seconds)}.`);
   }
 
-  async *#read(options: ReadOptions, resultBytes: number): AsyncGenerator<Matrix> {
+  batchRows(resultBytes: number): number {
     const { rowBytes, codeBytes } = this.forest.info;
     const bytes = Math.min(BATCH_BYTES_PER_WORKER * this.work.pool.workers, MOST_BATCH_BYTES);
-    let share: number | undefined;
+    return Math.ceil(bytes / Math.max(rowBytes, codeBytes, resultBytes));
+  }
+
+  /** Counts the rows of each batch as done once the next is asked for. */
+  async *counting(batches: Batches<Matrix>): AsyncGenerator<Matrix> {
+    for await (const batch of batches) {
+      yield batch;
+      this.#rows += rowCount(batch);
+      this.#meter.show(this.#rows, this.#share);
+    }
+  }
+
+  #read(options: ReadOptions, resultBytes: number): AsyncGenerator<Matrix> {
     const batches = readBatches(this.#paths, {
       ...readOptions(this.#flags),
       ...options,
-      batchRows: Math.ceil(bytes / Math.max(rowBytes, codeBytes, resultBytes)),
+      batchRows: this.batchRows(resultBytes),
       pool: this.work.pool,
       onWarning: this.work.onWarning,
-      onProgress({ done, total }) {
-        share = done / total;
+      onProgress: ({ done, total }) => {
+        this.#share = done / total;
       },
     });
-    for await (const batch of readAhead(batches)) {
-      yield batch;
-      this.#rows += rowCount(batch);
-      this.#meter.show(this.#rows, share);
-    }
+    return this.counting(readAhead(batches));
   }
 }

@@ -2,15 +2,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ReadOptions } from '../data/io/io.js';
 import { COLUMN_KINDS, type ColumnKind } from '../data/rows/table.js';
-import { inputFormatOption, wholeNumber } from '../terminal/flags.js';
+import { inputFormatOption, repeated, wholeNumber } from '../terminal/flags.js';
 import type { InputFlags } from './options.js';
 
 export type TextFlags = InputFlags &
   Pick<ReadOptions, 'encoding' | 'delimiter' | 'header' | 'skipLines' | 'missing'>;
 export type RowsFlags = TextFlags &
   Pick<ReadOptions, 'id' | 'ignore' | 'badCells' | 'dateOrder' | 'decimal' | 'resize'>;
-
-const repeated = (value: string, before: string[] = []): string[] => [...before, value];
 
 function size(text: string): { width: number; height: number } {
   const [, width, height = width] = /^(\d+)(?:[x×](\d+))?$/i.exec(text) ?? [];

@@ -1,8 +1,9 @@
 /** The addon's kernels, with their types. Each takes one object of parts, and works on a whole tile. */
-import type { GrownTrees, Trees } from '../model/model.js';
+import type { Trees } from '../model/model.js';
 import type { Binning, RunningTotals, Tallies } from '../model/parts/binning.js';
 import type { Codebook, Estimator, Features, Refinement } from '../model/parts/estimators.js';
-import type { Scorer } from '../model/parts/scorer.js';
+import type { IsolationScorer } from '../model/parts/isolation-scorer.js';
+import type { Calibration, Profiles, SmallForest, SmallTrees } from '../model/parts/sample.js';
 import type { Range } from '../pool/ranges.js';
 import { addon } from '../runtime/addon.js';
 import type { TypedArray } from '../runtime/dtype.js';
@@ -87,9 +88,26 @@ export type Comparison = {
   unit: Float64Array;
 };
 
-export type CountedTrees = { trees: GrownTrees; rowsBeforeLeaf: Uint32Array };
 type BinnedRows = { values: TypedArray; bins: Bins };
-export type Measures = { depth: Float64Array; rarity: Float64Array };
+/** As native/core/sample/points.h describes them. */
+export type Points = { count: number; stride: number; byRow: Float32Array; byColumn: Float32Array };
+type Placed = { profiles: Profiles; points: Points };
+type SmallForestTrees = { forest: SmallForest; trees: SmallTrees };
+export type Scorer = Picking & Placed & SmallForestTrees & { calibration: Calibration };
+export type Filler = Picking & Placed & SmallForestTrees & { relations: Refinement };
+
+/** As native/core/analyse/similar.h describes them. */
+export type RowOrders = { rows: number; mostLeaves: number; order: Uint32Array; leafStart: Uint32Array };
+export type SearchedRows = {
+  rows: TypedArray;
+  trees: Trees;
+  orders: RowOrders;
+  spreads: Float64Array;
+  isEuclidean: boolean;
+};
+/** `count` for each row. */
+export type Nearest = { count: number; neighbours: Uint32Array; distances: Float64Array };
+
 /** `blamed` has BLAMED_COLUMNS for each row, or -1, and `expected` the value expected of each. */
 export type RawScores = { scores: Float64Array; blamed: Int32Array; expected: Float64Array };
 
@@ -159,14 +177,33 @@ interface Kernels {
 
   repair(call: CodeReader & { codes: TileCodes; mended: TypedArray; setAside: Uint8Array }): void;
   compare(call: Comparison): Float64Array;
-  growScorer(call: { sample: GrowthRows & { seed: number }; trees: Range }): {
-    leaves: Uint32Array;
-    nodes: Uint8Array;
-    rowsBeforeLeaf: Uint32Array;
-  };
-  measure(call: Picking & BinnedRows & Measures & { scorer: CountedTrees }): void;
-  calibrateScorer(call: Measures): Pick<Scorer, 'depthScale' | 'sampleScores'>;
-  score(call: Picking & BinnedRows & RawScores & { scorer: Scorer }): void;
+  scoreByIsolation(call: Picking & BinnedRows & RawScores & { scorer: IsolationScorer }): void;
+  /** Each column's mean absolute deviation. */
+  spreads(call: Picking): Float64Array;
+  orderRows(call: { codes: TypedArray; trees: number; tree: number; orders: RowOrders }): void;
+  similar(call: SearchedRows & Nearest & { values: TypedArray; codes: TypedArray }): void;
+
+  profile(
+    call: Picking & { profiles: Profiles; rows: TypedArray; years: Float64Array; columns: Range },
+  ): void;
+  place(call: Placed & { rows: TypedArray; stopsClocks: boolean; range: Range }): void;
+  growSmallTrees(
+    call: Placed & {
+      forest: SmallForest;
+      seed: number;
+      leafPoints: number;
+      tries: number;
+      trees: Range;
+      sizes: Uint32Array;
+    },
+  ): Uint32Array;
+  areSmallTreesValid(call: SmallForestTrees & { columns: number }): boolean;
+  measure(call: Scorer & { rows: TypedArray; range: Range; measures: Float32Array }): void;
+  calibrate(call: Scorer & { measures: Float32Array }): void;
+  score(call: Scorer & RawScores & { values: TypedArray }): void;
+  /** Gives the rows in which nothing was known. */
+  fill(call: Filler & { values: TypedArray; mask: Uint8Array | undefined }): Uint32Array;
+  complete(call: Filler & { range: Range; completed: Points }): void;
 }
 
 export const native = addon as () => unknown as () => Kernels;

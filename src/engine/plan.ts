@@ -16,6 +16,10 @@ export const COST = {
   /** Growing a tree, for each of its rows. */
   randomRow: 80,
   supervisedRow: 1000,
+  smallTreeRow: 150,
+  /** Measuring one row against the kept ones, and finding its neighbours in an index. */
+  scoredRow: 15_000,
+  searchedRow: 100_000,
   /** Finding the features that predict a column. */
   relatedColumn: 50_000,
   /** One entry of a code to repair. */

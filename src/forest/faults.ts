@@ -40,3 +40,12 @@ export function refusedCode(model: Model, codes: Matrix, fault: DecodeFault, fir
       `but got ${rawCell(codes, fault)}. The codes may be another model's.`,
   );
 }
+
+export function lackOfSample({ training, isolationScorer }: Model, use: 'score' | 'fill'): EforestError {
+  const cause = isolationScorer
+    ? 'It is from a release that kept no training rows. Train it again.'
+    : training.library
+      ? 'It is imported, and so keeps no training rows. Make one that can with eforest train.'
+      : 'It keeps no training rows. Train it again without --sample 0 (in the library, { sample: 0 }).';
+  return new EforestError('NO_FEATURE', `This model cannot ${use} rows. ${cause}`);
+}

@@ -1,9 +1,15 @@
 /** The library's face: a forest, and the ways to get one. */
 
 import { conformRows, type RowsInput } from '../data/infer/conform.js';
-import { type Batched, type Batches, batchesOf, readAhead, untilAborted } from '../data/rows/batches.js';
+import {
+  type Batched,
+  type Batches,
+  batchesOf,
+  only,
+  readAhead,
+  untilAborted,
+} from '../data/rows/batches.js';
 import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../data/rows/matrix.js';
-import { PendingRows } from '../data/rows/pending.js';
 import { checkRowShape, type Schema } from '../data/rows/schema.js';
 import type { Table } from '../data/rows/table.js';
 import type { Repair } from '../engine/tasks/repair.js';
@@ -15,8 +21,8 @@ import { defaultPool } from '../pool/pool.js';
 import { unlessAborted } from '../runtime/signals.js';
 import { shown } from '../wording.js';
 import { decodeBatch, resolveValue, type Value } from './codec/decode.js';
-import { type Codes, encodeBatch, inspectBatch } from './codec/encode.js';
-import { InputWarnings } from './codec/input-warnings.js';
+import { type Codes, encodeBatch, inspectBatch, inspectOnPool } from './codec/encode.js';
+import { InputWarnings, type Purpose } from './codec/input-warnings.js';
 import { checkRepairable, RepairFailures, repairBatch } from './codec/repair.js';
 import {
   type BatchContext,
@@ -27,6 +33,7 @@ import {
   withLeases,
 } from './context.js';
 import { type EvaluateOptions, type Evaluation, evaluateBatches } from './evaluate/evaluate.js';
+import { FillJob, type FillOptions } from './fill/fill.js';
 import { type Info, infoOf } from './info.js';
 import { type ImportOptions, importModel } from './open/import.js';
 import { type LoadOptions, loadModel } from './open/load.js';
@@ -34,8 +41,8 @@ import { checkOptions } from './options.js';
 import { PreparedModel } from './prepared-model.js';
 import { gatherRules } from './rules/gather.js';
 import { type Rule, type RuleBatch, ruleBatchOf } from './rules/rules.js';
-import { allScores, type ScoredBatch, type Scores, scoreBatch, scorerOf } from './score/score.js';
-import { scoreRows } from './score/score-table.js';
+import { allScores, checkScorable, type ScoredBatch, type Scores, scoreBatch } from './score/score.js';
+import { RowIndex } from './similar/row-index.js';
 import { type TrainOptions, trainModel } from './train/train.js';
 
 /** For calls that take codes. */
@@ -67,13 +74,6 @@ type OnCodes<Result> = (batch: Matrix, firstRow: number, context: BatchContext) 
 const streamOf = <Batch>(batches: Batches<Batch>, { signal }: WorkOptions): Batches<Batch> =>
   signal ? untilAborted(batches, signal) : batches;
 
-/** The one result of a stream of one batch. */
-async function only<Result>(results: AsyncIterable<Result>): Promise<Result> {
-  let last: Result | undefined;
-  for await (last of results);
-  return last!;
-}
-
 /**
  * Each operation has a form for one batch and a form for a stream of them. In a stream, errors count
  * rows from its start, and warnings come once, at its end.
@@ -104,18 +104,18 @@ export class Forest {
   /** Gives each row's leaf in each tree. */
   async encode(rows: RowsInput, options: RowsOptions = {}): Promise<Codes> {
     checkOptions('encode', options);
-    return only(this.#overRows([rows], options, this.#encoder()));
+    return only(this.#overRows([rows], options, 'encode', this.#encoder()));
   }
 
   async *encodeBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Codes> {
     checkOptions('encode', options);
-    yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#encoder()));
+    yield* readAhead(this.#overRows(streamOf(batches, options), options, 'encode', this.#encoder()));
   }
 
   /** @internal Refuses and warns as `encode` would, without walking the trees. */
   inspect(rows: RowsInput, options: RowsOptions): Promise<void> {
     return only(
-      this.#overRows([rows], options, async (batch, warnings) =>
+      this.#overRows([rows], options, 'encode', async (batch, warnings) =>
         inspectBatch(this.#prepared, batch, warnings),
       ),
     );
@@ -153,30 +153,42 @@ export class Forest {
   /** Tells how unusual each row is, and which columns make it so. */
   async score(rows: RowsInput, options: RowsOptions = {}): Promise<Scores> {
     checkOptions('score', options);
-    return only(this.#overRows([rows], options, this.#scorer(options, allScores)));
+    return only(this.#score([rows], options, allScores));
   }
 
   async *scoreBatches(batches: Batches<RowsInput>, options: RowsOptions = {}): AsyncGenerator<Scores> {
     checkOptions('score', options);
-    yield* readAhead(this.#overRows(streamOf(batches, options), options, this.#scorer(options, allScores)));
+    yield* readAhead(this.#score(streamOf(batches, options), options, allScores));
   }
 
   /** @internal For a caller that makes the objects where it writes them. */
-  async scoreArrays(rows: RowsInput, options: RowsOptions): Promise<ScoredBatch> {
-    return only(
-      this.#overRows(
-        [rows],
-        options,
-        this.#scorer(options, (scored) => scored),
-      ),
-    );
+  scoreArrays(
+    batches: Batches<RowsInput>,
+    options: RowsOptions,
+  ): AsyncGenerator<ScoredBatch & Pick<Matrix, 'ids'>> {
+    return readAhead(this.#score(batches, options, (scored, ids) => ({ ...scored, ids })));
   }
 
-  /** @internal Scores as the rows of a table, for `writeBatches`. */
-  async *pendingScores(batches: Batches<RowsInput>, options: RowsOptions): AsyncGenerator<PendingRows> {
-    const asTable = (scored: ScoredBatch, ids: Matrix['ids']) =>
-      new PendingRows(scoreRows, scored, scored.scores.length, ids);
-    yield* readAhead(this.#overRows(batches, options, this.#scorer(options, asTable)));
+  /** Gives the rows with their missing cells filled in, and every other cell as it was. */
+  async fill(rows: RowsInput, options: FillOptions = {}): Promise<Matrix | Table> {
+    checkOptions('fill', options);
+    return only(this.#fill([rows], options));
+  }
+
+  async *fillBatches(batches: Batches<RowsInput>, options: FillOptions = {}): AsyncGenerator<Matrix | Table> {
+    checkOptions('fill', options);
+    yield* readAhead(this.#fill(streamOf(batches, options), options));
+  }
+
+  /** Prepares rows to be searched for those that are similar to others. */
+  async index(rows: RowsInput, options: RowsOptions = {}): Promise<RowIndex> {
+    checkOptions('index', options);
+    return only(
+      this.#overRows([rows], options, 'compare', async (batch, warnings, context) => {
+        await inspectOnPool(this.#prepared, batch, warnings, context);
+        return RowIndex.of(this.#prepared, batch, context);
+      }),
+    );
   }
 
   /** Encodes and decodes rows, or a stream of them, and measures the error. */
@@ -184,7 +196,7 @@ export class Forest {
     checkOptions('evaluate', options);
     this.#checkOpen();
     return evaluateBatches(this.#prepared, options, (use) =>
-      this.#overRows(streamOf(batchesOf(rows), options), options, use),
+      this.#overRows(streamOf(batchesOf(rows), options), options, 'encode', use),
     );
   }
 
@@ -221,13 +233,22 @@ export class Forest {
     return (...call) => encodeBatch(this.#prepared, ...call);
   }
 
-  #scorer<Result>(
-    options: WorkOptions,
+  #score<Result>(
+    batches: Batches<RowsInput>,
+    options: RowsOptions,
     finish: (scored: ScoredBatch, ids: Matrix['ids']) => Result,
-  ): OnRows<Result> {
-    const scorer = scorerOf(this.#prepared.model, this.#context(options).onWarning);
-    return async (batch, ...call) =>
-      finish(await scoreBatch(this.#prepared, scorer, batch, ...call), batch.ids);
+  ): AsyncGenerator<Result> {
+    checkScorable(this.#prepared.model, this.#context(options).onWarning);
+    return this.#overRows(batches, options, 'score', async (batch, ...call) =>
+      finish(await scoreBatch(this.#prepared, batch, ...call), batch.ids),
+    );
+  }
+
+  async *#fill(batches: Batches<RowsInput>, options: FillOptions): AsyncGenerator<Matrix | Table> {
+    const job = new FillJob(this.#prepared, options);
+    yield* this.#overRows(batches, options, 'compare', (...call) => job.fill(...call));
+    const warning = job.finish();
+    if (warning) this.#context(options).onWarning(warning);
   }
 
   async *#decode(batches: Batches<MatrixInput>, options: DecodeOptions): AsyncGenerator<Decoded> {
@@ -259,11 +280,12 @@ export class Forest {
   async *#overRows<Result>(
     batches: Batches<RowsInput>,
     options: RowsOptions,
+    purpose: Purpose,
     use: OnRows<Result>,
   ): AsyncGenerator<Result> {
     const { model } = this.#prepared;
     const { onWarning } = this.#context(options);
-    const inputWarnings = new InputWarnings(model);
+    const inputWarnings = new InputWarnings(model, purpose);
     for await (const batch of batches) {
       const rows = conformRows(batch, model.schema, { ...options, onWarning });
       yield this.#use(options, (context) => use(rows, inputWarnings, context));

@@ -4,6 +4,7 @@ import { arraysOf } from '../model/file/catalogue.js';
 import { type CodeType, LOST, type Model, storageOf, type Training } from '../model/model.js';
 import type { Binning } from '../model/parts/binning.js';
 import { estimatorKindOf } from '../model/parts/estimators.js';
+import { keptRowsOf } from '../model/parts/sample.js';
 import { bytesPer } from '../runtime/dtype.js';
 
 export interface Info {
@@ -24,6 +25,9 @@ export interface Info {
   training: Training;
   /** Whether it can pick `refined` values. */
   refined: boolean;
+  /** How many training rows it keeps, and so whether it can fill. */
+  keptRows: number;
+  fills: boolean;
   /** For a table: what training saw of each column. A category has no range. */
   ranges?: { lowest: Cell; highest: Cell; missingRows: number }[];
   /** For a matrix: the least and the greatest value of any column in training. */
@@ -61,6 +65,8 @@ export function infoOf(model: Model): Info {
     modelBytes: arraysOf(model).reduce((bytes, [, array]) => bytes + array.byteLength, nodes.byteLength),
     training: { ...training },
     refined: estimatorKindOf(model).refines,
+    keptRows: keptRowsOf(model.sample),
+    fills: model.sample !== undefined,
     ...(schema.kind === 'table'
       ? { ranges: schema.columns.map((column, c) => seenOf(model, column, c)) }
       : { range: rangeOf(binning) }),

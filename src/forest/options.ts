@@ -16,7 +16,7 @@ const FILES = [
   'skipLines',
   'resize',
 ] as const;
-const TREES = ['trees', 'bytes', 'refine', 'seed', 'maxDepth', 'minLeaf', 'rowsPerTree'] as const;
+const TREES = ['trees', 'bytes', 'refine', 'sample', 'seed', 'maxDepth', 'minLeaf', 'rowsPerTree'] as const;
 
 const OPTIONS = {
   train: [...TREES, 'labels', 'task', ...COLUMNS, ...WORK],
@@ -26,13 +26,24 @@ const OPTIONS = {
   decode: ['value', 'repair', 'fingerprint', ...WORK],
   rules: ['paths', 'fingerprint', ...WORK],
   score: [...ROWS, ...WORK],
+  fill: ['mask', ...ROWS, ...WORK],
+  index: [...ROWS, ...WORK],
+  similar: ['k', ...ROWS, ...WORK],
   evaluate: ['value', 'keep', 'onBatch', ...ROWS, ...WORK],
   read: [...FILES, ...COLUMNS, 'pool', 'signal', 'onWarning'],
   readBatches: ['batchRows', ...FILES, ...COLUMNS, ...WORK],
   write: ['format', 'codes', 'pool', 'signal'],
   createPool: ['workers', 'isa'],
 } as const;
-const INTERNAL = ['into', 'mostBytes', 'leastPoolCells', 'lowPriority', 'areLabels'] as const;
+const INTERNAL = [
+  'into',
+  'mostBytes',
+  'leastPoolCells',
+  'lowPriority',
+  'areLabels',
+  'keepsOthers',
+  'order',
+] as const;
 
 type Call = keyof typeof OPTIONS;
 type Known = (typeof OPTIONS)[Call][number] | (typeof INTERNAL)[number];

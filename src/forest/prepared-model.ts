@@ -2,7 +2,7 @@
 import type { Column } from '../data/rows/table.js';
 import { type CodeReader, type Decoder, type Encoder, native, type Picking } from '../engine/native.js';
 import type { Batch } from '../engine/plan.js';
-import type { Sizes } from '../engine/tasks/codec.js';
+import type { Inspector, Sizes } from '../engine/tasks/codec.js';
 import { arraysOf } from '../model/file/catalogue.js';
 import { LOST, type Model } from '../model/model.js';
 
@@ -11,6 +11,7 @@ import { treeKindOf } from '../model/trees/kinds.js';
 import { attachable, detach } from '../pool/attachments.js';
 import { allocate, discard, share } from '../runtime/memory.js';
 import { columnsOf } from './columns.js';
+import type { Context } from './context.js';
 
 /** In the order of Value in native/core/codec/picking.h. */
 export const PLAIN_VALUES = ['mean', 'median', 'midpoint', 'min', 'max'] as const;
@@ -35,15 +36,19 @@ export interface ForestParts {
   reader: CodeReader;
 }
 
+type Derive<Part> = (prepared: PreparedModel, context: Context) => Promise<Part>;
+
 export class PreparedModel {
   #parts: ForestParts | undefined;
   readonly model: Model;
   readonly sizes: Sizes;
   readonly encoder: Encoder;
+  readonly inspector: Inspector;
   #reader: CodeReader | undefined;
   #columnList: readonly Column[] | undefined;
   #picking: Picking | undefined;
   readonly #decoders = new Map<KernelValue, Decoder>();
+  readonly #derived = new Map<Derive<object>, Promise<object>>();
 
   constructor(model: Model, { picking, reader }: Partial<ForestParts> = {}) {
     const { binning, trees } = model;
@@ -52,6 +57,7 @@ export class PreparedModel {
     this.#picking = picking;
     this.#reader = reader;
     this.encoder = attachable({ binning, trees });
+    this.inspector = attachable({ binning, columns: binning.domain.length, binBytes });
     this.sizes = {
       columns: binning.domain.length,
       trees: trees.leaves.length,
@@ -93,17 +99,32 @@ export class PreparedModel {
     return decoder;
   }
 
+  /** Made on first use, as part of that call's work. If that call fails or is aborted, the next one tries again. */
+  derived<Part extends object>(derive: Derive<Part>, context: Context): Promise<Part> {
+    const begun = this.#derived.get(derive) as Promise<Part> | undefined;
+    if (begun) return begun.catch(() => this.derived(derive, context));
+    const part = derive(this, context).catch((error) => {
+      this.#derived.delete(derive);
+      throw error;
+    });
+    this.#derived.set(derive, part);
+    return part;
+  }
+
   /** Gives the model's memory back. Nothing may use it afterwards, on any thread. */
   discard(): void {
     for (const part of [
       this.#parts,
       this.model,
       this.encoder,
+      this.inspector,
       this.#reader,
       this.#picking,
       ...this.#decoders.values(),
     ])
       if (part) detach(part);
+    for (const part of this.#derived.values()) void part.then(detach);
+    this.#derived.clear();
     const derived = [this.#reader?.ranks ?? [], Object.values(this.#picking?.totals ?? {})].flat();
     for (const array of [
       this.model.trees.nodes,

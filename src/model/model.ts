@@ -4,7 +4,8 @@ import { allocate, sliceBytes } from '../runtime/memory.js';
 import type { Library } from './import/library-forest.js';
 import type { Binning, Tallies } from './parts/binning.js';
 import type { Estimator } from './parts/estimators.js';
-import type { Scorer } from './parts/scorer.js';
+import type { IsolationScorer } from './parts/isolation-scorer.js';
+import type { Sample } from './parts/sample.js';
 
 export const MAX_TREES = 100_000;
 export const MAX_LEAVES = 2 ** 30 - 1;
@@ -64,7 +65,8 @@ export interface Model<Own extends Trees = Trees> {
   readonly tallies: Tallies;
   readonly trees: Own;
   readonly estimator: Estimator;
-  readonly scorer?: Scorer | undefined;
+  readonly sample?: Sample | undefined;
+  readonly isolationScorer?: IsolationScorer | undefined;
 }
 
 /** How a model's rows are held in memory. */

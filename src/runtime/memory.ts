@@ -56,6 +56,13 @@ export function allocate<D extends Dtype>(dtype: D, length: number): ArrayOf<D> 
   return viewAs(dtype, allocateBytes(bytes).buffer, 0, length);
 }
 
+/** An array that is read all over. */
+export function allocateScattered<D extends Dtype>(dtype: D, length: number): ArrayOf<D> {
+  const array = allocate(dtype, length);
+  addon().adviseHugePages({ memory: sliceBytes(array, 0) });
+  return array;
+}
+
 export function sliceBytes(view: ArrayBufferView, begin: number, end = view.byteLength): DataView {
   return new DataView(view.buffer, view.byteOffset + begin, end - begin);
 }

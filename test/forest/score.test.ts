@@ -2,18 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { seededRandom } from '#src/data/rows/drawings.js';
 import { createPool, load, train } from '#src/index.js';
 import { expectError, quiet, randomBytes, scratchFolder, warningsOf } from '../support/helpers.js';
+import { people } from '../support/people.js';
 
 const path = scratchFolder()('model.eforest');
-
-/** Weight follows height, and the plan follows the age. */
-function people(count, seed) {
-  const random = seededRandom(seed);
-  return Array.from({ length: count }, () => {
-    const [height, age] = [150 + 25 * (random() + random()), 18 + Math.floor(60 * random())];
-    const city = ['Oslo', 'Lima', 'Pune'][Math.floor(3 * random())];
-    return { height, weight: height - 100 + 4 * random(), age, plan: age > 50 ? 'senior' : 'basic', city };
-  });
-}
 
 const usual = { height: 175, weight: 77, age: 35, plan: 'basic', city: 'Oslo' };
 
@@ -44,13 +35,24 @@ describe('a model of ordinary rows', async () => {
 
   test('finds values that are each ordinary, but not together', async () => {
     const { percentiles, blame } = await forest.score([{ ...usual, height: 190, weight: 62 }]);
-    expect(percentiles[0]).toBeGreaterThan(90);
+    expect(percentiles[0]).toBeGreaterThan(99);
     expect(
       blame[0]
         .slice(0, 2)
         .map(({ column }) => column)
         .sort(),
     ).toEqual(['height', 'weight']);
+  });
+
+  test('blames a label that its row contradicts, and gives the one that would fit', async () => {
+    const { percentiles, blame } = await forest.score([{ ...usual, age: 30, plan: 'senior' }]);
+    expect(percentiles[0]).toBeGreaterThan(99);
+    expect(blame[0][0]).toEqual({ column: 'plan', seen: 'senior', expected: 'basic' });
+  });
+
+  test('scores its own training rows as it scores new ones', async () => {
+    const { percentiles } = await forest.score(people(3000, 1));
+    expect(percentiles.filter((percentile) => percentile > 90).length).toBeCloseTo(300, -1);
   });
 
   test('gives the same scores on any number of workers, and none for no rows', async () => {
@@ -84,4 +86,75 @@ test('a matrix is scored too, and a model of few rows says that it cannot score 
     seen: 1e6,
   });
   await expectError(forest.score([[1, Infinity, 1]], quiet), 'BAD_VALUE', /Row 0, column 1/);
+});
+
+const shareAbove = ({ percentiles }, bound) =>
+  percentiles.filter((percentile) => percentile > bound).length / percentiles.length;
+
+test('a value just past a hard edge is found, and one a little past a thinning tail is not', async () => {
+  const random = seededRandom(4);
+  const rows = people(5000, 1).map((row) => ({ ...row, price: Math.round(326 - 4000 * Math.log(random())) }));
+  const forest = await train(rows, { trees: 1 });
+  const { percentiles, blame } = await forest.score(
+    people(100, 2).map((row) => ({ ...row, price: -500 })),
+    quiet,
+  );
+  expect(Math.min(...percentiles)).toBeGreaterThan(99);
+  expect(new Set(blame.map(([{ column }]) => column))).toEqual(new Set(['price']));
+  expect((await forest.score([{ ...usual, price: 320 }], quiet)).percentiles[0]).toBeLessThan(90);
+});
+
+describe('time passing', () => {
+  const [DAY, START] = [86_400_000, Date.UTC(2024, 2, 1)];
+  const stamp = (ms) => new Date(ms).toISOString().replace(/\.\d+/, '');
+  const CLOCKS = {
+    'a timestamp': (i, later) => stamp(START + ((i * 7919) % 2000) * 1_300_000 + later * 63 * DAY),
+    'a date': (i, later) => stamp(START + ((i % 30) + later * 63) * DAY).slice(0, 10),
+    'a running number': (i, later) => 50_000 + 3 * i + later * 13_000,
+    'a running number out of order': (i, later) => ((i * 7919) % 2000) + later * 4000,
+    'seconds as a number': (i, later) => 1.7e9 + 1300.5 * i + later * 63 * 86_400,
+  };
+
+  test.each(Object.entries(CLOCKS))('is no anomaly with %s', async (_, clock) => {
+    const rowsAt = (later) => people(2000, 1).map((row, i) => ({ ...row, when: clock(i, later) }));
+    const forest = await train(rowsAt(0), { trees: 1, ...quiet });
+    expect(shareAbove(await forest.score(rowsAt(1), quiet), 99)).toBeCloseTo(0.01, 2);
+    expect(await warningsOf((options) => forest.score(rowsAt(1), options))).toEqual([]);
+  });
+
+  test.each(['1970-01-01', '2044-03-01'])('leaves %s odd', async (when) => {
+    const rows = people(500, 1).map((row, i) => ({ ...row, when: CLOCKS['a date'](i, 0) }));
+    const { percentiles, blame } = await (await train(rows, { trees: 1 })).score([{ ...usual, when }]);
+    expect([percentiles[0], blame[0][0].column]).toEqual([100, 'when']);
+  });
+
+  test('is not what a sorted column shows', async () => {
+    const forest = await train(
+      people(2000, 1).sort((a, b) => a.height - b.height),
+      { trees: 1 },
+    );
+    expect((await forest.score([{ ...usual, height: 260 }], quiet)).blame[0][0].column).toBe('height');
+  });
+});
+
+test('sample bounds the rows that are kept, and 0 keeps none', async () => {
+  const rows = people(500, 1);
+  const few = await train(rows, { trees: 1, sample: 40 });
+  expect(few.info.keptRows).toBe(40);
+  expect(await warningsOf((options) => few.score(rows, options))).toMatchObject([
+    { code: 'WEAK_SCORE', message: expect.stringMatching(/keeps only 40 rows.*--sample/) },
+  ]);
+  const none = await train(rows, { trees: 1, sample: 0 });
+  expect(none.info).toMatchObject({ keptRows: 0, fills: false, fingerprint: few.info.fingerprint });
+  for (const work of [none.score(rows), none.fill(rows)]) await expectError(work, 'NO_FEATURE', /--sample 0/);
+  await expectError(train(rows, { sample: -1 }), 'BAD_OPTION', /sample/);
+});
+
+test('the kept rows are a copy of those that were given', async () => {
+  const rows = await train(people(300, 1), { trees: 1 }).then(async (forest) =>
+    forest.decode(await forest.encode(people(300, 1))),
+  );
+  const forest = await train(rows, { trees: 1 });
+  rows.data.fill(0);
+  expect((await forest.score([usual])).percentiles[0]).toBeLessThan(99);
 });

@@ -1,6 +1,8 @@
 /** Model files whose checksums are right whatever they say, so that changes reach the checks and the kernels. */
 import { crc32 } from 'node:zlib';
-import { IMPORTED_ARRAYS, SCORER_ARRAYS, sectionNameOf } from '#src/model/file/catalogue.js';
+import { sectionNameOf } from '#src/model/file/arrays.js';
+import { IMPORTED_ARRAYS } from '#src/model/file/catalogue.js';
+import { SAMPLE_ARRAYS, SCORER_ARRAYS } from '#src/model/file/scoring-sections.js';
 import { asBuffer, packSections } from '#src/model/file/sections.js';
 import { METHODS } from '#src/model/model.js';
 import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/parts/binning.js';
@@ -18,6 +20,8 @@ const TYPES = {
   ),
   ...IMPORTED_ARRAYS,
   ...SCORER_ARRAYS,
+  ...SAMPLE_ARRAYS,
+  keptRows: 'uint8',
   // A node's cut, and the low bits of its column and count, each fill a half word.
   scorerNodes: 'uint16',
   nodes: 'uint16',

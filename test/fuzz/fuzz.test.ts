@@ -57,6 +57,9 @@ async function use(forest, rows, mutator) {
     ).toEqual(codes.map((code) => code.map((leaf, tree) => (leaves[tree] === 0 ? lost : leaf))));
   }
   await unlessRefused(forest.score(rows, quiet));
+  await unlessRefused(
+    forest.fill(rows, { mask: [Array.from({ length: forest.info.columns }, (_, c) => c % 2)], ...quiet }),
+  );
   await unlessRefused(forest.evaluate(rows, quiet));
 }
 

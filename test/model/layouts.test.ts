@@ -97,7 +97,7 @@ describe('sizes', () => {
   test('a few wide rows give a file in proportion to them', async () => {
     const rows = randomMatrix(Float32Array, 20, 100_000, (random) => random());
     await (await train(rows, { trees: 5, ...quiet })).save(path);
-    expect(statSync(path).size).toBeLessThan(6 * rows.data.byteLength);
+    expect(statSync(path).size).toBeLessThan(8 * rows.data.byteLength);
   });
 });
 

@@ -295,9 +295,15 @@ test('metrics count requests and rows, and the OpenAPI document has every route'
   expect((await app.inject('/metrics')).body).not.toContain('absent');
 
   const { paths } = (await app.inject('/openapi.json')).json();
-  const models = ['', '/{name}', '/{name}/encode', '/{name}/decode', '/{name}/rules', '/{name}/score'].map(
-    (end) => `/v1/models${end}`,
-  );
+  const models = [
+    '',
+    '/{name}',
+    '/{name}/encode',
+    '/{name}/fill',
+    '/{name}/decode',
+    '/{name}/rules',
+    '/{name}/score',
+  ].map((end) => `/v1/models${end}`);
   const inference = [
     '',
     '/health/live',

@@ -91,3 +91,17 @@ test.each([
   const reply = await post(route, body);
   expect([reply.statusCode, reply.json().message]).toEqual([status, expect.stringMatching(message)]);
 });
+
+test('fill gives the rows back with their holes filled, as JSON and as CSV', async () => {
+  const { fingerprint, ...reply } = (
+    await post('fill', { rows: [{ key: '007', size: null, städt: 'Köln' }] })
+  ).json();
+  expect(reply).toEqual({
+    rows: [{ key: '007', size: expect.toSatisfy(Number.isInteger), städt: 'Köln' }],
+    warnings: [],
+  });
+  expect((await post('fill', 'key,size,städt\n01,4,Bonn\n02,,Bonn\n', 'text/csv')).body).toMatch(
+    /^key,size,städt\n01,4,Bonn\n02,\d,Bonn\n$/,
+  );
+  expect((await post('fill', { rows: [] })).json().rows).toEqual([]);
+});

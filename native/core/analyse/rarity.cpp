@@ -8,7 +8,7 @@
 namespace eforest {
 namespace {
 
-// The share of a column's rows, at either end, that counts as unusual.
+// A label, or being missing, is unusual in less than this share of the rows.
 constexpr double kTail = 0.01;
 // Enough to lift the most ordinary row above nearly all training rows.
 constexpr double kNeverSeen = 12;
@@ -17,31 +17,49 @@ constexpr double kMostWidths = 1e8;
 
 }  // namespace
 
-Rarity::Rarity(const Binning& binning, const Tallies& tallies, size_t column)
+Rarity::Rarity(const Binning& binning, const Tallies& tallies, size_t column, Tails tails,
+               std::optional<Role> role)
     : column_(binning[column]),
       mean_(tallies.mean + tallies.start[column], tallies.mean + tallies.start[column + 1]),
-      rowsBefore_(tallies.rowsBefore + tallies.start[column] + column) {
-  if (mean_.empty()) return;
-  low_ = quantile(kTail);
-  high_ = quantile(1 - kTail);
-}
+      rowsBefore_(tallies.rowsBefore + tallies.start[column] + column),
+      tails_(tails),
+      role_(role) {}
+
+Rarity::Rarity(const Binning& binning, const Tallies& tallies, const Profiles& profiles,
+               size_t column)
+    : Rarity(binning, tallies, column, profiles.tails[column], profiles.role[column]) {}
+
+Rarity::Rarity(const Binning& binning, const Tallies& tallies, size_t column)
+    : Rarity(binning, tallies, column, percentilesOf(tallies, column), std::nullopt) {}
 
 double Rarity::of(double value) const {
   if (std::isnan(value)) {
     return column_.missingRows > 0 ? ofShare(column_.missingRows, kSeldomSeen) : kNeverSeen;
   }
   if (mean_.empty()) return kNeverSeen;
-  return column_.domain == Domain::kCategory ? ofCategory(value) : ofNumber(value);
+  if (column_.domain == Domain::kCategory) return ofCategory(value);
+  if (!role_) return ofNumber(value);
+  // Neighbours see a number's distance too, so here one that is merely far out counts for little.
+  const double far = role_ == Role::kClock ? 0 : ofNumber(value);
+  return std::max(far * std::min(1.0, far / kNeverSeen), pastEdge(value));
 }
 
 // Grows with the distance from the usual values, in widths of their range.
 double Rarity::ofNumber(double value) const {
-  if (value >= low_ && value <= high_) return 0;
-  const double distance = std::max(low_ / 2 - value / 2, value / 2 - high_ / 2);
-  const double width =
-      low_ < high_ ? high_ / 2 - low_ / 2 : column_.highest / 2 - column_.lowest / 2;
+  if (value >= tails_.low && value <= tails_.high) return 0;
+  const double distance = std::max(tails_.low / 2 - value / 2, value / 2 - tails_.high / 2);
+  const double width = tails_.low < tails_.high ? tails_.high / 2 - tails_.low / 2
+                                                : column_.highest / 2 - column_.lowest / 2;
   if (width == 0) return kNeverSeen;
   return 4 * kSeldomSeen * (std::sqrt(std::sqrt(1 + std::min(distance / width, kMostWidths))) - 1);
+}
+
+// Nothing within one margin of the edge, and as much as a value never seen from four on.
+double Rarity::pastEdge(double value) const {
+  if (value >= tails_.lowEdge && value <= tails_.highEdge) return 0;
+  const double margins = value < tails_.lowEdge ? (tails_.lowEdge - value) / tails_.lowMargin
+                                                : (value - tails_.highEdge) / tails_.highMargin;
+  return kNeverSeen * std::clamp((margins - 1) / 3, 0.0, 1.0);
 }
 
 double Rarity::ofCategory(double value) const {
@@ -55,11 +73,6 @@ double Rarity::ofCategory(double value) const {
 double Rarity::ofShare(uint32_t rows, double most) const {
   const double share = rows / (1.0 * rowsBefore_[mean_.size()] + column_.missingRows);
   return most * std::max(0.0, 1 - std::sqrt(share / kTail));
-}
-
-double Rarity::quantile(double share) const {
-  const auto rank = static_cast<uint32_t>(std::rint(share * (rowsBefore_[mean_.size()] - 1)));
-  return mean_[std::upper_bound(rowsBefore_, rowsBefore_ + mean_.size(), rank) - rowsBefore_ - 1];
 }
 
 uint32_t Rarity::rowsOfRarer(uint32_t rows) const {

@@ -4,31 +4,36 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
-#include "core/binning/binning.h"
+#include "core/sample/profile.h"
 
 namespace eforest {
 
 // Rarities are 0 for usual values, and are added to a score in standard deviations.
 class Rarity {
  public:
+  Rarity(const Binning& binning, const Tallies& tallies, const Profiles& profiles, size_t column);
+  // For a model without profiles, which knows no edges and no clocks.
   Rarity(const Binning& binning, const Tallies& tallies, size_t column);
   double of(double value) const;
 
  private:
+  Rarity(const Binning& binning, const Tallies& tallies, size_t column, Tails tails,
+         std::optional<Role> role);
   double ofNumber(double value) const;
+  double pastEdge(double value) const;
   double ofCategory(double value) const;
   double ofShare(uint32_t rows, double most) const;
-  double quantile(double share) const;
   // The rows of all categories that have at most this many rows each.
   uint32_t rowsOfRarer(uint32_t rows) const;
 
   Column column_;
   std::span<const double> mean_;
   const uint32_t* rowsBefore_;
-  double low_ = 0;
-  double high_ = 0;
+  Tails tails_;
+  std::optional<Role> role_;
 };
 
 }  // namespace eforest

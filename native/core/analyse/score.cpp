@@ -2,173 +2,145 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 #include <vector>
 
-#include "core/analyse/rarity.h"
-#include "core/base/stop.h"
-
+// Scores are the same on every machine, so only exactly rounded operations are used.
 namespace eforest {
 namespace {
 
-template <class Bin>
-class RowScorer {
- public:
-  RowScorer(const Scorer& scorer, const Matrix& values, const Bins& bins, const Measures& measures)
-      : scorer_(scorer),
-        values_(values),
-        bins_(bins),
-        measures_(measures),
-        blame_(values.columns),
-        testedIn_(values.columns) {
-    for (size_t c = 0; c < values.columns; c++)
-      rarities_.emplace_back(scorer.binning, scorer.tallies, c);
-    // The mean depth of a random tree on n rows, as in isolation forests.
-    const uint32_t sampled = scorer.rowsBeforeLeaf[scorer.trees.leaves[0]];
-    meanDepth_.resize(sampled + 1);
-    for (uint32_t n = 2; n <= sampled; n++) meanDepth_[n] = meanDepth_[n - 1] + 2.0 / n;
+// What a cell's error and its rarity count in blaming it, where its offset from the nearest
+// neighbours counts 1.
+constexpr double kErrorInBlame = 0.3;
+constexpr double kRarityInBlame = 2;
+
+// Leaves usual scores as they are, and draws a heavy tail in, so that rarity can outweigh it.
+double damped(double score) {
+  return score <= 2 ? score : 1 + std::sqrt(2 * score - 3);
+}
+
+// In fourth powers, so that one cell that is far off is not lost among many that are a little.
+double misfitOf(const Calibration& calibration, const float* measures, size_t predicted) {
+  double sum = 0;
+  for (size_t place = 0; place < predicted; place++) {
+    const double error = measures[Measures::kFloats + place] * calibration.errorWeight[place];
+    sum += (error * error) * (error * error);
   }
+  return std::sqrt(std::sqrt(sum));
+}
 
-  void score(size_t row) {
-    throwIfStopped();
-    row_ = row;
-    votes_.clear();
+double scoreOf(const Calibration& calibration, const float* measures, size_t predicted) {
+  const auto [depth, distance, rarity] = *reinterpret_cast<const Measures*>(measures);
+  const auto [depths, distances, misfits] = *calibration.scales;
+  const double apart = 0.35 * -depths.of(depth) + 0.65 * distances.of(distance);
+  const double misfit = 0.75 * misfits.of(misfitOf(calibration, measures, predicted));
+  return damped(std::max(apart, misfit)) + rarity;
+}
 
-    const uint32_t* rowsBefore = scorer_.rowsBeforeLeaf;
-    double depth = 0;
-    for (size_t tree = 0; tree < scorer_.trees.size(); tree++) {
-      depth += walk(scorer_.trees.root(tree), rowsBefore);
-      rowsBefore += scorer_.trees.leaves[tree] + 1;
-    }
-    measures_.depth[row] = depth / static_cast<double>(scorer_.trees.leaves.size());
-    double rarest = 0;
-    for (size_t c = 0; c < values_.columns; c++) {
-      double value = 0;
-      readColumn(values_, c, {row, row + 1}, &value);
-      blame_[c] = {.rarity = rarities_[c].of(value)};
-      rarest = std::max(rarest, blame_[c].rarity);
-    }
-    measures_.rarity[row] = rarest;
-    if (measures_.blamed != nullptr) blame();
+void weighBlame(const Measurer& measurer, size_t i, std::span<const uint32_t> predicted,
+                const Calibration& calibration, std::vector<float>& blame) {
+  const float* errors = measurer.measuresOf(i) + Measures::kFloats;
+  measurer.offsetsOf(i, blame);
+  for (size_t place = 0; place < predicted.size(); place++)
+    blame[predicted[place]] += kErrorInBlame * errors[place] * calibration.errorWeight[place];
+  for (size_t c = 0; c < blame.size(); c++)
+    blame[c] = damped(blame[c]) + kRarityInBlame * measurer.rarityOf(i, c);
+}
+
+// About the median, with a spread that is the standard deviation where measures are normal.
+Scale scaleOf(std::vector<double> measures, double leastSpread) {
+  std::sort(measures.begin(), measures.end());
+  const double median = measures[measures.size() / 2];
+  double sum = 0;
+  for (const double measure : measures) sum += std::abs(measure - median);
+  return {median, std::max(1.25 * sum / static_cast<double>(measures.size()), leastSpread)};
+}
+
+// The mean error of predicting a column without the others.
+double baseErrorOf(const Scorer& scorer, size_t column) {
+  const Axis axis = scorer.profiles.axis[column];
+  const bool isLabel = scorer.profiles.isLabel(column);
+  std::map<float, double> pointsOfLabel;
+  double known = 0;
+  double sum = 0;
+  for (size_t point = 0; point < scorer.points.count; point++) {
+    const float cell = scorer.points.row(point)[column];
+    if (std::isnan(cell)) continue;
+    sum += isLabel ? 2 * (known - pointsOfLabel[cell]++) : std::abs(cell);
+    known++;
   }
-
- private:
-  // A path's first test of a column. The rows at that node resemble this row in other columns
-  // only, so how they divide tells what to expect of this one.
-  struct Vote {
-    uint32_t column;
-    uint32_t cut;
-    float leftShare;
-  };
-
-  struct Blame {
-    double rarity = 0;
-    double surprise = 0;
-    uint32_t votes = 0;
-
-    // A rare value comes first, and a few votes count for little.
-    double total() const { return rarity + surprise / (votes + 5); }
-  };
-
-  bool goesLeft(uint32_t column, uint32_t cut) const {
-    return bins_.line<Bin>(column)[row_] <= cut;
-  }
-
-  double walk(PreorderCursor<Node> at, const uint32_t* rowsBefore) {
-    uint32_t rows = rowsBefore[at.leaves];
-    const uint32_t small = rows / kSmallNode;
-    uint32_t depth = 0;
-    for (path_++; !at.isLeaf() && rows > small; depth++) {
-      const NodeTest test = at.test();
-      const uint32_t leftRows = rowsBefore[at.middleLeaf()] - rowsBefore[at.firstLeaf];
-      if (measures_.blamed != nullptr && testedIn_[test.column] != path_) {
-        testedIn_[test.column] = path_;
-        votes_.push_back({test.column, test.cut, static_cast<float>(1.0 * leftRows / rows)});
-      }
-      const bool isLeft = goesLeft(test.column, test.cut);
-      rows = isLeft ? leftRows : rows - leftRows;
-      at = at.child(!isLeft);
-    }
-    return depth + meanDepth_[rows];
-  }
-
-  void blame() {
-    for (const auto [column, cut, leftShare] : votes_) {
-      // How much more the row's side surprises than a side does on average.
-      const float leftOdds = std::log(leftShare / (1 - leftShare));
-      blame_[column].surprise += leftOdds * (goesLeft(column, cut) ? leftShare - 1 : leftShare);
-      blame_[column].votes++;
-    }
-    for (size_t place = 0; place < kBlamedColumns; place++) {
-      const auto worst =
-          std::max_element(blame_.begin(), blame_.end(),
-                           [](const Blame& a, const Blame& b) { return a.total() < b.total(); });
-      const auto column = static_cast<int32_t>(worst->total() > 0 ? worst - blame_.begin() : -1);
-      measures_.blamed[row_ * kBlamedColumns + place] = column;
-      if (column >= 0) expect(column);
-      *worst = {};
-    }
-  }
-
-  // The bins that most votes agree with, which is where the median of similar rows lies.
-  void expect(uint32_t column) {
-    const auto end = std::partition(votes_.begin(), votes_.end(),
-                                    [=](Vote vote) { return vote.column == column; });
-    std::sort(votes_.begin(), end, [](Vote a, Vote b) { return a.cut < b.cut; });
-    auto best = votes_.begin();
-    double gain = 0;
-    double bestGain = 0;
-    for (auto vote = votes_.begin(); vote < end; ++vote) {
-      gain += 1 - 2.0 * vote->leftShare;
-      if (gain <= bestGain || (vote + 1 < end && vote[1].cut == vote->cut)) continue;
-      bestGain = gain;
-      best = vote + 1;
-    }
-    if (best > votes_.begin()) measures_.expected.line<Bin>(2 * column)[row_] = best[-1].cut + 1;
-    if (best < end) measures_.expected.line<Bin>(2 * column + 1)[row_] = ~best->cut;
-  }
-
-  const Scorer& scorer_;
-  const Matrix& values_;
-  const Bins& bins_;
-  const Measures& measures_;
-  std::vector<Rarity> rarities_;
-  std::vector<double> meanDepth_;
-  std::vector<Vote> votes_;
-  std::vector<Blame> blame_;
-  std::vector<uint64_t> testedIn_;
-  uint64_t path_ = 0;
-  size_t row_ = 0;
-};
-
-template <class Bin>
-void measureAll(const Scorer& scorer, const Matrix& values, const Bins& bins,
-                const Measures& measures) {
-  RowScorer<Bin> rowScorer(scorer, values, bins, measures);
-  for (size_t row = 0; row < values.rows; row++) rowScorer.score(row);
+  const auto points = static_cast<double>(scorer.points.count);
+  return (isLabel ? 2 * sum / std::max(known, 1.0) : sum * (axis.unit / axis.deviation)) / points;
 }
 
 }  // namespace
 
-void measureRows(const Scorer& scorer, const Matrix& values, const Bins& bins,
-                 const Measures& measures) {
-  (bins.binBytes == 1 ? measureAll<uint8_t> : measureAll<uint16_t>)(scorer, values, bins, measures);
+void measurePoints(const Kernels& kernels, const Scorer& scorer, const Matrix& keptRows,
+                   Range points, float* measures) {
+  Measurer measurer(kernels, scorer, points.size());
+  const RowOfPoint rowOf(keptRows.rows);
+  for (size_t first = points.begin; first < points.end; first += Measurer::kBlockRows) {
+    const size_t count = std::min(Measurer::kBlockRows, points.end - first);
+    for (size_t i = 0; i < count; i++) measurer.read(keptRows, rowOf(first + i), i);
+    measurer.measure(count);
+    std::copy_n(measurer.measuresOf(0), count * measurer.width(),
+                measures + first * measurer.width());
+  }
 }
 
-void scoreRows(const Kernels& kernels, const Scorer& scorer, DepthScale scale, const Matrix& values,
-               const Bins& bins, const Scores& scores) {
-  std::vector<double> rarity(bins.rows);
-  std::vector<uint16_t> sides(bins.columns * bins.stride * bins.binBytes);
-  Bins boxes = bins;
-  boxes.data = sides.data();
-  measureRows(scorer, values, bins, {scores.scores, rarity.data(), scores.blamed, boxes});
-  std::vector<double> medians(bins.rows * bins.columns);
-  kernels.pick(GrownTrees{scorer.trees}, {scorer.binning, scorer.tallies, Value::kMedian}, boxes,
-               {medians.data(), Dtype::kFloat64, bins.rows, bins.columns});
-  for (size_t row = 0; row < bins.rows; row++) {
-    scores.scores[row] = scale.scoreOf(scores.scores[row], rarity[row]);
-    for (size_t at = row * kBlamedColumns; at < (row + 1) * kBlamedColumns; at++) {
-      if (scores.blamed[at] >= 0)
-        scores.expected[at] = medians[row * bins.columns + scores.blamed[at]];
+void calibrate(const Scorer& scorer, const float* measures, const Calibration& calibration,
+               double* scores) {
+  // Keeps a column that is never wrong, or never right, from counting without bound, or not at all.
+  constexpr double kFloor = 0.02;
+  const size_t predicted = scorer.forest.predicted.size();
+  const size_t width = Measures::kFloats + predicted;
+  const auto ofEach = [&](auto measure) {
+    std::vector<double> all(scorer.points.count);
+    for (size_t point = 0; point < all.size(); point++)
+      all[point] = measure(measures + point * width);
+    return all;
+  };
+  for (size_t place = 0; place < predicted; place++) {
+    double usual = 0;
+    for (const double error :
+         ofEach([=](const float* own) { return own[Measures::kFloats + place]; }))
+      usual += error / static_cast<double>(scorer.points.count);
+    const double base = baseErrorOf(scorer, scorer.forest.predicted[place]);
+    const double explained = usual < base ? 1 - usual / base : 0;
+    calibration.errorWeight[place] = std::sqrt(explained + kFloor) / (usual + kFloor);
+  }
+  const auto headOf = [](const float* own) { return *reinterpret_cast<const Measures*>(own); };
+  *calibration.scales = {
+      scaleOf(ofEach([&](const float* own) { return headOf(own).depth; }), 0.1),
+      scaleOf(ofEach([&](const float* own) { return headOf(own).distance; }), 0.1),
+      scaleOf(ofEach([&](const float* own) { return misfitOf(calibration, own, predicted); }),
+              0.1)};
+  const auto all = ofEach([&](const float* own) { return scoreOf(calibration, own, predicted); });
+  std::partial_sort_copy(all.begin(), all.end(), scores, scores + all.size());
+}
+
+void scoreRows(const Kernels& kernels, const Scorer& scorer, const Calibration& calibration,
+               const Matrix& values, const Scores& scores) {
+  Measurer measurer(kernels, scorer, values.rows);
+  const std::span<const uint32_t> predicted = scorer.forest.predicted;
+  std::vector<float> blame;
+  for (size_t first = 0; first < values.rows; first += Measurer::kBlockRows) {
+    const size_t count = std::min(Measurer::kBlockRows, values.rows - first);
+    for (size_t i = 0; i < count; i++) measurer.read(values, first + i, i);
+    measurer.measure(count);
+    for (size_t i = 0, row = first; i < count; i++, row++) {
+      scores.scores[row] = scoreOf(calibration, measurer.measuresOf(i), predicted.size());
+      weighBlame(measurer, i, predicted, calibration, blame);
+      for (size_t at = row * kBlamedColumns; at < (row + 1) * kBlamedColumns; at++) {
+        const auto worst = std::max_element(blame.begin(), blame.end());
+        const size_t column = worst - blame.begin();
+        scores.blamed[at] = std::exchange(*worst, 0) > 0 ? static_cast<int32_t>(column) : -1;
+        if (scores.blamed[at] < 0) continue;
+        const double expected =
+            scorer.profiles.axis[column].valueAt(measurer.expectedOf(i, column));
+        scores.expected[at] = nearestValue(scorer.binning[column], expected);
+      }
     }
   }
 }

@@ -52,6 +52,14 @@ struct Relations {
   // How much of the network's correction the feature takes. At first it is the share that they
   // explain.
   float* trust = nullptr;
+
+  // From the values of all features.
+  float predict(size_t f, const float* values) const {
+    float sum = 0;
+    for (size_t at = f * kNeighbours; at < (f + 1) * kNeighbours; at++)
+      sum += weight[at] * values[neighbour[at]];
+    return sum;
+  }
 };
 
 // Fills in feature f, from features that are not among `own`.

@@ -10,6 +10,7 @@
 #include "core/codec/picking.h"
 #include "core/estimate/estimators.h"
 #include "core/grow/growth.h"
+#include "core/sample/points.h"
 #include "core/tree/trees.h"
 
 namespace eforest {
@@ -39,6 +40,7 @@ struct Kernels {
   void (*drawSamples)(const Picking&, const Refinement&, const Bins& boxes, const SampleDraw&);
   void (*growCompact)(const CompactGrowth&, const Codebook&, const TreeWriter&);
   void (*fitCorrection)(const CompactGrowth&, const Codebook&);
+  void (*search)(const Points&, const Search&);
 };
 
 struct InstructionSet {

@@ -4,7 +4,7 @@ import type { Context } from '../../forest/context.js';
 import { counted } from '../../wording.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { filesOfCodes, writeWithFingerprint } from '../fingerprint-file.js';
-import { formatOption, type ModelFlags, type OutputFlags, outputOption, salvageOption } from '../options.js';
+import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
@@ -24,14 +24,9 @@ async function run(model: string, paths: string[], flags: Flags, work: Context):
 }
 
 export function addEncode(program: Command): void {
-  const command = program
-    .command('encode')
-    .description("write each row's code: its leaf in every tree")
-    .argument('<model>', 'a file that train or import wrote')
-    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
-    .addOption(outputOption())
-    .addOption(formatOption())
-    .addOption(salvageOption());
+  const command = addFileArguments(
+    program.command('encode').description("write each row's code: its leaf in every tree"),
+  ).addOption(salvageOption());
   addClusterOptions(addRowsOptions(command)).action((model: string, paths: string[], flags: Flags) =>
     withWork(flags, ['encode', model, paths], (work) => run(model, paths, flags, work)),
   );

@@ -21,7 +21,7 @@ type Flags = CommonFlags &
   RowsFlags &
   Pick<
     TrainOptions,
-    'trees' | 'bytes' | 'refine' | 'seed' | 'maxDepth' | 'minLeaf' | 'rowsPerTree' | 'task'
+    'trees' | 'bytes' | 'refine' | 'sample' | 'seed' | 'maxDepth' | 'minLeaf' | 'rowsPerTree' | 'task'
   > & {
     output: string;
     labels?: string;
@@ -43,9 +43,9 @@ async function run(paths: string[], flags: Flags, work: Context): Promise<void> 
       ? undefined
       : await readLabelsFile(flags.labels, { encoding: flags.encoding, pool: work.pool });
   const meter = new Meter('tree');
-  const { trees, bytes, refine, seed, maxDepth, minLeaf, rowsPerTree, task } = flags;
+  const { trees, bytes, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task } = flags;
   const forest = await train(rows, {
-    ...{ trees, bytes, refine, seed, maxDepth, minLeaf, rowsPerTree, task },
+    ...{ trees, bytes, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task },
     ...columns,
     labels,
     onProgress: ({ done, total }) => meter.show(done, done / total),
@@ -74,6 +74,11 @@ export function addTrain(program: Command): void {
         .conflicts(['trees', 'labels', 'target', 'task', 'rowsPerTree']),
     )
     .option('--refine', 'also learn how the columns relate, to decode more sharply')
+    .option(
+      '--sample <n>',
+      'the most training rows that the model keeps, for score and fill; 0 keeps none (default: up to 10,000)',
+      wholeNumber(0, MAX_LEAVES),
+    )
     .option(
       '--seed <n>',
       'the same data, options and seed give the same model',

@@ -17,7 +17,7 @@ import {
   widthOf,
 } from '../rows/matrix.js';
 import { PendingRows } from '../rows/pending.js';
-import { type Cell, type Column, cellOf, listColumns, Table } from '../rows/table.js';
+import { type Cell, type Column, cellOf, listColumns, listOf, Table } from '../rows/table.js';
 
 /** The kind of a record's field or of an identifier is not known. */
 export type Field =
@@ -136,8 +136,19 @@ function sheetOf(batch: unknown, isCodes: boolean): Sheet {
   return sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
 }
 
+function inOrder(fields: readonly Field[], order: readonly string[] | undefined): readonly Field[] {
+  if (order === undefined) return fields;
+  const places = new Map(order.map((name, place) => [name, place]));
+  const placeOf = (field: Field): number => places.get(listOf(field) ?? field.name) ?? order.length;
+  return [...fields].sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 /** Gives an empty sheet only where there are no rows at all, for the sake of its header. */
-export async function* sheetsOf(batches: AsyncIterable<unknown>, isCodes: boolean): AsyncGenerator<Sheet> {
+export async function* sheetsOf(
+  batches: AsyncIterable<unknown>,
+  isCodes: boolean,
+  order?: readonly string[],
+): AsyncGenerator<Sheet> {
   let fields: readonly Field[] | undefined;
   let empty: Sheet | undefined;
   for await (const batch of batches) {
@@ -146,8 +157,9 @@ export async function* sheetsOf(batches: AsyncIterable<unknown>, isCodes: boolea
       empty ??= sheet;
       continue;
     }
-    fields ??= sheet.fields;
+    fields ??= inOrder(sheet.fields, order);
     yield alignedTo(fields, sheet, areRecords(batch));
   }
-  if (fields === undefined && empty !== undefined) yield empty;
+  if (fields === undefined && empty !== undefined)
+    yield alignedTo(inOrder(empty.fields, order), empty, false);
 }

@@ -95,11 +95,13 @@ export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnO
     ...listed(options.id).map((name) => ({ name, place: placeOfGiven(name) })),
     ...indexPlaces(raw, names, schema).filter(({ name }) => placeOfKnown(name) < 0),
   ].filter(({ place }) => place >= 0 && !taken.has(place) && taken.add(place));
-  for (const place of [...found, ...listed(options.ignore).map(placeOfGiven)]) taken.add(place);
-  const extra = names.filter(
-    (_, place) => !taken.has(place) && (raw.names?.[place] !== '' || !isEmptyAt(raw, place)),
-  );
-  return { places, listLengths, ids, extra };
+  for (const place of [...(options.keepsOthers ? [] : found), ...listed(options.ignore).map(placeOfGiven)])
+    taken.add(place);
+  const others = names
+    .map((name, place) => ({ name, place }))
+    .filter(({ place }) => !taken.has(place) && (raw.names?.[place] !== '' || !isEmptyAt(raw, place)));
+  if (options.keepsOthers) return { places, listLengths, ids: [...ids, ...others], extra: [] };
+  return { places, listLengths, ids, extra: others.map(({ name }) => name) };
 }
 
 export function lackOf(

@@ -25,6 +25,8 @@ export interface WriteOptions extends FileOptions {
   format?: string | undefined;
   /** Where a matrix needs names for its columns, they are tree0, tree1 and so on. */
   codes?: boolean | undefined;
+  /** @internal Names of columns and identifiers, in the order in which they are written. Others follow. */
+  order?: readonly string[] | undefined;
 }
 
 /** An array has no names, so identifiers are left out. */
@@ -81,10 +83,16 @@ function outputOf(path: string, rows: Batched<RowsInput | PendingRows>, options:
   const { format, gzipped } = chooseFormat('write', path, options.format);
   const [batches, isCodes] = [batchesOf(rows), options.codes === true];
   if (format.lineWriter)
-    return { gzipped, chunks: writeLines(format, sheetsOf(batches, isCodes), workOf(options)) };
+    return {
+      gzipped,
+      chunks: writeLines(format, sheetsOf(batches, isCodes, options.order), workOf(options)),
+    };
   // The other formats are not written a stretch of rows at a time.
   if (format.writeSheets)
-    return { gzipped, chunks: format.writeSheets(sheetsOf(made(batches), isCodes), workOf(options)) };
+    return {
+      gzipped,
+      chunks: format.writeSheets(sheetsOf(made(batches), isCodes, options.order), workOf(options)),
+    };
   const serialiser = new Serialiser(format.writer!);
   return { gzipped, chunks: serialiser.chunks(made(batches)), header: () => serialiser.header() };
 }

@@ -44,3 +44,10 @@ export async function* untilAborted<Rows>(batches: Batches<Rows>, signal: AbortS
     abandon(items);
   }
 }
+
+/** The one result of a stream of one batch. */
+export async function only<Result>(results: AsyncIterable<Result>): Promise<Result> {
+  let last: Result | undefined;
+  for await (last of results);
+  return last!;
+}

@@ -54,7 +54,7 @@ export const codesOf = (
   lost: sizes.lost,
 });
 
-export const layoutFor = ({ columns, binBytes }: Sizes, rows: Range) =>
+export const layoutFor = ({ columns, binBytes }: Pick<Sizes, 'columns' | 'binBytes'>, rows: Range) =>
   layoutOf(sizeOf(rows), columns, binBytes);
 
 function passesOf(tile: Range, passRows: number): Range[] {
@@ -72,6 +72,24 @@ export function binValues(
   const report = native().bin({ binning, values: rowsOf(values, bins.columns, rows), bins });
   return report.refused || report.unseen.length > 0 ? { ...report, firstRow: rows.begin } : undefined;
 }
+
+/** Bins rows in the user's columns, to find the values that are refused or warned of. */
+export type Inspector = Pick<Encoder, 'binning'> & Pick<Sizes, 'columns' | 'binBytes'>;
+export type Inspection = { inspector: Inspector; values: TypedArray };
+
+/** Bounds the scratch memory of a tile that is inspected whole. */
+export const TILE_CELLS = 2 ** 18;
+
+export function inspectRows({ inspector, values }: Inspection, rows: Range) {
+  const bins = scratchBins(layoutFor(inspector, rows));
+  return { bins, report: binValues(inspector, values, rows, bins) };
+}
+
+export const inspect = defineTask(
+  import.meta.url,
+  'inspect',
+  (job: Inspection, rows) => inspectRows(job, rows).report,
+);
 
 const faultAt = (kind: DecodeFault['kind'], at: Position | undefined, rows: Range): DecodeFault | undefined =>
   at && { kind, row: rows.begin + at.row, column: at.column };

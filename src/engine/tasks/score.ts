@@ -1,70 +1,49 @@
-/** Learning a scorer, and scoring rows. */
+/** Scoring rows. */
 import { countBelow } from '../../model/parts/binning.js';
-import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
+import type { IsolationScorer } from '../../model/parts/isolation-scorer.js';
+import type { Range } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
-import { binsOfRows, scratchBins } from '../bins.js';
-import {
-  type Bins,
-  type CountedTrees,
-  type GrowthRows,
-  type Measures,
-  native,
-  type Picking,
-  type RawScores,
-} from '../native.js';
+import { type Bins, native, type Picking, type RawScores, type Scorer } from '../native.js';
 import { COST } from '../plan.js';
-import { binValues, layoutFor, rowsOf, type Sizes } from './codec.js';
+import { type Inspection, inspectRows, type RowsReport, rowsOf } from './codec.js';
 
-export const SCORER_TREES = 200;
+/** As in native/core/analyse/scores.h. */
+export const BLAMED_COLUMNS = 3;
 
-export const scoredRowCost = (columns: number): number => SCORER_TREES * COST.trip + columns * COST.key;
+export const scoredRowCost = (columns: number): number => COST.scoredRow + columns * COST.key;
 
-export const growScorer = defineTask(
-  import.meta.url,
-  'growScorer',
-  (sample: GrowthRows & { seed: number }, trees) => native().growScorer({ sample, trees }),
-);
+export type Scoring = Inspection & RawScores & { percentiles: Float64Array };
 
-type Measuring = Measures & { picking: Picking; scorer: CountedTrees; values: TypedArray; bins: Bins };
-
-export const measure = defineTask(
-  import.meta.url,
-  'measure',
-  ({ picking, scorer, values, bins, depth, rarity }: Measuring, rows) =>
-    native().measure({
-      ...picking,
-      scorer,
-      values: rowsOf(values, bins.columns, rows),
-      bins: binsOfRows(bins, rows),
-      depth: rowsOf(depth, 1, rows),
-      rarity: rowsOf(rarity, 1, rows),
-    }),
-);
-
-type Scoring = RawScores & {
-  picking: Picking;
-  scorer: Scorer;
-  sizes: Sizes;
-  values: TypedArray;
-  percentiles: Float64Array;
-};
-
-export const score = defineTask(import.meta.url, 'score', (job: Scoring, rows) => {
-  const bins = scratchBins(layoutFor(job.sizes, rows));
-  const report = binValues(job.picking, job.values, rows, bins);
+function scoreTile(
+  job: Scoring,
+  rows: Range,
+  usualScores: Float64Array,
+  kernel: (tile: RawScores & { values: TypedArray; bins: Bins }) => void,
+): RowsReport | undefined {
+  const { bins, report } = inspectRows(job, rows);
   if (report?.refused) return report;
-  native().score({
-    ...job.picking,
-    scorer: job.scorer,
+  kernel({
     bins,
     values: rowsOf(job.values, bins.columns, rows),
     scores: rowsOf(job.scores, 1, rows),
     blamed: rowsOf(job.blamed, BLAMED_COLUMNS, rows),
     expected: rowsOf(job.expected, BLAMED_COLUMNS, rows),
   });
-  const { sampleScores } = job.scorer;
   for (let row = rows.begin; row < rows.end; row++)
-    job.percentiles[row] = (100 * countBelow(sampleScores, job.scores[row]!)) / sampleScores.length;
+    job.percentiles[row] = (100 * countBelow(usualScores, job.scores[row]!)) / usualScores.length;
   return report;
-});
+}
+
+export const score = defineTask(import.meta.url, 'score', (job: Scoring & { scorer: Scorer }, rows) =>
+  scoreTile(job, rows, job.scorer.calibration.scores, (tile) => native().score({ ...job.scorer, ...tile })),
+);
+
+export const scoreByIsolation = defineTask(
+  import.meta.url,
+  'scoreByIsolation',
+  (job: Scoring & { picking: Picking; scorer: IsolationScorer }, rows) =>
+    scoreTile(job, rows, job.scorer.sampleScores, (tile) =>
+      native().scoreByIsolation({ ...job.picking, scorer: job.scorer, ...tile }),
+    ),
+);

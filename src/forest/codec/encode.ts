@@ -1,14 +1,15 @@
 /** rows → bins → codes */
 import { type Matrix, rowCount } from '../../data/rows/matrix.js';
-import { binsBytes, layoutOf, scratchBins } from '../../engine/bins.js';
+import { binsBytes, layoutOf } from '../../engine/bins.js';
 import { type BatchPlan, COST, planBatch, planEvenly } from '../../engine/plan.js';
 import {
   binGrid,
-  binValues,
   type Encoding,
   encode,
-  layoutFor,
+  inspect,
+  inspectRows,
   type RowsReport,
+  TILE_CELLS,
   walkGrid,
 } from '../../engine/tasks/codec.js';
 import { singly } from '../../pool/ranges.js';
@@ -69,11 +70,22 @@ export async function encodeBatch(
 }
 
 /** Bins a batch on this thread, only to find the values that encoding would refuse or warn of. */
-export function inspectBatch(
-  { encoder, sizes }: PreparedModel,
+export function inspectBatch({ inspector }: PreparedModel, batch: Matrix, warnings: InputWarnings): void {
+  const { report } = inspectRows({ inspector, values: batch.data }, { begin: 0, end: rowCount(batch) });
+  warnings.add(batch, listed([report]));
+}
+
+/** The same for a batch of any size. */
+export async function inspectOnPool(
+  { inspector }: PreparedModel,
   batch: Matrix,
   warnings: InputWarnings,
-): void {
-  const rows = { begin: 0, end: rowCount(batch) };
-  warnings.add(batch, listed([binValues(encoder, batch.data, rows, scratchBins(layoutFor(sizes, rows)))]));
+  context: BatchContext,
+): Promise<void> {
+  const { columns } = inspector;
+  const plan = planEvenly(rowCount(batch), columns * COST.cell, context.pool, {
+    most: Math.ceil(TILE_CELLS / columns),
+  });
+  const job = { inspector, values: context.leases.share(batch.data) };
+  warnings.add(batch, listed(await run(inspect, job, plan, context)));
 }

@@ -5,6 +5,7 @@ import type { RowsReport } from '../../engine/tasks/codec.js';
 import type { OnWarning, Warning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
 import { Domain } from '../../model/parts/binning.js';
+import { Role } from '../../model/parts/sample.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { counted, grouped, shown } from '../../wording.js';
 import { cellAt } from '../columns.js';
@@ -18,6 +19,12 @@ interface Sighting {
   firstValue: Cell;
 }
 
+/** What the rows are for. Filling and searching `compare` them with others, and expect missing cells. */
+export type Purpose = 'encode' | 'score' | 'compare';
+
+/** What becomes of an unseen value, where the rows are not encoded. */
+const FATES = { score: 'count as unusual', compare: 'differ from all that training had' };
+
 /** Enough cells to tell scaled pixels from dark ones. */
 const SCALE_SAMPLE = 2 ** 16;
 
@@ -25,12 +32,14 @@ export class InputWarnings {
   /** The rows of the batches that are done. */
   rows = 0;
   readonly #model: Model;
+  readonly #purpose: Purpose;
   readonly #missing = new Map<number, Sighting>();
   readonly #outside = new Map<number, Sighting>();
   #looksScaled = false;
   #rounded: Warning | undefined;
 
-  constructor(model: Model) {
+  constructor(model: Model, purpose: Purpose = 'encode') {
+    this.#purpose = purpose;
     this.#model = model;
   }
 
@@ -47,6 +56,7 @@ export class InputWarnings {
     for (let at = 0; at < found.length; at += 4) {
       const sightings = found[at] === 0 ? this.#missing : this.#outside;
       const [column, row] = [found[at + 1]!, firstRow + found[at + 2]!];
+      if (this.#isExpected(sightings === this.#missing, column)) continue;
       if (!sightings.has(column)) {
         sightings.set(column, {
           column,
@@ -57,6 +67,15 @@ export class InputWarnings {
       }
       sightings.get(column)!.rows += found[at + 3]!;
     }
+  }
+
+  #isExpected(isMissing: boolean, column: number): boolean {
+    if (isMissing) return this.#purpose === 'compare';
+    return this.#purpose !== 'encode' && this.#model.sample?.profiles.roles[column] === Role.clock;
+  }
+
+  #fate(inCode: string): string {
+    return this.#purpose === 'encode' ? inCode : FATES[this.#purpose];
   }
 
   report(onWarning: OnWarning): void {
@@ -94,7 +113,7 @@ export class InputWarnings {
     };
     for (const sighting of this.#missing.values()) {
       const stands = columns[sighting.column]!.kind === 'category' ? 'most frequent label' : 'lowest value';
-      const message = `${opening(sighting, 'cells')} are missing, such as that of row ${sighting.firstRow}. Training had none, so they encode as the ${stands}.`;
+      const message = `${opening(sighting, 'cells')} are missing, such as that of row ${sighting.firstRow}. Training had none, so they ${this.#fate(`encode as the ${stands}`)}.`;
       yield { code: 'NEW_MISSING', message };
     }
     for (const sighting of this.#outside.values()) {
@@ -103,7 +122,7 @@ export class InputWarnings {
       if (column.kind === 'category') {
         const known =
           column.labels.slice(0, 3).map(shown).join(', ') + (column.labels.length > 3 ? ' and others' : '');
-        const fate = treeKindOf(this.#model).unseenLabels;
+        const fate = this.#fate(treeKindOf(this.#model).unseenLabels);
         const message = `${opening(sighting, 'labels')} are unseen, ${example}. Training had ${known || 'none'}. They ${fate}.`;
         yield { code: 'UNSEEN_CATEGORY', message };
       } else if (this.#looksLikeLabels(sighting)) {
@@ -113,7 +132,7 @@ export class InputWarnings {
         yield { code: 'LEAVES_MAY_DIFFER', message };
       } else if (this.#isMostOutside(sighting)) {
         const range = [lowest, highest].map((edge) => cellOf(column, edge[sighting.column]!)).join(' to ');
-        const message = `${opening(sighting, 'values')} lie outside the training range of ${range}, ${example}. They decode to its edge.`;
+        const message = `${opening(sighting, 'values')} lie outside the training range of ${range}, ${example}. They ${this.#fate('decode to its edge')}.`;
         yield { code: 'OUT_OF_RANGE', message };
       }
     }
@@ -130,7 +149,7 @@ export class InputWarnings {
         message:
           `${counted(cells, 'value is', 'values are')} missing in ${counted(missing.length, 'column')} where training ` +
           `had none, such as row ${missing[0].firstRow}, column ${missing[0].column}. ` +
-          "They encode as the column's lowest value.",
+          `They ${this.#fate("encode as the column's lowest value")}.`,
       };
     }
     // A stray pixel past its own column's range is normal. Another scale or unit shows in many.
@@ -141,7 +160,7 @@ export class InputWarnings {
         code: 'OUT_OF_RANGE',
         message:
           `In ${grouped(outside.length)} of ${counted(binning.domain.length, 'column')}, most values lie outside the ` +
-          `training range, and decode to its edge. Row ${firstRow}, column ${column} is ${firstValue}, ` +
+          `training range, and ${this.#fate('decode to its edge')}. Row ${firstRow}, column ${column} is ${firstValue}, ` +
           `where training had ${binning.lowest[column]} to ${binning.highest[column]}.`,
       };
     }

@@ -36,7 +36,9 @@ async function checkTrees(
   return { faults: listed(await run(check, job, { ...plan, inline }, context)), sizes };
 }
 
-function checkScorerTrees({ scorer, binning }: Model): void {
+function checkScorerTrees({ sample, isolationScorer: scorer, binning }: Model): void {
+  if (sample && !native().areSmallTreesValid({ ...sample, columns: binning.domain.length }))
+    throw invalid('a tree of its sample is malformed');
   for (const tree of scorer?.trees.leaves.keys() ?? []) {
     if (!native().isValidTree({ binning, trees: scorer!.trees, tree }))
       throw invalid('a tree of its scorer is malformed');

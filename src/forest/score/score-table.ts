@@ -2,7 +2,7 @@
 
 import { defineRowMaker } from '../../data/rows/pending.js';
 import { type Column, Table } from '../../data/rows/table.js';
-import { BLAMED_COLUMNS } from '../../model/parts/scorer.js';
+import { BLAMED_COLUMNS } from '../../engine/tasks/score.js';
 import { allocate } from '../../runtime/memory.js';
 import { type ScoredBatch, type Scores, scoresOf } from './score.js';
 

@@ -1,23 +1,28 @@
 /** How unusual each row is, and why. */
 import { type Ids, type Matrix, rowCount } from '../../data/rows/matrix.js';
 import { type Cell, type Column, cellOf, type Table } from '../../data/rows/table.js';
+import type { Scorer } from '../../engine/native.js';
 import { planEvenly } from '../../engine/plan.js';
-import { score, scoredRowCost } from '../../engine/tasks/score.js';
-import { EforestError, type OnWarning } from '../../errors.js';
+import { TILE_CELLS } from '../../engine/tasks/codec.js';
+import { BLAMED_COLUMNS, score, scoreByIsolation, scoredRowCost } from '../../engine/tasks/score.js';
+import type { OnWarning } from '../../errors.js';
 import type { Model } from '../../model/model.js';
-import { BLAMED_COLUMNS, type Scorer } from '../../model/parts/scorer.js';
+import { keptRowsOf } from '../../model/parts/sample.js';
+import { attachable } from '../../pool/attachments.js';
 import type { Range } from '../../pool/ranges.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import { allocate, share } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import type { InputWarnings } from '../codec/input-warnings.js';
 import { type Context, listed, run, tracking } from '../context.js';
+import { lackOfSample } from '../faults.js';
 import type { PreparedModel } from '../prepared-model.js';
+import { placePoints } from '../sample/points.js';
 
 export interface Blame {
   column: string;
   seen: Cell;
-  /** What training rows that resemble this one in other columns typically have. */
+  /** The value that the row's other cells suggest. */
   expected: Cell;
 }
 
@@ -45,32 +50,33 @@ export interface ScoredBatch {
 }
 
 const LEAST_TRAINING_ROWS = 100;
-/** Bounds a tile's scratch memory. */
-const TILE_CELLS = 2 ** 18;
 
-export function scorerOf({ scorer, training }: Model, onWarning: OnWarning): Scorer {
-  if (scorer === undefined) {
-    throw new EforestError(
-      'NO_FEATURE',
-      'This model cannot score rows. Make one that can with eforest train.',
-    );
-  }
-  if (training.rows < LEAST_TRAINING_ROWS) {
-    const message = `The model saw only ${counted(training.rows, 'row')}, too few to know what is usual. Train on ${LEAST_TRAINING_ROWS} or more.`;
-    onWarning({ code: 'WEAK_SCORE', message });
-  }
-  return scorer;
+/** Refuses a model that cannot score, and warns of one that cannot score well. */
+export function checkScorable(model: Model, onWarning: OnWarning): void {
+  const { sample, isolationScorer, training } = model;
+  if (!sample && !isolationScorer) throw lackOfSample(model, 'score');
+  const rows = sample ? keptRowsOf(sample) : training.rows;
+  if (rows >= LEAST_TRAINING_ROWS) return;
+  const [verb, remedy] = rows < training.rows ? ['keeps', 'with a --sample of'] : ['saw', 'on'];
+  const message = `The model ${verb} only ${counted(rows, 'row')}, too few to know what is usual. Train ${remedy} ${LEAST_TRAINING_ROWS} or more.`;
+  onWarning({ code: 'WEAK_SCORE', message });
+}
+
+async function scorerOf({ model, picking }: PreparedModel, context: Context): Promise<Scorer> {
+  const { rows, ...learnt } = model.sample!;
+  const count = learnt.calibration.scores.length;
+  const points = await placePoints({ rows, ...learnt }, { count, stopsClocks: true }, context);
+  return attachable({ ...picking, ...learnt, points });
 }
 
 export async function scoreBatch(
   prepared: PreparedModel,
-  scorer: Scorer,
   batch: Matrix,
   inputWarnings: InputWarnings,
   context: Context,
 ): Promise<ScoredBatch> {
   const rows = rowCount(batch);
-  const { sizes, picking } = prepared;
+  const { model, inspector, picking } = prepared;
   const arrays = {
     values: share(batch.data),
     scores: allocate('float64', rows),
@@ -78,13 +84,30 @@ export async function scoreBatch(
     blamed: allocate('int32', rows * BLAMED_COLUMNS),
     expected: allocate('float64', rows * BLAMED_COLUMNS),
   };
-  const plan = planEvenly(rows, scoredRowCost(sizes.columns), context.pool, {
-    most: Math.ceil(TILE_CELLS / sizes.columns),
+  const plan = planEvenly(rows, scoredRowCost(inspector.columns), context.pool, {
+    most: Math.ceil(TILE_CELLS / inspector.columns),
   });
-  const job = { picking, scorer, sizes, ...arrays };
-  inputWarnings.add(batch, listed(await run(score, job, plan, context, tracking(context, rows))));
-  const isTable = prepared.model.schema.kind === 'table';
-  return { ...arrays, columns: isTable ? (batch as Table).columns : prepared.columnList };
+  const [job, onProgress] = [{ inspector, ...arrays }, tracking(context, rows)];
+  const reports = model.isolationScorer
+    ? await run(
+        scoreByIsolation,
+        { ...job, picking, scorer: model.isolationScorer },
+        plan,
+        context,
+        onProgress,
+      )
+    : await run(
+        score,
+        { ...job, scorer: await prepared.derived(scorerOf, context) },
+        plan,
+        context,
+        onProgress,
+      );
+  inputWarnings.add(batch, listed(reports));
+  return {
+    ...arrays,
+    columns: model.schema.kind === 'table' ? (batch as Table).columns : prepared.columnList,
+  };
 }
 
 export function scoresOf(batch: ScoredBatch, { begin, end }: Range): Scores {

@@ -1,10 +1,11 @@
 /** Learns what `refined` values need: each feature's neighbours, and then the correction network. */
-import { type Matrix, rowCount } from '../../data/rows/matrix.js';
+import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
 import { COST, planEvenly, planOneTile } from '../../engine/plan.js';
 import * as tasks from '../../engine/tasks/estimators.js';
 import {
   blankRefinement,
   type Estimator,
+  type Features,
   NETWORK_INPUTS,
   type Refinement,
 } from '../../model/parts/estimators.js';
@@ -13,7 +14,7 @@ import { chooseFeatures } from '../../model/parts/features.js';
 import { allocate } from '../../runtime/memory.js';
 import { type Codes, encodeBatch } from '../codec/encode.js';
 import { InputWarnings } from '../codec/input-warnings.js';
-import { type BatchContext, run } from '../context.js';
+import { type BatchContext, type Context, run } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
 import { correlate } from './correlate.js';
 import { sampleOf } from './sample.js';
@@ -76,6 +77,19 @@ async function fitNetwork(
   await run(tasks.fitNetwork, { refinement, samples }, planOneTile(rows * perRow * 10 * COST.key), context);
 }
 
+/** Regresses each feature on those that predict it best. The network is left blank. */
+export async function learnRelations(
+  matrix: Matrix,
+  features: Features,
+  context: Context,
+): Promise<Refinement> {
+  const refinement = blankRefinement(features);
+  const correlations = await correlate(matrix, features, context);
+  const plan = planEvenly(widthOf(matrix), COST.relatedColumn, context.pool, { rounds: 2 });
+  await run(tasks.relate, { refinement, correlations }, plan, context);
+  return refinement;
+}
+
 /** The matrix is the model's training rows, in shared memory. */
 export async function learnRefinement(
   prepared: PreparedModel,
@@ -84,10 +98,7 @@ export async function learnRefinement(
 ): Promise<Estimator> {
   const { binning, tallies, schema, training } = prepared.model;
   const { features, importance } = chooseFeatures(binning, tallies, training.rows, schema.kind === 'matrix');
-  const refinement = blankRefinement(features);
-  const correlations = await correlate(matrix, features, context);
-  const plan = planEvenly(binning.domain.length, COST.relatedColumn, context.pool, { rounds: 2 });
-  await run(tasks.relate, { refinement, correlations }, plan, context);
+  const refinement = await learnRelations(matrix, features, context);
   await fitNetwork(prepared, matrix, refinement, importance, context);
   return { kind: 'refined', ...refinement };
 }

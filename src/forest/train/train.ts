@@ -17,8 +17,8 @@ import { PreparedModel, pickingOf } from '../prepared-model.js';
 import { growCompact } from './compact.js';
 import { domainsOf, fitBinning, fittingBytes } from './fit-binning.js';
 import { type Grown, growTrees, SHRINK_ADVICE } from './grow.js';
+import { keepSample } from './keep-sample.js';
 import { learnRefinement } from './refine.js';
-import { learnScorer } from './scorer.js';
 import { type Labels, readTargets, type Targets, type Task } from './targets.js';
 import { binSupervised, binUnsupervised } from './training-bins.js';
 
@@ -29,6 +29,8 @@ export interface TrainOptions extends WorkOptions, ColumnOptions {
   bytes?: number | undefined;
   /** Also learns how the columns relate, for `refined` values. */
   refine?: boolean | undefined;
+  /** The most training rows that the model keeps, for `score` and `fill`. By default as many as fit about 2 MB. */
+  sample?: number | undefined;
   /** The same rows, options and seed give the same model on any machine. 0 by default. */
   seed?: number | undefined;
   maxDepth?: number | undefined;
@@ -51,6 +53,7 @@ type Limits = Omit<Training, 'method' | 'rows'>;
 
 function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
   const { trees = DEFAULT_TREES, bytes, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
+  if (options.sample !== undefined) checkWhole('sample', options.sample, 0, MAX_LEAVES);
   const clash = NOT_FOR_COMPACT.find((name) => bytes !== undefined && options[name] !== undefined);
   if (clash)
     throw new EforestError('BAD_OPTION', `A compact forest, which bytes asks for, takes no ${clash}.`);
@@ -193,8 +196,8 @@ export async function trainModel(
   );
   const columns = { schema, training, binning, tallies };
   const picking = pickingOf(columns);
-  const [scorer, { checksums, ...grown }] = await allSettled([
-    learnScorer(matrix, picking, limits.seed, context),
+  const [sample, { checksums, ...grown }] = await allSettled([
+    keepSample(matrix, columns, picking, options.sample, context),
     METHODS[method].grow(matrix, columns, trees, context, targets),
   ]);
   const model: Model = {
@@ -202,7 +205,7 @@ export async function trainModel(
     ...grown,
     codeType: codeTypeOf(grown.trees.leaves),
     fingerprint: fingerprintOf({ binning, trees: grown.trees, checksums }),
-    scorer,
+    sample,
   };
   if (!options.refine || estimatorKindOf(model).refines) return model;
   return {

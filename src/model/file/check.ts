@@ -5,7 +5,8 @@ import { isDtype } from '../../runtime/dtype.js';
 
 import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, storageOf, type Training } from '../model.js';
 import { estimatorKindOf } from '../parts/estimators.js';
-import { checkScorer } from '../parts/scorer.js';
+import { checkIsolationScorer } from '../parts/isolation-scorer.js';
+import { checkSample } from '../parts/sample.js';
 import { treeKindOf } from '../trees/kinds.js';
 import { ensure } from '../validity.js';
 
@@ -19,7 +20,7 @@ const isShallow = (value: unknown, levels = MAX_NESTING): boolean =>
 
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 
-function checkSchema(schema: Schema): void {
+export function checkSchema(schema: Schema): void {
   if (isTableSchema(schema)) return;
   ensure(schema?.kind === 'matrix' && isDtype(schema.dtype), 'its schema is of an unknown kind');
   const { shape } = schema;
@@ -34,11 +35,11 @@ function checkTraining(training: Training): void {
   ensure(Array.isArray(training.unlabelled ?? []), 'its unlabelled columns are no list');
 }
 
+/** The schema was checked as it was read. */
 export function checkModel(model: Model): void {
   const { schema, binning, tallies, codeType } = model;
   const { leaves } = model.trees;
   ensure(isShallow([schema, model.training]), 'its section "about" is nested too deeply');
-  checkSchema(schema);
   checkTraining(model.training);
   ensure(
     typeof model.fingerprint === 'string' && /^[0-9a-f]{32}$/.test(model.fingerprint),
@@ -61,5 +62,6 @@ export function checkModel(model: Model): void {
   );
   treeKindOf(model).check(model);
   estimatorKindOf(model).check(model.estimator, columns, leaves);
-  if (model.scorer) checkScorer(model.scorer);
+  if (model.sample) checkSample(model.sample, columns);
+  if (model.isolationScorer) checkIsolationScorer(model.isolationScorer);
 }

@@ -2,7 +2,8 @@
 import { type Model, nodesOf, offsetsOf } from '../model.js';
 import { treeKindOf } from '../trees/kinds.js';
 import { ensure } from '../validity.js';
-import { readArrays, readCatalogue, writeCatalogue } from './catalogue.js';
+import { readArrays } from './arrays.js';
+import { readCatalogue, writeCatalogue } from './catalogue.js';
 import { checksum, type Sections } from './sections.js';
 
 /** The one that is written. */

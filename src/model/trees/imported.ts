@@ -23,7 +23,10 @@ function check(model: Model<ImportedTrees>): void {
   ensure(LIBRARIES.includes(training.library!), 'it was imported from an unknown library');
   ensure(Number.isFinite(training.missing ?? 0), 'its missing value is no number');
   ensure(
-    storageOf(schema).dtype === 'float64' && !model.scorer && !estimatorKindOf(model).refines,
+    storageOf(schema).dtype === 'float64' &&
+      !model.isolationScorer &&
+      !model.sample &&
+      !estimatorKindOf(model).refines,
     'it has parts that no imported forest has',
   );
   ensure(sentinel.length === 1 && Number.isFinite(sentinel[0]), 'it has no sentinel');

@@ -1,5 +1,6 @@
 /** What each POST route takes and does, and how large its reply can be. */
 import Type, { type TProperties } from 'typebox';
+import { only } from '../../data/rows/batches.js';
 import type { Matrix } from '../../data/rows/matrix.js';
 import { type Column, Table } from '../../data/rows/table.js';
 import { COST } from '../../engine/plan.js';
@@ -229,7 +230,7 @@ const score: Operation<Omit<ScoredBatch, 'columns' | 'values'>> = {
   resultBytes: () => SCORE_BYTES,
   rowCost: ({ columns }) => scoredRowCost(columns),
   async run(forest, rows, options) {
-    const { columns, values, ...arrays } = await forest.scoreArrays(rows, options);
+    const { columns, values, ids, ...arrays } = await only(forest.scoreArrays([rows], options));
     return arrays;
   },
   content(arrays, { forest, input }) {
@@ -243,8 +244,25 @@ const score: Operation<Omit<ScoredBatch, 'columns' | 'values'>> = {
   },
 };
 
-export type OperationName = 'encode' | 'decode' | 'rules' | 'score';
-export const OPERATIONS: Record<OperationName, Operation> = { encode, decode, rules, score };
+const fill: Operation<RowsResult> = {
+  ...USUAL,
+  summary: 'Fills in the missing cells of rows',
+  takes: 'rows',
+  options: ROWS_OPTIONS,
+  gives: { rows: AnyMatrix, ids: Type.Optional(Ids) },
+  replyTypes: decode.replyTypes,
+  // Known cells come back as they were sent, which may be as floats for a model of bytes.
+  replyBytes: (info, asBytes) =>
+    Math.max(decode.replyBytes(info, asBytes, {}), info.columns * valueBytes('float64', asBytes)),
+  resultBytes: ({ columns }) => columns * bytesPer('float64'),
+  // The first call learns for seconds, so no call is small enough for a front end.
+  rowCost: () => Number.POSITIVE_INFINITY,
+  run: async (forest, rows, options) => toPortable(await forest.fill(rows, options), forest.schema),
+  content: decode.content,
+};
+
+export type OperationName = 'encode' | 'decode' | 'rules' | 'score' | 'fill';
+export const OPERATIONS: Record<OperationName, Operation> = { encode, decode, rules, score, fill };
 
 export async function compute(
   forest: Forest,

@@ -1,18 +1,22 @@
-/** The part of a model that scores rows. native/core/analyse/score.h tells how. */
+/** The scorer that models of release 0.1 have. native/core/analyse/isolation.h tells how it works. */
 import type { GrownTrees } from '../model.js';
-import { ensure, FINITE, isAscending } from '../validity.js';
+import { ensure, isAscending } from '../validity.js';
+import { checkScores } from './sample.js';
 
 /** docs/model-file.md describes each array. */
-export interface Scorer {
+export interface IsolationScorer {
   trees: GrownTrees;
   rowsBeforeLeaf: Uint32Array;
   depthScale: Float64Array;
   sampleScores: Float64Array;
 }
 
-export const BLAMED_COLUMNS = 3;
-
-export function checkScorer({ trees, rowsBeforeLeaf, depthScale, sampleScores }: Scorer): void {
+export function checkIsolationScorer({
+  trees,
+  rowsBeforeLeaf,
+  depthScale,
+  sampleScores,
+}: IsolationScorer): void {
   let first = 0;
   for (const leaves of trees.leaves) {
     const counts = rowsBeforeLeaf.subarray(first, first + leaves + 1);
@@ -25,8 +29,5 @@ export function checkScorer({ trees, rowsBeforeLeaf, depthScale, sampleScores }:
     depthScale.length === 2 && depthScale.every(Number.isFinite) && depthScale[1]! > 0,
     'its scorer has no scale',
   );
-  ensure(
-    sampleScores.every((score, i) => score >= (sampleScores[i - 1] ?? FINITE[0])),
-    "its scorer's scores are out of order",
-  );
+  checkScores(sampleScores);
 }

@@ -1,13 +1,13 @@
 /** Corrupts one cell of an ordinary row, and sees whether the score finds the row and the cell. */
 import { join } from 'node:path';
 import { extent, quantile } from 'simple-statistics';
-import { type Cell, type Column, train } from '../../src/index.js';
-import { quiet } from '../jobs.js';
-import type { Section } from '../report/report.js';
-import { target } from '../targets.js';
-import { holdOut, type Row, readRows, type Setup } from './splits.js';
+import { type Cell, type Column, train } from '../../../src/index.js';
+import { quiet } from '../../jobs.js';
+import type { Section } from '../../report/report.js';
+import { target } from '../../targets.js';
+import { holdOut, type Row, readRows, type Setup } from '../splits.js';
 
-const TABLES = ['churn', 'telco'];
+const TABLES = ['churn', 'telco', 'mushroom', 'abalone'];
 const TRIALS = 300;
 
 /** Each gives the corrupted cell, or nothing if it does not suit the column. */
@@ -30,6 +30,7 @@ async function foundShares(rows: Row[]): Promise<[fault: string, percent: number
   const shares: [string, number][] = [];
   for (const [fault, corrupt] of Object.entries(FAULTS)) {
     const suited = [...columns.keys()].filter((c) => corrupt(columns[c]!, cellsOf[c]!, 0) !== undefined);
+    if (suited.length === 0) continue;
     const names: string[] = [];
     const corrupted = unseen.slice(0, TRIALS).map((row, trial) => {
       const c = suited[Math.floor(trial / 2) % suited.length]!;

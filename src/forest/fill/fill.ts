@@ -1,0 +1,106 @@
+/** Replaces the missing cells of rows, and changes no other. */
+import {
+  type Matrix,
+  type MatrixInput,
+  product,
+  rowCount,
+  shownShape,
+  toMatrix,
+} from '../../data/rows/matrix.js';
+import { shapesAgree } from '../../data/rows/schema.js';
+import { Table } from '../../data/rows/table.js';
+import { planEvenly } from '../../engine/plan.js';
+import { TILE_CELLS } from '../../engine/tasks/codec.js';
+import { fill, filledRowCost } from '../../engine/tasks/fill.js';
+import { EforestError, type Warning } from '../../errors.js';
+import { type Model, storageOf } from '../../model/model.js';
+import { dtypeOf } from '../../runtime/dtype.js';
+import { allocate } from '../../runtime/memory.js';
+import { counted, grouped } from '../../wording.js';
+import type { InputWarnings } from '../codec/input-warnings.js';
+import { type BatchContext, listed, type RowsOptions, run, tracking } from '../context.js';
+import { lackOfSample } from '../faults.js';
+import type { PreparedModel } from '../prepared-model.js';
+import { learnFiller } from './filler.js';
+
+export interface FillOptions extends RowsOptions {
+  /** Also fills the cells where this is not 0. It has the shape of one row, or one such for each row. */
+  mask?: MatrixInput | undefined;
+}
+
+function readMask(given: MatrixInput, { schema }: Model): Uint8Array {
+  const { data, shape } = toMatrix(given);
+  const row = storageOf(schema).shape;
+  if (!shapesAgree(shape, row) && !shapesAgree(shape.slice(1), row)) {
+    throw new EforestError(
+      'BAD_SHAPE',
+      `Expected a mask of ${shownShape(row)} values, or one such for each row, but got ${shownShape(shape)}.`,
+    );
+  }
+  const mask = allocate('uint8', data.length);
+  for (let at = 0; at < data.length; at++) mask[at] = Number(data[at]) === 0 ? 0 : 1;
+  return mask;
+}
+
+/** One call's work, over one batch or a stream of them. */
+export class FillJob {
+  readonly #prepared: PreparedModel;
+  readonly #mask: Uint8Array | undefined;
+  /** How many rows the mask is for, where it does not serve all. */
+  readonly #maskRows: number | undefined;
+  #rows = 0;
+  #blank: { first: number; count: number } | undefined;
+
+  constructor(prepared: PreparedModel, { mask }: FillOptions) {
+    const { model } = prepared;
+    if (!model.sample) throw lackOfSample(model, 'fill');
+    this.#prepared = prepared;
+    this.#mask = mask ? readMask(mask, model) : undefined;
+    const maskRows = (this.#mask?.length ?? 0) / product(storageOf(model.schema).shape);
+    this.#maskRows = this.#mask && maskRows !== 1 ? maskRows : undefined;
+  }
+
+  /** The batch must already conform to the model's schema. */
+  async fill(batch: Matrix, inputWarnings: InputWarnings, context: BatchContext): Promise<Matrix | Table> {
+    const { inspector } = this.#prepared;
+    const [first, rows] = [this.#rows, rowCount(batch)];
+    this.#rows += rows;
+    if (this.#rows > (this.#maskRows ?? Number.POSITIVE_INFINITY)) throw this.#maskMisfit('more');
+    const mask =
+      this.#maskRows === undefined
+        ? this.#mask
+        : this.#mask!.subarray(first * inspector.columns, this.#rows * inspector.columns);
+    const filler = await this.#prepared.derived(learnFiller, context);
+    const filled = allocate(dtypeOf(batch.data), batch.data.length);
+    const plan = planEvenly(rows, filledRowCost(inspector.columns, filler.points.count), context.pool, {
+      most: Math.ceil(TILE_CELLS / inspector.columns),
+      rounds: 2,
+    });
+    const job = { inspector, filler, values: context.leases.share(batch.data), filled, mask };
+    const reports = listed(await run(fill, job, plan, context, tracking(context, rows)));
+    inputWarnings.add(batch, listed(reports.map(({ input }) => input)));
+    for (const row of reports.flatMap(({ blank }) => blank)) {
+      this.#blank ??= { first: first + row, count: 0 };
+      this.#blank.count++;
+    }
+    return batch instanceof Table
+      ? new Table(batch.columns, filled as Float64Array, batch.ids)
+      : { ...batch, data: filled };
+  }
+
+  /** Once all batches are done. */
+  finish(): Warning | undefined {
+    if (this.#rows < (this.#maskRows ?? 0)) throw this.#maskMisfit(grouped(this.#rows));
+    if (!this.#blank) return undefined;
+    const { first, count } = this.#blank;
+    const message = `Nothing is known in ${counted(count, 'row')}, such as row ${first}. Such a row gets each column's usual value.`;
+    return { code: 'NOTHING_KNOWN', message };
+  }
+
+  #maskMisfit(rows: string): EforestError {
+    return new EforestError(
+      'BAD_SHAPE',
+      `The mask is for ${counted(this.#maskRows!, 'row')}, but there are ${rows}.`,
+    );
+  }
+}
