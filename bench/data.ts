@@ -1,11 +1,11 @@
 /** Rows to measure on. All lie in shared memory, as those from `read` do. */
 import { existsSync, rmSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
+import { mkdtemp, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { seededRandom } from '../src/data/rows/drawings.js';
 import { type Matrix, rowCount, sliceRows, stackRows } from '../src/data/rows/matrix.js';
-import { read } from '../src/index.js';
+import { type Forest, read } from '../src/index.js';
 import { allocate } from '../src/runtime/memory.js';
 import { Skipped } from './suite.js';
 
@@ -81,3 +81,9 @@ export async function withFolder<Result>(use: (folder: string) => Promise<Result
     remove();
   }
 }
+
+export const fileBytesOf = (forest: Forest): Promise<number> =>
+  withFolder(async (folder) => {
+    await forest.save(join(folder, 'model'));
+    return (await stat(join(folder, 'model'))).size;
+  });

@@ -14,9 +14,19 @@ const LAYERS = [
   ],
   ['src/web'],
   [
-    ...['base', 'simd', 'binning', 'tree', 'grow', 'codec', 'estimate', 'sample', 'isa', 'analyse'].map(
-      (name) => `native/core/${name}`,
-    ),
+    ...[
+      'base',
+      'simd',
+      'binning',
+      'tree',
+      'grow',
+      'codec',
+      'estimate',
+      'rotate',
+      'sample',
+      'isa',
+      'analyse',
+    ].map((name) => `native/core/${name}`),
     'native/addon',
   ],
 ];

@@ -2,6 +2,7 @@
 import type { Suite } from '../suite.js';
 import { startAllThreads } from '../usage/warm-pool.js';
 import { accuracy } from './experiments/accuracy.js';
+import { compression } from './experiments/compression.js';
 import { damage } from './experiments/damage.js';
 import { efficiency } from './experiments/efficiency.js';
 import { reuse } from './experiments/reuse.js';
@@ -25,6 +26,7 @@ export const paper = (folder: string): Suite => ({
       },
       cases: {
         accuracy: () => accuracy(runner),
+        compression: () => compression(runner),
         efficiency: () => efficiency(runner),
         damage: () => damage(runner),
         reuse: () => reuse(runner),

@@ -57,6 +57,7 @@ export class TrialRunner {
   readonly networkSeconds: number;
   readonly linear = once(() => this.#start('PCA', 'sklearn', 'pca.py'));
   readonly torch = once(() => this.#start('The networks', 'torch', 'networks.py'));
+  readonly faiss = once(() => this.#start('The quantisers', 'faiss', 'quantisers.py'));
   readonly #started: Baseline[] = [];
   readonly #models = new Map<string, Promise<Model>>();
   readonly #trials = new Map<string, Promise<Trial[]>>();
@@ -131,7 +132,9 @@ export class TrialRunner {
     await this.pool.close();
   }
 
-  async #start(...call: [what: string, library: 'sklearn' | 'torch', script: string]): Promise<Baseline> {
+  async #start(
+    ...call: [what: string, library: 'sklearn' | 'torch' | 'faiss', script: string]
+  ): Promise<Baseline> {
     const baseline = await startBaseline(...call, this.pool.workers);
     this.#started.push(baseline);
     return baseline;

@@ -8,6 +8,7 @@ import { fillImages, fillTables } from './fill/fill.js';
 import { readCifar, readFashion, readMnist } from './images.js';
 import { refineImages, refineTables } from './refined.js';
 import { repairImages } from './repair.js';
+import { rotateImages } from './rotated.js';
 import { roundTrips } from './round-trips.js';
 import { rankAnomalies } from './scores/anomalies.js';
 import { findPlanted } from './scores/planted.js';
@@ -57,6 +58,14 @@ export const quality = ({ folder, fashionMnist, against }: Flags): Suite => ({
         'refined-tables': () => refineTables(setup),
         compact: async () => compressImages(await readFashion(fashionMnist, quick)),
         'compact-tables': () => compressTables(setup),
+        async rotated() {
+          const sets = {
+            cifar: await readCifar(folder, quick),
+            fashion: await readFashion(fashionMnist, quick),
+            mnist: await readMnist(folder, quick),
+          };
+          return rotateImages(sets, paceOf(settings, 0.005));
+        },
         repair: async () => repairImages(await readFashion(fashionMnist, quick)),
       },
     };

@@ -94,8 +94,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   define<reportMemory>(exports, "reportMemory");
   define<adviseHugePages>(exports, "adviseHugePages");
   define<bytesToBoundary>(exports, "bytesToBoundary");
-  for (const auto defineAll :
-       {defineBinning, defineTrees, defineCodec, defineEstimate, defineAnalyse, defineSample}) {
+  for (const auto defineAll : {defineBinning, defineTrees, defineCodec, defineEstimate,
+                               defineAnalyse, defineSample, defineRotate}) {
     defineAll(exports);
   }
   return exports;

@@ -1,18 +1,15 @@
 #include <algorithm>
+#include <set>
 
 #include "addon/parts.h"
+#include "core/binning/coarsen.h"
 #include "core/binning/duplicates.h"
 #include "core/binning/fit_binning.h"
 
 namespace eforest {
 namespace {
 
-Napi::Value fitColumns(const Call& call) {
-  const auto domains = call.array<Domain>("domain");
-  const FittedColumns fitted =
-      fitBinning(call.matrix("values", domains.size()), call.range("columns", domains.size()),
-                 domains, call.flag("quantised"));
-  const Napi::Env env = call.env();
+Napi::Value toValue(Napi::Env env, const FittedColumns& fitted) {
   Napi::Object result = Napi::Object::New(env);
   result["binCount"] = toJs(env, fitted.binCount);
   result["missingRows"] = toJs(env, fitted.missingRows);
@@ -27,6 +24,46 @@ Napi::Value fitColumns(const Call& call) {
   result["tallyMean"] = toJs(env, fitted.tallyMean);
   result["refused"] = toJs(env, fitted.refused);
   return result;
+}
+
+Napi::Value fitColumns(const Call& call) {
+  const auto domains = call.array<Domain>("domain");
+  return toValue(call.env(), fitBinning(call.matrix("values", domains.size()),
+                                        call.range("columns", domains.size()), domains,
+                                        call.flag("quantised")));
+}
+
+// `nodes` has a slot for each tree, in the wide layout, and zeros where a slot is not full.
+Napi::Value coarsenColumns(const Call& call) {
+  const Picking picking = pickingOf(call);
+  const auto [begin, end] = call.range("columns", picking.binning.columns());
+  const auto merges = call.array<uint8_t>("merges", end);
+  const auto treeOf = call.array<uint32_t>("treeOfColumn", end);
+  const std::span<const Node> nodes = nodesOf(call, "nodes");
+  constexpr size_t kSlot = nodeCount(Codebook::kMaxLeaves);
+  FittedColumns fitted;
+  for (size_t c = begin; c < end; c++) {
+    const size_t first = std::min(treeOf[c] * kSlot, nodes.size());
+    std::set<uint32_t> tested;
+    for (const Node node : nodes.subspan(first, std::min(kSlot, nodes.size() - first))) {
+      if (node.bits != 0 && node.column() == c) tested.insert(node.cut());
+    }
+    addCoarsened(picking.binning, picking.tallies, c, std::vector(tested.begin(), tested.end()),
+                 merges[c] != 0, fitted);
+  }
+  return toValue(call.env(), fitted);
+}
+
+void coarsenTree(const Call& call) {
+  const Binning before = binningOf(call.part("before"));
+  const Binning after = binningOf(call.part("after"));
+  const std::span<const Node> nodes = nodesOf(call, "nodes");
+  const std::span<Node> room = nodesOf(call, "room");
+  call.require(room.size() >= nodes.size(), "room", "is too short");
+  std::transform(nodes.begin(), nodes.end(), room.begin(), [&](Node node) {
+    const uint32_t c = node.column();
+    return Node::make(c, coarsenedCut(before[c], after[c], node.cut()), node.leftLeaves());
+  });
 }
 
 void sumAllTallies(const Call& call) {
@@ -85,6 +122,8 @@ size_t markDuplicates(const Call& call) {
 
 void defineBinning(Napi::Object exports) {
   define<fitColumns>(exports, "fitColumns");
+  define<coarsenColumns>(exports, "coarsenColumns");
+  define<coarsenTree>(exports, "coarsenTree");
   define<sumAllTallies>(exports, "sumTallies");
   define<bin>(exports, "bin");
   define<hashRows>(exports, "hashRows");

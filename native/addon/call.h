@@ -105,5 +105,6 @@ void defineCodec(Napi::Object exports);
 void defineEstimate(Napi::Object exports);
 void defineAnalyse(Napi::Object exports);
 void defineSample(Napi::Object exports);
+void defineRotate(Napi::Object exports);
 
 }  // namespace eforest

@@ -113,13 +113,16 @@ Codebook codebookOf(const Call& part) {
   const Features features = featuresOf(part);
   const size_t cells = features.count() * Codebook::kLeaves;
   const size_t weights = features.count() * Codebook::kPredictors;
+  const bool isOld = part.array<uint8_t>("merged").empty();
   return {.features = features,
           .treeOfFeature = part.array<uint32_t>("treeOfFeature", features.count()).data(),
           .predictors = part.array<uint32_t>("predictors").data(),
           .predictorWeight = part.array<float>("predictorWeights", weights).data(),
           .leafMean = part.array<float>("leafMeans", cells).data(),
           .leafOffset = part.array<float>("leafOffsets", cells).data(),
-          .leafSlope = part.array<float>("leafSlopes", cells).data()};
+          .leafSlope = part.array<float>("leafSlopes", cells).data(),
+          .lostWeight = isOld ? nullptr : part.array<float>("lostWeights", weights).data(),
+          .isMerged = isOld ? nullptr : part.array<uint8_t>("merged", features.columns()).data()};
 }
 
 Bins binsOf(const Call& part, size_t linesPerColumn) {

@@ -75,7 +75,7 @@ export function describeModel(info: Info): string {
     ],
     [
       'trees',
-      `${grouped(info.trees)}, ${method.name}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
+      `${grouped(info.trees)}, ${method.name}${info.rotated ? ' and rotated' : ''}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
     ],
     ['leaves', `${fewest === most ? most : `${fewest} to ${most}`} in each tree`],
     method.source(training),

@@ -3,6 +3,7 @@ import type { Trees } from '../model/model.js';
 import type { Binning, RunningTotals, Tallies } from '../model/parts/binning.js';
 import type { Codebook, Estimator, Features, Refinement } from '../model/parts/estimators.js';
 import type { IsolationScorer } from '../model/parts/isolation-scorer.js';
+import type { Turn } from '../model/parts/rotation.js';
 import type { Calibration, Profiles, SmallForest, SmallTrees } from '../model/parts/sample.js';
 import type { Range } from '../pool/ranges.js';
 import { addon } from '../runtime/addon.js';
@@ -81,6 +82,9 @@ export interface BinReport {
   refused: Position | undefined;
 }
 
+/** A column counts as (value − centre) × scale. */
+export type ScaledRows = Pick<Turn, 'columnCentres' | 'columnScales'> & { values: TypedArray };
+
 export type Comparison = {
   values: TypedArray;
   decoded: TypedArray;
@@ -118,6 +122,13 @@ interface Kernels {
     columns: Range;
     quantised: boolean;
   }): FittedColumns;
+  coarsenColumns(
+    call: Picking & { merges: Uint8Array; treeOfColumn: Uint32Array; nodes: DataView; columns: Range },
+  ): FittedColumns;
+  /** Copies a wide tree to `room`, with the cuts that a coarser binning has for its own. */
+  coarsenTree(
+    call: Record<'before' | 'after', { binning: Binning }> & { nodes: DataView; room: DataView },
+  ): void;
   bin(call: BinnedRows & { binning: Binning }): BinReport;
   sumTallies(call: { tallies: Tallies; totals: RunningTotals }): void;
   hashRows(call: { bins: Bins; hashes: Uint32Array }): void;
@@ -174,6 +185,18 @@ interface Kernels {
   groupColumns(call: Grouping): void;
   growCompact(call: CompactTree & TreeWriter): void;
   fitCorrection(call: CompactTree): void;
+
+  findPrincipal(call: ScaledRows & { columns: Uint32Array }): {
+    variances: Float64Array;
+    weights: Float32Array;
+  };
+  rotate(call: {
+    rotation: Turn;
+    binning: Binning;
+    values: TypedArray;
+    components: TypedArray;
+    isBack: boolean;
+  }): void;
 
   repair(call: CodeReader & { codes: TileCodes; mended: TypedArray; setAside: Uint8Array }): void;
   compare(call: Comparison): Float64Array;

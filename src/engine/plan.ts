@@ -11,6 +11,8 @@ export const COST = {
   key: 40,
   /** One multiplication in a vector. */
   product: 0.2,
+  /** One of a rotation's weights, for one row. */
+  turnedWeight: 0.05,
   /** Reading or writing one byte that is not in the cache. */
   byte: 0.1,
   /** Growing a tree, for each of its rows. */

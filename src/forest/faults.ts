@@ -49,3 +49,9 @@ export function lackOfSample({ training, isolationScorer }: Model, use: 'score' 
       : 'It keeps no training rows. Train it again without --sample 0 (in the library, { sample: 0 }).';
   return new EforestError('NO_FEATURE', `This model cannot ${use} rows. ${cause}`);
 }
+
+export const missingInRotated = (matrix: Matrix, { row, column }: Position): EforestError =>
+  new EforestError(
+    'BAD_VALUE',
+    `Row ${row}, column ${columnName(matrix, column)} is missing, but a rotated model mixes every cell into every component. Fill it first, with eforest fill.`,
+  );

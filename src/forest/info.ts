@@ -25,6 +25,8 @@ export interface Info {
   training: Training;
   /** Whether it can pick `refined` values. */
   refined: boolean;
+  /** Whether its trees cut principal components. */
+  rotated: boolean;
   /** How many training rows it keeps, and so whether it can fill. */
   keptRows: number;
   fills: boolean;
@@ -65,6 +67,7 @@ export function infoOf(model: Model): Info {
     modelBytes: arraysOf(model).reduce((bytes, [, array]) => bytes + array.byteLength, nodes.byteLength),
     training: { ...training },
     refined: estimatorKindOf(model).refines,
+    rotated: model.rotation !== undefined,
     keptRows: keptRowsOf(model.sample),
     fills: model.sample !== undefined,
     ...(schema.kind === 'table'

@@ -16,7 +16,17 @@ const FILES = [
   'skipLines',
   'resize',
 ] as const;
-const TREES = ['trees', 'bytes', 'refine', 'sample', 'seed', 'maxDepth', 'minLeaf', 'rowsPerTree'] as const;
+const TREES = [
+  'trees',
+  'bytes',
+  'rotate',
+  'refine',
+  'sample',
+  'seed',
+  'maxDepth',
+  'minLeaf',
+  'rowsPerTree',
+] as const;
 
 const OPTIONS = {
   train: [...TREES, 'labels', 'task', ...COLUMNS, ...WORK],

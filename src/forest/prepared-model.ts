@@ -7,6 +7,7 @@ import { arraysOf } from '../model/file/catalogue.js';
 import { LOST, type Model } from '../model/model.js';
 
 import { NO_ESTIMATOR } from '../model/parts/estimators.js';
+import { unrotated } from '../model/parts/rotation.js';
 import { treeKindOf } from '../model/trees/kinds.js';
 import { attachable, detach } from '../pool/attachments.js';
 import { allocate, discard, share } from '../runtime/memory.js';
@@ -44,6 +45,8 @@ export class PreparedModel {
   readonly sizes: Sizes;
   readonly encoder: Encoder;
   readonly inspector: Inspector;
+  /** For a rotated model: the forest over its components, which does all that involves the trees. */
+  readonly components: PreparedModel | undefined;
   #reader: CodeReader | undefined;
   #columnList: readonly Column[] | undefined;
   #picking: Picking | undefined;
@@ -58,6 +61,8 @@ export class PreparedModel {
     this.#reader = reader;
     this.encoder = attachable({ binning, trees });
     this.inspector = attachable({ binning, columns: binning.domain.length, binBytes });
+    this.components = model.rotation && new PreparedModel(unrotated(model));
+    if (model.rotation) attachable(model.rotation);
     this.sizes = {
       columns: binning.domain.length,
       trees: trees.leaves.length,
@@ -113,11 +118,13 @@ export class PreparedModel {
 
   /** Gives the model's memory back. Nothing may use it afterwards, on any thread. */
   discard(): void {
+    this.components?.discard();
     for (const part of [
       this.#parts,
       this.model,
       this.encoder,
       this.inspector,
+      this.model.rotation,
       this.#reader,
       this.#picking,
       ...this.#decoders.values(),

@@ -5,6 +5,7 @@ import type { Library } from './import/library-forest.js';
 import type { Binning, Tallies } from './parts/binning.js';
 import type { Estimator } from './parts/estimators.js';
 import type { IsolationScorer } from './parts/isolation-scorer.js';
+import type { Rotation } from './parts/rotation.js';
 import type { Sample } from './parts/sample.js';
 
 export const MAX_TREES = 100_000;
@@ -65,6 +66,8 @@ export interface Model<Own extends Trees = Trees> {
   readonly tallies: Tallies;
   readonly trees: Own;
   readonly estimator: Estimator;
+  /** With one, the trees and the estimator are for its components, and not for the user's columns. */
+  readonly rotation?: Rotation | undefined;
   readonly sample?: Sample | undefined;
   readonly isolationScorer?: IsolationScorer | undefined;
 }

@@ -53,9 +53,16 @@ test('without peers the forests still run, and the page loads nothing', async ({
   skip(!hasShared, NO_SHARED);
   await writeTinyData();
   const sections = await runPaper([], { EFOREST_PEERS: path('none') });
-  expect(sections.map(({ title }) => title)).toEqual(['Accuracy', 'Efficiency', 'Damage', 'Reuse', 'Text']);
+  expect(sections.map(({ title }) => title)).toEqual([
+    'Accuracy',
+    'Compression',
+    'Efficiency',
+    'Damage',
+    'Reuse',
+    'Text',
+  ]);
   expect(sections[0].notes.join()).toContain('npm run bench:install -- torch');
-  expect(sections[1].notes.join()).toContain('was not measured');
+  expect(sections[2].notes.join()).toContain('was not measured');
   const cells = sections.flatMap(({ tables }) => tables.flatMap(({ rows }) => rows.flat()));
   expect(
     cells.filter((cell) => typeof cell !== 'string' && !(cell.value >= 0 && cell.value !== null)),

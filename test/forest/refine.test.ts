@@ -153,6 +153,13 @@ describe('a compact forest', () => {
     );
   });
 
+  test('infers lost entries from the other trees', async () => {
+    const forest = await train(drawShapes(3000, 0), { bytes: 196, sample: 0 });
+    const errorWith = async (value) =>
+      (await forest.evaluate(drawShapes(200, 1), { keep: 0.75, value, ...quiet })).mse;
+    expect(await errorWith('refined')).toBeLessThan((await errorWith('mean')) / 4);
+  });
+
   test('refuses options that it cannot keep', async () => {
     await expectError(train([[1, 2]], { bytes: 3 }), 'BAD_OPTION', /at most one byte for each column/);
     await expectError(train([[1, 2]], { bytes: 1, trees: 5 }), 'BAD_OPTION', /takes no trees/);

@@ -53,7 +53,9 @@ async function measureOn(runner: TrialRunner, data: DataSet) {
   );
   const others = await runner.trials(
     [
-      ...SHRINKS.map((shrink) => compact(runner.pool, columns / shrink)),
+      ...[false, true].flatMap((rotate) =>
+        SHRINKS.map((shrink) => compact(runner.pool, columns / shrink, rotate)),
+      ),
       ...[...SHRINKS, 2, 1].flatMap((shrink) => pca(linear, columns / shrink, '8-bit')),
       ...SHRINKS.flatMap((shrink) => pca(linear, columns / shrink, 'float32')),
       ...(await runner.networks()),

@@ -1,5 +1,5 @@
-/** PCA and the networks. Python trains each once, however its codes are then cut and stored. */
-import { widthOf } from '../../../src/data/rows/matrix.js';
+/** PCA, the quantisers and the networks. Python trains each once, however its codes are then cut and stored. */
+import { rowCount, widthOf } from '../../../src/data/rows/matrix.js';
 import { grouped } from '../../../src/wording.js';
 import type { Library } from '../../peers/peer.js';
 import { Skipped } from '../../suite.js';
@@ -75,6 +75,27 @@ export function pca({ python }: Baseline, components: number, storage: Storage):
       variants: [storage],
       train: (data) =>
         trainIn(python, data, { name: 'PCA', size: widthOf(data.training) }, components, storage),
+    },
+  ];
+}
+
+/** A byte names one of 256 centres, each of which needs a training row. */
+const CENTRES = 256;
+
+export function quantiser(
+  { python }: Baseline,
+  kind: 'PQ' | 'OPQ',
+  bytes: number,
+  { training }: DataSet,
+): Method[] {
+  if (!python || rowCount(training) < CENTRES) return [];
+  const name = `${kind} of ${grouped(bytes)} bytes`;
+  return [
+    {
+      name,
+      family: kind,
+      variants: ['8-bit'],
+      train: (data) => trainIn(python, data, { name, size: bytes, kind }, bytes, '8-bit'),
     },
   ];
 }

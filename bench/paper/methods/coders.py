@@ -28,6 +28,10 @@ class Model:
     facts: Reply = field(default_factory=dict)
 
 
+def flat(rows: NDArray[Any]) -> Floats:
+    return rows.reshape(len(rows), -1).astype(np.float32)
+
+
 class Coder:
     """Stores a model's codes as bytes or floats, and gives rows back in the type that was trained on."""
 
@@ -37,6 +41,7 @@ class Coder:
         self.dtype = rows.dtype
         self.range = (rows.min(), rows.max())
         codes = model.encode(rows[:: max(1, len(rows) // RANGE_ROWS)], size)
+        self.has_own_bytes = codes.dtype == np.uint8
         self.mean = codes.mean(axis=0)
         # The margin is for rows that lie further out than any of the sample.
         margin = np.ptp(codes, axis=0) / 8 + 1e-12
@@ -45,14 +50,14 @@ class Coder:
 
     def encode(self, rows: NDArray[Any], size: int, as_bytes: bool) -> NDArray[Any]:
         codes = self.model.encode(rows, size)
-        if not as_bytes:
+        if self.has_own_bytes or not as_bytes:
             return codes
         steps: Floats = np.rint((codes - self.low[:size]) / self.step[:size])
         return steps.clip(0, LOST - 1).astype(np.uint8)
 
     def decode(self, codes: NDArray[Any]) -> NDArray[Any]:
         size = codes.shape[1]
-        if codes.dtype == np.uint8:
+        if codes.dtype == np.uint8 and not self.has_own_bytes:
             codes = np.where(codes == LOST, self.mean[:size], self.low[:size] + codes * self.step[:size])
         rows = self.model.decode(codes).clip(*self.range)
         if self.dtype == np.uint8:

@@ -78,9 +78,9 @@ export const classic = (
 });
 
 /** One forest for all channels, since it finds related columns by itself. */
-export const compact = (pool: Pool, bytes: number): Method<Forests> => ({
-  name: `compact forest of ${grouped(bytes)} bytes`,
-  family: 'compact forest',
+export const compact = (pool: Pool, bytes: number, rotate = false): Method<Forests> => ({
+  name: `${rotate ? 'rotated' : 'compact'} forest of ${grouped(bytes)} bytes`,
+  family: `${rotate ? 'rotated' : 'compact'} forest`,
   variants: ['auto'],
-  train: ({ training }) => trainForests(training, (rows) => [rows], { pool, bytes }),
+  train: ({ training }) => trainForests(training, (rows) => [rows], { pool, bytes, rotate }),
 });

@@ -5,13 +5,9 @@ from typing import Any
 
 import numpy as np
 import scipy
-from coders import Floats, Model, serve
+from coders import Model, flat, serve
 from numpy.typing import NDArray
 from scipy.linalg import eigh
-
-
-def flat(rows: NDArray[Any]) -> Floats:
-    return rows.reshape(len(rows), -1).astype(np.float32)
 
 
 def train(rows: NDArray[Any], size: int) -> Model:

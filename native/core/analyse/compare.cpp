@@ -15,6 +15,7 @@ void add(ErrorSums& sums, double value, double back, double origin, double unit)
   sums.sum += offset;
   sums.squares += offset * offset;
   sums.squaredError += error * error;
+  sums.worstError = std::max(sums.worstError, std::abs(error));
   sums.least = std::min(sums.least, value);
   sums.greatest = std::max(sums.greatest, value);
 }

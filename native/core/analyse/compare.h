@@ -20,6 +20,7 @@ struct ErrorSums {
   double exact = 0;
   double least = kInfinity;
   double greatest = -kInfinity;
+  double worstError = 0;
 };
 
 std::vector<ErrorSums> compareRows(const Matrix& originals, const Matrix& decoded,

@@ -73,13 +73,7 @@ class ColumnFitter {
     Column column{.domain = domain, .missingRows = histogram.missingRows};
     std::vector<double> cuts;
     if (!histogram.values.empty()) chooseCuts(histogram.values, column, cuts);
-    fitted.binCount.push_back(column.steps + column.firstBin());
-    fitted.missingRows.push_back(column.missingRows);
-    fitted.lowest.push_back(column.lowest);
-    fitted.highest.push_back(column.highest);
-    fitted.scale.push_back(column.scale);
-    fitted.cutCount.push_back(cuts.size());
-    fitted.cuts.insert(fitted.cuts.end(), cuts.begin(), cuts.end());
+    fitted.add(column, cuts);
     tally(histogram.values, column, cuts);
   }
 
@@ -143,6 +137,16 @@ Position findInfinity(const Matrix& matrix, size_t column) {
 }
 
 }  // namespace
+
+void FittedColumns::add(const Column& column, std::span<const double> listed) {
+  binCount.push_back(column.steps + column.firstBin());
+  missingRows.push_back(column.missingRows);
+  lowest.push_back(column.lowest);
+  highest.push_back(column.highest);
+  scale.push_back(column.scale);
+  cutCount.push_back(listed.size());
+  cuts.insert(cuts.end(), listed.begin(), listed.end());
+}
 
 FittedColumns fitBinning(const Matrix& matrix, Range columns, std::span<const Domain> domains,
                          bool quantised) {

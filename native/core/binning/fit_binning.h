@@ -8,6 +8,7 @@
 
 #include "core/base/domain.h"
 #include "core/base/matrix.h"
+#include "core/binning/binning.h"
 
 namespace eforest {
 
@@ -26,6 +27,9 @@ struct FittedColumns {
   std::vector<double> tallyMean;
   // An infinity, or an integer past ±2^53. Fitting stops at it.
   std::optional<Position> refused;
+
+  // All of a column but its tallies.
+  void add(const Column& column, std::span<const double> listed);
 };
 
 // `quantised` says that the whole matrix repeats a few values, as scaled pixels do. Its columns

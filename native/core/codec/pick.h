@@ -59,17 +59,22 @@ class ColumnPicker {
     for (size_t i = 0; i < count; i++) values[i] = nearestIn(domain, values[i]);
   }
 
+  // Where tallies are merged, values may lie anywhere in the interval and the training range.
   template <class Bin>
-  SeenValues seen(const Bins& boxes, size_t c, size_t row) const {
+  SeenValues seen(const Bins& boxes, size_t c, size_t row, bool areMerged = false) const {
     const uint32_t low = boxes.line<Bin>(2 * c)[row];
     const uint32_t high = static_cast<Bin>(~boxes.line<Bin>(2 * c + 1)[row]);
     const uint32_t firstBin = column_.firstBin();
-    const uint32_t begin = talliesBelow(std::max(low, firstBin) - firstBin);
-    const uint32_t end = talliesBelow(std::min(high + 1 - firstBin, column_.steps));
+    const uint32_t firstStep = std::max(low, firstBin) - firstBin;
+    const uint32_t endStep = std::min(high + 1 - firstBin, column_.steps);
+    const uint32_t begin = talliesBelow(firstStep);
+    const uint32_t end = talliesBelow(endStep);
     const uint32_t missingRows = low == 0 ? column_.missingRows : 0;
     if (begin >= end) return {.missingRows = missingRows};
-    return {rowsBefore_[end] - rowsBefore_[begin], missingRows, mean_[begin], mean(begin, end),
-            mean_[end - 1]};
+    return {rowsBefore_[end] - rowsBefore_[begin], missingRows,
+            areMerged ? larger(column_.lowest, column_.leastIn(firstStep)) : mean_[begin],
+            mean(begin, end),
+            areMerged ? smaller(column_.highest, column_.greatestIn(endStep - 1)) : mean_[end - 1]};
   }
 
   uint32_t trainingRows() const { return rowsBefore_[tallies_] + column_.missingRows; }

@@ -38,6 +38,8 @@ class CorrectionFitter {
   static constexpr size_t kLeaves = Codebook::kLeaves;
   // A leaf's slope leans towards 1, as if it had this many more rows of the usual kind.
   static constexpr double kPriorRows = 8;
+  static constexpr double kWeightStep = 0x1p-9;
+  static constexpr double kSlopeStep = 0x1p-4;
 
   size_t leafCount() const {
     return kLeaves - std::count(rowsOfLeaf_.begin(), rowsOfLeaf_.end(), 0);
@@ -92,21 +94,45 @@ class CorrectionFitter {
 
   void learnPanel(std::span<const uint32_t> features, Regression regression, double freeRows) {
     throwIfStopped();
-    fillPanel(kPredictorPanels, features.size(),
-              [&](size_t row, size_t k) { return growth_.panels.at(row, features[k]); });
+    const std::vector<Slice> means =
+        fillPanel(kPredictorPanels, features.size(),
+                  [&](size_t row, size_t k) { return growth_.panels.at(row, features[k]); });
     multiply(kPredictors, regression);
+    learnLost(features, means, regression);
     for (size_t k = 0; k < kPredictors; k++) regression.takeIn(k);
 
     std::array<float, kPredictors * kPanelWidth> weights{};
     for (size_t k = 0; k < kPredictors; k++) {
       for (size_t i = 0; i < features.size(); i++)
-        weights[k * kPanelWidth + i] = regression.weight(k, i);
+        weights[k * kPanelWidth + i] = roundTo(regression.weight(k, i), kWeightStep);
     }
     const std::vector<Fit> fits = fitLeaves(weights.data());
     for (size_t i = 0; i < features.size(); i++) {
       for (size_t k = 0; k < kPredictors; k++)
         codebook_.predictorWeight[features[i] * kPredictors + k] = weights[k * kPanelWidth + i];
       writeLeaves(features[i], i, fits, freeRows);
+    }
+  }
+
+  // The same regression without the tree's own leaf: the products within leaves, and those between.
+  void learnLost(std::span<const uint32_t> features, const std::vector<Slice>& means,
+                 Regression regression) const {
+    for (size_t leaf = 0; leaf < kLeaves; leaf++) {
+      const std::array all{predictorMeans_[0][leaf], predictorMeans_[1][leaf], means[leaf]};
+      static_assert(all.size() == kPredictorPanels + 1);
+      for (size_t k = 0; k < kPredictors; k++) {
+        const double sum = 1.0 * rowsOfLeaf_[leaf] * all[k / kPanelWidth][k % kPanelWidth];
+        double* products = &regression.at(k, 0);
+        for (const Slice& slice : all) {
+          for (const float mean : slice) *products++ += sum * mean;
+        }
+      }
+    }
+    for (size_t k = 0; k < kPredictors; k++) regression.takeIn(k);
+    for (size_t i = 0; i < features.size(); i++) {
+      for (size_t k = 0; k < kPredictors; k++)
+        codebook_.lostWeight[features[i] * kPredictors + k] =
+            roundTo(regression.weight(k, i), kWeightStep);
     }
   }
 
@@ -147,17 +173,19 @@ class CorrectionFitter {
     // Any predictors explain this much of these very rows by chance.
     const double byChance = missed * kPredictors / freeRows;
     const double trust = explained > byChance ? 1 - byChance / explained : 0;
+    const double step = stepFor((missed - explained) / rows_);
     const double prior = kPriorRows * predicted / rows_ + 1e-12;
     for (size_t leaf = 0; leaf < kLeaves; leaf++) {
+      const double best = (fits[leaf].both[i] + prior) / (fits[leaf].predicted[i] + prior);
       const double slope =
-          trust * std::max(0.0, (fits[leaf].both[i] + prior) / (fits[leaf].predicted[i] + prior));
+          rowsOfLeaf_[leaf] > 0 ? roundTo(trust * std::max(0.0, best), kSlopeStep) : 0;
       double usual = 0;
       for (size_t k = 0; k < kPredictors; k++)
         usual += codebook_.predictorWeight[f * kPredictors + k] *
                  predictorMeans_[k / kPanelWidth][leaf][k % kPanelWidth];
       codebook_.leafSlope[f * kLeaves + leaf] = slope;
       codebook_.leafOffset[f * kLeaves + leaf] =
-          codebook_.leafMean[f * kLeaves + leaf] - slope * usual;
+          roundTo(codebook_.leafMean[f * kLeaves + leaf] - slope * usual, step);
     }
   }
 

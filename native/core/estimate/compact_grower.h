@@ -22,7 +22,7 @@ class CompactGrower {
     copyTargets();
   }
 
-  // Also writes the leaves' means and each row's leaf.
+  // Also writes each row's leaf, and the leaves' means, which stand until they are corrected.
   std::vector<Node> grow() {
     addBranch({0, rows_.size()}, 0);
     while (branches_.size() < 2 * Codebook::kMaxLeaves - 1) {
@@ -242,25 +242,35 @@ class CompactGrower {
     const uint8_t* leaves = leafOfRow();
     for (size_t first = 0; first < features_.size(); first += kPanelWidth) {
       std::vector<Totals> sums(std::min(kPanelWidth, features_.size() - first));
+      std::array<double, kPanelWidth> squares{};
       for (size_t row = 0; row < rows_.size(); row++) {
-        for (size_t k = 0; k < sums.size(); k++)
-          sums[k][leaves[row] + 1] += growth_.panels.at(row, features_[first + k]);
+        for (size_t k = 0; k < sums.size(); k++) {
+          const double value = growth_.panels.at(row, features_[first + k]);
+          sums[k][leaves[row] + 1] += value;
+          squares[k] += value * value;
+        }
       }
-      for (size_t k = 0; k < sums.size(); k++) writeMeans(features_[first + k], sums[k]);
+      for (size_t k = 0; k < sums.size(); k++)
+        writeMeans(features_[first + k], sums[k], squares[k]);
     }
   }
 
-  void writeMeans(uint32_t f, Totals& sumBefore) {
+  void writeMeans(uint32_t f, Totals& sumBefore, double squares) {
     std::partial_sum(sumBefore.begin(), sumBefore.end(), sumBefore.begin());
     const auto meanOf = [&](const Branch& branch) {
       return (sumBefore[branch.firstLeaf + branch.leaves] - sumBefore[branch.firstLeaf]) /
              branch.rows.size();
     };
+    for (const Branch& branch : branches_) {
+      if (branch.left == 0) squares -= meanOf(branch) * meanOf(branch) * branch.rows.size();
+    }
+    const double step = stepFor(squares / rows_.size());
     std::vector<double> estimates(branches_.size(), meanOf(branches_[0]));
     for (size_t i = 0; i < branches_.size(); i++) {
       const Branch& branch = branches_[i];
       if (branch.left == 0) {
-        codebook_.leafMean[f * Codebook::kLeaves + branch.firstLeaf] = estimates[i];
+        const size_t at = f * Codebook::kLeaves + branch.firstLeaf;
+        codebook_.leafOffset[at] = codebook_.leafMean[at] = roundTo(estimates[i], step);
         continue;
       }
       for (const size_t child : {branch.left, branch.left + 1}) {

@@ -17,7 +17,7 @@ class CompactPicker {
             std::min(boxes.rows, std::clamp<size_t>(kRunCells / (features_.count() + 1), 16, 256))),
         means_(features_.count() * runRows_) {}
 
-  // Changes the values that `mean` picked, but for those of lost trees.
+  // Changes the values that `mean` picked, but for those of lost trees that it cannot infer.
   void pick(std::span<const uint32_t> leafCounts, const Matrix& codes, const Matrix& values) {
     std::vector<double> cells(runRows_);
     leaves_.resize(leafCounts.size() * runRows_);
@@ -32,6 +32,7 @@ class CompactPicker {
         }
       }
       for (size_t f = 0; f < features_.count(); f++) readMeans(f, rows.size());
+      if (codebook_.lostWeight != nullptr) inferLost(rows.size());
       for (size_t c = 0; c < features_.columns(); c++) {
         if (features_.of(c).size() == 0) continue;
         readColumn(values, c, rows, cells.data());
@@ -43,6 +44,7 @@ class CompactPicker {
 
  private:
   static constexpr size_t kRunCells = size_t{1} << 17;
+  static constexpr size_t kSweeps = 6;
   static constexpr size_t kLeaves = Codebook::kLeaves;
   static constexpr uint8_t kLostLeaf = Codebook::kMaxLeaves;
 
@@ -58,16 +60,48 @@ class CompactPicker {
     }
   }
 
-  void estimate(size_t f, size_t count, float* __restrict estimates) const {
-    std::fill_n(estimates, count, 0.0F);
+  void sumPredictors(size_t f, const float* weights, size_t count, float* __restrict sums) const {
+    std::fill_n(sums, count, 0.0F);
     const uint32_t* predictors =
         codebook_.predictors + codebook_.treeOfFeature[f] * Codebook::kPredictors;
     for (size_t k = 0; k < Codebook::kPredictors && predictors[k] != Codebook::kNoPredictor; k++) {
-      const float weight = codebook_.predictorWeight[f * Codebook::kPredictors + k];
+      const float weight = weights[f * Codebook::kPredictors + k];
       const float* means = &means_[predictors[k] * runRows_];
-      for (size_t i = 0; i < count; i++) estimates[i] += weight * means[i];
+      for (size_t i = 0; i < count; i++) sums[i] += weight * means[i];
     }
-    // Where a predictor's tree is lost, the leaf's own mean stands.
+  }
+
+  // Predictors may be lost too. So all that is lost starts at its mean, and is estimated in turn a
+  // few times.
+  void inferLost(size_t count) {
+    std::vector<std::pair<uint32_t, uint32_t>> lost;
+    for (uint32_t c = 0; c < features_.columns(); c++) {
+      for (uint32_t f = features_.start[c]; f < features_.start[c + 1]; f++) {
+        if (std::memchr(leavesFor(f), kLostLeaf, count) == nullptr) continue;
+        lost.emplace_back(c, f);
+        float* means = &means_[f * runRows_];
+        for (size_t i = 0; i < count; i++) means[i] = std::isnan(means[i]) ? 0 : means[i];
+      }
+    }
+    estimates_.resize(count);
+    for (size_t sweep = 0; sweep < kSweeps; sweep++) {
+      for (const auto [c, f] : lost) {
+        const bool isValue = features_.label[f] == Features::kTheValue;
+        const float least = features_.standard(f, isValue ? picking_.binning.lowest[c] : 0);
+        const float most = features_.standard(f, isValue ? picking_.binning.highest[c] : 1);
+        sumPredictors(f, codebook_.lostWeight, count, estimates_.data());
+        const uint8_t* leaves = leavesFor(f);
+        float* means = &means_[f * runRows_];
+        for (size_t i = 0; i < count; i++)
+          means[i] =
+              leaves[i] == kLostLeaf ? smaller(larger(estimates_[i], least), most) : means[i];
+      }
+    }
+  }
+
+  void estimate(size_t f, size_t count, float* __restrict estimates) const {
+    sumPredictors(f, codebook_.predictorWeight, count, estimates);
+    // Where a predictor is lost and not inferred, the leaf's own mean stands.
     const uint8_t* leaves = leavesFor(f);
     for (size_t i = 0; i < count; i++) {
       const size_t at = f * kLeaves + leaves[i];
@@ -82,10 +116,11 @@ class CompactPicker {
     estimates_.resize(own.size() * runRows_);
     for (size_t f = own.begin; f < own.end; f++)
       estimate(f, rows.size(), &estimates_[(f - own.begin) * runRows_]);
+    const bool isMerged = codebook_.isMerged != nullptr && codebook_.isMerged[c] != 0;
     const ColumnPicker picker(picking_, c, rows.size(), scratch_);
     for (size_t i = 0; i < rows.size(); i++) {
       if (std::isnan(estimates_[i])) continue;
-      const SeenValues seen = picker.seen<Bin>(boxes_, c, rows.begin + i);
+      const SeenValues seen = picker.seen<Bin>(boxes_, c, rows.begin + i, isMerged);
       if (seen.presentRows > 0) cells[i] = pickCell(c, i, seen);
     }
   }

@@ -12,6 +12,7 @@
 #include "core/estimate/correction_network.h"
 #include "core/estimate/features.h"
 #include "core/estimate/regression.h"
+#include "core/estimate/rounding.h"
 
 namespace eforest {
 
@@ -54,6 +55,11 @@ struct Codebook {
   float* leafMean = nullptr;
   float* leafOffset = nullptr;
   float* leafSlope = nullptr;
+  // For each feature and predictor: its estimate where its own tree is lost. Null in a model of
+  // release 0.1, as is the next.
+  float* lostWeight = nullptr;
+  // For each column, whether its tallies are merged, so that values lie beyond the outer ones.
+  const uint8_t* isMerged = nullptr;
 };
 
 using Estimator = std::variant<NoEstimator, Refinement, Codebook>;

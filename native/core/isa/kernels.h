@@ -10,6 +10,7 @@
 #include "core/codec/picking.h"
 #include "core/estimate/estimators.h"
 #include "core/grow/growth.h"
+#include "core/rotate/rotation.h"
 #include "core/sample/points.h"
 #include "core/tree/trees.h"
 
@@ -41,6 +42,7 @@ struct Kernels {
   void (*growCompact)(const CompactGrowth&, const Codebook&, const TreeWriter&);
   void (*fitCorrection)(const CompactGrowth&, const Codebook&);
   void (*search)(const Points&, const Search&);
+  void (*rotate)(const Rotation&, const Turning&);
 };
 
 struct InstructionSet {

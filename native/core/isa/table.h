@@ -12,6 +12,7 @@
 #include "core/estimate/refiner.h"
 #include "core/grow/random_grower.h"
 #include "core/grow/supervised_grower.h"
+#include "core/rotate/rotator.h"
 #include "core/sample/search.h"
 
 namespace eforest::EFOREST_ISA {
@@ -43,8 +44,9 @@ inline void estimateAny(const Estimator& estimator, const Estimation& estimation
 }
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): each file that includes this has its own namespace
-const Kernels kKernels{bin,       hashRows,     reorderRows, copyByRow,     grow,
-                       walkAny,   intersectAny, mergeBoxes,  pickAny,       estimateAny,
-                       correlate, drawSamples,  growCompact, fitCorrection, search};
+const Kernels kKernels{bin,         hashRows,      reorderRows,  copyByRow,
+                       grow,        walkAny,       intersectAny, mergeBoxes,
+                       pickAny,     estimateAny,   correlate,    drawSamples,
+                       growCompact, fitCorrection, search,       rotate};
 
 }  // namespace eforest::EFOREST_ISA

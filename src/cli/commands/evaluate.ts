@@ -42,17 +42,19 @@ function inWords(result: Evaluation, schema: Schema): string {
     ['code', `${counted(result.codeBytes, 'byte')}, for a row of ${grouped(result.rowBytes)}`],
     ['value', result.value],
     ['mean squared error', figure(result.mse)],
+    ['worst error', figure(result.worstError)],
     ['distortion', figure(result.distortion)],
   ]);
   if (result.columns === undefined) return summary;
-  const columns = result.columns.map(({ name, kind, fit, rmse, exact }, c) => [
+  const columns = result.columns.map(({ name, kind, fit, rmse, worstError, exact }, c) => [
     name,
     kind,
     figure(fit),
     figure(rmse, 1, unitOf(schema, c)),
     figure(exact, 100, '%'),
+    figure(worstError, 1, unitOf(schema, c)),
   ]);
-  return `${summary}\n\n${tabulate([['column', 'kind', 'R² or accuracy', 'RMS error', 'exact'], ...columns])}`;
+  return `${summary}\n\n${tabulate([['column', 'kind', 'R² or accuracy', 'RMS error', 'exact', 'worst error'], ...columns])}`;
 }
 
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {

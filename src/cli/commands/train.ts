@@ -14,6 +14,7 @@ import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
 import type { CommonFlags } from '../options.js';
 import { checkModelPath } from '../outputs.js';
+import { gainOfRotating } from '../rotation-trial.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 
 type Flags = CommonFlags &
@@ -21,13 +22,24 @@ type Flags = CommonFlags &
   RowsFlags &
   Pick<
     TrainOptions,
-    'trees' | 'bytes' | 'refine' | 'sample' | 'seed' | 'maxDepth' | 'minLeaf' | 'rowsPerTree' | 'task'
+    | 'trees'
+    | 'bytes'
+    | 'rotate'
+    | 'refine'
+    | 'sample'
+    | 'seed'
+    | 'maxDepth'
+    | 'minLeaf'
+    | 'rowsPerTree'
+    | 'task'
   > & {
     output: string;
     labels?: string;
     target?: string;
     type?: Record<string, ColumnKind>;
   };
+
+const NOTABLE_GAIN = 0.2;
 
 async function run(paths: string[], flags: Flags, work: Context): Promise<void> {
   await checkModelPath(flags.output, [...paths, flags.labels ?? []].flat());
@@ -43,9 +55,9 @@ async function run(paths: string[], flags: Flags, work: Context): Promise<void> 
       ? undefined
       : await readLabelsFile(flags.labels, { encoding: flags.encoding, pool: work.pool });
   const meter = new Meter('tree');
-  const { trees, bytes, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task } = flags;
+  const { trees, bytes, rotate, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task } = flags;
   const forest = await train(rows, {
-    ...{ trees, bytes, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task },
+    ...{ trees, bytes, rotate, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task },
     ...columns,
     labels,
     onProgress: ({ done, total }) => meter.show(done, done / total),
@@ -54,6 +66,9 @@ async function run(paths: string[], flags: Flags, work: Context): Promise<void> 
   await forest.save(flags.output);
   say(`${describeModel(forest.info)}\nTrained in ${duration(seconds)}, and saved as ${flags.output}.`);
   for (const advice of adviceOn(forest.info)) say(advice);
+  const gain = await gainOfRotating(forest, rows, columns);
+  if (gain >= NOTABLE_GAIN)
+    say(`In a quick trial on held-out rows, --rotate lowered the error by ${Math.round(100 * gain)}%.`);
 }
 
 export function addTrain(program: Command): void {
@@ -73,6 +88,7 @@ export function addTrain(program: Command): void {
         .argParser(wholeNumber(1, MAX_TREES))
         .conflicts(['trees', 'labels', 'target', 'task', 'rowsPerTree']),
     )
+    .option('--rotate', 'with --bytes: cut principal components, which suits photographs and embeddings')
     .option('--refine', 'also learn how the columns relate, to decode more sharply')
     .option(
       '--sample <n>',

@@ -5,7 +5,7 @@ import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
 import { sliceBytes } from '../../runtime/memory.js';
 import { binsOfRows } from '../bins.js';
-import { type Bins, native } from '../native.js';
+import { type Bins, native, type Picking } from '../native.js';
 import { binValues, rowsOf } from './codec.js';
 
 export const fitColumns = defineTask(
@@ -13,6 +13,15 @@ export const fitColumns = defineTask(
   'fitColumns',
   (job: { values: TypedArray; domain: Uint8Array; quantised: boolean }, columns) =>
     native().fitColumns({ ...job, columns }),
+);
+
+export const coarsenColumns = defineTask(
+  import.meta.url,
+  'coarsenColumns',
+  (
+    { picking, ...job }: { picking: Picking; merges: Uint8Array; treeOfColumn: Uint32Array; nodes: DataView },
+    columns,
+  ) => native().coarsenColumns({ ...picking, ...job, columns }),
 );
 
 export interface RowBinning {

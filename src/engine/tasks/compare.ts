@@ -4,7 +4,16 @@ import { type Comparison, native } from '../native.js';
 import { rowsOf } from './codec.js';
 
 /** In the order of `ErrorSums` in native/core/analyse/compare.h, which describes them. */
-const SUMS = ['present', 'sum', 'squares', 'squaredError', 'exact', 'least', 'greatest'] as const;
+const SUMS = [
+  'present',
+  'sum',
+  'squares',
+  'squaredError',
+  'exact',
+  'least',
+  'greatest',
+  'worstError',
+] as const;
 const [LEAST, GREATEST] = [SUMS.indexOf('least'), SUMS.indexOf('greatest')];
 
 export class ErrorSums {
@@ -22,7 +31,8 @@ export class ErrorSums {
     for (let at = 0; at < all.length; at += SUMS.length) {
       for (let sum = at; sum < at + LEAST; sum++) all[sum]! += part[sum]!;
       all[at + LEAST] = Math.min(all[at + LEAST]!, part[at + LEAST]!);
-      all[at + GREATEST] = Math.max(all[at + GREATEST]!, part[at + GREATEST]!);
+      for (let most = at + GREATEST; most < at + SUMS.length; most++)
+        all[most] = Math.max(all[most]!, part[most]!);
     }
   }
 

@@ -1,7 +1,11 @@
 /** Learning how columns relate, for refined values and for compact forests. */
+
+import type { Binning } from '../../model/parts/binning.js';
 import type { Codebook, Features, Refinement } from '../../model/parts/estimators.js';
+import { wideBytes } from '../../model/trees/grown.js';
 import { defineTask } from '../../pool/task.js';
 import type { TypedArray } from '../../runtime/dtype.js';
+import { sliceBytes } from '../../runtime/memory.js';
 import { openBoxes } from '../bins.js';
 import {
   type CellSamples,
@@ -14,7 +18,7 @@ import {
   type Panels,
 } from '../native.js';
 import { type BatchArrays, intersectRows, layoutFor, rowsOf } from './codec.js';
-import { type TreeSlots, writerTo } from './trees.js';
+import { type TreeSlots, treeIn, writerTo } from './trees.js';
 
 export const standardise = defineTask(
   import.meta.url,
@@ -71,11 +75,12 @@ export const groupColumns = defineTask(import.meta.url, 'groupColumns', (job: Gr
   native().groupColumns(job),
 );
 
-export interface CompactForest {
+interface CompactForest {
   growth: CompactGrowth;
   codebook: Codebook;
   groups: Groups;
-  slots: TreeSlots;
+  /** For the trees in the wide layout, with the cuts of the binning that they are grown on. */
+  drafts: TreeSlots;
 }
 
 const treeOf = ({ growth, codebook, groups: { starts, members } }: CompactForest, tree: number) => ({
@@ -86,10 +91,41 @@ const treeOf = ({ growth, codebook, groups: { starts, members } }: CompactForest
 });
 
 export const growCompact = defineTask(import.meta.url, 'growCompact', (job: CompactForest, tile) => {
-  const writer = writerTo(job.slots, job.growth.binCount);
-  for (let tree = tile.begin; tree < tile.end; tree++)
-    native().growCompact({ ...treeOf(job, tree), ...writer });
+  const { nodes, slotBytes, leaves, sizes } = job.drafts;
+  function onTree(tree: number, count: number): void {
+    leaves[tree] = count;
+    sizes[tree] = wideBytes(count);
+  }
+  for (let tree = tile.begin; tree < tile.end; tree++) {
+    const room = sliceBytes(nodes, tree * slotBytes, (tree + 1) * slotBytes);
+    native().growCompact({ ...treeOf(job, tree), room, onTree });
+  }
 });
+
+export const storeCompact = defineTask(
+  import.meta.url,
+  'storeCompact',
+  (
+    {
+      drafts,
+      slots,
+      before,
+      after,
+    }: Record<'drafts' | 'slots', TreeSlots> & Record<'before' | 'after', Binning>,
+    tile,
+  ) => {
+    const { room, onTree } = writerTo(slots, after.binCount);
+    for (let tree = tile.begin; tree < tile.end; tree++) {
+      native().coarsenTree({
+        before: { binning: before },
+        after: { binning: after },
+        nodes: treeIn(drafts, tree),
+        room,
+      });
+      onTree(tree, drafts.leaves[tree]!);
+    }
+  },
+);
 
 export const fitCorrections = defineTask(import.meta.url, 'fitCorrections', (job: CompactForest, tile) => {
   for (let tree = tile.begin; tree < tile.end; tree++) native().fitCorrection(treeOf(job, tree));

@@ -16,10 +16,11 @@ import { type Model, storageOf } from '../../model/model.js';
 import { estimatorKindOf } from '../../model/parts/estimators.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { singly } from '../../pool/ranges.js';
-
+import type { TypedArray } from '../../runtime/dtype.js';
 import { allocateResult, type BatchContext, listed, run, tracking } from '../context.js';
 import { refusedCode } from '../faults.js';
 import { type KernelValue, PLAIN_VALUES, type PreparedModel } from '../prepared-model.js';
+import { leaseComponents, turnRows } from './rotate.js';
 
 export const VALUES = ['auto', ...PLAIN_VALUES, 'refined'] as const;
 
@@ -72,18 +73,28 @@ async function decodeOnGrid(
   );
 }
 
-/** `firstRow` counts the rows of the stream that came before this batch. */
-export async function decodeBatch(
+interface Reading {
+  value: KernelValue;
+  /** How many rows of the stream came before this batch. */
+  firstRow: number;
+}
+
+async function pickInto(
+  values: TypedArray,
   prepared: PreparedModel,
   batch: Matrix,
-  { value, firstRow }: { value: KernelValue; firstRow: number },
+  { value, firstRow }: Reading,
   context: BatchContext,
-): Promise<Matrix> {
+): Promise<void> {
   const { model, sizes } = prepared;
-  checkRowShape(batch, [sizes.trees], 'code');
   const rows = rowCount(batch);
-  const { dtype, shape } = storageOf(model.schema);
-  const values = allocateResult(context, dtype, rows * sizes.columns);
+  if (model.rotation && prepared.components) {
+    const { rotation, binning } = model;
+    const components = leaseComponents(rotation, rows, context).data;
+    await pickInto(components, prepared.components, batch, { value, firstRow }, context);
+    await turnRows({ rotation, binning, values, components, isBack: true }, context);
+    return;
+  }
   const plan = planBatch(prepared.batchOf(rows, BOX_PASSES * sizes.boxBytes * COST.byte), context.pool);
   const codes = plan.inline ? batch.data : context.leases.share(batch.data);
   const job = { decoder: prepared.decoder(value), sizes, values, codes, passRows: plan.passRows };
@@ -92,6 +103,20 @@ export async function decodeBatch(
       ? await decodeOnGrid(job, rows, plan, context)
       : listed(await run(decode, job, plan, context, tracking(context, rows)));
   if (fault) throw refusedCode(model, batch, fault, firstRow);
+}
+
+export async function decodeBatch(
+  prepared: PreparedModel,
+  batch: Matrix,
+  reading: Reading,
+  context: BatchContext,
+): Promise<Matrix> {
+  const { model, sizes } = prepared;
+  checkRowShape(batch, [sizes.trees], 'code');
+  const rows = rowCount(batch);
+  const { dtype, shape } = storageOf(model.schema);
+  const values = allocateResult(context, dtype, rows * sizes.columns);
+  await pickInto(values, prepared, batch, reading, context);
   if (model.schema.kind === 'matrix')
     return { data: values, shape: [rows, ...shape], ...(batch.ids && { ids: batch.ids }) };
   const cells = values as Float64Array;

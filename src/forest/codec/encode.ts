@@ -16,7 +16,8 @@ import { singly } from '../../pool/ranges.js';
 
 import { allocateResult, type BatchContext, listed, run, tracking } from '../context.js';
 import type { PreparedModel } from '../prepared-model.js';
-import type { InputWarnings } from './input-warnings.js';
+import { InputWarnings } from './input-warnings.js';
+import { leaseComponents, turnRows } from './rotate.js';
 
 /** Rows × trees. */
 export type Codes = Matrix<Uint8Array | Uint16Array | Uint32Array>;
@@ -53,6 +54,24 @@ export async function encodeBatch(
 ): Promise<Codes> {
   const { model, sizes, encoder } = prepared;
   const rows = rowCount(batch);
+  if (model.rotation && prepared.components) {
+    const { data, shape } = leaseComponents(model.rotation, rows, context);
+    const values = context.leases.share(batch.data);
+    const { rotation, binning } = model;
+    warnings.add(
+      batch,
+      await turnRows(
+        { rotation, binning, values, components: data, isBack: false, inspector: prepared.inspector },
+        context,
+      ),
+    );
+    return encodeBatch(
+      prepared.components,
+      { data, shape, ids: batch.ids },
+      new InputWarnings(prepared.components.model),
+      context,
+    );
+  }
   const codes: Codes = {
     data: allocateResult(context, model.codeType, rows * sizes.trees),
     shape: [rows, sizes.trees],

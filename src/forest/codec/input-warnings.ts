@@ -9,7 +9,7 @@ import { Role } from '../../model/parts/sample.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { counted, grouped, shown } from '../../wording.js';
 import { cellAt } from '../columns.js';
-import { refusedValue } from '../faults.js';
+import { missingInRotated, refusedValue } from '../faults.js';
 import { roundedInteger } from './rounded-integers.js';
 
 interface Sighting {
@@ -56,6 +56,8 @@ export class InputWarnings {
     for (let at = 0; at < found.length; at += 4) {
       const sightings = found[at] === 0 ? this.#missing : this.#outside;
       const [column, row] = [found[at + 1]!, firstRow + found[at + 2]!];
+      if (sightings === this.#missing && this.#purpose === 'encode' && this.#model.rotation)
+        throw missingInRotated(batch, { row: this.rows + row, column });
       if (this.#isExpected(sightings === this.#missing, column)) continue;
       if (!sightings.has(column)) {
         sightings.set(column, {

@@ -13,6 +13,8 @@ export interface ColumnEvaluation {
   fit: number | null;
   /** The root mean squared error, in the column's own unit. Not for categories and booleans. */
   rmse: number | null;
+  /** The greatest error of any cell, in that unit. */
+  worstError: number | null;
   /** The share of the cells that came back exactly, missing ones included. */
   exact: number | null;
 }
@@ -20,10 +22,14 @@ export interface ColumnEvaluation {
 export interface Metrics {
   /** The mean squared error over the numbers and integers that are present. */
   mse: number | null;
+  /** The greatest error of any of those. */
+  worstError: number | null;
   /** 1 minus the mean fit of the columns that vary in these rows. */
   distortion: number | null;
   /** For a table. */
   columns?: ColumnEvaluation[];
+  /** For a matrix: the greatest error in each column. */
+  worstErrors?: (number | null)[];
 }
 
 export type Frame = { origin: Float64Array; unit: Float64Array };
@@ -59,7 +65,14 @@ export function metricsOf(
     const varies = sums.get('least', c) < sums.get('greatest', c);
     const exact = rows > 0 ? sums.get('exact', c) / rows : null;
     if (kind === 'category' || kind === 'boolean') {
-      return { name, kind, fit: varies || (present > 0 && present < rows) ? exact : null, rmse: null, exact };
+      return {
+        name,
+        kind,
+        fit: varies || (present > 0 && present < rows) ? exact : null,
+        rmse: null,
+        worstError: null,
+        exact,
+      };
     }
     const spread = sums.get('squares', c) - sums.get('sum', c) ** 2 / present;
     const fit = error < spread ? 1 - error / spread : Number(error === 0);
@@ -68,6 +81,7 @@ export function metricsOf(
       kind,
       fit: varies ? fit : null,
       rmse: present > 0 ? Math.sqrt(error / present) / unit[c]! : null,
+      worstError: present > 0 ? sums.get('worstError', c) / unit[c]! : null,
       exact,
     };
   });
@@ -79,7 +93,11 @@ export function metricsOf(
   return {
     mse:
       cells > 0 ? total(numbers.map((c) => sums.get('squaredError', c) / cells / unit[c]! / unit[c]!)) : null,
+    worstError:
+      cells > 0 ? numbers.reduce((worst, c) => Math.max(worst, columns[c]!.worstError ?? 0), 0) : null,
     distortion: fits.length > 0 ? 1 - total(fits) / fits.length : null,
-    ...(model.schema.kind === 'table' && { columns }),
+    ...(model.schema.kind === 'table'
+      ? { columns }
+      : { worstErrors: columns.map(({ worstError }) => worstError) }),
   };
 }

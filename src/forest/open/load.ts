@@ -6,6 +6,7 @@ import { check, type TreeFault } from '../../engine/tasks/trees.js';
 import { EforestError, type Warning } from '../../errors.js';
 import { readModelFile, type StoredModel } from '../../model/file/file.js';
 import { type Model, nodesOf, offsetsOf } from '../../model/model.js';
+import { unrotated } from '../../model/parts/rotation.js';
 import { treeKindOf } from '../../model/trees/kinds.js';
 import { invalid } from '../../model/validity.js';
 import { naming } from '../../runtime/files.js';
@@ -26,7 +27,7 @@ async function checkTrees(
   { model, checksums, isLaidOut }: StoredModel,
   context: Context,
 ): Promise<{ faults: TreeFault[]; sizes: Float64Array }> {
-  const { binning, trees } = model;
+  const { binning, trees } = unrotated(model);
   const { leaves, nodes } = trees;
   const repacks = treeKindOf(model).mayBeNarrow && !isLaidOut;
   const sizes = allocate('float64', leaves.length);

@@ -61,6 +61,12 @@ export function ruleBatchOf(
   { paths, mostBytes }: { paths?: boolean | undefined; mostBytes?: number | undefined },
   firstRow: number,
 ): RuleBatch {
+  if (model.rotation) {
+    throw new EforestError(
+      'NO_FEATURE',
+      "A rotated model has no rules: its box is in principal components, and not in the rows' own columns. Train without --rotate for rules.",
+    );
+  }
   checkRowShape(batch, [sizes.trees], 'code');
   const conditions = sizes.columns + (paths ? sizes.trees * PATH_CONDITIONS : 0);
   return {

@@ -64,7 +64,13 @@ export async function fitBinning(
   const parts = await run(fitColumns, { values: matrix.data, domain, quantised }, plan, context);
   const refused = parts.find((part) => part.refused)?.refused;
   if (refused) throw refusedValue(matrix, refused, 0);
+  return joinColumns(domain, parts);
+}
 
+export function joinColumns(
+  domain: Uint8Array,
+  parts: FittedColumns[],
+): { binning: Binning; tallies: Tallies } {
   const each = <Name extends keyof FittedColumns>(name: Name) => parts.map((part) => part[name]);
   return {
     binning: {

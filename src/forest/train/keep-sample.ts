@@ -49,8 +49,7 @@ function forestFor(columns: Uint32Array, points: number): SmallForest {
 /** `mostRows` is the user's, or else it follows from the size of a row. */
 export async function keepSample(
   matrix: Matrix,
-  { schema, training }: Pick<Model, 'schema' | 'training'>,
-  picking: Picking,
+  { schema, training, picking }: Pick<Model, 'schema' | 'training'> & { picking: Picking },
   mostRows: number | undefined,
   context: Context,
 ): Promise<Sample | undefined> {

@@ -1,6 +1,6 @@
 import { type ColumnOptions, toTrainingRows } from '../../data/infer/conform.js';
 import { type Matrix, rowCount, widthOf } from '../../data/rows/matrix.js';
-import { native } from '../../engine/native.js';
+import { native, type Picking } from '../../engine/native.js';
 import { COST } from '../../engine/plan.js';
 import { checkWhole, EforestError } from '../../errors.js';
 import { fingerprintOf } from '../../model/fingerprint.js';
@@ -14,7 +14,8 @@ import { allSettled } from '../../runtime/signals.js';
 import { counted, grouped } from '../../wording.js';
 import type { BatchContext, WorkOptions } from '../context.js';
 import { PreparedModel, pickingOf } from '../prepared-model.js';
-import { growCompact } from './compact.js';
+import { growCompact } from './compact/grow.js';
+import { checkRotatable, growRotated } from './compact/rotated.js';
 import { domainsOf, fitBinning, fittingBytes } from './fit-binning.js';
 import { type Grown, growTrees, SHRINK_ADVICE } from './grow.js';
 import { keepSample } from './keep-sample.js';
@@ -27,6 +28,8 @@ export interface TrainOptions extends WorkOptions, ColumnOptions {
   trees?: number | undefined;
   /** In place of `trees`: a compact forest, whose code takes exactly so many bytes. */
   bytes?: number | undefined;
+  /** With `bytes`: the trees cut the rows' principal components. It suits many related numbers, as in photographs. */
+  rotate?: boolean | undefined;
   /** Also learns how the columns relate, for `refined` values. */
   refine?: boolean | undefined;
   /** The most training rows that the model keeps, for `score` and `fill`. By default as many as fit about 2 MB. */
@@ -54,6 +57,11 @@ type Limits = Omit<Training, 'method' | 'rows'>;
 function checkTrainOptions(options: TrainOptions): Limits & { trees: number } {
   const { trees = DEFAULT_TREES, bytes, seed = 0, minLeaf = 1, maxDepth, rowsPerTree } = options;
   if (options.sample !== undefined) checkWhole('sample', options.sample, 0, MAX_LEAVES);
+  if (options.rotate && bytes === undefined)
+    throw new EforestError(
+      'BAD_OPTION',
+      'Only a compact forest can be rotated. Give --bytes N too (in the library, { bytes }).',
+    );
   const clash = NOT_FOR_COMPACT.find((name) => bytes !== undefined && options[name] !== undefined);
   if (clash)
     throw new EforestError('BAD_OPTION', `A compact forest, which bytes asks for, takes no ${clash}.`);
@@ -71,7 +79,7 @@ function mostLeaves({ maxDepth, minLeaf, rowsPerTree }: Training, distinctRows: 
   return Math.max(1, Math.min(Math.floor(rows / minLeaf), 2 ** (maxDepth ?? 30)));
 }
 
-type Columns = Pick<Model, 'schema' | 'training' | 'binning' | 'tallies'>;
+type Columns = Pick<Model, 'schema' | 'training'> & { picking: Picking };
 
 interface Method {
   /** The share of the rows that get a leaf of their own. That for classes is a guess. */
@@ -84,7 +92,7 @@ interface Method {
     trees: number,
     context: BatchContext,
     targets?: Targets,
-  ): Promise<Grown & Pick<Model, 'estimator'>>;
+  ): Promise<Grown & Pick<Model, 'estimator' | 'binning' | 'tallies' | 'rotation'>>;
 }
 
 const METHODS = {
@@ -92,6 +100,7 @@ const METHODS = {
   regress: { leavesPerRow: 0.64, copiesBins: true, grow: growOnAllColumns },
   classify: { leavesPerRow: 0.15, copiesBins: true, grow: growOnAllColumns },
   compact: { leavesPerRow: 0, copiesBins: true, grow: growCompact },
+  rotated: { leavesPerRow: 0, copiesBins: true, grow: growRotated },
 } satisfies Record<string, Method>;
 
 function estimateBytes(
@@ -140,10 +149,10 @@ async function growOnAllColumns(
   context: BatchContext,
   targets?: Targets,
 ): ReturnType<Method['grow']> {
-  const { training } = columns;
+  const { training, picking } = columns;
   const binned = await (targets
-    ? binSupervised(matrix, columns, targets, context)
-    : binUnsupervised(matrix, columns, context));
+    ? binSupervised(matrix, picking, targets, context)
+    : binUnsupervised(matrix, picking, context));
   const growth = {
     ...binned.rows,
     seed: training.seed,
@@ -155,7 +164,8 @@ async function growOnAllColumns(
     mostLeaves: mostLeaves(training, binned.distinct),
     rowCost: targets ? COST.supervisedRow : COST.randomRow,
   };
-  return { ...(await growTrees(growth, trees, size, context)), estimator: NO_ESTIMATOR };
+  const { binning, tallies } = picking;
+  return { ...(await growTrees(growth, trees, size, context)), binning, tallies, estimator: NO_ESTIMATOR };
 }
 
 export async function trainModel(
@@ -182,29 +192,24 @@ export async function trainModel(
   if (options.bytes !== undefined) checkBytes(trees, widthOf(given));
   const method = options.bytes === undefined ? (targets?.task ?? 'random') : 'compact';
   const training: Training = { method, rows, ...limits };
-  checkMemory(
-    estimateBytes(training, METHODS[method], trees, given, context.pool),
-    'Training',
-    SHRINK_ADVICE,
-  );
+  const way: Method = METHODS[options.rotate ? 'rotated' : method];
+  checkMemory(estimateBytes(training, way, trees, given, context.pool), 'Training', SHRINK_ADVICE);
 
   const matrix = { data: context.leases.share(given.data), shape: given.shape };
-  const { binning, tallies } = await fitBinning(
-    matrix,
-    domainsOf(matrix, schema, Array.isArray(input)),
-    context,
-  );
-  const columns = { schema, training, binning, tallies };
-  const picking = pickingOf(columns);
+  const fitted = await fitBinning(matrix, domainsOf(matrix, schema, Array.isArray(input)), context);
+  if (options.rotate) checkRotatable(schema, fitted.binning);
+  const picking = pickingOf(fitted);
+  const columns = { schema, training, picking };
   const [sample, { checksums, ...grown }] = await allSettled([
-    keepSample(matrix, columns, picking, options.sample, context),
-    METHODS[method].grow(matrix, columns, trees, context, targets),
+    keepSample(matrix, columns, options.sample, context),
+    way.grow(matrix, columns, trees, context, targets),
   ]);
   const model: Model = {
-    ...columns,
+    schema,
+    training,
     ...grown,
     codeType: codeTypeOf(grown.trees.leaves),
-    fingerprint: fingerprintOf({ binning, trees: grown.trees, checksums }),
+    fingerprint: fingerprintOf({ ...grown, checksums }),
     sample,
   };
   if (!options.refine || estimatorKindOf(model).refines) return model;

@@ -1,16 +1,18 @@
 /** All of a model but its nodes as sections, and back, as every version has them. */
-import { sliceBytes } from '../../runtime/memory.js';
+import { allocateBytes, sliceBytes } from '../../runtime/memory.js';
 import { checkJson } from '../../runtime/parse-limits.js';
 import { type Model, offsetsOf, type Trees } from '../model.js';
-import { CUT_ARRAYS, TALLY_ARRAYS } from '../parts/binning.js';
-import { ESTIMATOR_KINDS, type Estimator, estimatorKindOf } from '../parts/estimators.js';
+import { ESTIMATOR_KINDS, type Estimator, estimatorKindOf, LATER_LEAF_ARRAYS } from '../parts/estimators.js';
+import { ROTATION_ARRAYS, type Rotation } from '../parts/rotation.js';
 import { grownTrees } from '../trees/grown.js';
 import { importedTreeBytes } from '../trees/imported.js';
 import { treeKindOf } from '../trees/kinds.js';
 import { invalid } from '../validity.js';
 import { type NamedArrays, pickArrays, readArrays, sectionNameOf, sectionOf } from './arrays.js';
 import { checkSchema } from './check.js';
-import { narrowed, widened } from './narrow.js';
+import { columnArrays, narrowColumns, ROTATED, readColumns } from './column-sections.js';
+import { narrowed } from './narrow.js';
+import { packed, unpacked } from './packed.js';
 import { readIsolationScorer, readSample, scoringArrays } from './scoring-sections.js';
 import { asBuffer, type Sections } from './sections.js';
 
@@ -20,31 +22,34 @@ export const IMPORTED_ARRAYS = {
   sentinel: 'float64',
   sentinelBin: 'uint32',
 } as const;
-const COLUMN_ARRAYS = { ...CUT_ARRAYS, ...TALLY_ARRAYS };
-/** The arrays that may be stored in a narrower type, by what they have an entry for. */
-const NARROWED = {
-  column: ['binCount', 'missingRows', 'lowest', 'highest', 'scale'],
-  cut: ['cuts'],
-  tally: ['tallyStep', 'tallyRows', 'tallyMean'],
-} as const;
+/** The arrays that are stored packed where they can be, and then have this after their section's name. */
+const PACKABLE = ['leafMeans', 'leafOffsets', 'leafSlopes', 'contextWeights', 'lostWeights', 'blockWeights'];
+const PACKED = 'Packed';
 
 /** Every array but the trees' nodes, in the order of the file. */
-export const arraysOf = (model: Model): NamedArrays => [
-  ...pickArrays(CUT_ARRAYS, model.binning),
-  ...pickArrays(TALLY_ARRAYS, model.tallies),
-  ['leaves', model.trees.leaves],
-  ...scoringArrays(model),
-  ...pickArrays(estimatorKindOf(model).arrays, model.estimator),
-  ...Object.entries(treeKindOf(model).arraysOf(model.trees)),
-];
+export function arraysOf(model: Model): NamedArrays {
+  const { rotation } = model;
+  return [
+    ...columnArrays(model),
+    ['leaves', model.trees.leaves],
+    ...scoringArrays(model),
+    ...(rotation ? [...pickArrays(ROTATION_ARRAYS, rotation), ...columnArrays(rotation, ROTATED)] : []),
+    ...pickArrays(estimatorKindOf(model).arrays, model.estimator),
+    ...Object.entries(treeKindOf(model).arraysOf(model.trees)),
+  ];
+}
 
 export function writeCatalogue(model: Model): Sections {
   const { schema, training, codeType, fingerprint } = model;
   const sections: Sections = new Map();
   sections.set('about', Buffer.from(JSON.stringify({ schema, training, codeType, fingerprint })));
-  for (const [name, array] of arraysOf(model)) sections.set(sectionNameOf(name), array);
-  const columns = { ...model.binning, ...model.tallies };
-  for (const name of Object.values(NARROWED).flat()) sections.set(name, narrowed(columns[name]));
+  for (const [array, values] of arraysOf(model)) {
+    const name = sectionNameOf(array);
+    const small = PACKABLE.includes(name) ? packed(values as Float32Array) : undefined;
+    sections.set(small ? name + PACKED : name, small ?? values);
+  }
+  narrowColumns(sections, model);
+  if (model.rotation) narrowColumns(sections, model.rotation, ROTATED);
   if (model.sample) sections.set('keptRows', narrowed(model.sample.rows));
   return sections;
 }
@@ -61,24 +66,23 @@ function readAbout(sections: Sections): Pick<Model, 'schema' | 'training' | 'cod
   }
 }
 
-function widenedSections(stored: Sections): Sections {
-  const sections = new Map(stored);
-  const { domain, cutStart, tallyStart } = readArrays(stored, {
-    domain: 'uint8',
-    cutStart: 'uint32',
-    tallyStart: 'uint32',
-  });
-  const counts = { column: domain.length, cut: cutStart.at(-1) ?? 0, tally: tallyStart.at(-1) ?? 0 };
-  for (const each of ['column', 'cut', 'tally'] as const) {
-    for (const name of NARROWED[each])
-      sections.set(name, widened(sectionOf(stored, name), COLUMN_ARRAYS[name], counts[each]));
+function unpackedSections(stored: Sections): Sections {
+  const absent = Object.keys(LATER_LEAF_ARRAYS).map((name) => [name, allocateBytes(0)] as const);
+  const sections: Sections = new Map([...absent, ...stored]);
+  for (const name of PACKABLE) {
+    if (stored.has(name + PACKED)) sections.set(name, unpacked(stored.get(name + PACKED)!));
   }
   return sections;
 }
 
+const readRotation = (sections: Sections): Rotation | undefined =>
+  sections.has('blockSizes')
+    ? { ...readArrays(sections, ROTATION_ARRAYS), ...readColumns(sections, ROTATED) }
+    : undefined;
+
 /** The trees have no nodes yet, and the offsets that they would have in the wide layout. */
 export function readCatalogue(stored: Sections): Model {
-  const sections = widenedSections(stored);
+  const sections = unpackedSections(stored);
   const about = readAbout(sections);
   checkSchema(about.schema);
   const method = about.training?.method;
@@ -97,8 +101,8 @@ export function readCatalogue(stored: Sections): Model {
   const kind = method === 'compact' ? 'compact' : sections.has('adviser') ? 'refined' : 'none';
   return {
     ...about,
-    binning: readArrays(sections, CUT_ARRAYS),
-    tallies: readArrays(sections, TALLY_ARRAYS),
+    ...readColumns(sections),
+    rotation: readRotation(sections),
     trees,
     estimator: { kind, ...readArrays(sections, ESTIMATOR_KINDS[kind].arrays) } as Estimator,
     sample: readSample(sections, about.schema),

@@ -6,6 +6,7 @@ import { isDtype } from '../../runtime/dtype.js';
 import { LOST, MAX_LEAVES, MAX_TREES, METHODS, type Model, storageOf, type Training } from '../model.js';
 import { estimatorKindOf } from '../parts/estimators.js';
 import { checkIsolationScorer } from '../parts/isolation-scorer.js';
+import { checkRotation, unrotated } from '../parts/rotation.js';
 import { checkSample } from '../parts/sample.js';
 import { treeKindOf } from '../trees/kinds.js';
 import { ensure } from '../validity.js';
@@ -35,9 +36,22 @@ function checkTraining(training: Training): void {
   ensure(Array.isArray(training.unlabelled ?? []), 'its unlabelled columns are no list');
 }
 
+/** Gives their count. */
+function checkColumns(model: Model): number {
+  const columns = product(storageOf(model.schema).shape);
+  const { cuts: _cuts, cutStart, ...perColumn } = model.binning;
+  ensure(
+    Object.values(perColumn).every((array) => array.length === columns) &&
+      [cutStart, model.tallies.tallyStart].every((starts) => starts.length === columns + 1),
+    'it does not describe every column',
+  );
+  treeKindOf(model).check(model);
+  return columns;
+}
+
 /** The schema was checked as it was read. */
 export function checkModel(model: Model): void {
-  const { schema, binning, tallies, codeType } = model;
+  const { schema, codeType } = model;
   const { leaves } = model.trees;
   ensure(isShallow([schema, model.training]), 'its section "about" is nested too deeply');
   checkTraining(model.training);
@@ -53,15 +67,16 @@ export function checkModel(model: Model): void {
     'a tree has too many leaves',
   );
 
-  const columns = product(storageOf(schema).shape);
-  const { cuts: _cuts, cutStart, ...perColumn } = binning;
-  ensure(
-    Object.values(perColumn).every((array) => array.length === columns) &&
-      [cutStart, tallies.tallyStart].every((starts) => starts.length === columns + 1),
-    'it does not describe every column',
-  );
-  treeKindOf(model).check(model);
-  estimatorKindOf(model).check(model.estimator, columns, leaves);
+  const columns = checkColumns(model);
   if (model.sample) checkSample(model.sample, columns);
   if (model.isolationScorer) checkIsolationScorer(model.isolationScorer);
+  if (model.rotation) {
+    ensure(model.training.method === 'compact', 'it is rotated, but not compact');
+    checkRotation(model.rotation, columns);
+  }
+  estimatorKindOf(model).check(
+    model.estimator,
+    model.rotation ? checkColumns(unrotated(model)) : columns,
+    leaves,
+  );
 }

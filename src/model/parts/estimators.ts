@@ -31,13 +31,16 @@ const LEAF_ARRAYS = {
   leafSlopes: 'float32',
 } as const;
 
+/** A compact model of release 0.1 has none of these, and they are then empty. */
+export const LATER_LEAF_ARRAYS = { lostWeights: 'float32', merged: 'uint8' } as const;
+
 export type Features = ArraysOf<typeof FEATURE_ARRAYS>;
 export type Refinement = Features & ArraysOf<typeof RELATION_ARRAYS>;
-export type Codebook = Features & ArraysOf<typeof LEAF_ARRAYS>;
+export type Codebook = Features & ArraysOf<typeof LEAF_ARRAYS & typeof LATER_LEAF_ARRAYS>;
 
 /** The label of a feature that is its column's value. */
 export const THE_VALUE = -1;
-const NO_PREDICTOR = 0xffff_ffff;
+export const NO_PREDICTOR = 0xffff_ffff;
 const PREDICTORS = 32;
 export const MAX_COMPACT_LEAVES = 255;
 export const NETWORK_INPUTS = 8;
@@ -74,8 +77,14 @@ export const blankRefinement = (features: Features): Refinement => ({
   ...allocateAll(RELATION_ARRAYS, relationLengths(features.featureLabel.length)),
 });
 
-export const blankCodebook = (features: Features, trees: number): Codebook => ({
+export const blankCodebook = (
+  features: Features,
+  trees: number,
+  merged = allocate('uint8', 0),
+): Codebook => ({
   ...features,
+  merged,
+  lostWeights: allocate('float32', features.featureLabel.length * PREDICTORS),
   ...allocateAll(LEAF_ARRAYS, leafLengths(features.featureLabel.length, trees)),
 });
 
@@ -114,7 +123,8 @@ function checkRefinement(refinement: Refinement, columns: number): void {
 
 function checkCodebook(codebook: Codebook, columns: number, leaves: Uint32Array): void {
   const features = codebook.featureLabel.length;
-  checkFeatures(codebook, columns, leafLengths(features, leaves.length));
+  const later = codebook.merged.length > 0 && { merged: columns, lostWeights: features * PREDICTORS };
+  checkFeatures(codebook, columns, { ...leafLengths(features, leaves.length), ...later });
   ensure(
     leaves.every((count) => count <= MAX_COMPACT_LEAVES) &&
       codebook.treeOfFeature.every((tree) => tree < leaves.length) &&
@@ -148,7 +158,7 @@ export const ESTIMATOR_KINDS: { [Kind in Estimator['kind']]: EstimatorKind<Estim
   compact: {
     refines: true,
     isRedundant: false,
-    arrays: { ...FEATURE_ARRAYS, ...LEAF_ARRAYS },
+    arrays: { ...FEATURE_ARRAYS, ...LEAF_ARRAYS, ...LATER_LEAF_ARRAYS },
     check: checkCodebook,
   },
 };
