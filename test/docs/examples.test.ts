@@ -1,20 +1,12 @@
-/** Runs the manual's examples as they stand, each page in a folder of its own. */
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { pythonOf } from '#bench/peers/peer.js';
-import { COMMAND, ROOT, run, scratchFolder } from '../support/helpers.js';
-import { NO_PYTHON, skipsPython } from '../support/python.js';
-import { examplesOf, withoutFigures } from './blocks.js';
+/** The manual's examples run, and its links lead somewhere. */
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from '../support/helpers.js';
 import { adult, customers, labelled, mnist, photos } from './files.js';
+import { savedBy, testExamples } from './runner.js';
 
-const root = scratchFolder();
-vi.setConfig({ maxConcurrency: 2 });
-
-/** The README goes on from what the first example of importing saves. */
-async function booster(at) {
-  if (!skipsPython) await runIn(at(), examplesOf('docs/importing.md')[0]);
-}
+const booster = savedBy('docs/importing.md');
 
 const PAGES = {
   'README.md': [mnist, customers, booster],
@@ -27,79 +19,15 @@ const PAGES = {
   'docs/features.md': [labelled],
 };
 
-const PROGRAMS = {
-  sh: (code) => ['bash', ['-eo', 'pipefail', '-c', code.replace(/^npm .*$/gm, '')]],
-  js: (code) => [process.execPath, ['--input-type=module', '-e', code]],
-  python: (code) => [pythonOf('sklearn'), ['-c', code]],
-};
+testExamples(PAGES);
 
-/** A server takes a free port, and is stopped once it says that it is ready. */
-const EFOREST = `#!/bin/sh
-test "$1" = serve || exec "${process.execPath}" "${COMMAND}" "$@"
-mkfifo ready
-PORT=0 "${process.execPath}" "${COMMAND}" "$@" > ready &
-exec < ready
-read -r first rest
-kill $! && wait $! && test "$first" = Serving
-`;
-
-mkdirSync(root('node_modules'));
-symlinkSync(ROOT, root('node_modules/eforest'));
-writeFileSync(root('eforest'), EFOREST, { mode: 0o755 });
-const env = {
-  ...process.env,
-  PATH: `${root()}${delimiter}${process.env.PATH}`,
-  EFOREST_WORKERS: '1',
-  // LightGBM sets its own count of threads, which spin on a busy machine.
-  OMP_THREAD_LIMIT: '1',
-  OPENBLAS_NUM_THREADS: '1',
-  FORCE_COLOR: undefined,
-};
-
-async function runIn(cwd, { language, code }) {
-  const { status, out, err } = await run(...PROGRAMS[language](code), { cwd, env });
-  expect(status, err).toBe(0);
-  return out;
-}
-
-const needsPython = ({ language, code }) => language === 'python' || /booster\.ubj|income\.txt/.test(code);
 const headingOf = (anchor) => new RegExp(`^#+ ${anchor.replaceAll('-', '[ -]')}$`, 'im');
 
-// Pages run side by side, and the examples of each in their order.
-describe.concurrent.each(Object.entries(PAGES))('%s', (page, makers) => {
-  const at = (name = '') => root(join(page, name));
-  const examples = examplesOf(page);
-
-  beforeAll(async () => {
-    mkdirSync(at(), { recursive: true });
-    for (const make of makers) await make(at);
-  });
-
-  test('has no block that is not run', () => {
-    expect(examples.filter(({ language }) => !(language in PROGRAMS))).toEqual([]);
-    expect(examples).not.toEqual([]);
-  });
-
-  test.for(examples)(
-    'the $language example at line $line runs',
-    { concurrent: false },
-    async (example, { skip }) => {
-      skip(skipsPython && needsPython(example), NO_PYTHON);
-      const out = await runIn(at(), example);
-      const compared = example.isMeasured ? withoutFigures : String;
-      if (example.output) expect(compared(out)).toBe(compared(example.output));
-      // Chance, and any linear model of the stand-in's own columns, get about 50%.
-      if (page === 'docs/features.md' && example.output)
-        expect(Number(/[\d.]+/.exec(out))).toBeGreaterThan(85);
-    },
-  );
-
-  test('links to pages and headings that exist', () => {
-    const links = readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g);
-    for (const [link, file, anchor] of links) {
-      const target = file ? join(ROOT, page, '..', file) : join(ROOT, page);
-      expect(existsSync(target), link).toBe(true);
-      if (anchor) expect(readFileSync(target, 'utf8'), link).toMatch(headingOf(anchor));
-    }
-  });
+test.for(Object.keys(PAGES))('%s links to pages and headings that exist', (page) => {
+  const links = readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g);
+  for (const [link, file, anchor] of links) {
+    const target = file ? join(ROOT, page, '..', file) : join(ROOT, page);
+    expect(existsSync(target), link).toBe(true);
+    if (anchor) expect(readFileSync(target, 'utf8'), link).toMatch(headingOf(anchor));
+  }
 });

@@ -1,0 +1,90 @@
+/** Runs a manual's examples as they stand, each page in a folder of its own. */
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { pythonOf } from '#bench/peers/peer.js';
+import { COMMAND, ROOT, run, scratchFolder } from '../support/helpers.js';
+import { NO_PYTHON, skipsPython } from '../support/python.js';
+import { examplesOf, withoutFigures } from './blocks.js';
+
+const root = scratchFolder();
+vi.setConfig({ maxConcurrency: 2 });
+
+const PROGRAMS = {
+  sh: (code) => ['bash', ['-eo', 'pipefail', '-c', code.replace(/^npm .*$/gm, '')]],
+  js: (code) => [process.execPath, ['--input-type=module', '-e', code]],
+  python: (code) => [pythonOf('sklearn'), ['-c', code]],
+};
+
+/** A server takes a free port, and is stopped once it says that it is ready. */
+const EFOREST = `#!/bin/sh
+test "$1" = serve || exec "${process.execPath}" "${COMMAND}" "$@"
+mkfifo ready
+PORT=0 "${process.execPath}" "${COMMAND}" "$@" > ready &
+exec < ready
+read -r first rest
+kill $! && wait $! && test "$first" = Serving
+`;
+
+mkdirSync(root('node_modules'));
+symlinkSync(ROOT, root('node_modules/eforest'));
+writeFileSync(root('eforest'), EFOREST, { mode: 0o755 });
+const env = {
+  ...process.env,
+  PATH: `${root()}${delimiter}${process.env.PATH}`,
+  EFOREST_WORKERS: '1',
+  // LightGBM sets its own count of threads, which spin on a busy machine.
+  OMP_THREAD_LIMIT: '1',
+  OPENBLAS_NUM_THREADS: '1',
+  FORCE_COLOR: undefined,
+};
+
+export async function runIn(cwd, { language, code }, variables = {}) {
+  const { status, out, err } = await run(...PROGRAMS[language](code), { cwd, env: { ...env, ...variables } });
+  expect(status, err).toBe(0);
+  return out;
+}
+
+/** Gives paths in a page's own folder, from which examples can import eforest. */
+export function folderOf(page) {
+  mkdirSync(root(page), { recursive: true });
+  return (name = '') => root(join(page, name));
+}
+
+/** A maker of the files that a page's first example saves. That example is in Python. */
+export const savedBy = (page) => async (at) => {
+  if (!skipsPython) await runIn(at(), examplesOf(page)[0]);
+};
+
+const needsPython = ({ language, code }) => language === 'python' || /booster\.ubj|income\.txt/.test(code);
+
+/** `pages` has each page's makers of files. Pages run side by side, and the examples of each in their order. */
+export function testExamples(pages) {
+  describe.concurrent.each(Object.entries(pages))('%s', (page, makers) => {
+    const at = folderOf(page);
+    const examples = examplesOf(page);
+
+    beforeAll(async () => {
+      for (const make of makers) await make(at);
+    });
+
+    test('has no block that is not run', () => {
+      expect(examples.filter(({ language }) => !(language in PROGRAMS))).toEqual([]);
+      expect(examples).not.toEqual([]);
+    });
+
+    test.for(examples)(
+      'the $language example at line $line runs',
+      { concurrent: false },
+      async (example, { skip }) => {
+        skip(skipsPython && needsPython(example), NO_PYTHON);
+        const out = await runIn(at(), example);
+        const compared = example.isMeasured ? withoutFigures : String;
+        if (example.output) expect(compared(out)).toBe(compared(example.output));
+        // Chance, and any linear model of the stand-in's own columns, get about 50%.
+        if (page.endsWith('docs/features.md') && example.output)
+          expect(Number(/[\d.]+/.exec(out))).toBeGreaterThan(85);
+      },
+    );
+  });
+}
