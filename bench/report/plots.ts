@@ -1,6 +1,6 @@
 /** Plots as static SVG, so that a report needs no script and no network. */
-import * as Plot from '@observablehq/plot';
-import { parseHTML } from 'linkedom';
+import type { PlotOptions, ScaleOptions } from '@observablehq/plot';
+import * as Plot from './plot-libraries.js';
 import type { Bars, Lines, Scatter } from './report.js';
 import { numberText } from './tables.js';
 
@@ -12,7 +12,7 @@ const style = { fontSize: '12px' };
 
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
 
-function linesOptions({ x, y, points }: Lines): Plot.PlotOptions {
+function linesOptions({ x, y, points }: Lines): PlotOptions {
   const flat = points.map((point) => ({ ...point, ...point.y, y: point.y.value }));
   const measured = flat.filter((point) => !point.drawn);
   const drawn = flat.filter((point) => point.drawn);
@@ -42,7 +42,7 @@ function linesOptions({ x, y, points }: Lines): Plot.PlotOptions {
   };
 }
 
-function barsOptions({ axis, bars }: Bars): Plot.PlotOptions {
+function barsOptions({ axis, bars }: Bars): PlotOptions {
   const flat = bars.map(({ label, series, length }) => ({
     label,
     series,
@@ -67,7 +67,7 @@ function barsOptions({ axis, bars }: Bars): Plot.PlotOptions {
 }
 
 /** Round values over the span: as many of 1, 2 and 5 in each decade as there is room for. */
-function logScale(values: number[]): Plot.ScaleOptions {
+function logScale(values: number[]): ScaleOptions {
   const [low, high] = [Math.min(...values) / LOG_MARGIN, Math.max(...values) * LOG_MARGIN];
   const first = Math.floor(Math.log10(low));
   const steps = high / low > 2000 ? [1] : [1, 2, 5];
@@ -81,7 +81,7 @@ function logScale(values: number[]): Plot.ScaleOptions {
   };
 }
 
-function scatterOptions({ x, y, points: all, landmark }: Scatter): Plot.PlotOptions {
+function scatterOptions({ x, y, points: all, landmark }: Scatter): PlotOptions {
   // A log axis has no place for zero.
   const points = all.filter((point) => (!x.log || point.x > 0) && (!y.log || point.y > 0));
   const landmarks = landmark ? [landmark] : [];
@@ -113,12 +113,12 @@ function scatterOptions({ x, y, points: all, landmark }: Scatter): Plot.PlotOpti
   };
 }
 
-function optionsOf(plot: Lines | Bars | Scatter): Plot.PlotOptions {
+function optionsOf(plot: Lines | Bars | Scatter): PlotOptions {
   if (plot.kind === 'scatter') return scatterOptions(plot);
   return plot.kind === 'lines' ? linesOptions(plot) : barsOptions(plot);
 }
 
 export function plotHtml(plot: Lines | Bars | Scatter): string {
-  const { document } = parseHTML('<html></html>');
+  const { document } = Plot.parseHTML('<html></html>');
   return Plot.plot({ ...optionsOf(plot), document, style, width: WIDTH, title: plot.title }).outerHTML;
 }

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Builds the core with the oldest GCC that is supported and with clang, and runs its tests.
+# `compilers.sh [COMPILER...]` builds the core and runs its tests, by default with the oldest supported GCC and clang.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 headers=(-Inative -Inode_modules/node-addon-api -I"$(node -p 'path.resolve(process.execPath, "../../include/node")')")
-for compiler in g++-11 clang++; do
+compilers=("$@")
+[[ $# -gt 0 ]] || compilers=(g++-11 clang++)
+for compiler in "${compilers[@]}"; do
   cmake -S . -B "build-$compiler" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_COMPILER="$compiler" >/dev/null
   cmake --build "build-$compiler" --parallel "$(nproc)" >/dev/null
   "build-$compiler/native_test"

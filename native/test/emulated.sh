@@ -4,16 +4,17 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-native/test/instructions.sh
+npm run -s build:prebuilt
+native/test/instructions.sh build build-linux-x64/build
 
-cmake -S . -B build-arm -DCMAKE_BUILD_TYPE=Release -DCMAKE_SYSTEM_NAME=Linux \
-  -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_EXE_LINKER_FLAGS=-static >/dev/null
-cmake --build build-arm --parallel "$(nproc)" >/dev/null
-qemu-aarch64 build-arm/native_test
+# With the prebuilt addons' own object files, so that this tests the code that users run.
+for folder in build-linux-{x64,arm64}; do
+  mapfile -t objects < <(sed "s|^|$folder/build/Release/obj.target/eforest/|; s|cpp$|o|" native/sources.txt)
+  "$folder"/tools/*-g++ -std=c++20 -O1 -ffp-contract=off -static -Inative native/test/kernels_test.cpp \
+    "${objects[@]}" -o "$folder/native_test"
+done
 
-# The addon's own object files, so that this tests the code that users run.
-mapfile -t objects < <(sed 's|^|build/Release/obj.target/eforest/|; s|cpp$|o|' native/sources.txt)
-g++ -std=c++20 -O1 -ffp-contract=off -Inative native/test/kernels_test.cpp "${objects[@]}" -o build/native_test
+qemu-aarch64 build-linux-arm64/native_test
 for processor in Haswell Nehalem; do
-  qemu-x86_64 -cpu "$processor,check=off" build/native_test
+  qemu-x86_64 -cpu "$processor,check=off" build-linux-x64/native_test
 done

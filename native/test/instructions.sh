@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks that each of the addon's objects holds only instructions that its processor has. qemu cannot run
-# AVX-512, and compilers do slip, so each is disassembled and then assembled again for that processor alone.
+# `instructions.sh BUILD...` checks that each object holds only instructions that its processor has. qemu cannot
+# run AVX-512, and compilers do slip, so each is disassembled and then assembled again for that processor alone.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -23,7 +23,7 @@ instructions_of() {
 }
 
 status=0
-for object in $(sed 's|^|build/Release/obj.target/eforest/|; s|cpp$|o|' native/sources.txt); do
+for object in $(for build; do sed "s|^|$build/Release/obj.target/eforest/|; s|cpp$|o|" native/sources.txt; done); do
   name=$(basename "$object" .o)
   allowed=${extensions[$name]:-${extensions[portable]}}
   if ! instructions_of "$object" | as -march="$allowed" -o /dev/null; then

@@ -1,13 +1,15 @@
-/** `node contents.js FOLDER`: an installed package holds what it uses, and nothing else. */
+/** `node contents.js FOLDER [ADDON...]`: an installed package holds what it uses and those addons, and nothing else. */
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-process.chdir(process.argv[2]);
+const [folder, ...addons] = process.argv.slice(2);
+process.chdir(folder);
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const files = readdirSync('.', { recursive: true }).filter(
   (path) => !/^(build|node_modules)\//.test(path) && statSync(path).isFile(),
 );
+assert.equal(existsSync('build'), addons.length === 0, 'It is compiled if it has no addon, and only then.');
 
 const scripts = new Set(['dist/src/index.js', 'dist/src/web/main.js', manifest.bin.eforest]);
 const libraries = new Set(['node-addon-api']);
@@ -31,10 +33,13 @@ assert.deepEqual(
     'LICENSE',
     'README.md',
     'binding.gyp',
+    'dist/bench/report/plot-libraries.licenses.md',
     'dist/src/web/index.html',
     'dist/src/web/style.css',
     'native/sources.txt',
     'package.json',
     'python/eforest_export.py',
-  ],
+    'scripts/install.js',
+    ...addons,
+  ].sort(),
 );

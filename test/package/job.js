@@ -1,8 +1,9 @@
-/** `node job.js COMMAND`: trains, encodes and decodes in the working folder, by command and over HTTP. */
+/** `node job.js COMMAND`: trains, encodes and decodes in the working folder: a table, images, and over HTTP. */
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { read, write } from 'eforest';
 
 const command = process.argv[2];
 const eforest = (line) => execFileSync(command, line.split(' '), { encoding: 'utf8' });
@@ -15,6 +16,13 @@ eforest('train rows.csv --trees 100 -o small.eforest');
 eforest('encode small.eforest rows.csv -o codes.npy');
 eforest('decode small.eforest codes.npy -o back.csv');
 assert.equal(readFileSync('back.csv', 'utf8'), csv);
+
+const images = { data: Uint8Array.from({ length: 6 * 16 }, (_, at) => (at * 37) % 256), shape: [6, 4, 4] };
+await write('images/', images);
+eforest('train images --trees 100 -o images.eforest');
+eforest('encode images.eforest images -o image-codes.csv');
+eforest('decode images.eforest image-codes.csv -o copies/');
+assert.deepEqual([...(await read('copies')).data], [...images.data]);
 
 const server = spawn(command, ['serve', 'small.eforest', '--port', '0', '--log-level', 'warn'], {
   stdio: ['ignore', 'pipe', 'inherit'],
