@@ -31,7 +31,7 @@ from_tarball() {
   cd "$root"
   npm pack --silent --pack-destination "$work"
   mkdir "$work/bare"
-  ln -s $(type -P node npm sh mkdir) "$work/bare"
+  ln -s $(type -P node npm sh mkdir cp) "$work/bare"
   PATH=$work/bare CXX= install_in tarball "$work"/eforest-*.tgz
   node "$here/contents.js" node_modules/eforest "${PREBUILT[@]}"
   (cd node_modules/eforest && "$here/libraries.sh" "${PREBUILT[@]}")
