@@ -10,7 +10,8 @@ RUN npm ci --include dev --no-audit --no-fund
 RUN npm pack --silent --ignore-scripts \
   && npm prune --omit dev --ignore-scripts --no-audit --no-fund \
   && mkdir /out \
-  && tar -xzf eforest-*.tgz -C /out --strip-components 1 --exclude package/native --exclude package/binding.gyp \
+  && tar -xzf eforest-*.tgz -C /out --strip-components 1 \
+    --exclude package/native --exclude package/binding.gyp --exclude package/scripts \
   && cp -a --parents build/Release/eforest.node node_modules /out \
   && chmod +x /out/dist/src/cli/main.js
 
