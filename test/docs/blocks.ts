@@ -8,7 +8,7 @@ const FENCED = /^ *(`{3,}|~{3,})([^\n]*)\n(.*?)^ *\1$/gms;
 
 /**
  * Every block but `text` is an example. An `output` block is what the example before it prints.
- * `output measured` comes from real data, so it is compared without its figures.
+ * `output measured` depends on the reader's data, so it is compared without its figures.
  */
 export function examplesOf(page) {
   const text = readFileSync(join(ROOT, page), 'utf8');

@@ -59,3 +59,32 @@ export function adult(at) {
     below(2) ? ' >50K' : ' <=50K',
   ]);
 }
+
+/** A fare follows from its distance, and only cards leave a tip. Tonight none does. */
+export function trips(at) {
+  const trip = (prefix, isSound) => (below, row) => {
+    const [km, byCard] = [1 + below(20), below(4) > 0];
+    const fare = 2 + 2 * km + below(3);
+    const tip = byCard && isSound ? Math.round(fare * 0.4) / 2 : 0;
+    return [`${prefix}${row}`, isSound && below(20) === 0 ? '' : km, fare, byCard ? 'card' : 'cash', tip];
+  };
+  const header = ['trip,km,fare,payment,tip'];
+  writeLines(at('trips.csv'), 1000, trip('T', true), header);
+  writeLines(at('tonight.csv'), 200, trip('N', false), header);
+}
+
+export async function scratchedDigits(at) {
+  await write(`${at('digits')}/`, drawShapes(20, 0));
+  await write(`${at('scratched')}/`, drawShapes(2, 1));
+  const data = new Uint8Array(28 * 28).fill(255, 28 * 13, 28 * 15);
+  await write(at('scratch.png'), { data, shape: [1, 28, 28] });
+}
+
+export const batch = (at) => write(at('batch.npy'), drawShapes(5, 1));
+
+export async function embeddings(at) {
+  for (const [seed, name] of ['embeddings', 'held-out'].entries()) {
+    const { data, shape } = randomBytes(100, 32, seed + 1);
+    await write(at(`${name}.npy`), { data: Float32Array.from(data, (byte) => byte / 128 - 1), shape });
+  }
+}

@@ -1,9 +1,9 @@
 /** Runs a manual's examples as they stand, each page in a folder of its own. */
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { pythonOf } from '#bench/peers/peer.js';
-import { COMMAND, ROOT, run, scratchFolder } from '../support/helpers.js';
+import { COMMAND, ROOT, run, scratchFolder, startServer } from '../support/helpers.js';
 import { NO_PYTHON, skipsPython } from '../support/python.js';
 import { examplesOf, withoutFigures } from './blocks.js';
 
@@ -56,6 +56,19 @@ export const savedBy = (page) => async (at) => {
   if (!skipsPython) await runIn(at(), examplesOf(page)[0]);
 };
 
+const USUAL_URL = 'http://127.0.0.1:8080';
+
+/** Runs a client against the server that its page starts. Only the address is changed. */
+async function runClient(at, { language, code }, examples) {
+  const [, words] = /^eforest (serve .*)$/m.exec(examples.map((example) => example.code).join(''));
+  const server = await startServer(words.split(' ').map((word) => (existsSync(at(word)) ? at(word) : word)));
+  try {
+    return await runIn(at(), { language, code: code.replaceAll(USUAL_URL, server.url) }, { no_proxy: '*' });
+  } finally {
+    await server.stop();
+  }
+}
+
 const needsPython = ({ language, code }) => language === 'python' || /booster\.ubj|income\.txt/.test(code);
 
 /** `pages` has each page's makers of files. Pages run side by side, and the examples of each in their order. */
@@ -78,7 +91,8 @@ export function testExamples(pages) {
       { concurrent: false },
       async (example, { skip }) => {
         skip(skipsPython && needsPython(example), NO_PYTHON);
-        const out = await runIn(at(), example);
+        const isClient = example.code.includes(USUAL_URL);
+        const out = await (isClient ? runClient(at, example, examples) : runIn(at(), example));
         const compared = example.isMeasured ? withoutFigures : String;
         if (example.output) expect(compared(out)).toBe(compared(example.output));
         // Chance, and any linear model of the stand-in's own columns, get about 50%.
