@@ -111,12 +111,13 @@ export async function compareResults(
     const refused = Object.keys(expected).filter((result) => expected[result]!.startsWith('refused'));
     rows.push([name, verdictOf(expected, made), verdictOf(expected, opened), refused.join(', ')]);
   }
-  const different = rows.filter(([, made, opened]) => made !== 'same' || opened !== 'same').length;
+  const differing = (place: number): number => rows.filter((row) => row[place] !== 'same').length;
   const { name } = earlier.release;
   return {
     title: 'The same bytes',
     notes: [
-      `${counted(different, 'forest')} of ${rows.length} differed from ${name}.`,
+      `Of ${counted(rows.length, 'forest')}, ${differing(2)} that ${name} made gave other results here, which would break a promise. ` +
+        `${differing(1)} came out otherwise when made here, as a better method may.`,
       'Compared are the fingerprint, codes, rows by every value, rows with lost entries, ' +
         'repairs, rules with paths, and scores. What a forest refuses must be refused with the same code.',
     ],

@@ -2,16 +2,17 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { toNested } from '#src/data/rows/matrix.js';
 import { load, Table } from '#src/index.js';
+import { unpacked } from '#src/model/file/packed.js';
 import { quiet, rowsOf, scratchFolder } from '../support/helpers.js';
 import { GOLDEN } from './golden.js';
-import { encodeRow, readModel, stepOf } from './reader.js';
+import { encodeRow, readModel, stepOf, unpack } from './reader.js';
 
 const at = scratchFolder();
 const plain = (rows) => (rows instanceof Table ? rows.records() : toNested(rows));
 
 describe.for(GOLDEN)('the $name model of format version $version', (golden) => {
   const name = `${golden.name}-${golden.version}`;
-  const { bytes, info, rows, codes, decoded, scores } = golden;
+  const { bytes, info, rows, codes, decoded, withLosses, scores } = golden;
   writeFileSync(at(name), bytes);
 
   test('opens, and gives the results that it always gave', async () => {
@@ -21,6 +22,7 @@ describe.for(GOLDEN)('the $name model of format version $version', (golden) => {
     expect(rowsOf(await forest.encode(rows, quiet))).toEqual(codes);
     for (const [value, expected] of Object.entries(decoded))
       expect(plain(await forest.decode(codes, { value }))).toEqual(expected);
+    if (withLosses) expect(plain(await forest.decode(withLosses.codes))).toEqual(withLosses.rows);
     if (scores) expect(await forest.score(rows, quiet)).toMatchObject(scores);
   });
 
@@ -42,4 +44,11 @@ describe.for(GOLDEN)('the $name model of format version $version', (golden) => {
       );
     }
   });
+});
+
+test('packed arrays are laid out as docs/model-file.md says', () => {
+  const { sections } = readModel(GOLDEN.find(({ name }) => name === 'sampled').bytes);
+  const names = Object.keys(sections).filter((name) => name.endsWith('Packed'));
+  expect(names).toHaveLength(5);
+  for (const name of names) expect(unpack(sections[name])).toEqual([...unpacked(sections[name])]);
 });

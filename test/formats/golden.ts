@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
 
 const KINDS = ['random', 'table', 'supervised', 'compact', 'imported'];
-const NAMES = { 1: KINDS, 2: [...KINDS, 'long'] };
+const NAMES = { 1: KINDS, 2: [...KINDS, 'long', 'sampled', 'rotated'] };
 
 const unpack = (version, name) =>
   brotliDecompressSync(readFileSync(join(import.meta.dirname, `v${version}`, `${name}.br`)));

@@ -142,19 +142,88 @@ function readTrees(sections, nodes, isGeneral) {
   return trees;
 }
 
+export function unpack(content) {
+  const [count, values] = [content.readUInt32LE(0), []];
+  for (let at = 4; values.length < count; ) {
+    const [exponent, bits, least] = [content.readInt8(at), content[at + 1], content.readInt32LE(at + 2)];
+    const length = Math.min(256, count - values.length);
+    const bitAt = (place) => (content[at + 6 + (place >> 3)] >> (place & 7)) & 1;
+    for (let i = 0; i < length; i++) {
+      let number = 0;
+      for (let bit = 0; bit < bits; bit++) number += bitAt(i * bits + bit) * 2 ** bit;
+      values.push((least + number) * 2 ** exponent);
+    }
+    at += 6 + Math.ceil((length * bits) / 8);
+  }
+  return values;
+}
+
+const ROTATION = {
+  columnCentres: Real,
+  columnScales: Real,
+  blockSizes: Whole,
+  blockSlots: Whole,
+  blockWeights: Float32Array,
+  componentSlots: Whole,
+  componentSteps: Float32Array,
+};
+
+/** Its arrays, and the sections of its components under the names that columns have. */
+function readRotation(sections) {
+  const arrays = Object.entries(ROTATION).map(([name, Type]) => [
+    name,
+    sections[name] ? arrayOf(Type, sections[name]) : unpack(sections[`${name}Packed`]),
+  ]);
+  const own = Object.entries(sections).flatMap(([name, content]) =>
+    name.startsWith('rotated.') ? [[name.slice(8), content]] : [],
+  );
+  const components = widen(Object.fromEntries(own));
+  return { ...Object.fromEntries(arrays), sections: components, columns: readColumns(components) };
+}
+
+function rotate(
+  { columnCentres, columnScales, blockSizes, blockSlots, blockWeights, componentSlots, componentSteps },
+  values,
+) {
+  const slots = values.map((value, c) =>
+    Math.fround(value * columnScales[c] - columnCentres[c] * columnScales[c]),
+  );
+  for (
+    let block = 0, slot = 0, weight = 0;
+    block < blockSizes.length;
+    slot += blockSizes[block], block += 2
+  ) {
+    const own = blockSlots.slice(slot, slot + blockSizes[block]);
+    const inputs = own.map((at) => slots[at]);
+    for (const at of own.slice(0, blockSizes[block + 1]))
+      slots[at] = inputs.reduce(
+        (sum, input) => Math.fround(sum + Math.fround(input * blockWeights[weight++])),
+        0,
+      );
+  }
+  return componentSlots.map((slot, k) => {
+    const steps = Math.min(Math.max(slots[slot] / componentSteps[k], -32_767), 32_767);
+    return Math.abs(steps % 1) === 0.5 ? 2 * Math.round(steps / 2) : Math.round(steps);
+  });
+}
+
 export function readModel(bytes) {
   const parts = readParts(bytes);
   const sections = widen(parts.sections);
+  const rotation = sections.blockSizes && readRotation(sections);
   const about = JSON.parse(sections.about.toString('utf8'));
   const isGeneral = about.training.method === 'imported';
   const trees = readTrees(sections, parts.nodes, isGeneral);
 
   const hash = createHash('sha256');
-  for (const name of [...FINGERPRINTED[isGeneral ? 'general' : 'own'], 'leaves']) hash.update(sections[name]);
+  for (const [name, Type] of rotation ? Object.entries(ROTATION) : []) hash.update(Type.from(rotation[name]));
+  for (const name of FINGERPRINTED[isGeneral ? 'general' : 'own'])
+    hash.update((rotation?.sections ?? sections)[name]);
+  hash.update(sections.leaves);
   hash.update(Whole.from(trees, ({ records }) => crc32(records)));
   if (trees.every(({ leaves }) => leaves > 0))
     assert.equal(hash.digest().toString('hex', 0, 16), about.fingerprint);
-  return { about, isGeneral, sections, columns: readColumns(sections), trees };
+  return { about, isGeneral, sections, columns: readColumns(sections), rotation, trees };
 }
 
 function valuesOf(schema, row) {
@@ -191,8 +260,10 @@ function walk({ isGeneral, sections }, { leaves, records }, bins) {
 }
 
 export function encodeRow(model, row) {
-  const bins = valuesOf(model.about.schema, row).map((value, c) => {
-    const column = model.columns[c];
+  const { rotation } = model;
+  const values = valuesOf(model.about.schema, row);
+  const bins = (rotation ? rotate(rotation, values) : values).map((value, c) => {
+    const column = (rotation ?? model).columns[c];
     return value === null ? 0 : stepOf(column, value) + (model.isGeneral || column.missingRows > 0 ? 1 : 0);
   });
   return model.trees.map((tree) => walk(model, tree, bins));

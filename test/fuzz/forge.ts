@@ -7,6 +7,7 @@ import { asBuffer, packSections } from '#src/model/file/sections.js';
 import { METHODS } from '#src/model/model.js';
 import { CUT_ARRAYS, TALLY_ARRAYS } from '#src/model/parts/binning.js';
 import { ESTIMATOR_KINDS } from '#src/model/parts/estimators.js';
+import { ROTATION_ARRAYS } from '#src/model/parts/rotation.js';
 import { DTYPES } from '#src/runtime/dtype.js';
 import { readParts, widen } from '../formats/reader.js';
 
@@ -21,7 +22,7 @@ const TYPES = {
   ...IMPORTED_ARRAYS,
   ...SCORER_ARRAYS,
   ...SAMPLE_ARRAYS,
-  keptRows: 'uint8',
+  ...ROTATION_ARRAYS,
   // A node's cut, and the low bits of its column and count, each fill a half word.
   scorerNodes: 'uint16',
   nodes: 'uint16',
@@ -36,7 +37,9 @@ export function takeApart(bytes) {
   const { about, ...arrays } = { ...widen(sections), nodes };
   const parts = { about: JSON.parse(about.toString()) };
   for (const [name, content] of Object.entries(arrays)) {
-    parts[name] = new DTYPES[TYPES[name] ?? 'uint32'](Uint8Array.from(content).buffer);
+    parts[name] = new DTYPES[
+      TYPES[name] ?? (/^keptRows$|^rotated\.|Packed$/.test(name) ? 'uint8' : 'uint32')
+    ](Uint8Array.from(content).buffer);
   }
   if (parts.scorerLeaves) {
     parts.scorerLeaves = parts.scorerLeaves.slice(0, SCORER_TREES);

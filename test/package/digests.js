@@ -27,6 +27,7 @@ const FORESTS = {
   classifying: [bytes, { trees: 10, labels: labelsOf((row) => row % 4) }],
   regressing: [floats, { trees: 10, labels: labelsOf((row) => valueAt(row, 20)) }],
   compact: [bytes, { bytes: 4 }],
+  rotated: [floats, { bytes: 4, rotate: true }],
   table: [records, { trees: 30, refine: true }],
 };
 
@@ -35,6 +36,9 @@ async function digestOf(rows, options) {
   await forest.save('digested.eforest');
   const codes = await forest.encode(rows, options);
   const results = [codes, await forest.decode(codes, options)];
+  const mask = [Array.from({ length: forest.info.columns }, (_, column) => column % 3)];
+  results.push(await forest.fill(rows, { ...options, mask }));
+  results.push(await (await forest.index(rows, options)).similar(rows, { ...options, k: 3 }));
   if (options.bytes === undefined) {
     results.push(await forest.score(rows, options));
     const damaged = { ...codes, data: codes.data.map((leaf, at) => (at % 41 === 0 ? 0 : leaf)) };
