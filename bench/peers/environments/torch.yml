@@ -1,4 +1,4 @@
-# The networks of the paper suite. docs/paper.md says how to get a build for a GPU.
+# The networks of the paper suite. bench/paper/README.md says how to get a build for a GPU.
 channels: [conda-forge]
 dependencies:
   - python=3.12
