@@ -1,7 +1,7 @@
 /** Elements are built, never parsed from text, so a name or a label cannot become markup. */
 export type Child = Node | string | false | undefined;
 
-export function fill(parent: Element, ...children: Child[]): void {
+export function setChildren(parent: Element, ...children: Child[]): void {
   parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
 }
 
@@ -11,7 +11,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
   const made = Object.assign(document.createElement(tag), properties);
-  fill(made, ...children);
+  setChildren(made, ...children);
   return made;
 }
 

@@ -1,6 +1,6 @@
 /** Lists the models, and shows the chosen one. */
 import { listModels } from './api.js';
-import { element, fill, hint } from './dom.js';
+import { element, hint, setChildren } from './dom.js';
 import { frameOf } from './image/frame.js';
 import { imageView } from './image/view.js';
 import type { Model } from './model.js';
@@ -30,14 +30,14 @@ function show(model: Model, about: Element): void {
     schema.kind === 'matrix' && frame?.channels === 1 && (schema.shape.length === 1 || isSmall(frame));
   const asImage = element('input', { type: 'checkbox', checked: frame && !(isInDoubt && isSmall(frame)) });
   const open = (): void =>
-    fill(
+    setChildren(
       view,
       schema.kind === 'matrix' && frame && asImage.checked
         ? imageView(model, schema, frame)
         : tableView(model),
     );
   asImage.onchange = open;
-  fill(about, hint(summaryOf(model)), isInDoubt && element('label', {}, asImage, 'Rows are images'));
+  setChildren(about, hint(summaryOf(model)), isInDoubt && element('label', {}, asImage, 'Rows are images'));
   open();
 }
 
@@ -53,12 +53,12 @@ async function start(): Promise<void> {
     models.length > 1
       ? element('p', { className: 'model' }, element('label', { htmlFor: 'model' }, 'Model'), list)
       : element('p', { className: 'model' }, 'Model', element('b', {}, models[0]!.name));
-  fill(chooser, heading, about);
+  setChildren(chooser, heading, about);
   show(models[0]!, about);
 }
 
 start().catch((error) => {
   const notices = new Notices();
   notices.fail(error);
-  fill(view, notices.element);
+  setChildren(view, notices.element);
 });

@@ -1,4 +1,4 @@
-import { element, fill } from './dom.js';
+import { element, setChildren } from './dom.js';
 import type { Warning } from './model.js';
 
 export class Notices {
@@ -6,11 +6,11 @@ export class Notices {
 
   warn(warnings: readonly Warning[]): void {
     const messages = [...new Set(warnings.map(({ message }) => message))];
-    fill(this.element, ...messages.map((text) => element('p', { className: 'notice' }, text)));
+    setChildren(this.element, ...messages.map((text) => element('p', { className: 'notice' }, text)));
   }
 
   readonly fail = (error: unknown): void => {
     const text = error instanceof Error ? error.message : `${error}`;
-    fill(this.element, element('p', { className: 'notice error', role: 'alert' }, text));
+    setChildren(this.element, element('p', { className: 'notice error', role: 'alert' }, text));
   };
 }

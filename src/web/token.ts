@@ -1,5 +1,5 @@
 /** Asks for the server's token. It is kept nowhere but in memory. */
-import { card, element, fill, group, hint } from './dom.js';
+import { card, element, group, hint, setChildren } from './dom.js';
 
 let asking: Promise<string> | undefined;
 
@@ -24,10 +24,10 @@ function showForm(wasRefused: boolean, give: (token: string) => void): void {
   );
   form.onsubmit = (event) => {
     event.preventDefault();
-    fill(place);
+    setChildren(place);
     give(input.value.trim());
   };
-  fill(
+  setChildren(
     place,
     card(
       'This server wants its token',

@@ -1,7 +1,7 @@
 /** An image, its code, its box and its reconstruction. */
 import { decode, encode } from '../api.js';
 import { createControls, sizeStat, stat } from '../controls.js';
-import { button, type Child, card, element, fill, group } from '../dom.js';
+import { button, type Child, card, element, group, setChildren } from '../dom.js';
 import { downloadButton, fileChooser, takeDrops } from '../files.js';
 import { live, rememberingLast } from '../live.js';
 import { type Code, holdsFloats, type MatrixSchema, type Model } from '../model.js';
@@ -72,7 +72,7 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): HTM
         paintRow(pictures.picked, frame, picked, scale);
         widest.textContent = rounded(span);
         probe.textContent = 'Point at a pixel to see its box.';
-        fill(
+        setChildren(
           stats,
           sizeStat(model, kept, 'image'),
           stat(
@@ -124,7 +124,7 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): HTM
   const imageFile = async () =>
     shown() && new Promise<Blob>((give) => pictures.picked.toBlob((png) => give(png!)));
 
-  fill(
+  setChildren(
     view,
     card(
       'There and back',

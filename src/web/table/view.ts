@@ -1,7 +1,7 @@
 /** Pasted rows: decoded, with their rules and scores. */
 import { post } from '../api.js';
 import { createControls, sizeStat, stat } from '../controls.js';
-import { button, card, element, fill, group, hint } from '../dom.js';
+import { button, card, element, group, hint, setChildren } from '../dom.js';
 import { downloadButton } from '../files.js';
 import { live, rememberingLast } from '../live.js';
 import { columnsOf, type Model } from '../model.js';
@@ -43,7 +43,7 @@ export function tableView(model: Model): HTMLElement {
 
   function select(row: DecodedRow): void {
     selected = row.row;
-    fill(rule, ...ruleOf(row));
+    setChildren(rule, ...ruleOf(row));
   }
 
   function showScores({ scores }: Batch): void {
@@ -51,7 +51,7 @@ export function tableView(model: Model): HTMLElement {
       wantsFocus = true;
       goTo(row);
     };
-    fill(unusual, typeof scores === 'string' ? hint(scores) : unusualRows(scores, visit));
+    setChildren(unusual, typeof scores === 'string' ? hint(scores) : unusualRows(scores, visit));
     scoresButton.hidden = typeof scores === 'string';
   }
 
@@ -62,9 +62,9 @@ export function tableView(model: Model): HTMLElement {
     if (batch !== shownBatch) showScores(batch);
     shownBatch = batch;
     results.hidden = false;
-    fill(stats, sizeStat(model, kept, 'row'), changesStat(batch, rows));
-    fill(table, decodedTable(columnsOf(model), rows, current.row, select));
-    fill(rule, ...ruleOf(current));
+    setChildren(stats, sizeStat(model, kept, 'row'), changesStat(batch, rows));
+    setChildren(table, decodedTable(columnsOf(model), rows, current.row, select));
+    setChildren(rule, ...ruleOf(current));
     table.querySelector('.scroller')!.scrollLeft = scrolled;
     if (wantsFocus) table.querySelector<HTMLElement>(':checked')!.focus();
     wantsFocus = false;
@@ -141,7 +141,7 @@ export function tableView(model: Model): HTMLElement {
   }
 
   const input = rowsInput(model, take, notices.fail);
-  fill(view, card('Your rows', ...input.elements, notices.element), results);
+  setChildren(view, card('Your rows', ...input.elements, notices.element), results);
   input.sample();
   return view;
 }
