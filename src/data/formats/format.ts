@@ -25,6 +25,8 @@ export interface CellOptions {
   schema?: Schema | undefined;
   /** Reads a file of codes, as a matrix. */
   codes?: boolean | undefined;
+  /** @internal That of the model which is to decode. A file of codes that names another is refused. */
+  fingerprint?: string | undefined;
   /** A label of the WHATWG Encoding Standard. By default UTF-8. */
   encoding?: string | undefined;
   /** These three are for CSV and TSV, and are found from the first rows by default. */

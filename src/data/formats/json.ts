@@ -7,6 +7,7 @@ import { isHugeInteger } from '../cells/numbers.js';
 import { type RawRows, rawOfItems } from '../cells/raw.js';
 import { sliceRows, toNested } from '../rows/matrix.js';
 import { fieldValue, recordFieldsOf } from '../rows/table.js';
+import { opensReply, readReply } from './encode-reply.js';
 import type { Format, Piece } from './format.js';
 import type { Sheet } from './sheet.js';
 import {
@@ -70,7 +71,7 @@ export const json: Format = {
   pattern: /\.json$/,
 
   // Only a parser can tell where a row of an array ends, so this format has no pieces.
-  async *split(source, { encoding }): AsyncGenerator<RawRows> {
+  async *split(source, { encoding, codes, fingerprint }): AsyncGenerator<RawRows> {
     let items: unknown[] = [];
     let lines: number[] = [];
     let [line, first, sinceItem] = [1, 0, 0];
@@ -81,8 +82,10 @@ export const json: Format = {
       lines.push(line);
     });
 
-    for await (const { bytes } of blocksOf(source, encoding)) {
+    const blocks = blocksOf(source, encoding);
+    for await (const { bytes } of blocks) {
       const text = bytes.toString();
+      if (!hasBegun && codes && opensReply(text)) return yield await readReply(text, blocks, fingerprint);
       if (!hasBegun && /^\s*[^\s[]/.test(text)) {
         throw new EforestError('BAD_FORMAT', `Expected a JSON array of rows. ${adviceOnObject(text)}`);
       }
