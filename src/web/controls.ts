@@ -1,5 +1,5 @@
 /** The slider that loses trees, the switch that picks values, and the figures beside them. */
-import { element, group, hint } from './dom.js';
+import { element, group, hint, switchOf } from './dom.js';
 import type { Code, Model } from './model.js';
 import { seededRandom } from './random.js';
 import { counted, grouped } from './words.js';
@@ -34,14 +34,13 @@ export function createControls({ trees, refined }: Model, onChange: () => void) 
   const turns = losingTurns(trees);
   const slider = element('input', { type: 'range', id: 'lost', min: '0', max: `${trees}`, value: '0' });
   const [count, meaning] = [element('span'), hint()];
-  const radios = Object.keys(VALUES)
-    .filter((value) => refined || value !== 'refined')
-    .map((value, place) => element('input', { type: 'radio', name: 'value', value, checked: place === 0 }));
+  const offered = Object.keys(VALUES).filter((value) => refined || value !== 'refined');
+  const values = switchOf('value', offered);
 
   function choice(): Choice {
     const lost = slider.valueAsNumber;
     return {
-      value: radios.find(({ checked }) => checked)!.value,
+      value: values.value(),
       kept: trees - lost,
       damage: (code) => code.map((leaf, tree) => (turns[tree]! < lost ? null : leaf)),
     };
@@ -64,7 +63,7 @@ export function createControls({ trees, refined }: Model, onChange: () => void) 
       'fieldset',
       { className: 'control' },
       element('legend', { className: 'title' }, 'Value to pick'),
-      group('switch', ...radios.map((radio) => element('label', {}, radio, radio.value))),
+      values.element,
       meaning,
     ),
   );

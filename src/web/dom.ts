@@ -1,6 +1,12 @@
 /** Elements are built, never parsed from text, so a name or a label cannot become markup. */
 export type Child = Node | string | false | undefined;
 
+/** What the page shows of a model, and what it does with a file that is dropped on it. */
+export interface View {
+  element: HTMLElement;
+  open(file: File): void;
+}
+
 export function setChildren(parent: Element, ...children: Child[]): void {
   parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
 }
@@ -21,6 +27,18 @@ export const hint = (...children: Child[]) => element('p', { className: 'hint' }
 
 export const button = (label: string, onclick: () => void, className = '') =>
   element('button', { type: 'button', className, onclick }, label);
+
+/** Radio buttons that look like one switch. The first is chosen. */
+export function switchOf(name: string, values: string[]) {
+  const radios = values.map((value, at) =>
+    element('input', { type: 'radio', name, value, checked: at === 0 }),
+  );
+  return {
+    element: group('switch', ...radios.map((radio) => element('label', {}, radio, radio.value))),
+    value: (): string => radios.find(({ checked }) => checked)!.value,
+    reset: (): void => radios[0]!.click(),
+  };
+}
 
 export const card = (title: string, ...children: Child[]) =>
   element('section', { className: 'card', ariaLabel: title }, element('h2', {}, title), ...children);

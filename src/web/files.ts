@@ -41,10 +41,10 @@ export function downloadButton(
   make: () => Promise<Blob>,
   fail: (error: unknown) => void,
 ): HTMLElement {
-  const made = button(label, async () => {
-    if (made.ariaDisabled === 'true') return;
-    // Unlike `disabled`, this keeps the keyboard's focus.
-    made.ariaDisabled = 'true';
+  async function save(): Promise<void> {
+    // Unlike `disabled`, these keep the keyboard's focus.
+    if (made.ariaDisabled === 'true' || made.ariaBusy === 'true') return;
+    made.ariaBusy = 'true';
     try {
       const href = URL.createObjectURL(await make());
       element('a', { href, download: name }).click();
@@ -52,7 +52,10 @@ export function downloadButton(
     } catch (error) {
       fail(error);
     }
-    made.ariaDisabled = 'false';
-  });
+    made.ariaBusy = 'false';
+  }
+  const made = button(label, save, 'download');
+  // There is nothing to save before the first result.
+  made.ariaDisabled = 'true';
   return made;
 }

@@ -20,7 +20,7 @@ export interface TableSchema {
   columns: Column[];
   ids: string[];
   target?: string;
-  origin: { names: string[]; missing?: string[] };
+  origin: { names: string[]; hasHeader: boolean; missing?: string[] };
 }
 
 export interface Range {
@@ -41,7 +41,10 @@ export interface Model {
   rowBytes: number;
   refined: boolean;
   training: { rows: number; library?: string };
+  fills: boolean;
+  /** Of a table's columns, or else of all a matrix's values. */
   ranges?: Range[];
+  range?: Range;
 }
 
 /** A null entry is lost. */

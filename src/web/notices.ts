@@ -1,16 +1,12 @@
-import { element, setChildren } from './dom.js';
-import type { Warning } from './model.js';
+/** Messages, each with the controls that answer it. */
+import { type Child, element } from './dom.js';
 
-export class Notices {
-  readonly element = element('div', { className: 'notices', ariaLive: 'polite' });
+export const notice = (text: string, ...controls: Child[]) =>
+  element('div', { className: 'notice' }, element('span', {}, text), ...controls);
 
-  warn(warnings: readonly Warning[]): void {
-    const messages = [...new Set(warnings.map(({ message }) => message))];
-    setChildren(this.element, ...messages.map((text) => element('p', { className: 'notice' }, text)));
-  }
-
-  readonly fail = (error: unknown): void => {
-    const text = error instanceof Error ? error.message : `${error}`;
-    setChildren(this.element, element('p', { className: 'notice error', role: 'alert' }, text));
-  };
+export function errorNotice(error: unknown, ...controls: Child[]): HTMLElement {
+  const text = error instanceof Error ? error.message : `${error}`;
+  return Object.assign(notice(text, ...controls), { className: 'notice error', role: 'alert' });
 }
+
+export const noticeList = () => element('div', { className: 'notices result', ariaLive: 'polite' });

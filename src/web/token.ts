@@ -1,5 +1,6 @@
 /** Asks for the server's token. It is kept nowhere but in memory. */
 import { card, element, group, hint, setChildren } from './dom.js';
+import { errorNotice } from './notices.js';
 
 let asking: Promise<string> | undefined;
 
@@ -33,7 +34,7 @@ function showForm(wasRefused: boolean, give: (token: string) => void): void {
       'This server wants its token',
       hint('Whoever started it has the token. The page forgets it when you leave.'),
       form,
-      wasRefused && element('p', { className: 'notice error', role: 'alert' }, 'That is not its token.'),
+      wasRefused && errorNotice('That is not its token.'),
     ),
   );
   input.focus();

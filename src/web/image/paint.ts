@@ -1,7 +1,7 @@
 /** Draws rows, boxes and codes, one pixel for each value. The stylesheet enlarges them. */
-
 import type { Code } from '../model.js';
-import { type Frame, type Scale, shadeOf } from './frame.js';
+import { meanOf } from './figures.js';
+import { type Frame, type Pixels, type Scale, shadeOf } from './frame.js';
 
 type Colour = readonly number[];
 
@@ -41,18 +41,21 @@ const GREENS = [
   [200, 238, 170],
 ];
 
-export function paintRow(canvas: HTMLCanvasElement, frame: Frame, row: number[], scale: Scale): void {
+/** An erased pixel stays clear, and shows the stylesheet's hatching. */
+export function paintRow(canvas: HTMLCanvasElement, frame: Frame, row: Pixels, scale: Scale): void {
   const { channels } = frame;
   paint(canvas, frame, (pixel) =>
-    [0, 1, 2].map((c) => shadeOf(row[pixel * channels + (c % channels)]!, scale)),
+    row[pixel * channels] === null
+      ? undefined
+      : [0, 1, 2].map((c) => shadeOf(row[pixel * channels + (c % channels)]!, scale)),
   );
 }
 
-/** A colour pixel shows its widest channel. */
+/** A colour pixel shows the mean of its channels. */
 export function paintWidths(canvas: HTMLCanvasElement, frame: Frame, widths: number[], full: number): void {
   const { channels } = frame;
   paint(canvas, frame, (pixel) =>
-    along(HEAT, Math.max(...widths.slice(pixel * channels, (pixel + 1) * channels)) / full),
+    along(HEAT, meanOf(widths.slice(pixel * channels, (pixel + 1) * channels)) / full),
   );
 }
 

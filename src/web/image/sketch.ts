@@ -1,67 +1,90 @@
-/** The original image, at the model's size: drawn by hand, made up, or read from a file. */
-
+/** The original image, at the model's size: drawn by hand, made up, or read from a file. Erased pixels are clear. */
+import { element } from '../dom.js';
+import type { Model } from '../model.js';
 import { seededRandom } from '../random.js';
-import type { Frame } from './frame.js';
+import { TabStore } from '../tab-store.js';
+import { backgroundOf, type Frame, rowOf } from './frame.js';
+import type { Point } from './pointers.js';
 import { drawSample } from './sample.js';
 
-type Point = [x: number, y: number];
-
-/** Where a pointer is on a canvas that shows the frame, in the frame's pixels. */
-export function pointOn(canvas: HTMLCanvasElement, frame: Frame, { clientX, clientY }: PointerEvent): Point {
-  const { left, top, width, height } = canvas.getBoundingClientRect();
-  const zoom = Math.min(width / frame.width, height / frame.height);
-  return [
-    (clientX - left - width / 2) / zoom + frame.width / 2,
-    (clientY - top - height / 2) / zoom + frame.height / 2,
-  ];
-}
+const BYTES = { black: 0, white: 255 };
+/** As shares of the image's shorter side. */
+const [PEN_WIDTH, ERASER_WIDTH] = [1 / 12, 1 / 5];
 
 export class Sketch {
   readonly #frame: Frame;
   readonly #pen: CanvasRenderingContext2D;
-  readonly #onChange: (image: ImageData) => void;
+  readonly #onChange: (image: ImageData, isSample: boolean) => void;
+  /** It holds a character for each byte. */
+  readonly #store: TabStore<string>;
   readonly #random = seededRandom(7);
   #samples = 0;
-  #isInverted = false;
+  #isSample = false;
+  /** Strokes leave this alone, so that the ink keeps its colour. */
+  #hasLightBackground = false;
 
-  constructor(frame: Frame, onChange: (image: ImageData) => void) {
-    const canvas = Object.assign(document.createElement('canvas'), {
-      width: frame.width,
-      height: frame.height,
-    });
+  constructor(model: Model, frame: Frame, onChange: (image: ImageData, isSample: boolean) => void) {
+    const { width, height } = frame;
     this.#frame = frame;
-    this.#pen = canvas.getContext('2d', { willReadFrequently: true })!;
+    this.#pen = element('canvas', { width, height }).getContext('2d', { willReadFrequently: true })!;
     this.#onChange = onChange;
+    this.#store = new TabStore(model, `image of ${width} × ${height}`);
+  }
+
+  #image(): ImageData {
+    return this.#pen.getImageData(0, 0, this.#frame.width, this.#frame.height);
   }
 
   #change(draw: (pen: CanvasRenderingContext2D) => void): void {
     this.#pen.save();
     draw(this.#pen);
     this.#pen.restore();
-    this.#onChange(this.#pen.getImageData(0, 0, this.#frame.width, this.#frame.height));
+    const image = this.#image();
+    // A stroke has soft edges, but a pixel is either there or erased.
+    for (let at = 3; at < image.data.length; at += 4) image.data[at] = image.data[at]! < 128 ? 0 : 255;
+    this.#pen.putImageData(image, 0, 0);
+    this.#store.write(
+      this.#isSample ? undefined : Array.from(image.data, (byte) => String.fromCharCode(byte)).join(''),
+    );
+    this.#onChange(image, this.#isSample);
   }
 
-  #cover(colour: string): void {
-    this.#pen.fillStyle = colour;
+  #replace(draw: (pen: CanvasRenderingContext2D) => void, isSample = false): void {
+    this.#isSample = isSample;
+    this.#change((pen) => {
+      draw(pen);
+      this.#hasLightBackground =
+        backgroundOf(rowOf(this.#image(), this.#frame, BYTES), this.#frame, BYTES) > 0.5;
+    });
+  }
+
+  #cover(isLight: boolean): void {
+    this.#pen.fillStyle = isLight ? 'white' : 'black';
     this.#pen.fillRect(0, 0, this.#frame.width, this.#frame.height);
   }
 
+  #put(bytes: Uint8ClampedArray<ArrayBuffer>, isSample = false): void {
+    this.#replace((pen) => pen.putImageData(new ImageData(bytes, this.#frame.width), 0, 0), isSample);
+  }
+
+  /** With what was there before a reload, or else with a sample. */
+  start(): void {
+    const kept = this.#store.read();
+    if (kept === undefined) this.sample();
+    else this.#put(Uint8ClampedArray.from(kept, (character) => character.charCodeAt(0)));
+  }
+
   sample(): void {
-    this.#isInverted = false;
-    this.#change((pen) => drawSample(pen, this.#frame, this.#samples++, this.#random));
+    this.#replace((pen) => drawSample(pen, this.#frame, this.#samples++, this.#random), true);
   }
 
   clear(): void {
-    this.#isInverted = false;
-    this.#change(() => this.#cover('black'));
+    this.#replace(() => this.#cover(this.#hasLightBackground));
   }
 
   invert(): void {
-    this.#isInverted = !this.#isInverted;
-    this.#change((pen) => {
-      pen.globalCompositeOperation = 'difference';
-      this.#cover('white');
-    });
+    const inverted = this.#image().data.map((byte, at) => (at % 4 === 3 ? byte : 255 - byte));
+    this.#put(inverted, this.#isSample);
   }
 
   /** As the command does, it stretches the image and lays transparency on white. */
@@ -70,34 +93,32 @@ export class Sketch {
     const image = await createImageBitmap(file, { ...size, resizeQuality: 'high' }).catch(() => {
       throw new Error(`“${file.name}” is not an image that the page can read. Try a PNG, JPEG or WebP.`);
     });
-    this.#isInverted = false;
-    this.#change((pen) => {
-      this.#cover('white');
+    this.#replace((pen) => {
+      this.#cover(true);
       pen.drawImage(image, 0, 0);
     });
   }
 
-  takeStrokesFrom(canvas: HTMLCanvasElement): void {
-    const lineWidth = Math.max(1, Math.min(this.#frame.width, this.#frame.height) / 12);
-    let last: Point;
-    const strokeTo = (to: Point): void =>
-      this.#change((pen) => {
-        Object.assign(pen, { lineWidth, lineCap: 'round', strokeStyle: this.#isInverted ? '#111' : '#eee' });
-        pen.beginPath();
-        pen.moveTo(...last);
-        // A line of no length would leave no dot.
-        pen.lineTo(to[0] + 0.01, to[1]);
-        pen.stroke();
-        last = to;
-      });
-    canvas.onpointerdown = (event) => {
-      if (event.button !== 0) return;
-      canvas.setPointerCapture(event.pointerId);
-      last = pointOn(canvas, this.#frame, event);
-      strokeTo(last);
-    };
-    canvas.onpointermove = (event) => {
-      if (canvas.hasPointerCapture(event.pointerId)) strokeTo(pointOn(canvas, this.#frame, event));
-    };
+  /** The first stroke takes the place of an untouched sample. */
+  draw(from: Point, to: Point): void {
+    if (this.#isSample) this.#cover(this.#hasLightBackground);
+    this.#stroke(from, to, PEN_WIDTH, { strokeStyle: this.#hasLightBackground ? '#111' : '#eee' });
+  }
+
+  erase(from: Point, to: Point): void {
+    this.#stroke(from, to, ERASER_WIDTH, { globalCompositeOperation: 'destination-out' });
+  }
+
+  #stroke(from: Point, to: Point, width: number, style: Partial<CanvasRenderingContext2D>): void {
+    const lineWidth = Math.max(1, width * Math.min(this.#frame.width, this.#frame.height));
+    this.#isSample = false;
+    this.#change((pen) => {
+      Object.assign(pen, { lineWidth, lineCap: 'round' }, style);
+      pen.beginPath();
+      pen.moveTo(...from);
+      // A line of no length would leave no dot.
+      pen.lineTo(to[0] + 0.01, to[1]);
+      pen.stroke();
+    });
   }
 }

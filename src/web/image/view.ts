@@ -1,128 +1,88 @@
 /** An image, its code, its box and its reconstruction. */
-import { decode, encode } from '../api.js';
-import { createControls, sizeStat, stat } from '../controls.js';
-import { button, type Child, card, element, group, setChildren } from '../dom.js';
-import { downloadButton, fileChooser, takeDrops } from '../files.js';
-import { live, rememberingLast } from '../live.js';
-import { type Code, holdsFloats, type MatrixSchema, type Model } from '../model.js';
-import { Notices } from '../notices.js';
-import { counted, rounded } from '../words.js';
-import { type Frame, rowOf } from './frame.js';
-import { paintCode, paintRow, paintWidths } from './paint.js';
+import { Client } from '../api.js';
+import { createControls, sizeStat } from '../controls.js';
+import { button, card, element, group, setChildren, switchOf, type View } from '../dom.js';
+import { downloadButton, fileChooser } from '../files.js';
+import { Live } from '../live.js';
+import { type Code, holdsFloats, type MatrixSchema, type Model, type Warning } from '../model.js';
+import { notice, noticeList } from '../notices.js';
+import { statsOf } from './figures.js';
+import { type Frame, type Pixels, rowOf } from './frame.js';
+import { paintRow } from './paint.js';
+import { followStrokes } from './pointers.js';
+import { roundTripper } from './round-trip.js';
 import { createScaleControl } from './scale-control.js';
-import { pointOn, Sketch } from './sketch.js';
+import { Sketch } from './sketch.js';
+import { createSteps } from './steps.js';
 
-interface Result {
-  original: number[];
-  code: Code;
-  picked: number[];
-  lows: number[];
-  highs: number[];
-}
+/** The server speaks of rows and columns. */
+const inPixels = ({ code, message }: Warning): string =>
+  code === 'OUT_OF_RANGE'
+    ? 'Many pixels are lighter or darker than any training image was at their place, so they cannot come back as they are.'
+    : message;
 
-const picture = (ariaLabel: string, className = '') =>
-  element('canvas', { role: 'img', ariaLabel, className });
-
-const step = (canvas: HTMLCanvasElement, ...caption: Child[]) =>
-  element('figure', {}, element('h3', {}, canvas.ariaLabel!), canvas, element('figcaption', {}, ...caption));
-
-const meanOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
-
-function pixelInWords({ original, lows, highs, picked }: Result, frame: Frame, x: number, y: number): string {
-  const at = (y * frame.width + x) * frame.channels;
-  const of = (row: number[]): string =>
-    row
-      .slice(at, at + frame.channels)
-      .map((value) => rounded(value ?? Number.NaN))
-      .join('/');
-  return `Pixel ${x}, ${y} was ${of(original)}. Its box runs from ${of(lows)} to ${of(highs)}, and it came back as ${of(picked)}.`;
-}
-
-export function imageView(model: Model, schema: MatrixSchema, frame: Frame): HTMLElement {
-  const pictures = {
-    original: picture('Original', 'drawable'),
-    code: picture('Code', 'code'),
-    widths: picture('Box width'),
-    picked: picture('Reconstruction'),
-  };
+export function imageView(model: Model, schema: MatrixSchema, frame: Frame): View {
   const view = group('view');
-  const notices = new Notices();
-  const stats = element('dl', { className: 'stats' });
-  const [widest, probe] = [element('span'), element('p', { className: 'hint probe' })];
-  let image: ImageData;
-  let row: number[];
-  let result: Result | undefined;
+  const steps = createSteps(model, frame);
+  const notices = noticeList();
+  const stats = element('dl', { className: 'stats result' });
+  const tools = switchOf('tool', ['Pen', 'Eraser']);
+  const isErasing = (): boolean => tools.value() === 'Eraser';
+  let [image, isSample]: [ImageData?, boolean?] = [];
+  let row: Pixels;
+  let shownCode: Code;
 
-  const encoded = rememberingLast((values: number[]) => encode(model, { rows: [values] }));
-  const refresh = live(
-    view,
-    async () => {
-      const [original, scale, { value, kept, damage }] = [row, scaling.scale(), controls.choice()];
-      const { codeOf, warnings } = await encoded(original);
-      const code = damage(codeOf(0));
-      const rowBy = async (pick: string) => (await decode<number>(model, [code], pick))[0]!;
-      const [picked, lows, highs] = await Promise.all([rowBy(value), rowBy('min'), rowBy('max')]);
-      return () => {
-        const span = scale.white - scale.black;
-        const widths = highs.map((high, at) => high - lows[at]!);
-        const error = meanOf(picked.map((pixel, at) => (pixel - original[at]!) ** 2));
-        result = { original, code, picked, lows, highs };
-        paintCode(pictures.code, code, model.leaves);
-        paintWidths(pictures.widths, frame, widths, span);
-        paintRow(pictures.picked, frame, picked, scale);
-        widest.textContent = rounded(span);
-        probe.textContent = 'Point at a pixel to see its box.';
-        setChildren(
-          stats,
-          sizeStat(model, kept, 'image'),
-          stat(
-            'Mean box width',
-            rounded(meanOf(widths)),
-            `Pixels run from ${scale.black} to ${scale.white}.`,
-          ),
-          stat(
-            'Mean squared error',
-            rounded(error),
-            `A typical pixel is off by ${rounded(Math.sqrt(error))}.`,
-          ),
-        );
-        notices.warn(warnings);
-        if (warnings.some((warning) => warning.code === 'SCALED_INPUT')) scaling.guessBytes();
-      };
-    },
-    notices.fail,
+  const roundTrip = roundTripper();
+  const live = new Live(view, async (signal) => {
+    const [scale, choice] = [scaling.scale(), controls.choice()];
+    const trip = await roundTrip(new Client(model, signal), row, choice);
+    return () => {
+      shownCode = trip.code;
+      steps.show(trip, scale);
+      setChildren(stats, sizeStat(model, choice.kept, 'image'), ...statsOf(trip, scale));
+      setChildren(notices, ...trip.warnings.map((warning) => notice(inPixels(warning))));
+    };
+  });
+
+  /** Never within a stroke, where the canvas would move under the pointer. */
+  function arrange(): void {
+    if (isStroking()) return;
+    steps.element.classList.toggle('filling', isErasing() || row.includes(null));
+    steps.instruction.textContent = isErasing()
+      ? 'Erase a part to see it filled in.'
+      : `${isSample ? 'A sample. Draw your own' : 'Draw here'}, or drop in an image.`;
+  }
+
+  function takeImage(): void {
+    row = rowOf(image!, frame, scaling.scale());
+    if (!holdsFloats(schema)) row = row.map((value) => value && Math.round(value));
+    paintRow(steps.original, frame, row, scaling.scale());
+    arrange();
+    live.refresh();
+  }
+
+  const controls = createControls(model, live.refresh);
+  const scaling = createScaleControl(model, schema, takeImage);
+  const sketch = new Sketch(model, frame, (...change) => {
+    [image, isSample] = change;
+    takeImage();
+  });
+  const isStroking = followStrokes(
+    steps.original,
+    frame,
+    (from, to) => (isErasing() ? sketch.erase(from, to) : sketch.draw(from, to)),
+    arrange,
   );
+  const open = (file: File) => sketch.open(file).catch(live.complain);
+  const clear = (): void => {
+    tools.reset();
+    sketch.clear();
+  };
+  tools.element.oninput = arrange;
 
-  function takeImage(next = image): void {
-    image = next;
-    row = rowOf(image, frame, scaling.scale());
-    if (!holdsFloats(schema)) row = row.map(Math.round);
-    paintRow(pictures.original, frame, row, scaling.scale());
-    refresh();
-  }
-
-  const controls = createControls(model, refresh);
-  const scaling = createScaleControl(schema, takeImage);
-  const sketch = new Sketch(frame, takeImage);
-  const open = (file: File) => sketch.open(file).catch(notices.fail);
-  sketch.takeStrokesFrom(pictures.original);
-  takeDrops(open);
-  for (const canvas of [pictures.original, pictures.widths, pictures.picked]) {
-    canvas.addEventListener('pointermove', (event) => {
-      const [x, y] = pointOn(canvas, frame, event).map(Math.floor) as [number, number];
-      const isInside = x >= 0 && x < frame.width && y >= 0 && y < frame.height;
-      if (result && isInside) probe.textContent = pixelInWords(result, frame, x, y);
-    });
-  }
-
-  function shown(): Result {
-    if (result === undefined) throw new Error('There is no result to download yet.');
-    return result;
-  }
   const codeFile = async () =>
-    new Blob([JSON.stringify({ fingerprint: model.fingerprint, codes: [shown().code] })]);
-  const imageFile = async () =>
-    shown() && new Promise<Blob>((give) => pictures.picked.toBlob((png) => give(png!)));
+    new Blob([JSON.stringify({ fingerprint: model.fingerprint, codes: [shownCode] })]);
+  const imageFile = () => new Promise<Blob>((give) => steps.picked.toBlob((png) => give(png!)));
 
   setChildren(
     view,
@@ -132,28 +92,24 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): HTM
         'bar actions',
         button('Another sample', () => sketch.sample(), 'primary'),
         fileChooser('Choose an image', 'image/*', open),
-        button('Clear', () => sketch.clear()),
+        button('Clear', clear),
         button('Invert', () => sketch.invert()),
+        model.fills && tools.element,
       ),
-      scaling.element,
-      group(
-        'steps',
-        step(pictures.original, 'Draw here, or drop in an image.'),
-        step(pictures.code, `One leaf in each of ${counted(model.trees, 'tree')}.`),
-        step(pictures.widths, 'What the code leaves open.', group('legend', '0', element('i'), widest)),
-        step(pictures.picked, 'Made from the code alone.'),
-      ),
+      steps.element,
+      notices,
       controls.element,
+      scaling.element,
       stats,
-      notices.element,
       group(
         'bar foot',
-        probe,
-        downloadButton('Download code', `${model.name}-code.json`, codeFile, notices.fail),
-        downloadButton('Download image', `${model.name}-decoded.png`, imageFile, notices.fail),
+        steps.probe,
+        downloadButton('Download code', `${model.name}-code.json`, codeFile, live.complain),
+        downloadButton('Download image', `${model.name}-decoded.png`, imageFile, live.complain),
       ),
     ),
+    live.banner,
   );
-  sketch.sample();
-  return view;
+  sketch.start();
+  return { element: view, open };
 }

@@ -1,70 +1,118 @@
 /** What the server makes of pasted rows. */
-import { ask, decode, type Encoded, encode, Refusal } from '../api.js';
+import { type Client, Csv, type Encoded, Refusal } from '../api.js';
 import type { Choice } from '../controls.js';
 import { type Cell, columnsOf, type Model, type Rule, type Scores, type Warning } from '../model.js';
-import type { DecodedRow } from './decoded-table.js';
-import { cellsByRow, layoutOf, linesOf } from './pasted.js';
-import type { Source } from './rows-input.js';
+import { counted } from '../words.js';
+import { cellsByRow, type Layout, layoutOf, linesOf } from './pasted.js';
 import { isSameCell } from './same-cell.js';
+import type { Source } from './source.js';
+
+/** An empty cell, and what was filled in for it. */
+export interface Hole {
+  row: number;
+  column: number;
+  value: Cell;
+}
 
 export interface Batch extends Encoded {
-  /** Whether the source has rows beyond these. */
-  isCut: boolean;
   pasted: ((row: number) => string[]) | undefined;
-  /** Or the reason that there are none. */
-  scores: Scores | string;
+  /** Undefined where the model cannot score. */
+  scores: Scores | undefined;
+  holes: Hole[];
+}
+
+export interface DecodedRow {
+  /** Counted from 0. */
+  row: number;
+  cells: Cell[];
+  /** For each cell, the pasted text where that differs. */
+  was: (string | undefined)[];
+  rule: Rule;
 }
 
 const MOST_LINES = 10_000;
 const MOST_CODE_BYTES = 2 ** 25;
-const NO_SCORES =
-  'This model cannot score rows. One that was trained by eforest can, but an imported one cannot.';
 
-async function scoresOf(model: Model, rows: Blob): Promise<(Scores & { warnings: Warning[] }) | string> {
-  if (model.training.library !== undefined) return NO_SCORES;
-  return ask<Scores>(model, 'score', rows).catch((error: Error) =>
-    error instanceof Refusal && error.code === 'NO_FEATURE' ? NO_SCORES : error.message,
-  );
+const markersOf = ({ schema }: Model) => (schema.kind === 'table' ? schema.origin.missing : []);
+
+async function scoresOf(client: Client, rows: Csv) {
+  if (client.model.training.library !== undefined) return undefined;
+  return client.ask<Scores>('score', rows).catch((error) => {
+    if (error instanceof Refusal && error.code === 'NO_FEATURE') return undefined;
+    throw error;
+  });
 }
 
-export async function readBatch(model: Model, source: Source): Promise<Batch> {
-  const { head } = source;
-  const layout = layoutOf(model, head);
-  const most = Math.min(MOST_LINES, Math.floor(MOST_CODE_BYTES / model.codeBytes)) + (layout?.above ?? 0);
+async function holesOf(client: Client, rows: Csv, count: number, pasted: Batch['pasted']): Promise<Hole[]> {
+  const { model } = client;
+  if (!model.fills || pasted === undefined) return [];
+  const [columns, markers] = [columnsOf(model), markersOf(model)];
+  const empty = Array.from({ length: count }, (_, row) =>
+    pasted(row).flatMap((text, column) =>
+      isSameCell(columns[column]!, text, null, markers) ? [{ row, column }] : [],
+    ),
+  ).flat();
+  const filled = empty.length > 0 ? await client.fill<Cell>(rows) : [];
+  return empty
+    .map((place) => ({ ...place, value: filled[place.row]![place.column] ?? null }))
+    .filter(({ row, column, value }) => value !== null && value !== pasted(row)[column]);
+}
+
+/** What the server does without a word. */
+function* remarksOn({ schema }: Model, { titles, hasHeader }: Layout): Generator<Warning> {
+  if (titles > 0)
+    yield { code: 'TITLES', message: `Passed over ${counted(titles, 'line')} above the table.` };
+  if (!hasHeader && schema.kind === 'table' && schema.origin.hasHeader) {
+    const message = 'These rows have no header, so their cells are taken in the order of the training file.';
+    yield { code: 'NO_HEADER', message };
+  }
+}
+
+export async function readBatch(source: Source, client: Client): Promise<Batch> {
+  const { head, reading } = source;
+  const { model } = client;
+  const layout = layoutOf(model, head, reading);
+  const above = layout ? layout.titles + Number(layout.hasHeader) : 0;
+  const most = Math.min(MOST_LINES, Math.floor(MOST_CODE_BYTES / model.codeBytes)) + above;
   const lines = linesOf(head, layout?.delimiter ?? ',', most + 1);
   const isCut = (source.isCut || lines.length > most) && lines.length > 1;
   // The last line is one too many, or may be only part of one.
   if (isCut) lines.pop();
-  const rows = new Blob([isCut ? head.slice(0, lines.at(-1)!.end) : head]);
-  const encoded = await encode(model, rows);
-  const scores = await scoresOf(model, rows);
-  return {
-    ...encoded,
-    warnings: [...encoded.warnings, ...(typeof scores === 'string' ? [] : scores.warnings)],
-    isCut,
-    pasted: cellsByRow(lines, layout, encoded.count),
-    scores,
-  };
+  const rows = new Csv(new Blob([isCut ? head.slice(0, lines.at(-1)!.end) : head]), reading);
+  const encoded = await client.encode(rows);
+  const { count } = encoded;
+  if (count === 0) throw new Refusal('NO_ROWS', 'There are no rows below the header.');
+  const pasted = cellsByRow(model, lines, layout, count);
+  const [scores, holes] = await Promise.all([scoresOf(client, rows), holesOf(client, rows, count, pasted)]);
+  const cut = `The page looks at the first ${counted(count, 'row')}. The downloads have them all.`;
+  const warnings = [
+    ...(layout && pasted ? remarksOn(model, layout) : []),
+    ...encoded.warnings,
+    ...(scores?.warnings ?? []).filter(
+      ({ message }) => !encoded.warnings.some((said) => said.message === message),
+    ),
+    ...(isCut ? [{ code: 'CUT', message: cut }] : []),
+  ];
+  return { ...encoded, warnings, pasted, scores, holes };
 }
 
 export async function decodeRows(
-  model: Model,
+  client: Client,
   batch: Batch,
   rows: number[],
   choice: Choice,
 ): Promise<DecodedRow[]> {
-  const { schema, fingerprint } = model;
+  const { model } = client;
   const codes = rows.map((row) => choice.damage(batch.codeOf(row)));
   const [decoded, { rules }] = await Promise.all([
-    decode<Cell>(model, codes, choice.value),
-    ask<{ rules: Rule[] }>(model, 'rules', { codes, fingerprint }),
+    client.decode<Cell>(codes, choice.value),
+    client.ask<{ rules: Rule[] }>('rules', { codes, fingerprint: model.fingerprint }),
   ]);
   const columns = columnsOf(model);
-  const missing = schema.kind === 'table' ? schema.origin.missing : [];
   return rows.map((row, i) => {
     const cells = decoded[i]!;
     const was = (batch.pasted?.(row) ?? []).map((text, c) =>
-      isSameCell(columns[c]!, text, cells[c] ?? null, missing) ? undefined : text,
+      isSameCell(columns[c]!, text, cells[c] ?? null, markersOf(model)) ? undefined : text,
     );
     return { row, cells, was, rule: rules[i]! };
   });

@@ -1,28 +1,53 @@
-/** A page of decoded rows, and the rule of one of them. */
-import { element, group, hint } from '../dom.js';
-import type { Cell, Column, Rule } from '../model.js';
+/** A page of decoded rows with their identifiers and scores, and the rule of one of them. */
+import { button, type Child, element, group, hint } from '../dom.js';
+import type { Cell, Column, Scores } from '../model.js';
 import { counted, grouped, shownCell } from '../words.js';
+import type { Batch, DecodedRow } from './batch.js';
+import { isUnusual } from './findings.js';
 
-export interface DecodedRow {
-  /** Counted from 0. */
-  row: number;
-  cells: Cell[];
-  /** For each cell, the pasted text where that differs. */
-  was: (string | undefined)[];
-  rule: Rule;
+export interface TableState {
+  selected: number;
+  isByScore: boolean;
+  select(row: DecodedRow): void;
+  toggleOrder(): void;
 }
 
 const MOST_COLUMNS = 100;
 
 const alignmentOf = ({ kind }: Column): string => (kind === 'number' || kind === 'integer' ? 'number' : '');
 
-function cellElement(column: Column, cell: Cell, was: string | undefined): HTMLElement {
+function cellElement(
+  column: Column,
+  cell: Cell,
+  was: string | undefined,
+  filled: Cell | undefined,
+): HTMLElement {
   const text = element('span', { className: cell === null ? 'missing' : '' }, shownCell(cell));
-  const content =
-    was === undefined
-      ? [text]
-      : [element('mark', {}, text), element('small', {}, ` was ${was || 'missing'}`)];
-  return element('td', { className: alignmentOf(column) }, ...content);
+  return element(
+    'td',
+    { className: alignmentOf(column) },
+    was === undefined ? text : element('mark', {}, text),
+    was !== undefined && element('small', {}, ` was ${was || 'missing'}`),
+    filled !== undefined && element('small', { className: 'guess' }, ` filled in: ${shownCell(filled)}`),
+  );
+}
+
+function scoreCells(scores: Scores | undefined, row: number): Child[] {
+  if (scores === undefined) return [];
+  const badge = isUnusual(scores, row) && element('b', { className: 'badge' }, 'unusual');
+  return [
+    ...Object.values(scores.ids ?? {}).map((values) => element('td', {}, shownCell(values[row] ?? null))),
+    element('td', { className: 'number' }, badge, ` ${scores.scores[row]!.toFixed(1)}`),
+  ];
+}
+
+const heading = (content: Child, className = '') => element('th', { scope: 'col', className }, content);
+
+function scoreHeadings(scores: Scores | undefined, { isByScore, toggleOrder }: TableState): Child[] {
+  if (scores === undefined) return [];
+  const sort = heading(button('Score', toggleOrder, 'sort'), 'number');
+  Object.assign(sort, { ariaSort: isByScore ? 'descending' : 'none', title: 'Sort by score' });
+  return [...Object.keys(scores.ids ?? {}).map((name) => heading(name)), sort];
 }
 
 export function ruleOf({ row, rule: { conditions } }: DecodedRow): HTMLElement[] {
@@ -40,34 +65,36 @@ export function ruleOf({ row, rule: { conditions } }: DecodedRow): HTMLElement[]
 
 export function decodedTable(
   columns: Column[],
+  { scores, holes }: Batch,
   rows: DecodedRow[],
-  selected: number,
-  select: (row: DecodedRow) => void,
+  state: TableState,
 ): HTMLElement {
   const shown = columns.slice(0, MOST_COLUMNS);
   const lineOf = (decoded: DecodedRow): HTMLElement => {
     const { row, cells, was } = decoded;
+    const filled = new Map(
+      holes.filter((hole) => hole.row === row).map(({ column, value }) => [column, value]),
+    );
     const radio = element('input', {
       type: 'radio',
       name: 'row',
-      checked: row === selected,
+      checked: row === state.selected,
       ariaLabel: `Show the rule of row ${row + 1}`,
-      onchange: () => select(decoded),
+      onchange: () => state.select(decoded),
     });
     return element(
       'tr',
       { onclick: () => radio.checked || radio.click() },
       element('th', { scope: 'row' }, radio, grouped(row + 1)),
-      ...shown.map((column, c) => cellElement(column, cells[c] ?? null, was[c])),
+      ...scoreCells(scores, row),
+      ...shown.map((column, c) => cellElement(column, cells[c] ?? null, was[c], filled.get(c))),
     );
   };
-  const names = shown.map((column) =>
-    element('th', { scope: 'col', className: alignmentOf(column) }, column.name),
-  );
+  const names = shown.map((column) => heading(column.name, alignmentOf(column)));
   const table = element(
     'table',
     {},
-    element('thead', {}, element('tr', {}, element('th', { scope: 'col' }, 'Row'), ...names)),
+    element('thead', {}, element('tr', {}, heading('Row'), ...scoreHeadings(scores, state), ...names)),
     element('tbody', {}, ...rows.map(lineOf)),
   );
   return group(

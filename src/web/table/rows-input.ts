@@ -1,82 +1,106 @@
 /** The box that takes rows: typed, pasted, dropped or made up. */
-import { button, element, group, hint } from '../dom.js';
-import { fileChooser, takeDrops } from '../files.js';
+import type { Reading } from '../api.js';
+import { button, element, group, hint, setChildren } from '../dom.js';
+import { fileChooser } from '../files.js';
 import type { Model } from '../model.js';
 import { seededRandom } from '../random.js';
+import { TabStore } from '../tab-store.js';
+import { choiceInWords, type Editor } from './remedies.js';
 import { sampleRows } from './sample.js';
+import { type Source, sourceOfFile, sourceOfText, textOf } from './source.js';
 
-export interface Source {
-  whole: Blob;
-  /** As much of it as the page looks at. */
-  head: string;
-  isCut: boolean;
-}
-
-const HEAD_SIZE = 2 ** 21;
 /** Laying out more text than this stalls a browser. */
-const BOX_CHARACTERS = 20_000;
+const BOX_CHARACTERS = 100_000;
 const TYPING_MS = 300;
-
-const sourceOfText = (text: string): Source => ({
-  whole: new Blob([text]),
-  head: text.slice(0, HEAD_SIZE),
-  isCut: text.length > HEAD_SIZE,
-});
-
-async function sourceOfFile(file: File): Promise<Source> {
-  const bytes = new Uint8Array(await file.slice(0, HEAD_SIZE).arrayBuffer());
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  try {
-    const head = new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: true });
-    return { whole: file, head, isCut: file.size > HEAD_SIZE };
-  } catch {
-    throw new Error(`“${file.name}” is not text that the page can read. Save it as CSV in UTF-8.`);
-  }
-}
 
 export function rowsInput(model: Model, take: (source: Source) => void, fail: (error: unknown) => void) {
   const random = seededRandom(3);
+  const store = new TabStore<{ text: string; reading: Reading }>(model, 'rows');
   const box = element('textarea', { rows: 6, wrap: 'off', spellcheck: false, ariaLabel: 'Rows as CSV' });
-  const remark = hint();
+  const [remark, choices] = [hint(), group('bar')];
+  let source: Source;
+  let isSample = false;
   let typing: number | undefined;
 
-  function show(source: Source, origin = ''): void {
-    clearTimeout(typing);
-    box.readOnly = source.head.length > BOX_CHARACTERS;
-    box.value = source.head.slice(0, BOX_CHARACTERS);
-    remark.textContent = box.readOnly
-      ? 'This is too long to edit here, so the box shows its start. Paste again or clear it to change it.'
-      : `${origin}Edit them, paste from a spreadsheet, or drop in a CSV file.`;
+  function remarkOn({ head }: Source): string {
+    if (isSample)
+      return 'These rows are made up. Paste your own over them, edit them, or drop in a CSV file.';
+    if (box.readOnly)
+      return 'This is too long to edit here, so the box shows its start. A paste replaces it.';
+    if (head === '') return 'Paste rows from a spreadsheet, or drop in a CSV file.';
+    return 'Edit them, paste from a spreadsheet, or drop in a CSV file.';
+  }
+
+  function undoButton([name, value]: [string, string]): HTMLElement {
+    const { [name]: _, ...reading } = source.reading;
+    const undo = button(`${choiceInWords(name, value)} ×`, () => accept({ ...source, reading }), 'chip');
+    return Object.assign(undo, { title: 'Undo this choice' });
+  }
+
+  function accept(given: Source): void {
+    source = given;
+    const { head, reading, isCut } = source;
+    const isKept = store.write(isSample || isCut ? undefined : { text: head, reading }) && !isCut;
+    setChildren(
+      remark,
+      remarkOn(source),
+      model.fills && head !== '' && !box.readOnly && ' Empty a cell to see it filled in.',
+      !isKept && !isSample && ' A reload would lose these rows.',
+    );
+    setChildren(choices, ...Object.entries(reading).map(undoButton));
     take(source);
+  }
+
+  function show(given: Source, isMadeUp = false): void {
+    clearTimeout(typing);
+    isSample = isMadeUp;
+    box.readOnly = given.head.length > BOX_CHARACTERS;
+    box.value = given.head.slice(0, BOX_CHARACTERS);
+    accept(given);
   }
 
   box.oninput = () => {
     clearTimeout(typing);
-    typing = setTimeout(() => take(sourceOfText(box.value)), TYPING_MS);
+    isSample = false;
+    typing = setTimeout(() => accept(sourceOfText(box.value, source.reading)), TYPING_MS);
   };
   box.onpaste = (event) => {
     const text = event.clipboardData?.getData('text/plain') ?? '';
-    if (text.length <= BOX_CHARACTERS && !box.readOnly) return;
+    const { selectionStart: start, selectionEnd: end, value } = box;
+    // One cell over a selection is an edit, even of the sample.
+    const isEdit = start < end && !/[\t\n]/.test(text.trim());
+    const replacesAll = box.readOnly || (isSample && !isEdit) || (start === 0 && end === value.length);
+    if (text === '' || (!replacesAll && text.length <= BOX_CHARACTERS)) return;
     event.preventDefault();
-    const [before, after] = box.readOnly
-      ? ['', '']
-      : [box.value.slice(0, box.selectionStart), box.value.slice(box.selectionEnd)];
-    show(sourceOfText(before + text + after));
+    show(
+      replacesAll
+        ? sourceOfText(text)
+        : sourceOfText(value.slice(0, start) + text + value.slice(end), source.reading),
+    );
   };
   const open = (file: File) => sourceOfFile(file).then(show, fail);
-  const sample = () => show(sourceOfText(sampleRows(model, random)), 'These rows are made up. ');
+  const sample = () => show(sourceOfText(sampleRows(model, random)), true);
   const clear = (): void => {
     show(sourceOfText(''));
-    remark.textContent = 'Paste rows from a spreadsheet, or drop in a CSV file.';
     box.focus();
   };
-  takeDrops(open);
 
+  /** With what was there before a reload, or else with a sample. */
+  function start(): void {
+    const kept = store.read();
+    if (kept === undefined) sample();
+    else show(sourceOfText(kept.text, kept.reading));
+  }
+
+  const editor: Editor = {
+    choose: (reading) => accept({ ...source, reading: { ...source.reading, ...reading } }),
+    edit: (change) => textOf(source).then((text) => show(sourceOfText(change(text), source.reading)), fail),
+  };
   const actions = group(
     'bar actions',
     button('Another sample', sample, 'primary'),
     fileChooser('Choose a file', '.csv,.tsv,.txt,text/*', open),
     button('Clear', clear),
   );
-  return { elements: [actions, box, remark], sample };
+  return { elements: [actions, box, remark, choices], start, open, editor };
 }

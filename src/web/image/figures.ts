@@ -1,0 +1,50 @@
+/** A round trip in numbers and words. */
+import { stat } from '../controls.js';
+import { rounded } from '../words.js';
+import { backgroundOf, type Frame, type Scale } from './frame.js';
+import type { RoundTrip } from './round-trip.js';
+
+export const meanOf = (values: number[]): number =>
+  values.reduce((sum, value) => sum + value, 0) / values.length;
+
+export const widthsOf = ({ lows, highs }: RoundTrip): number[] => highs.map((high, at) => high - lows[at]!);
+
+export function statsOf(trip: RoundTrip, { black, white }: Scale): HTMLElement[] {
+  const errors = trip.picked.map((pixel, at) => Math.abs(pixel - trip.whole[at]!));
+  return [
+    stat(
+      'Mean box width',
+      rounded(meanOf(widthsOf(trip))),
+      `Pixels run from ${rounded(black)} to ${rounded(white)}.`,
+    ),
+    stat(
+      'Mean squared error',
+      rounded(meanOf(errors.map((error) => error ** 2))),
+      `Pixels are off by ${rounded(meanOf(errors))} on average.`,
+    ),
+  ];
+}
+
+export function pixelInWords(trip: RoundTrip, { width, channels }: Frame, x: number, y: number): string {
+  const at = (y * width + x) * channels;
+  const of = (row: number[]): string =>
+    row
+      .slice(at, at + channels)
+      .map((value) => rounded(value ?? Number.NaN))
+      .join('/');
+  const was = trip.original[at] === null ? 'was filled in as' : 'was';
+  return `Pixel ${x}, ${y} ${was} ${of(trip.whole)}. Its box runs from ${of(trip.lows)} to ${of(trip.highs)}, and it came back as ${of(trip.picked)}.`;
+}
+
+/** Photographs have borders of every shade, so their mean is grey, and they get no advice. */
+const [DARK, LIGHT] = [0.25, 0.75];
+
+export function adviceToInvert(
+  { original, average }: RoundTrip,
+  frame: Frame,
+  scale: Scale,
+): string | undefined {
+  const [own, usual] = [backgroundOf(original, frame, scale), backgroundOf(average, frame, scale)];
+  if (usual < DARK && own > 0.5) return 'The model knows dark backgrounds. Try Invert.';
+  return usual > LIGHT && own < 0.5 ? 'The model knows light backgrounds. Try Invert.' : undefined;
+}

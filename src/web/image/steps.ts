@@ -1,0 +1,53 @@
+/** The row of pictures, from the original to its reconstruction. */
+import { type Child, element, group, hint } from '../dom.js';
+import type { Model } from '../model.js';
+import { counted, rounded } from '../words.js';
+import { adviceToInvert, pixelInWords, widthsOf } from './figures.js';
+import type { Frame, Scale } from './frame.js';
+import { paintCode, paintRow, paintWidths } from './paint.js';
+import { pointOn } from './pointers.js';
+import type { RoundTrip } from './round-trip.js';
+
+export function createSteps(model: Model, frame: Frame) {
+  const steps = group('steps');
+  function step(title: string, className: string, ...caption: Child[]): HTMLCanvasElement {
+    const canvas = element('canvas', { role: 'img', ariaLabel: title });
+    const heading = element('h3', {}, title);
+    steps.append(element('figure', { className }, heading, canvas, element('figcaption', {}, ...caption)));
+    return canvas;
+  }
+
+  const [instruction, widest] = [element('span'), element('span')];
+  const advice = element('p', { className: 'advice', ariaLive: 'polite' });
+  const open = frame.channels === 1 ? 'What the code leaves open.' : 'The mean of red, green and blue.';
+  const original = step('Original', 'original', advice, instruction);
+  const filled = step('Filled in', 'filled result', 'Guessed from the other pixels.');
+  const code = step('Code', 'code result', `One leaf in each of ${counted(model.trees, 'tree')}.`);
+  const widths = step('Box width', 'result', open, group('legend', '0', element('i'), widest));
+  const picked = step('Reconstruction', 'picked result', 'Made from the code alone.');
+  const probe = hint();
+  probe.classList.add('result');
+  let shown: RoundTrip | undefined;
+
+  for (const canvas of [original, filled, widths, picked]) {
+    canvas.addEventListener('pointermove', (event) => {
+      const [x, y] = pointOn(canvas, frame, event).map(Math.floor) as [number, number];
+      const isInside = x >= 0 && x < frame.width && y >= 0 && y < frame.height;
+      if (shown && isInside) probe.textContent = pixelInWords(shown, frame, x, y);
+    });
+  }
+
+  function show(trip: RoundTrip, scale: Scale): void {
+    const span = scale.white - scale.black;
+    shown = trip;
+    paintRow(filled, frame, trip.whole, scale);
+    paintCode(code, trip.code, model.leaves);
+    paintWidths(widths, frame, widthsOf(trip), span);
+    paintRow(picked, frame, trip.picked, scale);
+    widest.textContent = rounded(span);
+    advice.textContent = adviceToInvert(trip, frame, scale) ?? '';
+    probe.textContent = 'Point at a pixel to see its box.';
+  }
+
+  return { element: steps, original, picked, instruction, probe, show };
+}
