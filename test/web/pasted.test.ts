@@ -3,11 +3,11 @@ import { cellsByRow, layoutOf, linesOf } from '#src/web/table/pasted.js';
 import { isSameCell } from '#src/web/table/same-cell.js';
 
 const columns = [{ name: 'a' }, { name: 'b' }];
-const model = { schema: { kind: 'table', columns, origin: { names: ['id', 'a', 'b'] } } };
+const model = { schema: { kind: 'table', columns, origin: { names: ['id', 'a', 'b'], hasHeader: true } } };
 
 function firstRow(text, count) {
   const layout = layoutOf(model, text);
-  return cellsByRow(linesOf(text, layout?.delimiter ?? ',', 100), layout, count)?.(0);
+  return cellsByRow(model, linesOf(text, layout?.delimiter ?? ',', 100), layout, count)?.(0);
 }
 
 test.each([
@@ -16,6 +16,8 @@ test.each([
   ['7\t1\t\n', 1, ['1', '']],
   ['a|b\n"open|2', 1, ['"open', '2']],
   ['a,b\n1,2\n3,4\n', 1, undefined],
+  ['x,y\n1,2\n', 1, undefined],
+  ['Title\n1,2\n', 1, ['1', '2']],
   ['1,2,3,4\n', 1, undefined],
 ])('the cells of %j are found, or none are', (text, count, cells) => {
   expect(firstRow(text, count)).toEqual(cells);

@@ -1,0 +1,208 @@
+import { expect, test } from 'vitest';
+import { train } from '#src/index.js';
+import { quiet } from '../support/helpers.js';
+import {
+  choose,
+  download,
+  eventually,
+  inBrowsers,
+  isInView,
+  overflow,
+  PHONE,
+  paste,
+  pasteOver,
+  press,
+  settled,
+  stat,
+  visit,
+} from './browser.js';
+import { BIRDS, copied, trainBirds } from './models.js';
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+const LABELS = ['=SUM(A1)', '</td><script>alert("a, b")</script>'];
+const HEADER = `size,${MARKUP},__proto__`;
+const records = Array.from({ length: 200 }, (_, i) => ({
+  size: i % 10,
+  [MARKUP]: LABELS[i % 2],
+  ['__proto__']: (i % 7) / 2,
+}));
+const table = await train(records, { trees: 100, ...quiet });
+const birds = await trainBirds();
+
+const REFUSALS = { expected: /status of 400/ };
+const ORDINARY = [
+  { ring: 'A', species: 'Adelie', bill_length_mm: 39, flipper_length_mm: 190, body_mass_g: 3700 },
+  { ring: 'B', species: 'Gentoo', bill_length_mm: 48, flipper_length_mm: 217, body_mass_g: 5100 },
+  { ring: 'C', species: 'Adelie', bill_length_mm: 39.5, flipper_length_mm: 191, body_mass_g: 3750 },
+];
+
+const boxText = (page) => page.getByLabel('Rows as CSV').inputValue();
+const yourRows = (page) => page.getByLabel('Your rows').innerText();
+const columnOf = (page, place) => page.locator(`tbody tr > :nth-child(${place})`).allTextContents();
+
+async function settle(page, control) {
+  await press(page, control);
+  await page.getByRole('alert').waitFor({ state: 'detached' });
+  await settled(page);
+}
+
+function main() {
+  test('pasted rows take the place of the untouched sample, and later ones add to them', async () => {
+    const { page } = await visit({ birds });
+    expect(await yourRows(page)).toContain('made up');
+    await paste(page, copied(ORDINARY));
+    expect(await boxText(page)).toBe(copied(ORDINARY));
+    expect(await yourRows(page)).not.toContain('made up');
+    await paste(page, 'D\tGentoo\t48\t217\t5000\n', ['Control+End']);
+    await eventually(() => columnOf(page, 2)).toEqual(['A', 'B', 'C', 'D']);
+
+    await press(page, 'Another sample');
+    await page.getByLabel('Rows as CSV').fill(copied(ORDINARY));
+    await eventually(() => yourRows(page)).not.toContain('made up');
+  });
+
+  test('a message counts rows as the table does, and leaves a label as it is', async () => {
+    const { page } = await visit({ birds });
+    await paste(page, copied(ORDINARY.with(1, { ...ORDINARY[1], species: 'row 7. Give --me' })));
+    expect(await yourRows(page)).toContain('such as "row 7. Give --me" in row 2. Training had');
+    expect(await page.locator('tbody tr', { hasText: 'was row 7' }).locator('th').textContent()).toBe('2');
+  });
+
+  test('a header with spaces, in another order, marks no cell as changed', async () => {
+    const { page } = await visit({ birds });
+    const names = ['body_mass_g', 'flipper_length_mm', 'species', 'bill_length_mm'];
+    await paste(page, copied(BIRDS.slice(0, 3), names).replaceAll('_', ' '));
+    expect(await stat(page, 'Cells changed')).toBe('0 of 12');
+  });
+
+  test('a stray word gets its cause and controls, also where the text is too long to edit', async () => {
+    const { page } = await visit({ birds }, { viewport: PHONE, ...REFUSALS });
+    await paste(page, `${copied(ORDINARY)}thanks\n`);
+    const alert = page.getByRole('alert');
+    expect(await alert.textContent()).toBe(
+      'Line 5: expected 5 cells as in the header, but got 1.thanksRemove line 5',
+    );
+    expect(await isInView(alert)).toBe(true);
+    await settle(page, 'Remove line 5');
+    expect(await boxText(page)).toBe(copied(ORDINARY));
+
+    const many = Array(5000)
+      .fill(ORDINARY[0])
+      .with(4400, { ...ORDINARY[0], body_mass_g: 'heavy' });
+    await pasteOver(page, copied(many));
+    expect(await page.getByLabel('Rows as CSV').isEditable()).toBe(false);
+    expect(await alert.textContent()).toMatch(/^Line 4,402, column "body_mass_g".* got "heavy"\.A\t[^-]*$/);
+    await settle(page, 'Read bad cells as empty');
+    expect(await yourRows(page)).toContain('read 1 bad cell as missing');
+    expect(`${await download(page, 'Download scores')}`.trim().split('\n')).toHaveLength(5001);
+    await press(page, 'Read bad cells as empty ×');
+    await alert.waitFor();
+  });
+
+  test('every unusual row is marked with its identifier and sorts first, and ordinary ones are not', async () => {
+    const { page } = await visit({ birds });
+    await paste(page, copied(ORDINARY));
+    expect(await page.locator('.badge, .findings li').count()).toBe(0);
+    expect(await page.getByLabel('Unusual rows').textContent()).toContain('None');
+
+    const heavy = [1, 2, 3, 4, 5].map((i) => ({ ...ORDINARY[i % 3], ring: `H${i}`, body_mass_g: 9000 }));
+    const rings = heavy.map(({ ring }) => ring);
+    await pasteOver(page, copied([...ORDINARY, ...ORDINARY, ...ORDINARY, ...heavy]));
+    const listed = await page.getByLabel('Unusual rows').locator('.findings > li').allTextContents();
+    expect(listed.map((text) => /ring (H\d).*body_mass_g is 9000/.exec(text)[1]).sort()).toEqual(rings);
+    await press(page, 'Score');
+    await settled(page);
+    expect((await columnOf(page, 2)).slice(0, 5).sort()).toEqual(rings);
+    const scores = await columnOf(page, 3);
+    expect(scores.map((text) => text.includes('unusual'))).toEqual(scores.map((_, place) => place < 5));
+    const numbers = scores.map((text) => Number(text.replace('unusual', '')));
+    expect(numbers).toEqual(numbers.toSorted((a, b) => b - a));
+    await press(page, 'Next');
+    await page.getByText('11 to 14 of 14, by score').waitFor();
+  });
+}
+
+function rest() {
+  test('rows with no header, or with other names, can be given the right ones', async () => {
+    const { page } = await visit({ birds }, REFUSALS);
+    const unheaded = (names) => copied(BIRDS.slice(0, 3), names).replace(/.*\n/, '');
+    const nameColumns = async () => {
+      expect(await page.getByRole('alert').textContent()).not.toContain('--');
+      await page.getByText('Name the columns').press('Enter');
+      await settle(page, 'Use these names');
+    };
+    await paste(page, unheaded());
+    expect(await yourRows(page)).toContain('no header, so their cells are taken in the order');
+
+    const shuffled = ['body_mass_g', 'species', 'flipper_length_mm', 'bill_length_mm'];
+    await pasteOver(page, unheaded(shuffled));
+    await nameColumns();
+    expect(await boxText(page)).toBe(copied(BIRDS.slice(0, 3), shuffled));
+    expect(await stat(page, 'Cells changed')).toBe('0 of 12');
+
+    await pasteOver(page, 'kind,Body mass (g)\nGentoo,5100\n');
+    await nameColumns();
+    expect(await boxText(page)).toBe('species,body_mass_g,bill_length_mm,flipper_length_mm\nGentoo,5100,,\n');
+  });
+
+  test('a column that the model lacks can name the rows, and a doubtful date can be settled', async () => {
+    const days = Array.from({ length: 120 }, (_, i) => ({
+      day: new Date(Date.UTC(2024, 0, i + 1)),
+      sales: i,
+    }));
+    const { page } = await visit({ days: await train(days, { trees: 50, ...quiet }) }, REFUSALS);
+    await paste(page, 'shop,day,sales\nNorth,02/03/2024,61\n');
+    expect(await page.getByRole('alert').locator('span').textContent()).toMatch(
+      /could be 2024-03-02 or 2024-02-03\.$/,
+    );
+    await settle(page, 'Dates start with the day');
+    await press(page, '“shop” names the rows');
+    await eventually(() => columnOf(page, 2)).toEqual(['North']);
+    expect(await columnOf(page, 4)).toEqual([expect.stringMatching(/^2024-03-02/)]);
+  });
+
+  test('a table shows changes, rules and blame, and its names and labels stay text', async () => {
+    const { page } = await visit({ table }, { viewport: PHONE, expected: /status of 400/ });
+    expect(await page.locator('thead th').allTextContents()).toEqual([
+      'Row',
+      'Score',
+      'size',
+      MARKUP,
+      '__proto__',
+    ]);
+    expect(await page.locator('tbody tr').count()).toBe(8);
+    expect(await page.locator('tbody').textContent()).toContain(LABELS[1]);
+    expect(await page.locator('main img, main script').count()).toBe(0);
+    expect(await overflow(page)).toBe(0);
+
+    await page
+      .getByLabel('Rows as CSV')
+      .fill(`__proto__;size;${MARKUP};note\n1,5;4;=SUM(A1);a\n\n1;900;=SUM(A1);b\n`);
+    await page.getByText('was 900').waitFor();
+    expect(await stat(page, 'Cells changed')).toBe(`${await page.locator('mark').count()} of 6`);
+    expect(await page.locator('tbody tr').first().locator('mark').count()).toBe(0);
+    expect(await page.locator('.conditions').textContent()).toContain('size is 4');
+    expect(await page.locator('.findings > li').first().textContent()).toMatch(/^Row 2.*size is 900, where/);
+    expect(await page.locator('.notice').allTextContents()).toEqual([expect.stringContaining('note')]);
+    await press(page, 'Row 2');
+    await page.getByText('The rule of row 2').waitFor();
+    expect(`${await download(page, 'Download rows')}`).toContain(`${HEADER}\n4,'=SUM(A1),1.5\n`);
+    expect(`${await download(page, 'Download scores')}`).toMatch(/^score,percentile,/);
+
+    await choose(page, 'bad.csv', `${HEADER}\nbig,=SUM(A1),1\n`);
+    expect(await page.getByRole('alert').textContent()).toMatch(/"size".*"big"/s);
+    expect(await page.locator('table').isVisible()).toBe(false);
+  });
+
+  test('of a large paste only a part is laid out, but all is downloaded', async () => {
+    const { page } = await visit({ table });
+    await pasteOver(page, `${HEADER}\n${'4,=SUM(A1),1.5\n'.repeat(12_000)}`);
+    await press(page, 'Next');
+    await page.getByText('Rows 11 to 20 of 10,000').waitFor();
+    expect(await stat(page, 'Cells changed')).toBe('0 of 30');
+    expect((await page.getByLabel('Rows as CSV').inputValue()).length).toBeLessThanOrEqual(100_000);
+    expect(`${await download(page, 'Download codes')}`.trim().split('\n')).toHaveLength(12_000);
+  });
+}
+
+inBrowsers({ main, rest });
