@@ -5,24 +5,10 @@ import { expect, test } from 'vitest';
 import { drawShapes } from '#src/data/rows/drawings.js';
 import { train } from '#src/index.js';
 import { eforest, quiet, randomMatrix, scratchFolder } from '../support/helpers.js';
-import {
-  choose,
-  download,
-  eventually,
-  inBrowsers,
-  isInView,
-  overflow,
-  PHONE,
-  picture,
-  press,
-  SMALL_LAPTOP,
-  settled,
-  shades,
-  stat,
-  stroke,
-  visit,
-} from './browser.js';
+import { choose, download, press, stroke } from './actions.js';
+import { inBrowsers, PHONE, SMALL_LAPTOP, visit } from './browser.js';
 import { trainShapes } from './models.js';
+import { eventually, isInView, overflow, picture, settled, shades, stat } from './sights.js';
 
 const at = scratchFolder();
 const shapes = await trainShapes({ refine: true });

@@ -3,21 +3,10 @@ import { expect, test } from 'vitest';
 import { importForest, train } from '#src/index.js';
 import { quiet, randomMatrix, scratchFolder } from '../support/helpers.js';
 import { serviceOf } from '../support/service.js';
-import {
-  eventually,
-  inBrowsers,
-  isInView,
-  PHONE,
-  paste,
-  picture,
-  press,
-  settled,
-  shades,
-  stat,
-  stroke,
-  visit,
-} from './browser.js';
+import { paste, press, stroke } from './actions.js';
+import { inBrowsers, PHONE, visit } from './browser.js';
 import { BIRDS, copied, trainBirds, trainShapes } from './models.js';
+import { eventually, isInView, picture, settled, shades, stat } from './sights.js';
 
 const at = scratchFolder();
 const [shapes, birds] = [await trainShapes(), await trainBirds()];

@@ -1,22 +1,10 @@
 import { expect, test } from 'vitest';
 import { train } from '#src/index.js';
 import { quiet } from '../support/helpers.js';
-import {
-  choose,
-  download,
-  eventually,
-  inBrowsers,
-  isInView,
-  overflow,
-  PHONE,
-  paste,
-  pasteOver,
-  press,
-  settled,
-  stat,
-  visit,
-} from './browser.js';
+import { choose, download, paste, pasteOver, press } from './actions.js';
+import { inBrowsers, PHONE, visit } from './browser.js';
 import { BIRDS, copied, trainBirds } from './models.js';
+import { eventually, isInView, overflow, settled, stat } from './sights.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const LABELS = ['=SUM(A1)', '</td><script>alert("a, b")</script>'];

@@ -33,6 +33,7 @@ export function tableView(model: Model): View {
 
   function showBatch(batch: Batch, read: Source): void {
     shownBatch = batch;
+    notices.inert = false;
     results.hidden = false;
     filledCard.hidden = batch.holes.length === 0;
     scoresButton.hidden = batch.scores === undefined;
@@ -46,6 +47,7 @@ export function tableView(model: Model): View {
 
   function showInstead(refusal?: HTMLElement): void {
     shownBatch = undefined;
+    notices.inert = false;
     results.hidden = true;
     setChildren(notices, refusal);
     refusal?.scrollIntoView({ block: 'nearest' });
@@ -106,6 +108,8 @@ export function tableView(model: Model): View {
 
   function take(given: Source): void {
     source = given;
+    // Their controls would remove a line of the new text by its number in the old.
+    notices.inert = true;
     pages.rewind();
   }
 
