@@ -115,6 +115,24 @@ function main() {
         expect(await isInView(picture(page, name))).toBe(true);
     }
   });
+
+  test('an erased part of the sample is filled in, beside it on a phone', async () => {
+    const { page } = await visit({ shapes }, { viewport: PHONE });
+    const sample = await shades(page, 'Original');
+    await page.getByLabel('Eraser').press('Space');
+    await stroke(page, [0.5, 0.45], [0.5, 0.55]);
+    await settled(page);
+    const [erased, filled] = [await shades(page, 'Original'), await shades(page, 'Filled in')];
+    expect(pixel(erased, 14, 14)).toBe(null);
+    expect(erased.map((shade, i) => shade ?? sample[i])).toEqual(sample);
+    expect(filled.map((shade, i) => erased[i] ?? shade)).toEqual(filled);
+    expect(pixel(filled, 14, 14)).toBeGreaterThan(100);
+    expect(await isInView(picture(page, 'Filled in'))).toBe(true);
+
+    await page.reload();
+    await settled(page);
+    expect(await shades(page, 'Filled in')).toEqual(filled);
+  });
 }
 
 function rest() {

@@ -171,6 +171,18 @@ function rest() {
     expect(await page.getByLabel('Unusual rows').textContent()).toContain('cannot score');
   });
 
+  test('a model that keeps no sample offers no filling', async () => {
+    const { page } = await visit(
+      { shapes: await trainShapes({ sample: 0 }), birds: await trainBirds({ sample: 0 }) },
+      { expected: /status of 422/ },
+    );
+    expect(await page.getByLabel('Eraser').count()).toBe(0);
+    await page.getByLabel('Model').selectOption('birds');
+    await paste(page, copied([{ ...BIRDS[0], body_mass_g: null }]));
+    expect(await page.locator('tbody tr').count()).toBe(1);
+    expect(await page.locator('#view').innerText()).not.toMatch(/filled/i);
+  });
+
   test('a token is asked for until it is right, and is stored nowhere', async () => {
     const { page } = await visit({ birds }, { token: 'open-sesame', expected: /status of 401/ });
     const enter = async (token) => {

@@ -49,20 +49,6 @@ function main() {
     await eventually(() => yourRows(page)).not.toContain('made up');
   });
 
-  test('a message counts rows as the table does, and leaves a label as it is', async () => {
-    const { page } = await visit({ birds });
-    await paste(page, copied(ORDINARY.with(1, { ...ORDINARY[1], species: 'row 7. Give --me' })));
-    expect(await yourRows(page)).toContain('such as "row 7. Give --me" in row 2. Training had');
-    expect(await page.locator('tbody tr', { hasText: 'was row 7' }).locator('th').textContent()).toBe('2');
-  });
-
-  test('a header with spaces, in another order, marks no cell as changed', async () => {
-    const { page } = await visit({ birds });
-    const names = ['body_mass_g', 'flipper_length_mm', 'species', 'bill_length_mm'];
-    await paste(page, copied(BIRDS.slice(0, 3), names).replaceAll('_', ' '));
-    expect(await stat(page, 'Cells changed')).toBe('0 of 12');
-  });
-
   test('a stray word gets its cause and controls, also where the text is too long to edit', async () => {
     const { page } = await visit({ birds }, { viewport: PHONE, ...REFUSALS });
     await paste(page, `${copied(ORDINARY)}thanks\n`);
@@ -108,9 +94,40 @@ function main() {
     await press(page, 'Next');
     await page.getByText('11 to 14 of 14, by score').waitFor();
   });
+
+  test('an emptied cell is filled in, on the page and in a download', async () => {
+    const { page } = await visit({ birds });
+    const rows = ORDINARY.with(1, { ...ORDINARY[1], body_mass_g: null });
+    await paste(page, copied(ORDINARY));
+    expect(await page.getByLabel('Filled in').isVisible()).toBe(false);
+    await pasteOver(page, copied(rows));
+    const mass = (await birds.fill(rows, quiet)).records()[1].body_mass_g;
+    expect(Math.abs(mass - 5100)).toBeLessThan(400);
+    expect(await page.getByLabel('Filled in').locator('.findings > li').allTextContents()).toEqual([
+      `Row 2ring Bbody_mass_g: ${mass}`,
+    ]);
+    expect(await page.locator('tbody .guess').allTextContents()).toEqual([` filled in: ${mass}`]);
+    expect(`${await download(page, 'Download filled rows')}`).toContain(`B,Gentoo,48,217,${mass}\n`);
+  });
 }
 
 function rest() {
+  test('a message counts rows as the table does, and leaves a label as it is', async () => {
+    const { page } = await visit({ birds });
+    await paste(page, copied(ORDINARY.with(1, { ...ORDINARY[1], species: 'row 7. Give --me' })));
+    expect(await page.locator('.notice').allTextContents()).toEqual([
+      expect.stringContaining('such as "row 7. Give --me" in row 2. Training had'),
+    ]);
+    expect(await page.locator('tbody tr', { hasText: 'was row 7' }).locator('th').textContent()).toBe('2');
+  });
+
+  test('a header with spaces, in another order, marks no cell as changed', async () => {
+    const { page } = await visit({ birds });
+    const names = ['body_mass_g', 'flipper_length_mm', 'species', 'bill_length_mm'];
+    await paste(page, copied(BIRDS.slice(0, 3), names).replaceAll('_', ' '));
+    expect(await stat(page, 'Cells changed')).toBe('0 of 12');
+  });
+
   test('rows with no header, or with other names, can be given the right ones', async () => {
     const { page } = await visit({ birds }, REFUSALS);
     const unheaded = (names) => copied(BIRDS.slice(0, 3), names).replace(/.*\n/, '');

@@ -8,6 +8,7 @@ import type { Point } from './pointers.js';
 import { drawSample } from './sample.js';
 
 const BYTES = { black: 0, white: 255 };
+const HALF_OPAQUE = 128;
 /** As shares of the image's shorter side. */
 const [PEN_WIDTH, ERASER_WIDTH] = [1 / 12, 1 / 5];
 
@@ -41,7 +42,8 @@ export class Sketch {
     this.#pen.restore();
     const image = this.#image();
     // A stroke has soft edges, but a pixel is either there or erased.
-    for (let at = 3; at < image.data.length; at += 4) image.data[at] = image.data[at]! < 128 ? 0 : 255;
+    for (let at = 3; at < image.data.length; at += 4)
+      image.data[at] = image.data[at]! < HALF_OPAQUE ? 0 : 255;
     this.#pen.putImageData(image, 0, 0);
     this.#store.write(
       this.#isSample ? undefined : Array.from(image.data, (byte) => String.fromCharCode(byte)).join(''),
@@ -102,23 +104,34 @@ export class Sketch {
   /** The first stroke takes the place of an untouched sample. */
   draw(from: Point, to: Point): void {
     if (this.#isSample) this.#cover(this.#hasLightBackground);
-    this.#stroke(from, to, PEN_WIDTH, { strokeStyle: this.#hasLightBackground ? '#111' : '#eee' });
+    this.#isSample = false;
+    this.#change((pen) => {
+      pen.strokeStyle = this.#hasLightBackground ? '#111' : '#eee';
+      this.#line(from, to, PEN_WIDTH);
+    });
   }
 
   erase(from: Point, to: Point): void {
-    this.#stroke(from, to, ERASER_WIDTH, { globalCompositeOperation: 'destination-out' });
-  }
-
-  #stroke(from: Point, to: Point, width: number, style: Partial<CanvasRenderingContext2D>): void {
-    const lineWidth = Math.max(1, width * Math.min(this.#frame.width, this.#frame.height));
     this.#isSample = false;
     this.#change((pen) => {
-      Object.assign(pen, { lineWidth, lineCap: 'round' }, style);
-      pen.beginPath();
-      pen.moveTo(...from);
-      // A line of no length would leave no dot.
-      pen.lineTo(to[0] + 0.01, to[1]);
-      pen.stroke();
+      const kept = this.#image();
+      pen.globalCompositeOperation = 'destination-out';
+      this.#line(from, to, ERASER_WIDTH);
+      // The canvas rounds the colours along the soft edge, so only its opacity is taken.
+      const { data } = this.#image();
+      for (let at = 3; at < data.length; at += 4) if (data[at]! < HALF_OPAQUE) kept.data[at] = 0;
+      pen.putImageData(kept, 0, 0);
     });
+  }
+
+  #line(from: Point, to: Point, width: number): void {
+    const pen = this.#pen;
+    pen.lineWidth = Math.max(1, width * Math.min(this.#frame.width, this.#frame.height));
+    pen.lineCap = 'round';
+    pen.beginPath();
+    pen.moveTo(...from);
+    // A line of no length would leave no dot.
+    pen.lineTo(to[0] + 0.01, to[1]);
+    pen.stroke();
   }
 }

@@ -88,9 +88,8 @@ export async function readBatch(source: Source, client: Client): Promise<Batch> 
   const warnings = [
     ...(layout && pasted ? remarksOn(model, layout) : []),
     ...encoded.warnings,
-    ...(scores?.warnings ?? []).filter(
-      ({ message }) => !encoded.warnings.some((said) => said.message === message),
-    ),
+    // Scoring tells of the same cells again, in other words.
+    ...(scores?.warnings ?? []).filter(({ code }) => !encoded.warnings.some((said) => said.code === code)),
     ...(isCut ? [{ code: 'CUT', message: cut }] : []),
   ];
   return { ...encoded, warnings, pasted, scores, holes };
