@@ -42,6 +42,8 @@ export interface Model {
   refined: boolean;
   training: { rows: number; library?: string };
   fills: boolean;
+  /** Its boxes are then in principal components, and say nothing of a pixel or a column. */
+  rotated: boolean;
   /** Of a table's columns, or else of all a matrix's values. */
   ranges?: Range[];
   range?: Range;

@@ -183,6 +183,27 @@ function rest() {
     expect(await page.locator('#view').innerText()).not.toMatch(/filled/i);
   });
 
+  test('a rotated model shows neither boxes of pixels nor rules', async () => {
+    const numbers = await train(
+      randomMatrix(Float64Array, 100, 5, (random) => random()),
+      { bytes: 4, rotate: true },
+    );
+    const { page } = await visit({
+      shapes: await trainShapes({ trees: undefined, bytes: 16, rotate: true }),
+      numbers,
+    });
+    expect(await page.locator('figure h3:visible').allTextContents()).toEqual([
+      'Original',
+      'Code',
+      'Reconstruction',
+    ]);
+    expect(await page.locator('.stat dt').allTextContents()).toEqual(['Code size', 'Mean squared error']);
+    await page.getByLabel('Model').selectOption('numbers');
+    await settled(page);
+    expect(await page.locator('tbody tr').count()).toBe(8);
+    expect(await page.locator('.rule').textContent()).toContain('no rules');
+  });
+
   test('a token is asked for until it is right, and is stored nowhere', async () => {
     const { page } = await visit({ birds }, { token: 'open-sesame', expected: /status of 401/ });
     const enter = async (token) => {

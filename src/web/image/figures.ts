@@ -1,22 +1,24 @@
 /** A round trip in numbers and words. */
 import { stat } from '../controls.js';
+import type { Child } from '../dom.js';
 import { rounded } from '../words.js';
 import { backgroundOf, type Frame, type Scale } from './frame.js';
-import type { RoundTrip } from './round-trip.js';
+import type { Box, RoundTrip } from './round-trip.js';
 
 export const meanOf = (values: number[]): number =>
   values.reduce((sum, value) => sum + value, 0) / values.length;
 
-export const widthsOf = ({ lows, highs }: RoundTrip): number[] => highs.map((high, at) => high - lows[at]!);
+export const widthsOf = ({ lows, highs }: Box): number[] => highs.map((high, at) => high - lows[at]!);
 
-export function statsOf(trip: RoundTrip, { black, white }: Scale): HTMLElement[] {
+export function statsOf(trip: RoundTrip, { black, white }: Scale): Child[] {
   const errors = trip.picked.map((pixel, at) => Math.abs(pixel - trip.whole[at]!));
   return [
-    stat(
-      'Mean box width',
-      rounded(meanOf(widthsOf(trip))),
-      `Pixels run from ${rounded(black)} to ${rounded(white)}.`,
-    ),
+    trip.box &&
+      stat(
+        'Mean box width',
+        rounded(meanOf(widthsOf(trip.box))),
+        `Pixels run from ${rounded(black)} to ${rounded(white)}.`,
+      ),
     stat(
       'Mean squared error',
       rounded(meanOf(errors.map((error) => error ** 2))),
@@ -33,7 +35,8 @@ export function pixelInWords(trip: RoundTrip, { width, channels }: Frame, x: num
       .map((value) => rounded(value ?? Number.NaN))
       .join('/');
   const was = trip.original[at] === null ? 'was filled in as' : 'was';
-  return `Pixel ${x}, ${y} ${was} ${of(trip.whole)}. Its box runs from ${of(trip.lows)} to ${of(trip.highs)}, and it came back as ${of(trip.picked)}.`;
+  const box = trip.box ? `. Its box runs from ${of(trip.box.lows)} to ${of(trip.box.highs)}` : '';
+  return `Pixel ${x}, ${y} ${was} ${of(trip.whole)}${box}, and it came back as ${of(trip.picked)}.`;
 }
 
 /** Photographs have borders of every shade, so their mean is grey, and they get no advice. */

@@ -5,13 +5,18 @@ import { rememberingLast } from '../live.js';
 import type { Code, Warning } from '../model.js';
 import type { Pixels } from './frame.js';
 
+export interface Box {
+  lows: number[];
+  highs: number[];
+}
+
 export interface RoundTrip {
   original: Pixels;
   /** The original with its holes filled, which is what was encoded. */
   whole: number[];
   code: Code;
-  lows: number[];
-  highs: number[];
+  /** A rotated model has none. */
+  box: Box | undefined;
   picked: number[];
   /** The mean training image, which is what a code with no tree left decodes to. */
   average: number[];
@@ -33,11 +38,16 @@ export function roundTripper() {
     const { whole, codeOf, warnings } = await encoded(original, client);
     const code = damage(codeOf(0));
     average ??= await decode(Array(code.length).fill(null), 'mean');
-    const [picked, lows, highs] = await Promise.all([
-      decode(code, value),
-      decode(code, 'min'),
-      decode(code, 'max'),
-    ]);
-    return { original, whole, code, lows, highs, picked, average, warnings };
+    const picks = client.model.rotated ? [value] : [value, 'min', 'max'];
+    const [picked, lows, highs] = await Promise.all(picks.map((pick) => decode(code, pick)));
+    return {
+      original,
+      whole,
+      code,
+      box: lows && highs && { lows, highs },
+      picked: picked!,
+      average,
+      warnings,
+    };
   };
 }

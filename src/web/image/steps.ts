@@ -23,13 +23,14 @@ export function createSteps(model: Model, frame: Frame) {
   const original = step('Original', 'original', advice, instruction);
   const filled = step('Filled in', 'filled result', 'Guessed from the other pixels.');
   const code = step('Code', 'code result', `One leaf in each of ${counted(model.trees, 'tree')}.`);
-  const widths = step('Box width', 'result', open, group('legend', '0', element('i'), widest));
+  const widths =
+    !model.rotated && step('Box width', 'result', open, group('legend', '0', element('i'), widest));
   const picked = step('Reconstruction', 'picked result', 'Made from the code alone.');
   const probe = hint();
   probe.classList.add('result');
   let shown: RoundTrip | undefined;
 
-  for (const canvas of [original, filled, widths, picked]) {
+  for (const canvas of [original, filled, widths, picked].filter((made) => made !== false)) {
     canvas.addEventListener('pointermove', (event) => {
       const [x, y] = pointOn(canvas, frame, event).map(Math.floor) as [number, number];
       const isInside = x >= 0 && x < frame.width && y >= 0 && y < frame.height;
@@ -42,11 +43,13 @@ export function createSteps(model: Model, frame: Frame) {
     shown = trip;
     paintRow(filled, frame, trip.whole, scale);
     paintCode(code, trip.code, model.leaves);
-    paintWidths(widths, frame, widthsOf(trip), span);
+    if (widths && trip.box) paintWidths(widths, frame, widthsOf(trip.box), span);
     paintRow(picked, frame, trip.picked, scale);
     widest.textContent = rounded(span);
     advice.textContent = adviceToInvert(trip, frame, scale) ?? '';
-    probe.textContent = 'Point at a pixel to see its box.';
+    probe.textContent = trip.box
+      ? 'Point at a pixel to see its box.'
+      : 'This model is rotated, so a pixel has no box of its own.';
   }
 
   return { element: steps, original, picked, instruction, probe, show };

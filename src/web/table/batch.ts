@@ -27,7 +27,8 @@ export interface DecodedRow {
   cells: Cell[];
   /** For each cell, the pasted text where that differs. */
   was: (string | undefined)[];
-  rule: Rule;
+  /** A rotated model has none. */
+  rule: Rule | undefined;
 }
 
 const MOST_LINES = 10_000;
@@ -103,9 +104,11 @@ export async function decodeRows(
 ): Promise<DecodedRow[]> {
   const { model } = client;
   const codes = rows.map((row) => choice.damage(batch.codeOf(row)));
-  const [decoded, { rules }] = await Promise.all([
+  const [decoded, explained] = await Promise.all([
     client.decode<Cell>(codes, choice.value),
-    client.ask<{ rules: Rule[] }>('rules', { codes, fingerprint: model.fingerprint }),
+    model.rotated
+      ? undefined
+      : client.ask<{ rules: Rule[] }>('rules', { codes, fingerprint: model.fingerprint }),
   ]);
   const columns = columnsOf(model);
   return rows.map((row, i) => {
@@ -113,6 +116,6 @@ export async function decodeRows(
     const was = (batch.pasted?.(row) ?? []).map((text, c) =>
       isSameCell(columns[c]!, text, cells[c] ?? null, markersOf(model)) ? undefined : text,
     );
-    return { row, cells, was, rule: rules[i]! };
+    return { row, cells, was, rule: explained?.rules[i] };
   });
 }

@@ -50,7 +50,9 @@ function scoreHeadings(scores: Scores | undefined, { isByScore, toggleOrder }: T
   return [...Object.keys(scores.ids ?? {}).map((name) => heading(name)), sort];
 }
 
-export function ruleOf({ row, rule: { conditions } }: DecodedRow): HTMLElement[] {
+export function ruleOf({ row, rule }: DecodedRow): HTMLElement[] {
+  if (rule === undefined) return [hint('This model is rotated, so its codes have no rules.')];
+  const { conditions } = rule;
   const more = conditions.length - MOST_COLUMNS;
   const items = conditions.slice(0, MOST_COLUMNS).map(({ text }) => element('li', {}, text));
   if (more > 0) items.push(element('li', {}, `and ${grouped(more)} more`));
