@@ -68,7 +68,7 @@ export class FileJob {
   }
 
   codes(resultBytes = 0): AsyncGenerator<Matrix> {
-    return this.#read({ codes: true }, resultBytes);
+    return this.#read({ codes: true, fingerprint: this.forest.info.fingerprint }, resultBytes);
   }
 
   /** Says what was done, unless the result itself went to the terminal or a pipe. */
