@@ -1,5 +1,6 @@
 /** Asks for the server's token. It is kept nowhere but in memory. */
-import { card, element, fill, group, hint } from './dom.js';
+import { card, element, group, hint, setChildren } from './dom.js';
+import { errorNotice } from './notices.js';
 
 let asking: Promise<string> | undefined;
 
@@ -24,16 +25,16 @@ function showForm(wasRefused: boolean, give: (token: string) => void): void {
   );
   form.onsubmit = (event) => {
     event.preventDefault();
-    fill(place);
+    setChildren(place);
     give(input.value.trim());
   };
-  fill(
+  setChildren(
     place,
     card(
       'This server wants its token',
       hint('Whoever started it has the token. The page forgets it when you leave.'),
       form,
-      wasRefused && element('p', { className: 'notice error', role: 'alert' }, 'That is not its token.'),
+      wasRefused && errorNotice('That is not its token.'),
     ),
   );
   input.focus();

@@ -1,65 +1,91 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
+import { scratchFolder } from '../support/helpers.js';
 import { serviceOf } from '../support/service.js';
+import { outagesOf } from './outages.js';
+import { settled } from './sights.js';
 
-const CHROMIUM = ['chromium', 'chromium-browser', 'google-chrome']
-  .flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
+export const PHONE = { width: 360, height: 640 };
+export const SMALL_LAPTOP = { width: 1280, height: 600 };
 
+const BROWSERS = {
+  Chromium: {
+    driver: chromium,
+    programs: ['chromium', 'chromium-browser', 'google-chrome'],
+    options: { args: ['--disable-gpu', '--disable-quic'] },
+  },
+  Firefox: {
+    driver: firefox,
+    programs: ['firefox-esr', 'firefox'],
+    options: {
+      // It speaks WebDriver BiDi. From 1.65 on, playwright-core sends it a command that Firefox 153 lacks.
+      channel: 'moz-firefox',
+      // The panel would take the keyboard.
+      firefoxUserPrefs: { 'browser.download.alwaysOpenPanel': false },
+    },
+  },
+};
+
+export const inDownloads = scratchFolder();
 let browser = null;
 
 /** Where CI is set, a missing browser is a failure. */
-export function inChromium(name, suite) {
-  const isSkipped = CHROMIUM === undefined && !process.env.CI;
-  if (isSkipped) console.warn(`The tests of ${name} are skipped: there is no chromium on PATH.`);
-  describe.skipIf(isSkipped)(name, () => {
+function inBrowser(name, suite) {
+  const { driver, programs, options } = BROWSERS[name];
+  const path = programs
+    .flatMap((program) => (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program)))
+    .find(existsSync);
+  const isSkipped = path === undefined && !process.env.CI;
+  if (isSkipped) console.warn(`The tests in ${name} are skipped: there is no ${programs[0]} on PATH.`);
+  describe.skipIf(isSkipped)(`in ${name}`, () => {
     beforeAll(async () => {
-      if (CHROMIUM === undefined) throw new Error('There is no chromium on PATH.');
-      browser = await chromium.launch({
-        executablePath: CHROMIUM,
-        args: ['--disable-gpu', '--disable-quic'],
-      });
+      if (path === undefined) throw new Error(`There is no ${programs[0]} on PATH.`);
+      browser = await driver.launch({ ...options, executablePath: path, downloadsPath: inDownloads() });
     });
     afterAll(() => browser?.close());
     suite();
   });
 }
 
-export const settled = (page) => page.waitForSelector('#view > [aria-busy="false"]');
+/** The main tests run in both browsers, and the rest in Chromium alone. */
+export function inBrowsers({ main, rest }) {
+  inBrowser('Chromium', () => {
+    main();
+    rest();
+  });
+  inBrowser('Firefox', main);
+}
 
-/** Serves the forests and opens the page. The test fails on a request elsewhere, or an error that it did not expect. */
-export async function visit(forests, { token, statuses = [], ...options } = {}) {
+/**
+ * Serves the forests and opens the page. The test fails on a request elsewhere, or on an error in the console
+ * that does not match `expected`. With `hasClock`, it can move the page's time on.
+ */
+export async function visit(forests, { token, expected = /^$/, hasClock = false, ...options } = {}) {
   const service = serviceOf(forests, { token });
+  const server = outagesOf(service.app);
   const origin = await service.app.listen({ host: '127.0.0.1', port: 0 });
   const page = await browser.newPage(options);
   const faults = [];
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(60_000);
   page.on('pageerror', (error) => faults.push(error.message));
-  page.on('request', (request) => new URL(request.url()).origin === origin || faults.push(request.url()));
+  page.on(
+    'request',
+    (request) =>
+      /^data:/.test(request.url()) || new URL(request.url()).origin === origin || faults.push(request.url()),
+  );
   page.on('console', (message) => {
-    const isExpected = statuses.some((status) => message.text().includes(`status of ${status}`));
-    if (message.type() === 'error' && !isExpected) faults.push(message.text());
+    if (message.type() === 'error' && !expected.test(message.text())) faults.push(message.text());
   });
   onTestFinished(async () => {
     await page.close();
+    server.resume();
     await service.stop();
     expect(faults).toEqual([]);
   });
+  if (hasClock) await page.clock.install();
   await page.goto(origin);
   if (token === undefined) await settled(page);
-  return page;
+  return { page, server };
 }
-
-/** Cheaper than a click, which waits for frames, and it shows that the keyboard will do. */
-export const press = (page, name) => page.getByRole('button', { name, exact: true }).press('Enter');
-
-export async function download(page, name) {
-  const [file] = await Promise.all([page.waitForEvent('download'), press(page, name)]);
-  return readFileSync(await file.path());
-}
-
-export const stat = (page, name) => page.locator('.stat', { hasText: name }).locator('b').textContent();
-
-export const overflow = (page) => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
