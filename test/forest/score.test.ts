@@ -30,7 +30,7 @@ describe('a model of ordinary rows', async () => {
     const { percentiles, blame, scores } = await forest.score([usual, { ...usual, [column]: seen }], quiet);
     expect(percentiles).toEqual([expect.toSatisfy((percentile) => percentile < 50), 100]);
     expect(Number.isFinite(scores[1])).toBe(true);
-    expect(blame[1][0]).toEqual({ column, seen, expected });
+    expect(blame[1]).toEqual([{ column, seen, expected }]);
   });
 
   test('finds values that are each ordinary, but not together', async () => {

@@ -14,6 +14,8 @@ namespace {
 // neighbours counts 1.
 constexpr double kErrorInBlame = 0.3;
 constexpr double kRarityInBlame = 2;
+// A cell with less than this share of the worst one's blame is not named.
+constexpr float kLeastBlame = 0.3F;
 
 // Leaves usual scores as they are, and draws a heavy tail in, so that rarity can outweigh it.
 double damped(double score) {
@@ -132,10 +134,11 @@ void scoreRows(const Kernels& kernels, const Scorer& scorer, const Calibration& 
     for (size_t i = 0, row = first; i < count; i++, row++) {
       scores.scores[row] = scoreOf(calibration, measurer.measuresOf(i), predicted.size());
       weighBlame(measurer, i, predicted, calibration, blame);
+      const float least = *std::max_element(blame.begin(), blame.end()) * kLeastBlame;
       for (size_t at = row * kBlamedColumns; at < (row + 1) * kBlamedColumns; at++) {
         const auto worst = std::max_element(blame.begin(), blame.end());
         const size_t column = worst - blame.begin();
-        scores.blamed[at] = std::exchange(*worst, 0) > 0 ? static_cast<int32_t>(column) : -1;
+        scores.blamed[at] = std::exchange(*worst, 0) > least ? static_cast<int32_t>(column) : -1;
         if (scores.blamed[at] < 0) continue;
         const double expected =
             scorer.profiles.axis[column].valueAt(measurer.expectedOf(i, column));

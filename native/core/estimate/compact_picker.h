@@ -85,7 +85,7 @@ class CompactPicker {
     }
     estimates_.resize(count);
     for (size_t sweep = 0; sweep < kSweeps; sweep++) {
-      for (const auto [c, f] : lost) {
+      for (const auto& [c, f] : lost) {
         const bool isValue = features_.label[f] == Features::kTheValue;
         const float least = features_.standard(f, isValue ? picking_.binning.lowest[c] : 0);
         const float most = features_.standard(f, isValue ? picking_.binning.highest[c] : 1);
