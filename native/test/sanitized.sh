@@ -10,4 +10,5 @@ build-sanitized/native_test
 EFOREST_ADDON=$(find "$PWD/build-sanitized" -name eforest.node) \
   LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-  node node_modules/vitest/vitest.mjs run test/forest/{awkward,decode,import,refine,repair,score} test/formats test/fuzz
+  node node_modules/vitest/vitest.mjs run \
+  test/forest/{awkward,decode,fill,import,refine,repair,rotate,score,similar} test/formats test/fuzz
