@@ -53,6 +53,7 @@ export type WarningCode =
   | 'UNSEEN_CATEGORY'
   | 'WEAK_SCORE'
   | 'NOTHING_KNOWN'
+  | 'NOTHING_TO_DO'
   | 'EXTRA_COLUMNS'
   | 'SKIPPED_IMAGES'
   | 'BAD_CELLS'

@@ -59,7 +59,7 @@ export class FileJob {
 
   /** With all the file's other columns as identifiers, so that they can be written again. */
   wholeRows(): AsyncGenerator<Matrix> {
-    return this.#read({ schema: this.forest.schema, keepsOthers: true }, 0);
+    return this.#read({ schema: this.forest.schema, keepsAll: true }, 0);
   }
 
   /** Other files than the job's own, read alike but all at once. */

@@ -51,7 +51,7 @@ const INTERNAL = [
   'leastPoolCells',
   'lowPriority',
   'areLabels',
-  'keepsOthers',
+  'keepsAll',
   'order',
 ] as const;
 

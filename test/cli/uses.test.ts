@@ -61,6 +61,13 @@ describe('score', async () => {
     ]);
   });
 
+  test('--max-share does not pass an empty file in silence', async () => {
+    expect(await command('score m.eforest - --max-share 0.05 --strict')).toMatchObject({
+      status: 1,
+      err: expect.stringMatching(/no rows/),
+    });
+  });
+
   test.each(['--top 0', '--above 101', '--max-share 5%', '--max-share 5'])(
     '%s is a wrong call',
     async (flag) => {
@@ -76,6 +83,14 @@ describe('fill', () => {
     const { out, err } = await command('fill m.eforest -', { input });
     expect(out.replace(/61,\d\d,/, '61,,')).toBe(input.replace('70,,', '70,senior,'));
     expect(err).toBe('');
+  });
+
+  test('fills a row of only commas, with a warning, and refuses to ignore a column of the model', async () => {
+    const input = 'Title,,,,\n,,,,\nheight,weight,age,plan,city\n,,,,\n160,61,30,basic,Pune\n\n';
+    const { out, err } = await command('fill m.eforest -', { input });
+    expect(out).toMatch(/^height.*\n17\d\.\d{1,4},7\d\.\d{1,4},4\d,basic,\w+\n160,61,30,basic,Pune\n$/);
+    expect(err).toMatch(/Row 0 has no known cell/);
+    expect(await command('fill m.eforest people.csv --ignore Age')).toMatchObject({ status: 2, out: '' });
   });
 
   test('takes a mask as an image, and writes images', async () => {

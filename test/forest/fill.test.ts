@@ -75,7 +75,7 @@ describe('columns of every kind', async () => {
         filled.push(...batch.records());
     });
     expect(warnings).toEqual([
-      { code: 'NOTHING_KNOWN', message: expect.stringMatching(/2 rows, such as row 1\./) },
+      { code: 'NOTHING_KNOWN', message: expect.stringMatching(/Row 1 and 1 other have no known cell/) },
     ]);
     expect(filled[2]).toMatchObject({
       key: null,
@@ -122,6 +122,12 @@ describe('images', async () => {
       row.map((value, pixel) => (mask.data[pixel] ? null : value)),
     );
     expect(rowsOf(await forest.fill(withNull))).toEqual(filled);
+  });
+
+  test('warn that bytes have no holes without one', async () => {
+    expect(await warningsOf((options) => forest.fill(images, options))).toMatchObject([
+      { code: 'NOTHING_TO_DO' },
+    ]);
   });
 
   test('refuse a mask that does not fit, and an infinity', async () => {

@@ -104,6 +104,13 @@ bool isRunningNumber(const Matrix& rows, size_t column, const Ranked& ranked) {
   return std::adjacent_find(values.begin(), values.end()) == values.end();
 }
 
+// Keeps five or six digits of the column's range, which is more than any estimate has.
+double decimalScaleOf(const Column& column) {
+  double scale = 1;
+  while ((column.highest - column.lowest) * scale < 1e5 && scale < 1e300) scale *= 10;
+  return scale;
+}
+
 void findEdges(const Ranked& values, Tails& tails) {
   const uint32_t odd = std::max(1U, values.size() / kRowsForEachOddValue);
   const uint32_t inner = 10 * (odd + 1);
@@ -150,7 +157,8 @@ void profileColumn(const Profiling& profiling, size_t column, const Profiles& pr
 }
 
 double nearestValue(const Column& column, double value) {
-  if (column.isGrid()) value = std::rint(value * column.scale) / column.scale;
+  const double scale = column.isGrid() ? column.scale : decimalScaleOf(column);
+  if (std::abs(value * scale) < 0x1p52) value = std::rint(value * scale) / scale;
   // In this order, a value that is not a number becomes the lowest.
   return nearestIn(column.domain, std::min(std::max(column.lowest, value), column.highest));
 }

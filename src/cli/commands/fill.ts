@@ -1,5 +1,9 @@
 import type { Command } from 'commander';
+import { findName } from '../../data/cells/names.js';
+import { listed } from '../../data/cells/options.js';
 import { read, write } from '../../data/io/io.js';
+import { EforestError } from '../../errors.js';
+import { shown } from '../../wording.js';
 import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
@@ -10,11 +14,20 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
   const inputs = [...paths, flags.mask ?? []].flat();
   const job = await FileJob.open(model, { paths, inputs, outputs: [flags.output] }, flags);
   const { forest, work } = job;
+  const [table, ignored] = [forest.schema.kind === 'table' ? forest.schema : undefined, listed(flags.ignore)];
+  const filled = ignored.find((name) => findName(name, table?.columns.map((column) => column.name) ?? []));
+  if (filled !== undefined) {
+    throw new EforestError(
+      'BAD_OPTION',
+      `The model fills ${shown(filled)}, so it cannot be ignored here. Give it to --ignore when you train.`,
+    );
+  }
+  const places = new Map(table?.origin.names.map((name, place) => [name, place]));
   const mask = flags.mask === undefined ? undefined : await read(flags.mask, work);
   await write(flags.output, forest.fillBatches(job.wholeRows(), { ...work, mask }), {
     format: flags.format,
     pool: work.pool,
-    order: forest.schema.kind === 'table' ? forest.schema.origin.names : undefined,
+    order: (name) => places.get(name) ?? places.size,
   });
   job.conclude('Filled');
 }

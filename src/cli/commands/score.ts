@@ -56,6 +56,8 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
       : selectRows(summarised(), { top, above });
   await writeBatches(flags.output, results, { format: flags.format, pool: work.pool });
   job.conclude('Scored');
+  if (rows === 0 && maxShare !== undefined)
+    work.onWarning({ code: 'NOTHING_TO_DO', message: 'There are no rows for --max-share to check.' });
   if (rows === 0) return;
   say(
     `Past percentile ${percentile}: ${grouped(past)} of ${counted(rows, 'row')}, or ${percent(past / rows)}. ` +
@@ -75,7 +77,7 @@ export function addScore(program: Command): void {
     .option('--above <percentile>', 'give only the rows past this percentile, such as 99', numberFrom(0, 100))
     .option(
       '--max-share <fraction>',
-      'exit with 3 if more than this share of the rows, such as 0.05, is past that percentile (default: 99)',
+      'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99',
       numberFrom(0, 1),
     )
     .addOption(salvageOption());

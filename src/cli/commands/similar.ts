@@ -48,7 +48,7 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
   await write(flags.output, tables(), {
     format: flags.format,
     pool: work.pool,
-    order: fieldOrder(index.ids),
+    order: fieldOrder,
   });
   job.conclude('Found the neighbours of');
 }

@@ -28,8 +28,8 @@ export interface ColumnOptions {
   decimal?: DecimalMark | undefined;
   /** The texts that mean missing, in place of `NA`, `?` and the like. An empty cell always does. */
   missing?: string | readonly string[] | undefined;
-  /** @internal Reads every column that the schema lacks, and that is not ignored, as an identifier. */
-  keepsOthers?: boolean | undefined;
+  /** @internal For filling: columns that the schema lacks become identifiers, and a row of only delimiters is a row. */
+  keepsAll?: boolean | undefined;
   onWarning?: OnWarning | undefined;
 }
 

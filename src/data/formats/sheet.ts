@@ -136,10 +136,10 @@ function sheetOf(batch: unknown, isCodes: boolean): Sheet {
   return sheetOfMatrix(batch instanceof Table ? batch : toMatrix(batch), isCodes);
 }
 
-function inOrder(fields: readonly Field[], order: readonly string[] | undefined): readonly Field[] {
-  if (order === undefined) return fields;
-  const places = new Map(order.map((name, place) => [name, place]));
-  const placeOf = (field: Field): number => places.get(listOf(field) ?? field.name) ?? order.length;
+type Order = (name: string) => number;
+
+function inOrder(fields: readonly Field[], order: Order | undefined): readonly Field[] {
+  const placeOf = (field: Field): number => order?.(listOf(field) ?? field.name) ?? 0;
   return [...fields].sort((a, b) => placeOf(a) - placeOf(b));
 }
 
@@ -147,7 +147,7 @@ function inOrder(fields: readonly Field[], order: readonly string[] | undefined)
 export async function* sheetsOf(
   batches: AsyncIterable<unknown>,
   isCodes: boolean,
-  order?: readonly string[],
+  order?: Order,
 ): AsyncGenerator<Sheet> {
   let fields: readonly Field[] | undefined;
   let empty: Sheet | undefined;

@@ -95,12 +95,12 @@ export function matchColumns(raw: RawRows, schema: TableSchema, options: ColumnO
     ...listed(options.id).map((name) => ({ name, place: placeOfGiven(name) })),
     ...indexPlaces(raw, names, schema).filter(({ name }) => placeOfKnown(name) < 0),
   ].filter(({ place }) => place >= 0 && !taken.has(place) && taken.add(place));
-  for (const place of [...(options.keepsOthers ? [] : found), ...listed(options.ignore).map(placeOfGiven)])
+  for (const place of [...(options.keepsAll ? [] : found), ...listed(options.ignore).map(placeOfGiven)])
     taken.add(place);
   const others = names
     .map((name, place) => ({ name, place }))
     .filter(({ place }) => !taken.has(place) && (raw.names?.[place] !== '' || !isEmptyAt(raw, place)));
-  if (options.keepsOthers) return { places, listLengths, ids: [...ids, ...others], extra: [] };
+  if (options.keepsAll) return { places, listLengths, ids: [...ids, ...others], extra: [] };
   return { places, listLengths, ids, extra: others.map(({ name }) => name) };
 }
 

@@ -81,12 +81,12 @@ export class FileConversion {
   #settled: Settled = new Map();
 
   constructor(format: string, { schema, options, guessed }: Conversion, lend: Lend, work: FileWork) {
-    const { id, ignore, types, badCells, dateOrder, decimal, missing, keepsOthers } = options;
+    const { id, ignore, types, badCells, dateOrder, decimal, missing, keepsAll } = options;
     this.#format = format;
     // Workers then keep the schema, and the index of its labels.
     this.#conversion = attachable({
       schema,
-      options: { id, ignore, types, badCells, dateOrder, decimal, missing, keepsOthers },
+      options: { id, ignore, types, badCells, dateOrder, decimal, missing, keepsAll },
       guessed,
     });
     this.#lend = lend;

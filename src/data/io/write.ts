@@ -25,8 +25,8 @@ export interface WriteOptions extends FileOptions {
   format?: string | undefined;
   /** Where a matrix needs names for its columns, they are tree0, tree1 and so on. */
   codes?: boolean | undefined;
-  /** @internal Names of columns and identifiers, in the order in which they are written. Others follow. */
-  order?: readonly string[] | undefined;
+  /** @internal Columns and identifiers are written in the order of these numbers. */
+  order?: ((name: string) => number) | undefined;
 }
 
 /** An array has no names, so identifiers are left out. */

@@ -14,7 +14,7 @@ import { TILE_CELLS } from '../../engine/tasks/codec.js';
 import { fill, filledRowCost } from '../../engine/tasks/fill.js';
 import { EforestError, type Warning } from '../../errors.js';
 import { type Model, storageOf } from '../../model/model.js';
-import { dtypeOf } from '../../runtime/dtype.js';
+import { dtypeOf, isFloat } from '../../runtime/dtype.js';
 import { allocate } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
 import type { InputWarnings } from '../codec/input-warnings.js';
@@ -49,6 +49,7 @@ export class FillJob {
   /** How many rows the mask is for, where it does not serve all. */
   readonly #maskRows: number | undefined;
   #rows = 0;
+  #lacksMask = false;
   #blank: { first: number; count: number } | undefined;
 
   constructor(prepared: PreparedModel, { mask }: FillOptions) {
@@ -65,6 +66,7 @@ export class FillJob {
     const { inspector } = this.#prepared;
     const [first, rows] = [this.#rows, rowCount(batch)];
     this.#rows += rows;
+    this.#lacksMask ||= !this.#mask && !isFloat(dtypeOf(batch.data));
     if (this.#rows > (this.#maskRows ?? Number.POSITIVE_INFINITY)) throw this.#maskMisfit('more');
     const mask =
       this.#maskRows === undefined
@@ -91,9 +93,14 @@ export class FillJob {
   /** Once all batches are done. */
   finish(): Warning | undefined {
     if (this.#rows < (this.#maskRows ?? 0)) throw this.#maskMisfit(grouped(this.#rows));
+    if (this.#lacksMask) {
+      const message =
+        'Nothing was filled, since an array of whole numbers has no missing cell. Mark the holes with a mask.';
+      return { code: 'NOTHING_TO_DO', message };
+    }
     if (!this.#blank) return undefined;
     const { first, count } = this.#blank;
-    const message = `Nothing is known in ${counted(count, 'row')}, such as row ${first}. Such a row gets each column's usual value.`;
+    const message = `Row ${first}${count > 1 ? ` and ${counted(count - 1, 'other')} have` : ' has'} no known cell. Such a row gets each column's usual value.`;
     return { code: 'NOTHING_KNOWN', message };
   }
 

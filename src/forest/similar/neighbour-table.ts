@@ -21,15 +21,11 @@ interface Listing {
   isOwn: boolean;
 }
 
-/** The names of its fields, with each row's identifiers beside its number. */
-export const fieldOrder = (ids: Ids = []): string[] => [
-  'row',
-  ...ids.map(({ name }) => name),
-  'rank',
-  'neighbour',
-  ...ids.map(({ name }) => `neighbour_${name}`),
-  'distance',
-];
+/** Puts each row's identifiers just after its number. */
+export function fieldOrder(name: string): number {
+  const place = COLUMNS.findIndex((column) => column.name === name);
+  return place >= 0 ? place : name.startsWith('neighbour_') ? 2.5 : 0.5;
+}
 
 export function neighbourTable(
   { count, neighbours, distances }: Nearest,

@@ -29,7 +29,9 @@ const HEAD_LINES = 40;
 const OPEN_QUOTE = 'Is a quote left open?';
 
 /** What holds for all of a file's rows. */
-interface Form extends Pick<CellOptions, 'header' | 'codes'> {
+interface Form extends Pick<CellOptions, 'header'> {
+  /** Whether a line of only delimiters is a row of missing cells. */
+  keepsDelimited: boolean | undefined;
   dialect: Dialect;
   layout: Layout;
 }
@@ -76,7 +78,7 @@ async function readHead(
   options: SplitOptions,
   usual: string,
 ): Promise<Head | undefined> {
-  const { header, codes, skipLines = 0 } = options;
+  const { header, codes, keepsAll, skipLines = 0 } = options;
   const papa = await loadPapa();
   const given = options.delimiter === undefined ? undefined : checkDelimiter(options.delimiter);
   let { text, newline, isAll } = await readOpening(blocks, checkWhole('--skip-lines', skipLines, 0, 2 ** 32));
@@ -94,13 +96,13 @@ async function readHead(
 
   for (let number = 1 + skipLines; ; ) {
     const split = splitLines(papa, text, dialect, number, codes);
+    checkRowLength(split.rest.length, split.restNumber, OPEN_QUOTE);
+    if (split.lines.length > 0) {
+      const layout = findLayout(split.lines, dialect, options);
+      const form = { dialect, layout, header, keepsDelimited: codes || keepsAll };
+      return { ...(keepsAll ? splitLines(papa, text, dialect, number, true) : split), form };
+    }
     number = split.restNumber;
-    checkRowLength(split.rest.length, number, OPEN_QUOTE);
-    if (split.lines.length > 0)
-      return {
-        ...split,
-        form: { dialect, layout: findLayout(split.lines, dialect, options), header, codes },
-      };
     if (isAll && split.rest.trim() !== '') throw badQuotes(number);
     if (isAll) return undefined;
     const block = await blocks.next();
@@ -182,8 +184,8 @@ export async function* splitDelimited(
 export async function parseDelimited({ bytes, form, firstLine }: DelimitedPiece): Promise<RawRows> {
   const text = bufferOf(bytes).toString();
   if (isPlain(text, form.dialect))
-    return rowsOf(splitPlainLines(text, form.dialect, firstLine, form.codes), form);
-  const split = splitLines(await loadPapa(), text, form.dialect, firstLine, form.codes);
+    return rowsOf(splitPlainLines(text, form.dialect, firstLine, form.keepsDelimited), form);
+  const split = splitLines(await loadPapa(), text, form.dialect, firstLine, form.keepsDelimited);
   const raw = rowsOf(split.lines, form);
   // Only after bad quotes can the parser see a row go on where the piece was cut.
   if (split.rest !== '') throw badQuotes(split.restNumber);
