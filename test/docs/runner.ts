@@ -71,8 +71,15 @@ async function runClient(at, { language, code }, examples) {
 
 const needsPython = ({ language, code }) => language === 'python' || /booster\.ubj|income\.txt/.test(code);
 
-/** `pages` has each page's makers of files. Pages run side by side, and the examples of each in their order. */
-export function testExamples(pages) {
+/** A report may gain lines, and columns at the right, but keeps what it had. */
+const grownFrom = (report) =>
+  new RegExp(`^${report.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('\n', '.*\\n(?:.*\\n)*?')}$`);
+
+/**
+ * `pages` has each page's makers of files. Pages run side by side, and the examples of each in their order.
+ * `reportsMayGrow` is for the pages of an earlier release.
+ */
+export function testExamples(pages, { reportsMayGrow = false } = {}) {
   describe.concurrent.each(Object.entries(pages))('%s', (page, makers) => {
     const at = folderOf(page);
     const examples = examplesOf(page);
@@ -94,7 +101,9 @@ export function testExamples(pages) {
         const isClient = example.code.includes(USUAL_URL);
         const out = await (isClient ? runClient(at, example, examples) : runIn(at(), example));
         const compared = example.isMeasured ? withoutFigures : String;
-        if (example.output) expect(compared(out)).toBe(compared(example.output));
+        if (example.isMeasured && reportsMayGrow)
+          expect(compared(out)).toMatch(grownFrom(compared(example.output)));
+        else if (example.output) expect(compared(out)).toBe(compared(example.output));
         // Chance, and any linear model of the stand-in's own columns, get about 50%.
         if (page.endsWith('docs/features.md') && example.output)
           expect(Number(/[\d.]+/.exec(out))).toBeGreaterThan(85);

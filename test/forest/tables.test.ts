@@ -80,8 +80,15 @@ describe('a table of every kind of column', async () => {
       [{ ...rows[1], colour: 'pink' }, ...rows.slice(2, 5)],
       quiet,
     );
-    expect(columns[1]).toEqual({ name: 'count', kind: 'integer', fit: 1, rmse: 0, exact: 1 });
-    expect(columns[3]).toEqual({ name: 'colour', kind: 'category', fit: 0.75, rmse: null, exact: 0.75 });
+    expect(columns[1]).toEqual({ name: 'count', kind: 'integer', fit: 1, rmse: 0, worstError: 0, exact: 1 });
+    expect(columns[3]).toEqual({
+      name: 'colour',
+      kind: 'category',
+      fit: 0.75,
+      rmse: null,
+      worstError: null,
+      exact: 0.75,
+    });
     expect(distortion).toBeCloseTo(0.05, 12);
   });
 

@@ -15,16 +15,19 @@ import { NO_PYTHON, skipsPython } from '../support/python.js';
 
 const pageOf = (name) => `test/releases/0.1/docs/${name}.md`;
 
-testExamples({
-  'test/releases/0.1/README.md': [mnist, customers, savedBy(pageOf('importing'))],
-  [pageOf('importing')]: [customers, adult],
-  [pageOf('method')]: [],
-  [pageOf('command')]: [customers, photos],
-  [pageOf('library')]: [customers],
-  [pageOf('data-files')]: [],
-  [pageOf('errors')]: [],
-  [pageOf('features')]: [labelled],
-});
+testExamples(
+  {
+    'test/releases/0.1/README.md': [mnist, customers, savedBy(pageOf('importing'))],
+    [pageOf('importing')]: [customers, adult],
+    [pageOf('method')]: [],
+    [pageOf('command')]: [customers, photos],
+    [pageOf('library')]: [customers],
+    [pageOf('data-files')]: [],
+    [pageOf('errors')]: [],
+    [pageOf('features')]: [labelled],
+  },
+  { reportsMayGrow: true },
+);
 
 describe('the clients of HTTP', () => {
   const at = folderOf('http');

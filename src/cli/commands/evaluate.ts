@@ -42,8 +42,8 @@ function inWords(result: Evaluation, schema: Schema): string {
     ['code', `${counted(result.codeBytes, 'byte')}, for a row of ${grouped(result.rowBytes)}`],
     ['value', result.value],
     ['mean squared error', figure(result.mse)],
-    ['worst error', figure(result.worstError)],
     ['distortion', figure(result.distortion)],
+    ['worst error', figure(result.worstError)],
   ]);
   if (result.columns === undefined) return summary;
   const columns = result.columns.map(({ name, kind, fit, rmse, worstError, exact }, c) => [
