@@ -48,7 +48,7 @@ test('score writes a table with the reasons', async () => {
 });
 
 test('evaluate shows each column', async () => {
-  expect((await command('evaluate m.eforest birds.csv')).out).toMatch(/\nisland +category +1 +- +100%\n/);
+  expect((await command('evaluate m.eforest birds.csv')).out).toMatch(/\nisland +category +1 +- +100% +-\n/);
 });
 
 test('--type, --ignore, --target and --bad-cells reach the reader', async () => {

@@ -67,17 +67,14 @@ std::span<const float> Measurer::walk(Range trees, Range rows) {
 // A kept row must score as a new one would. So one equal point, the row's twin, is no neighbour,
 // and the trees that were grown on it predict nothing of the row.
 float Measurer::meanDistance(size_t i) {
+  constexpr size_t kNearest = 5;
   std::vector<Neighbour>& found = neighbours_[i];
   twin_[i] = found[0].distance == 0 ? found[0].point : kNoPoint;
   found.erase(twin_[i] == kNoPoint ? found.end() - 1 : found.begin());
+  const size_t count = std::min(kNearest, found.size());
   float sum = 0;
-  float weights = 0;
-  for (size_t rank = 0; rank < found.size(); rank++) {
-    const float weight = 1 / static_cast<float>(rank + 2);
-    sum += weight * found[rank].distance;
-    weights += weight;
-  }
-  return found.empty() ? 0 : sum / weights;
+  for (size_t rank = 0; rank < count; rank++) sum += found[rank].distance;
+  return count == 0 ? 0 : sum / static_cast<float>(count);
 }
 
 bool Measurer::hasSeen(size_t tree, size_t i) const {

@@ -10,6 +10,11 @@
 namespace eforest {
 namespace {
 
+// Distance leads the score. Isolation is for odd rows that come in groups, and so have near
+// neighbours. It must lead by this many standard deviations to count.
+constexpr double kIsolationHandicap = 0.5;
+constexpr double kMisfitInScore = 2.0 / 3;
+
 // What a cell's error and its rarity count in blaming it, where its offset from the nearest
 // neighbours counts 1.
 constexpr double kErrorInBlame = 0.3;
@@ -35,9 +40,9 @@ double misfitOf(const Calibration& calibration, const float* measures, size_t pr
 double scoreOf(const Calibration& calibration, const float* measures, size_t predicted) {
   const auto [depth, distance, rarity] = *reinterpret_cast<const Measures*>(measures);
   const auto [depths, distances, misfits] = *calibration.scales;
-  const double apart = 0.35 * -depths.of(depth) + 0.65 * distances.of(distance);
-  const double misfit = 0.75 * misfits.of(misfitOf(calibration, measures, predicted));
-  return damped(std::max(apart, misfit)) + rarity;
+  const double isolation = -depths.of(depth) - kIsolationHandicap;
+  const double misfit = kMisfitInScore * misfits.of(misfitOf(calibration, measures, predicted));
+  return damped(std::max({distances.of(distance), isolation, misfit})) + rarity;
 }
 
 void weighBlame(const Measurer& measurer, size_t i, std::span<const uint32_t> predicted,
