@@ -88,11 +88,12 @@ const GOALS = {
   twoMachines: atLeast('×', 1.6),
   nLogN: atMost('×', 1),
   avx2: atMost('×', 2),
-  // These four are against release 0.1.
+  // These five are against release 0.1.
   encodeImages: atLeast('×', 1.6, 2.2),
   decodeImages: atLeast('×', 1.25, 2.2),
   codeTables: atLeast('×', 1.3, 2),
   growFaster: atLeast('×', 1, 1.5),
+  scoring: atLeast('×', 1 / 3),
   // Two runs of the same code differ by a few hundredths.
   noSlower: atLeast('×', 0.95),
 };

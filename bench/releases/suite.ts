@@ -60,7 +60,7 @@ function speedCases(settings: Settings, folders: Folders): Record<string, SpeedC
     });
 
   const batches = (operation: 'encode' | 'decode' | 'score' | 'rules', ...sizes: number[]): LibraryWork[] =>
-    sizes.map((rows) => ({ operation, rows }));
+    sizes.map((rows) => ({ operation, rows, goal: operation === 'score' ? 'scoring' : 'noSlower' }));
   const basics: LibraryWork[] = [
     { operation: 'train' },
     ...batches('encode', many),
@@ -174,7 +174,11 @@ function speedCases(settings: Settings, folders: Folders): Record<string, SpeedC
             name: 'decode',
             args: (model) => ['decode', model, `${model}.codes.csv`, '-o', `${model}.rows.csv`],
           },
-          { name: 'score', args: (model) => ['score', model, test, '-o', `${model}.scores.csv`] },
+          {
+            name: 'score',
+            goal: 'scoring',
+            args: (model) => ['score', model, test, '-o', `${model}.scores.csv`],
+          },
         ]);
       },
     },
@@ -189,7 +193,7 @@ function speedCases(settings: Settings, folders: Folders): Record<string, SpeedC
           { operation: 'decode', rows: 1, clients: 1, goal: 'loneRequest' },
           { operation: 'decode', rows: size(1000), clients: 1, goal: 'loneRequest' },
           { operation: 'decode', rows: 64, clients: 64, goal: 'manyClients' },
-          { operation: 'score', rows: 64, clients: 4 },
+          { operation: 'score', rows: 64, clients: 4, goal: 'scoring' },
         ]),
     },
   };

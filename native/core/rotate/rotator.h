@@ -21,12 +21,14 @@ class Rotator {
  private:
   static constexpr size_t kRows = 32;
   // So many sums of so many vectors stay in registers.
-  static constexpr size_t kHeld = kLanes == 16 ? 8 : 4;
+  static constexpr size_t kHeld = kLanes == 16 ? 8 : 6;
   static constexpr size_t kVectors = 2;
   // Past this, the sums of a block could overflow.
   static constexpr double kFurthest = 1e20;
 
   struct alignas(64) Line : std::array<float, kRows> {};
+  // The part of a line that one pass multiplies. Side by side, a block's fit in the first cache.
+  struct alignas(kLanes * sizeof(float)) Term : std::array<float, kVectors * kLanes> {};
 
   // Result r takes weights[r * rowStride + term * termStride] of each term.
   struct Product {
@@ -37,17 +39,18 @@ class Rotator {
     size_t termStride;
   };
 
+  // Not inlined, so that its loop has all the registers.
   template <size_t Held>
-  void multiplySome(const Product& product, size_t first, size_t lane, const uint32_t* slots) {
+  [[gnu::noinline]] void multiplySome(const Product& product, size_t first, size_t lane,
+                                      const uint32_t* slots) {
     Floats sums[Held][kVectors] = {};  // NOLINT(*-avoid-c-arrays): std::array drops attributes
     const float* weights = product.weights + first * product.rowStride;
-    const Line* terms = terms_.data();
+    const Term* terms = terms_.data();
     for (size_t term = 0; term < product.terms; term++, weights += product.termStride) {
 #pragma GCC unroll 8
       for (size_t h = 0; h < Held; h++) {
         for (size_t v = 0; v < kVectors; v++)
-          sums[h][v] +=
-              load<Floats>(&terms[term][lane + v * kLanes]) * weights[h * product.rowStride];
+          sums[h][v] += load<Floats>(&terms[term][v * kLanes]) * weights[h * product.rowStride];
       }
     }
 #pragma GCC unroll 8
@@ -59,8 +62,9 @@ class Rotator {
 
   void multiply(const Product& product, const uint32_t* slots) {
     terms_.resize(std::max(terms_.size(), product.terms));
-    for (size_t term = 0; term < product.terms; term++) terms_[term] = slots_[slots[term]];
     for (size_t lane = 0; lane < rows_.size(); lane += kVectors * kLanes) {
+      for (size_t term = 0; term < product.terms; term++)
+        store(terms_[term].data(), load<Term>(&slots_[slots[term]][lane]));
       size_t first = 0;
       for (; first + kHeld <= product.results; first += kHeld)
         multiplySome<kHeld>(product, first, lane, slots);
@@ -132,7 +136,7 @@ class Rotator {
   const Turning& turning_;
   Range rows_;
   std::vector<Line> slots_;
-  std::vector<Line> terms_;
+  std::vector<Term> terms_;
   alignas(64) std::array<double, kRows> cells_{};
 };
 
