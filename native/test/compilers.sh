@@ -7,7 +7,7 @@ headers=(-Inative -Inode_modules/node-addon-api -I"$(node -p 'path.resolve(proce
 compilers=("$@")
 [[ $# -gt 0 ]] || compilers=(g++-11 clang++)
 for compiler in "${compilers[@]}"; do
-  cmake -S . -B "build-$compiler" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_COMPILER="$compiler" >/dev/null
+  cmake -S . -B "build-$compiler" -DCMAKE_CXX_FLAGS=-O1 -DCMAKE_CXX_COMPILER="$compiler" >/dev/null
   cmake --build "build-$compiler" --parallel "$(nproc)" >/dev/null
   "build-$compiler/native_test"
   "$compiler" -std=gnu++20 -fsyntax-only -DNAPI_VERSION=8 -DNAPI_CPP_EXCEPTIONS "${headers[@]}" native/addon/*.cpp
