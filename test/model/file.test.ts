@@ -66,6 +66,31 @@ describe('damage costs only the trees that it touches, and only with salvage', (
     }
   });
 
+  test('several places in both catalogues, unless they are the same', async () => {
+    const tall = randomMatrix(Float64Array, 5000, 4, (random) => random());
+    const original = await train(tall, { trees: 2 });
+    await original.save(at('sampled.eforest'));
+    const bytes = readFileSync(at('sampled.eforest'));
+    const starts = [24, bytes.length - 24 - Number(bytes.readBigUInt64LE(8))];
+    const keptRows = bytes.indexOf('keptRows') - 4 - starts[0];
+    const zeroed = (...offsetsOfEachEnd) => {
+      const copy = Buffer.from(bytes);
+      for (const [end, offsets] of offsetsOfEachEnd.entries())
+        for (const offset of offsets) copy.fill(0, starts[end] + offset, starts[end] + offset + BLOCK);
+      return saved(copy);
+    };
+
+    const path = zeroed([0, keptRows + 20_000, keptRows + 90_000], [keptRows - 100, keptRows + 50_000]);
+    await expectError(load(path), 'DAMAGED_MODEL', /both of its ends.*--salvage/);
+    await (await load(path, { salvage: true, ...quiet })).save(at('mended.eforest'));
+    expect(readFileSync(at('mended.eforest')).equals(bytes)).toBe(true);
+    await expectError(
+      load(zeroed([keptRows], [keptRows]), { salvage: true }),
+      'DAMAGED_MODEL',
+      /cannot open/,
+    );
+  });
+
   test('the first block of the smallest model', async () => {
     await (await train([1], { trees: 1 })).save(at('tiny.eforest'));
     const path = saved(readFileSync(at('tiny.eforest')).fill(0, 0, BLOCK));

@@ -10,6 +10,7 @@ import { readAt } from '../../runtime/source.js';
 import type { Model } from '../model.js';
 import { ensure, invalid } from '../validity.js';
 import { checkModel } from './check.js';
+import { mendSections } from './mend.js';
 import { checksum, packSections, type Sections, unpackSections } from './sections.js';
 import { type Contents, READERS, type Reader, VERSION, writeSections } from './versions.js';
 
@@ -42,8 +43,10 @@ export async function saveModel(path: string, model: Model): Promise<void> {
 
 interface End {
   hasMagic: boolean;
-  /** Absent if this end is damaged. */
-  catalogue?: { sections: Sections; bytes: number; read: Reader };
+  /** Absent if its mark is damaged. */
+  copy?: { packed: DataView; read: Reader };
+  /** Absent if its mark or its catalogue is. */
+  sections?: Sections | undefined;
 }
 
 async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Promise<End> {
@@ -65,8 +68,19 @@ async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Pr
   checkMemory(bytes, 'The model');
   const packed = allocateBytes(bytes);
   await readAt(file, packed, end === 'head' ? MARK_BYTES : size - MARK_BYTES - bytes);
-  const sections = unpackSections(packed);
-  return sections ? { hasMagic, catalogue: { sections, bytes, read } } : { hasMagic };
+  return { hasMagic, copy: { packed, read }, sections: unpackSections(packed) };
+}
+
+function catalogueOf(head: End, tail: End): { sections: Sections; bytes: number; read: Reader } {
+  const { copy, sections: whole } = head.sections ? head : tail;
+  const sections = whole ?? (head.copy && tail.copy && mendSections(head.copy.packed, tail.copy.packed));
+  if (copy && sections) return { sections, bytes: copy.packed.byteLength, read: copy.read };
+  throw head.hasMagic || tail.hasMagic
+    ? new EforestError(
+        'DAMAGED_MODEL',
+        'The model is damaged or cut off at both ends, so --salvage cannot open it.',
+      )
+    : new EforestError('BAD_MODEL', 'This is not an eforest model.');
 }
 
 export interface StoredModel extends Contents {
@@ -82,15 +96,7 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
   const { size } = await file.stat();
   const head = await readEnd(file, size, 'head');
   const tail = await readEnd(file, size, 'tail');
-  const catalogue = head.catalogue ?? tail.catalogue;
-  if (catalogue === undefined) {
-    throw head.hasMagic || tail.hasMagic
-      ? new EforestError(
-          'DAMAGED_MODEL',
-          'The model is damaged or cut off at both ends, so --salvage cannot open it.',
-        )
-      : new EforestError('BAD_MODEL', 'This is not an eforest model.');
-  }
+  const catalogue = catalogueOf(head, tail);
   const { model: stored, checksums, isLaidOut } = catalogue.read(catalogue.sections);
   checkModel(stored);
   ensure(checksums.length === stored.trees.leaves.length, 'its trees lack checksums');
@@ -116,8 +122,9 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
 
   let damage: string | undefined;
   if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
-  else if (!head.catalogue || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
-  else if (!tail.catalogue) damage = 'its tail is damaged';
+  else if (!head.sections && !tail.sections) damage = 'both of its ends are damaged';
+  else if (!head.sections || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
+  else if (!tail.sections) damage = 'its tail is damaged';
   return {
     model: { ...stored, trees: { ...stored.trees, nodes } },
     checksums,

@@ -36,18 +36,26 @@ export function packSections(sections: Sections): DataView {
   return packed;
 }
 
+const lengthAt = (packed: DataView, at: number): number =>
+  Number(packed.getBigUint64(at + 4 + NAME_BYTES, true));
+
+/** Where the section that starts at `at` ends, or undefined if it is damaged. */
+export function endOfSection(packed: DataView, at: number): number | undefined {
+  if (at + SECTION_HEADER_BYTES > packed.byteLength) return undefined;
+  const end = at + SECTION_HEADER_BYTES + padded(lengthAt(packed, at));
+  if (end > packed.byteLength) return undefined;
+  return checksum(sliceBytes(packed, at + 4, end)) === packed.getUint32(at, true) ? end : undefined;
+}
+
 /** The sections as views on `packed`, or undefined if any of them is damaged. */
 export function unpackSections(packed: DataView): Sections | undefined {
   const sections: Sections = new Map();
   for (let at = 0; at < packed.byteLength; ) {
+    const end = endOfSection(packed, at);
+    if (end === undefined) return undefined;
     const start = at + SECTION_HEADER_BYTES;
-    if (start > packed.byteLength) return undefined;
-    const length = Number(packed.getBigUint64(at + 4 + NAME_BYTES, true));
-    const end = start + padded(length);
-    if (end > packed.byteLength) return undefined;
-    if (checksum(sliceBytes(packed, at + 4, end)) !== packed.getUint32(at, true)) return undefined;
     const name = asBuffer(sliceBytes(packed, at + 4, at + 4 + NAME_BYTES)).toString('latin1');
-    sections.set(name.replaceAll('\0', ''), sliceBytes(packed, start, start + length));
+    sections.set(name.replaceAll('\0', ''), sliceBytes(packed, start, start + lengthAt(packed, at)));
     at = end;
   }
   return sections;
