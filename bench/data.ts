@@ -5,20 +5,39 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { seededRandom } from '../src/data/rows/drawings.js';
 import { type Matrix, rowCount, sliceRows, stackRows } from '../src/data/rows/matrix.js';
-import { type Forest, read } from '../src/index.js';
+import { type Forest, read, Table } from '../src/index.js';
 import { allocate } from '../src/runtime/memory.js';
 import { Skipped } from './suite.js';
 
 export const TALL_COLUMNS = 20;
 const SPARSE_SHARE = 0.02;
+const HOLE_SHARE = 0.2;
 
 export const bytesOf = (view: ArrayBufferView): Buffer =>
   Buffer.from(view.buffer, view.byteOffset, view.byteLength);
 
+/** A table stays a table, but loses its identifiers. */
+const shapedLike = (model: Matrix, rows: Matrix): Matrix =>
+  model instanceof Table
+    ? new Table(model.columns, rows.data as Float64Array, undefined, model.origin)
+    : rows;
+
 /** `count` rows from `first` on. Where there are too few, they repeat. */
 export function takeRows(matrix: Matrix, count: number, first = 0): Matrix {
   const copies = Math.max(1, Math.ceil((first + count) / rowCount(matrix)));
-  return sliceRows(stackRows(new Array<Matrix>(copies).fill(matrix)), first, first + count);
+  return shapedLike(
+    matrix,
+    sliceRows(stackRows(new Array<Matrix>(copies).fill(matrix)), first, first + count),
+  );
+}
+
+/** Only floats can be missing, so whole numbers become floats that hold them. */
+export function withHoles(matrix: Matrix, seed: number): Matrix {
+  const { data, shape } = matrix;
+  const fitsFloat32 = data instanceof Float32Array || data.BYTES_PER_ELEMENT < 4;
+  const [holed, random] = [allocate(fitsFloat32 ? 'float32' : 'float64', data.length), seededRandom(seed)];
+  for (let at = 0; at < data.length; at++) holed[at] = random() < HOLE_SHARE ? Number.NaN : Number(data[at]);
+  return shapedLike(matrix, { data: holed, shape });
 }
 
 function fillFloats(shape: number[], valueAt: (at: number) => number): Matrix {

@@ -1,4 +1,4 @@
-/** Training, encoding, decoding and scoring as jobs to time, each with the check of its result. */
+/** The library's calls as jobs to time, each with the check of its result. */
 import { rowCount } from '../src/data/rows/matrix.js';
 import {
   createPool,
@@ -11,7 +11,7 @@ import {
   type TrainOptions,
   train,
 } from '../src/index.js';
-import { bytesOf, takeRows } from './data.js';
+import { bytesOf, takeRows, withHoles } from './data.js';
 import type { Job } from './measure.js';
 import { startAllThreads } from './usage/warm-pool.js';
 
@@ -28,7 +28,7 @@ export function ensure(holds: boolean, what: string): void {
   if (!holds) throw new EforestError('INTERNAL', `A timed result is wrong: expected ${what}.`);
 }
 
-export function ensureSame(actual: Matrix, expected: Matrix, what: string): void {
+function ensureSame(actual: Matrix, expected: Matrix, what: string): void {
   ensure(bytesOf(actual.data).equals(bytesOf(expected.data)), what);
 }
 
@@ -57,8 +57,11 @@ export interface RoundTrip {
 export async function roundTripOf(forest: Forest, rows: Matrix, pool?: Pool): Promise<RoundTrip> {
   const codes = await forest.encode(rows, { ...quiet, pool });
   const decoded = await forest.decode(codes, { ...quiet, pool });
-  const again = await forest.encode(decoded, { ...quiet, pool });
-  ensureSame(again, codes, 'decoded rows to have the codes that they came from');
+  // Turning a row back rounds it, which may move it out of its box.
+  if (!forest.info.rotated) {
+    const again = await forest.encode(decoded, { ...quiet, pool });
+    ensureSame(again, codes, 'decoded rows to have the codes that they came from');
+  }
   return { forest, rows, codes, decoded };
 }
 
@@ -108,14 +111,14 @@ export const encodeJob = ({ forest, rows, codes }: RoundTrip, pool: Pool): Job<M
   warmUp: () => forest.encode(fewOf(rows, pool), { ...quiet, pool }),
 });
 
-export const decodeJob = ({ forest, codes, decoded }: RoundTrip, pool: Pool): Job<Matrix> => ({
+const decodeJob = ({ forest, codes, decoded }: RoundTrip, pool: Pool): Job<Matrix> => ({
   units: rowCount(codes),
   work: () => forest.decode(codes, { ...quiet, pool }),
   check: (result) => ensureSame(result, decoded, 'the same rows from every run'),
   warmUp: () => forest.decode(fewOf(codes, pool), { ...quiet, pool }),
 });
 
-export const scoreJob = ({ forest, rows }: RoundTrip, pool: Pool): Job<Scores> => ({
+const scoreJob = ({ forest, rows }: RoundTrip, pool: Pool): Job<Scores> => ({
   units: rowCount(rows),
   work: () => forest.score(rows, { ...quiet, pool }),
   async check({ scores }) {
@@ -129,7 +132,23 @@ export const scoreJob = ({ forest, rows }: RoundTrip, pool: Pool): Job<Scores> =
   },
 });
 
-export const CODING_JOBS = { encode: encodeJob, decode: decodeJob };
+function fillJob({ forest, rows }: RoundTrip, pool: Pool): Job<Matrix> {
+  const holed = withHoles(rows, 0);
+  const few = (matrix: Matrix): Matrix => takeRows(matrix, Math.min(CHECKED_ROWS, rowCount(rows)));
+  return {
+    units: rowCount(rows),
+    work: () => forest.fill(holed, { ...quiet, pool }),
+    check: async (filled) =>
+      ensureSame(
+        few(filled),
+        await forest.fill(few(holed), { ...quiet, pool }),
+        'the same cells in any batch',
+      ),
+  };
+}
+
+export const JOBS = { encode: encodeJob, decode: decodeJob, score: scoreJob, fill: fillJob };
+export type Route = keyof typeof JOBS;
 export const CODINGS = ['encode', 'decode'] as const;
 export type Coding = (typeof CODINGS)[number];
 

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { EforestError } from '../src/index.js';
 import { MAX_WORKERS } from '../src/pool/pool.js';
-import { inputFormatOption, wholeNumber } from '../src/terminal/flags.js';
+import { wholeNumber } from '../src/terminal/flags.js';
 import { say } from '../src/terminal/output.js';
 import { ceilings } from './ceilings/suite.js';
 import { cluster } from './cluster/suite.js';
@@ -18,6 +18,7 @@ import { releases } from './releases/suite.js';
 import { runSuite } from './run.js';
 import { scaling } from './scaling/suite.js';
 import type { Suite } from './suite.js';
+import { tables } from './tables/suite.js';
 
 const FASHION_MNIST = '/usr/share/datasets/fashion-mnist';
 const DATA = resolve(ROOT, '../shared/data');
@@ -35,8 +36,7 @@ const addSuite = (name: string, description: string): Command =>
 
 const addSuiteOnData = (suite: Suite, description: string): Command =>
   addSuite(suite.name, description)
-    .argument('[data]', 'a file of rows (default: built-in drawings)')
-    .addOption(inputFormatOption())
+    .argument('[data...]', 'files of rows (default: built-in drawings)')
     .action((data, flags) => runSuite(suite, { ...flags, data }));
 
 addSuiteOnData(scaling, 'speed by workers, batch size and instruction set, and memory').addOption(
@@ -49,10 +49,14 @@ addSuite('ceilings', 'what the main thread leaves of many cores')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
   .action((flags) => runSuite(ceilings(flags.fashionMnist), flags));
 
-addSuite('peers', 'one worker against one thread of CatBoost, scikit-learn and pandas')
+addSuite('peers', 'one worker against one thread of CatBoost and scikit-learn')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)
+  .action((flags) => runSuite(peers(flags.fashionMnist), flags));
+
+addSuite('tables', 'reading and writing tables, against pandas and an earlier commit')
   .option('--mnist <folder>', 'where its four files are', MNIST)
-  .action((flags) => runSuite(peers(flags), flags));
+  .option('--against <commit>', 'an earlier commit, or the folder of a built checkout', LAST_RELEASE)
+  .action((flags) => runSuite(tables(flags), flags));
 
 addSuite('quality', 'errors, scores, filling and searching on public data')
   .option('--fashion-mnist <folder>', 'where its four files are', FASHION_MNIST)

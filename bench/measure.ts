@@ -50,6 +50,23 @@ export function timed<Result>({ units, work, check, warmUp }: Job<Result>): Cont
   };
 }
 
+/** How long each of so many contenders works in a round. */
+export const turnOf = ({ seconds }: Pace, contenders: number): number => seconds / WANTED_ROUNDS / contenders;
+
+/** Each caller calls at least once, and none is cut off, which would leave its work to burden the next run. */
+export async function keepCalling(
+  callers: number,
+  seconds: number,
+  call: () => Promise<unknown>,
+): Promise<void> {
+  const end = now() + seconds;
+  const caller = async (): Promise<void> => {
+    do await call();
+    while (now() < end);
+  };
+  await Promise.all(Array.from({ length: callers }, caller));
+}
+
 /** Repeats a short piece of work until its turn is over, and gives the seconds for one unit. */
 async function takeTurn(contender: Contender, turnSeconds: number): Promise<number> {
   const end = now() + turnSeconds;
@@ -65,11 +82,12 @@ async function takeTurn(contender: Contender, turnSeconds: number): Promise<numb
 /** For each contender, its seconds for one unit in each round. */
 export async function alternate<const All extends readonly Contender[]>(
   contenders: All,
-  { seconds, leastRounds }: Pace,
+  pace: Pace,
 ): Promise<{ [Place in keyof All]: number[] }> {
+  const { seconds, leastRounds } = pace;
   const end = now() + seconds;
   for (const contender of contenders) await (contender.warmUp?.() ?? contender.run());
-  const turnSeconds = seconds / WANTED_ROUNDS / contenders.length;
+  const turnSeconds = turnOf(pace, contenders.length);
   const costs = contenders.map((): number[] => []);
   const order = [...contenders.keys()];
   for (let round = 0, last = 0; round < leastRounds || now() + last / 2 < end; round++) {

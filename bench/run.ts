@@ -11,16 +11,10 @@ import { prepareOutput, readReport, writeReport } from './report/files.js';
 import { FORMAT, type Report, type Section } from './report/report.js';
 import { factsOf, targetsTable } from './report/tables.js';
 import { factsText, sectionText, tableText } from './report/text.js';
-import { type Case, Skipped, type Suite } from './suite.js';
+import { type Case, type Settings, Skipped, type Suite } from './suite.js';
 import { watchOtherPrograms } from './usage/other-programs.js';
 
-export interface RunOptions {
-  data?: string | undefined;
-  inputFormat?: string | undefined;
-  workers?: number | undefined;
-  cores?: number[] | undefined;
-  minutes?: number | undefined;
-  quick?: boolean | undefined;
+export interface RunOptions extends Partial<Settings> {
   only?: string[] | undefined;
   output?: string | undefined;
   compare?: string | undefined;

@@ -1,11 +1,17 @@
 /** What a suite of benchmarks is. */
+import type { ReadOptions } from '../src/index.js';
 import type { Pace } from './measure.js';
 import type { Identity, Section } from './report/report.js';
 
 export interface Settings {
-  /** A file of the user's, in place of the built-in workload. */
-  data?: string | undefined;
-  inputFormat?: string | undefined;
+  /** The user's model, in place of one that is trained here. */
+  model?: string | undefined;
+  /** The user's files of rows, and how to read them. */
+  data?: string[] | undefined;
+  reading?: ReadOptions | undefined;
+  /** The rows a second to size a server for, and the rows in its requests. */
+  rate?: number | undefined;
+  batch?: number[] | undefined;
   /** The most that any pool gets, unless a case says otherwise. */
   workers: number;
   /** The counts of cores to predict for. */

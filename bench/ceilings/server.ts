@@ -2,18 +2,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { max, sum } from 'simple-statistics';
 import { counted, grouped } from '../../src/wording.js';
-import { ask, type Exchange, exchangeOf, learn } from '../http/exchange.js';
+import { exchangesOf } from '../http/exchange.js';
 import { FORMATS } from '../http/formats.js';
-import { serverLoad } from '../http/load.js';
+import { CLIENTS_PER_WORKER, type Load, serverLoad } from '../http/load.js';
 import { type Server, withServer } from '../http/server.js';
-import { CODINGS, type Coding, type RoundTrip, resized } from '../jobs.js';
+import { CODINGS, type RoundTrip, type Route } from '../jobs.js';
 import type { Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { summarise } from '../statistics.js';
 import { target } from '../targets.js';
-import { readProc, threadSeconds } from '../usage/threads.js';
+import { residentBytes, threadSeconds } from '../usage/threads.js';
 
-const CLIENTS_PER_WORKER = 2;
 const LARGE_ROWS = 1000;
 const CALLS = [
   ...CODINGS.flatMap((operation) => [LARGE_ROWS, 16, 1].map((rows) => ({ operation, rows }))),
@@ -22,17 +21,13 @@ const CALLS = [
 /** Threads that were started ahead of need have come up by then. */
 const REST_MS = 3000;
 
-function exchangeFor({ model }: Server, operation: Coding | 'score', batch: RoundTrip): Promise<Exchange> {
-  if (operation !== 'score') return exchangeOf(model, operation, batch, 'msgpack');
-  const { type, body } = FORMATS.msgpack;
-  return learn({ url: `${model}/score`, headers: { 'content-type': type }, body: body('rows', batch.rows) });
-}
+const loadOn = async (server: Server, route: Route, trip: RoundTrip, load: Load) =>
+  serverLoad(server, load, await exchangesOf(server.model, route, trip, load.rows, FORMATS.msgpack));
 
 async function restingMegabytes(server: Server, trip: RoundTrip): Promise<number> {
-  for (const coding of CODINGS) await ask(await exchangeFor(server, coding, resized(trip, 16)));
+  for (const coding of CODINGS) await exchangesOf(server.model, coding, trip, 16, FORMATS.msgpack);
   await sleep(REST_MS);
-  const kibibytes = Number(/VmRSS:\s+(\d+)/.exec(readProc(`${server.child.pid}/status`)!)![1]);
-  return (1024 * kibibytes - trip.forest.info.modelBytes) / 1e6;
+  return (residentBytes(server.child.pid!, 'VmRSS') - trip.forest.info.modelBytes) / 1e6;
 }
 
 /** Each thread's seconds in each round. The first is the main thread. */
@@ -55,14 +50,12 @@ export function measureServer(
   workers: number,
   { seconds, leastRounds }: Pace,
 ): Promise<Section> {
-  const connections = workers * CLIENTS_PER_WORKER;
+  const clients = workers * CLIENTS_PER_WORKER;
   return withServer(trip.forest, { workers }, async (server) => {
     const resting = await restingMegabytes(server, trip);
     const points = [];
     for (const { operation, rows } of CALLS) {
-      const load = serverLoad({ rows, connections, seconds: seconds / leastRounds }, () =>
-        exchangeFor(server, operation, resized(trip, rows)),
-      );
+      const load = await loadOn(server, operation, trip, { rows, clients, seconds: seconds / leastRounds });
       await load.warmUp!();
       // Each of many threads compiles its own code first.
       await load.run();
@@ -76,9 +69,7 @@ export function measureServer(
     }
     return {
       title: 'The server',
-      notes: [
-        `${counted(workers, 'worker')} and ${grouped(connections)} clients, which send packed msgpack.`,
-      ],
+      notes: [`${counted(workers, 'worker')} and ${grouped(clients)} clients, which send packed msgpack.`],
       tables: [
         {
           title: "All threads' processor time",

@@ -3,7 +3,7 @@ import { rowCount } from '../../src/data/rows/matrix.js';
 import { type Pool, type TrainOptions, train } from '../../src/index.js';
 import { allocateBytes } from '../../src/runtime/memory.js';
 import { counted, grouped } from '../../src/wording.js';
-import { CODING_JOBS, type Coding, quiet, resized, roundTripOf, trainJob } from '../jobs.js';
+import { type Coding, JOBS, quiet, resized, roundTripOf, trainJob } from '../jobs.js';
 import type { Job } from '../measure.js';
 import { readFashion } from '../quality/images.js';
 import type { Section } from '../report/report.js';
@@ -50,10 +50,10 @@ export const ceilings = (fashionMnist: string): Suite => ({
       const into = allocateBytes(result.data.byteLength);
       const reusing = (pool: Pool): Job => {
         const options = { ...quiet, pool, into };
-        return { ...CODING_JOBS[verb](trip, pool), work: () => trip.forest[verb](input, options) };
+        return { ...JOBS[verb](trip, pool), work: () => trip.forest[verb](input, options) };
       };
       const predictions = [
-        ...(await predictor.predict(name, (pool) => CODING_JOBS[verb](trip, pool), cores, pace)),
+        ...(await predictor.predict(name, (pool) => JOBS[verb](trip, pool), cores, pace)),
         ...(await predictor.predict(`${name} into memory that is used again`, reusing, cores, pace)),
       ];
       const bytes = Math.round(bytesMoved(trip.forest.info, rowCount(trip.rows) / cores[0]!));

@@ -7,6 +7,8 @@ import { EforestError, type Forest } from '../../src/index.js';
 import { withFolder } from '../data.js';
 import { COMMAND } from '../paths.js';
 
+const QUEUE_MIB = 2 ** 20;
+
 export interface Server {
   /** The URL of the served model. */
   model: string;
@@ -26,6 +28,8 @@ export async function withServerOn<Result>(
   use: (server: Server) => Promise<Result>,
 ): Promise<Result> {
   const flags = ['--host', '127.0.0.1', '--port', '0', '--workers', `${workers}`, '--log-level', 'warn'];
+  // The count of clients bounds the queue already, and a refusal would end the run.
+  flags.push('--max-queue', `${QUEUE_MIB}`);
   const child = spawn(process.execPath, [command, 'serve', file, ...flags], {
     stdio: ['ignore', 'pipe', 'inherit'],
     env: { ...process.env, EFOREST_TOKEN: undefined },
@@ -47,7 +51,7 @@ export async function withServerOn<Result>(
 }
 
 export function withServer<Result>(
-  forest: Forest,
+  forest: Pick<Forest, 'save'>,
   serving: Serving,
   use: (server: Server) => Promise<Result>,
 ): Promise<Result> {

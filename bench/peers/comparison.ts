@@ -7,7 +7,7 @@ import { alternate, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { ratioOf, scaled } from '../statistics.js';
 import { type GoalName, target } from '../targets.js';
-import type { Peer } from './peer.js';
+import type { Peer } from './tree-peer.js';
 
 export interface Comparison {
   name: string;

@@ -1,14 +1,11 @@
-/** A Python process that holds a peer's rows and trees, and times its own calls. */
+/** The peers' Python environments, and a process in one of them that answers calls and times them itself. */
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { rowCount } from '../../src/data/rows/matrix.js';
-import { EforestError, type Matrix, write } from '../../src/index.js';
-import { withFolder } from '../data.js';
-import { ensure } from '../jobs.js';
-import type { Contender } from '../measure.js';
+import { EforestError, type Matrix, read, write } from '../../src/index.js';
 import { ROOT } from '../paths.js';
 import { Skipped } from '../suite.js';
 
@@ -20,13 +17,10 @@ export const LIBRARIES = {
 };
 export type Library = keyof typeof LIBRARIES;
 
-export const ONE_THREAD = { OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1', MKL_NUM_THREADS: '1' };
-
-interface Timed {
-  seconds: number;
-  processorSeconds: number;
-  trees: number;
-}
+export const environmentFor = (threads: number): NodeJS.ProcessEnv => ({
+  ...process.env,
+  ...Object.fromEntries(['OMP', 'OPENBLAS', 'MKL'].map((name) => [`${name}_NUM_THREADS`, `${threads}`])),
+});
 
 export const pythonOf = (library: Library): string =>
   resolve(process.env.EFOREST_PEERS || join(ROOT, '.peers'), library, 'bin/python');
@@ -36,112 +30,59 @@ export function installedPython(library: Library): string {
   throw new Skipped(`${LIBRARIES[library]} is not installed. Run: npm run bench:install -- ${library}`);
 }
 
-/** The slack is for the processor clock's coarse ticks. */
-function ensureOneThread({ seconds, processorSeconds }: Timed): void {
-  ensure(processorSeconds <= 1.25 * seconds + 0.05, 'the peer to work on one thread');
-}
-
-export class Peer {
-  readonly name: string;
-  /** The trees that are kept for encoding. */
-  trees = 0;
-  readonly #folder: string;
+export class Python {
+  readonly #script: string;
   readonly #child: ChildProcessByStdio<Writable, Readable, null>;
   readonly #replies: AsyncIterator<string>;
-  readonly #rowCounts = new Map<string, number>();
+  readonly #folder: string;
+  readonly #stored = new Set<string>();
 
-  constructor(library: Library, folder: string) {
-    this.name = LIBRARIES[library];
-    this.#folder = folder;
-    this.#child = spawn(installedPython(library), [join(ROOT, 'bench/peers/python/peer.py'), library], {
+  constructor(library: Library, script: string, threads: number) {
+    this.#script = script;
+    this.#child = spawn(installedPython(library), [join(ROOT, 'bench', script), library], {
       stdio: ['pipe', 'pipe', 'inherit'],
-      env: { ...process.env, ...ONE_THREAD },
+      env: environmentFor(threads),
     });
-    // A peer that has died is noticed by its missing reply.
+    // A process that has died is noticed by its missing reply.
     this.#child.stdin.on('error', () => {});
     this.#replies = createInterface(this.#child.stdout)[Symbol.asyncIterator]();
+    this.#folder = mkdtempSync(join(tmpdir(), 'eforest-bench-'));
+    process.once('exit', this.stop);
   }
 
-  async versions(): Promise<string> {
-    const versions = await this.#call<Record<string, string>>('versions', {});
-    return Object.entries(versions)
-      .map((entry) => entry.join(' '))
-      .join(', ');
-  }
-
-  /** Rows with labels grow supervised trees. */
-  async load(name: string, rows: Matrix, labels?: Matrix): Promise<void> {
-    const path = await this.#store(name, rows);
-    await this.#call('load', { name, path, labels: labels && (await this.#store(`${name}-labels`, labels)) });
-    this.#rowCounts.set(name, rowCount(rows));
-  }
-
-  /** Grows trees to encode with, untimed. */
-  async prepare(name: string, trees: number, threads: number): Promise<void> {
-    this.trees = (await this.#call<Timed>('grow', { name, trees, threads })).trees;
-  }
-
-  /** Its units are trees. */
-  growing(name: string, trees: number): Contender {
-    return {
-      warmUp: () => this.#call('grow', { name, trees: 1 }),
-      run: async () => {
-        const reply = await this.#call<Timed>('grow', { name, trees });
-        ensureOneThread(reply);
-        ensure(reply.trees === trees, `${trees} grown trees from ${this.name}`);
-        return { seconds: reply.seconds, units: trees };
-      },
-    };
-  }
-
-  /** Each run takes the next batch. Its units are calls. */
-  encoding(name: string, count: number): Contender {
-    const batches = Math.floor(this.#rowCounts.get(name)! / count);
-    let batch = 0;
-    return {
-      warmUp: () => this.#call('apply', { name, first: 0, count: Math.min(count, 100) }),
-      run: async () => {
-        const first = (batch++ % batches) * count;
-        const reply = await this.#call<Timed & { rows: number }>('apply', { name, first, count });
-        ensureOneThread(reply);
-        ensure(reply.rows === count && reply.trees === this.trees, `a code for each row from ${this.name}`);
-        return { seconds: reply.seconds, units: 1 };
-      },
-    };
-  }
-
-  readonly stop = (): boolean => this.#child.kill();
-
-  async #store(name: string, matrix: Matrix): Promise<string> {
-    const path = join(this.#folder, `${name}.npy`);
-    await write(path, matrix);
-    return path;
-  }
-
-  async #call<Reply>(call: string, options: object): Promise<Reply> {
+  async call<Reply>(call: string, options: object = {}): Promise<Reply> {
     this.#child.stdin.write(`${JSON.stringify({ call, ...options })}\n`);
     const { done, value } = await this.#replies.next();
     if (!done) return JSON.parse(value);
     throw new EforestError(
       'INTERNAL',
-      `${this.name} stopped in "${call}". If it gave no reason, memory ran out.`,
+      `${this.#script} stopped in "${call}". If it gave no reason, memory ran out.`,
     );
   }
-}
 
-/** Lends a new process, so that one case's trees are freed before the next. */
-export async function withPeer<Result>(
-  library: Library,
-  use: (peer: Peer) => Promise<Result>,
-): Promise<Result> {
-  return withFolder(async (folder) => {
-    const peer = new Peer(library, folder);
-    process.once('exit', peer.stop);
-    try {
-      return await use(peer);
-    } finally {
-      process.off('exit', peer.stop);
-      peer.stop();
-    }
-  });
+  /** Writes the rows unless their name is known, and gives the path. */
+  async store(name: string, rows: Matrix): Promise<string> {
+    const path = join(this.#folder, `${name}.npy`);
+    if (!this.#stored.has(name)) await write(path, rows);
+    this.#stored.add(name);
+    return path;
+  }
+
+  /** The seconds are Python's own, without the files. */
+  async convert(
+    call: 'encode' | 'decode',
+    given: Matrix,
+    options: object,
+  ): Promise<{ result: Matrix; seconds: number }> {
+    const [path, output] = [join(this.#folder, 'given.npy'), join(this.#folder, 'result.npy')];
+    await write(path, given);
+    const { seconds } = await this.call<{ seconds: number }>(call, { ...options, path, output });
+    return { result: await read(output), seconds };
+  }
+
+  readonly stop = (): void => {
+    process.off('exit', this.stop);
+    this.#child.kill();
+    rmSync(this.#folder, { recursive: true, force: true });
+  };
 }

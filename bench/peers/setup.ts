@@ -4,7 +4,8 @@ import { withPools } from '../jobs.js';
 import type { Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { paceOf, type Settings, sizeFor } from '../suite.js';
-import { type Library, type Peer, withPeer } from './peer.js';
+import type { Library } from './peer.js';
+import { Peer } from './tree-peer.js';
 
 export interface Setup {
   peer: Peer;
@@ -21,20 +22,20 @@ export interface Setup {
 /** Of the suite's time. The rest goes to reading data and to growing trees to encode with. */
 const CASE_SHARE = 0.07;
 
+/** Each case has a new process, so that its trees are freed before the next. */
 export function withSetup(
   settings: Settings,
   library: Library,
   measure: (setup: Setup) => Promise<Section>,
 ): Promise<Section> {
-  return withPeer(library, (peer) =>
-    withPools([{ workers: 1 }, { workers: settings.workers }], ([one, all]) =>
-      measure({
-        peer,
-        one: one!,
-        all: all!,
-        size: (full) => sizeFor(settings, full),
-        pace: (share) => paceOf(settings, CASE_SHARE * share),
-      }),
-    ),
-  );
+  const peer = new Peer(library);
+  return withPools([{ workers: 1 }, { workers: settings.workers }], ([one, all]) =>
+    measure({
+      peer,
+      one: one!,
+      all: all!,
+      size: (full) => sizeFor(settings, full),
+      pace: (share) => paceOf(settings, CASE_SHARE * share),
+    }),
+  ).finally(peer.stop);
 }

@@ -8,7 +8,7 @@ import { isLabelled } from '../../src/forest/predict/profiles.js';
 import { type Column, type Matrix, type MatrixInput, read, write } from '../../src/index.js';
 import { withFolder } from '../data.js';
 import { ROOT } from '../paths.js';
-import { installedPython, type Library, ONE_THREAD } from '../peers/peer.js';
+import { environmentFor, installedPython, type Library } from '../peers/peer.js';
 import type { Row } from './splits.js';
 
 /** Gives the arrays that the script added to the folder. */
@@ -22,7 +22,7 @@ export function runPython(
   return withFolder(async (folder) => {
     for (const [name, array] of Object.entries(inputs)) await write(join(folder, `${name}.npy`), array);
     await promisify(execFile)(python, [join(ROOT, 'bench/quality', script), folder, ...args], {
-      env: { ...process.env, ...ONE_THREAD },
+      env: environmentFor(1),
     });
     const outputs: Record<string, Matrix> = {};
     for (const { name, base } of (await readdir(folder)).map(parse)) {

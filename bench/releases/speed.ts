@@ -1,11 +1,5 @@
-/** The same work in an earlier release and in the present code, in turns: by library, command and server. */
-import { read } from '../../src/index.js';
+/** The same work in an earlier release and in the present code, in turns: by library and by command. */
 import { counted, grouped } from '../../src/wording.js';
-import { takeRows } from '../data.js';
-import { learn } from '../http/exchange.js';
-import { FORMATS } from '../http/formats.js';
-import { RUNS_PER_LOAD, serverLoad } from '../http/load.js';
-import { type Server, withServerOn } from '../http/server.js';
 import { alternate, type Contender, type Pace } from '../measure.js';
 import { commandIn } from '../paths.js';
 import type { Figure, Section } from '../report/report.js';
@@ -25,12 +19,6 @@ interface Judged {
 }
 
 export type LibraryWork = Work & Judged;
-
-export interface ServerWork extends Judged {
-  operation: 'encode' | 'decode' | 'score';
-  rows: number;
-  clients: number;
-}
 
 export interface CommandWork extends Judged {
   name: string;
@@ -95,32 +83,6 @@ export async function timeCommand(
     comparisons.push(await compare(work.name, work, contenders, pace));
   }
   return comparisons;
-}
-
-export async function timeServer(trial: Trial, works: ServerWork[]): Promise<Comparison[]> {
-  const { sides, subject, workers, pace } = trial;
-  const test = await read(subject.test);
-  const loadOf = ({ model }: Server, { operation, rows, clients }: ServerWork): Contender => {
-    const post = (route: string, body: Uint8Array) =>
-      learn({ url: `${model}/${route}`, headers: { 'content-type': FORMATS.npy.type }, body });
-    const load = { rows: 1, connections: clients, seconds: pace.seconds / sides.length / RUNS_PER_LOAD };
-    return serverLoad(load, async () => {
-      const body = FORMATS.npy.body('rows', takeRows(test, rows));
-      return post(operation, operation === 'decode' ? (await post('encode', body)).right : body);
-    });
-  };
-  const serving = <Result>({ release, modelFile }: Side, use: (server: Server) => Promise<Result>) =>
-    withServerOn(modelFile, { workers, command: commandIn(release.root) }, use);
-  return serving(sides[0]!, (earlier) =>
-    serving(sides[1]!, async (present) => {
-      const comparisons: Comparison[] = [];
-      for (const work of works) {
-        const name = `${work.operation} ${counted(work.rows, 'row')}, ${counted(work.clients, 'client')}`;
-        comparisons.push(await compare(name, work, [loadOf(earlier, work), loadOf(present, work)], pace));
-      }
-      return comparisons;
-    }),
-  );
 }
 
 export function speedSection(title: string, { sides, workers }: Trial, comparisons: Comparison[]): Section {

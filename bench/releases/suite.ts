@@ -13,6 +13,7 @@ import {
   tallTable,
   withFolder,
 } from '../data.js';
+import { ARROW_BY_COLUMN, FORMATS } from '../http/formats.js';
 import { CODINGS } from '../jobs.js';
 import { type ImageSet, readCifar, readFashion, readMnist } from '../quality/images.js';
 import { type Case, paceOf, type Settings, type Suite, sizeFor } from '../suite.js';
@@ -28,7 +29,6 @@ import {
   type Trial,
   timeCommand,
   timeLibrary,
-  timeServer,
 } from './speed.js';
 import { compareTwoWorkers } from './two-workers.js';
 import { writeXgboostForest } from './xgboost-forest.js';
@@ -56,6 +56,7 @@ type Rows = () => Promise<Pick<ImageSet, 'training' | 'test'>>;
 
 function speedCases(settings: Settings, folders: Folders) {
   const { quick } = settings;
+  const { json, csv, msgpack, npy, arrow } = FORMATS;
   const size = (full: number): number => sizeFor(settings, full);
   const many = size(BATCH_ROWS);
   const standard = { trees: size(500), sample: 0 };
@@ -176,36 +177,24 @@ function speedCases(settings: Settings, folders: Folders) {
         ]);
       },
     },
-    http: {
-      title: 'HTTP on Fashion-MNIST',
-      subject: matrix(fashion),
-      time: (trial) =>
-        timeServer(
-          trial,
-          CODINGS.flatMap((operation) => [
-            { operation, rows: 1, clients: 1 },
-            { operation, rows: size(1000), clients: 1 },
-            { operation, rows: 64, clients: 64 },
-          ]),
-        ),
-    },
     'http-cost': {
       title: 'Processor time over HTTP, on Fashion-MNIST',
       subject: matrix(fashion),
       time: (trial) =>
         timeServing(trial, [
-          ...(['npy', 'msgpack', 'json', 'csv'] as const).map((form) => ({
+          ...[npy, msgpack, json, csv].map((format) => ({
             rows: size(1000),
-            form,
+            format,
             goal: 'serveBatches' as const,
           })),
-          ...(['packed arrows', 'arrows'] as const).map((form) => ({
+          ...[arrow, ARROW_BY_COLUMN].map((format) => ({
             rows: size(1000),
-            form,
-            earlier: { rows: 'npy', codes: 'npy' } as const,
+            format,
+            earlier: { rows: npy, codes: npy },
             goal: 'serveBatches' as const,
           })),
-          ...(['npy', 'json'] as const).map((form) => ({ rows: 1, form, goal: 'serveOne' as const })),
+          ...[npy, json].map((format) => ({ rows: 1, format, goal: 'serveOne' as const })),
+          { rows: 64, format: npy, clients: 64 },
         ]),
     },
     'http-table': {
@@ -213,7 +202,7 @@ function speedCases(settings: Settings, folders: Folders) {
       subject: mixed(many, standard),
       time: (trial) =>
         timeServing(trial, [
-          { rows: many, form: 'arrows', earlier: { rows: 'csv', codes: 'npy' }, goal: 'serveTables' },
+          { rows: many, format: arrow, earlier: { rows: csv, codes: npy }, goal: 'serveTables' },
         ]),
     },
   } satisfies Record<string, SpeedCase>;

@@ -30,7 +30,7 @@ export function factsOf({ date, quick, workload, machine }: Report): Fact[] {
     ['date', date],
     ['figures', 'medians, with the least and greatest in brackets'],
   ];
-  return quick ? [...facts, ['quick run', 'the sizes are tiny, so these figures say little']] : facts;
+  return quick ? [...facts, ['quick run', 'it was short and had few rows, so its figures are rough']] : facts;
 }
 
 export function verdictOf({ measured, better, must, aim }: Target): string {

@@ -4,28 +4,25 @@ import { Worker } from 'node:worker_threads';
 import { mean, sum } from 'simple-statistics';
 import type { Forest } from '../../src/index.js';
 import { counted, grouped } from '../../src/wording.js';
+import type { Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { scaled } from '../statistics.js';
-import type { Settings } from '../suite.js';
 import type { Reading } from './bandwidth-thread.js';
 
 /** Well beyond any cache: all threads together read `bytes`, or more where each would get too little. */
-const SIZES = {
-  full: { bytes: 2 ** 29, leastBytesEach: 2 ** 25, rounds: 5, roundSeconds: 0.25 },
-  quick: { bytes: 2 ** 24, leastBytesEach: 2 ** 20, rounds: 2, roundSeconds: 0.02 },
-};
+const SIZES = { bytes: 2 ** 29, leastBytesEach: 2 ** 25 };
+const ROUNDS = 5;
 const BATCH_ROWS = [1, 64, 1000, 10_000, 100_000];
 const CACHE_LINE = 64;
 /** The levels of a tree whose nodes share a cache line. */
 const LEVELS_PER_LINE = 3;
 
 /** The bytes a second of all threads together, in each round. */
-async function readMemory(threads: number, quick: boolean): Promise<number[]> {
-  const { bytes, leastBytesEach, rounds, roundSeconds } = quick ? SIZES.quick : SIZES.full;
+async function readMemory(threads: number, seconds: number): Promise<number[]> {
   const workerData: Reading = {
-    bytes: Math.max(Math.ceil(bytes / threads), leastBytesEach),
-    rounds,
-    roundSeconds,
+    bytes: Math.max(Math.ceil(SIZES.bytes / threads), SIZES.leastBytesEach),
+    rounds: ROUNDS,
+    roundSeconds: seconds / ROUNDS,
     unready: new Int32Array(new SharedArrayBuffer(4)).fill(threads),
   };
   const read = async (): Promise<number[]> =>
@@ -44,9 +41,13 @@ export function bytesMoved(info: Forest['info'], rowsInPass: number): number {
   return rowBytes + codeBytes + Math.min(modelBytes / rowsInPass, pathBytes);
 }
 
-export async function measureBandwidth({ info }: Forest, { workers, quick }: Settings): Promise<Section> {
+export async function measureBandwidth(
+  { info }: Forest,
+  workers: number,
+  { seconds }: Pace,
+): Promise<Section> {
   const rates = new Map<number, number[]>();
-  for (const threads of new Set([1, workers])) rates.set(threads, await readMemory(threads, quick));
+  for (const threads of new Set([1, workers])) rates.set(threads, await readMemory(threads, seconds / 2));
   return {
     title: 'Memory bandwidth',
     notes: [

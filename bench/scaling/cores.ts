@@ -1,23 +1,29 @@
 /** What a machine with more cores would give, from runs with that many workers on this one. */
 import { rowCount } from '../../src/data/rows/matrix.js';
 import type { Pool } from '../../src/index.js';
-import { counted, grouped } from '../../src/wording.js';
-import { decodeJob, encodeJob, scoreJob, trainJob } from '../jobs.js';
+import { counted } from '../../src/wording.js';
+import { JOBS, trainJob } from '../jobs.js';
 import type { Job, Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { summarise } from '../statistics.js';
-import { ceilingOf, ceilingsTable, type Prediction, Predictor, secondsOn } from '../usage/ceiling.js';
-import { partOf, type Workload } from '../workload.js';
+import { ceilingsTable, type Prediction, Predictor, secondsOn } from '../usage/ceiling.js';
+import { tripFor, type Workload } from '../workload.js';
 
 export async function predictCores(workload: Workload, cores: number[], pace: Pace): Promise<Section> {
-  const { rows, trees, trip } = workload;
-  const [batch, part] = [rowCount(trip.rows), partOf(workload)];
-  const jobs: { verb: string; units: number; unit: string; jobOn(pool: Pool): Job }[] = [
-    { verb: 'train', units: trees, unit: 'tree', jobOn: (pool) => trainJob(rows, { trees, pool }) },
-    { verb: 'encode', units: batch, unit: 'row', jobOn: (pool) => encodeJob(trip, pool) },
-    { verb: 'decode', units: batch, unit: 'row', jobOn: (pool) => decodeJob(trip, pool) },
-    { verb: 'score', units: rowCount(part.rows), unit: 'row', jobOn: (pool) => scoreJob(part, pool) },
-  ];
+  const { training, routes } = workload;
+  const jobs: { verb: string; units: number; unit: string; jobOn(pool: Pool): Job }[] = routes.map((verb) => {
+    const trip = tripFor(workload, verb);
+    return { verb, units: rowCount(trip.rows), unit: 'row', jobOn: (pool) => JOBS[verb](trip, pool) };
+  });
+  if (training) {
+    const { rows, trees } = training;
+    jobs.unshift({
+      verb: 'train',
+      units: trees,
+      unit: 'tree',
+      jobOn: (pool) => trainJob(rows, { trees, pool }),
+    });
+  }
   const predictor = new Predictor();
   const found: (Prediction & (typeof jobs)[number])[] = [];
   try {
@@ -52,16 +58,5 @@ export async function predictCores(workload: Workload, cores: number[], pace: Pa
       },
       ceilingsTable('Processor time', found),
     ],
-    plots: cores.map((count) => ({
-      kind: 'bars',
-      title: `The ceiling on ${grouped(count)} cores, not measured`,
-      axis: 'times one core',
-      bars: [
-        ...found
-          .filter((each) => each.cores === count)
-          .map((each) => ({ label: each.verb, series: 'predicted', length: ceilingOf(each) })),
-        { label: 'ideal', series: 'ideal', length: { value: count } },
-      ],
-    })),
   };
 }

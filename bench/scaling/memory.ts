@@ -3,13 +3,14 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { rowCount } from '../../src/data/rows/matrix.js';
-import { write } from '../../src/index.js';
+import { Table, write } from '../../src/index.js';
 import { grouped } from '../../src/wording.js';
 import { withFolder } from '../data.js';
-import { OPERATIONS } from '../jobs.js';
+import { OPERATIONS, type RoundTrip } from '../jobs.js';
 import type { Figure, Section } from '../report/report.js';
+import type { Settings } from '../suite.js';
 import { target } from '../targets.js';
-import type { Workload } from '../workload.js';
+import type { Training } from '../workload.js';
 import type { Probe, Residence } from './memory-probe.js';
 
 const FEW_WORKERS = 2;
@@ -18,9 +19,13 @@ const STAGES = ['idle', ...OPERATIONS] as const;
 
 const megabytes = (bytes: number): Figure => ({ value: bytes / 1e6 });
 
-function probeAll({ rows, trees, trip }: Workload, counts: number[]): Promise<Map<number, Residence>> {
+function probeAll(
+  { rows, trees }: Training,
+  trip: RoundTrip,
+  counts: number[],
+): Promise<Map<number, Residence>> {
   return withFolder(async (folder) => {
-    const path = join(folder, 'rows.npy');
+    const path = join(folder, rows instanceof Table ? 'rows.arrow' : 'rows.npy');
     await write(path, rows);
     const found = new Map<number, Residence>();
     for (const workers of counts) {
@@ -33,16 +38,20 @@ function probeAll({ rows, trees, trip }: Workload, counts: number[]): Promise<Ma
   });
 }
 
-export async function measureMemory(workload: Workload, workers: number, quick: boolean): Promise<Section> {
+export async function measureMemory(
+  training: Training,
+  trip: RoundTrip,
+  { workers, quick }: Settings,
+): Promise<Section> {
   const many = quick ? MANY_WORKERS.quick : MANY_WORKERS.full;
   const counts = [...new Set([FEW_WORKERS, many, workers])].sort((a, b) => a - b);
-  const found = await probeAll(workload, counts);
+  const found = await probeAll(training, trip, counts);
   const added = (stage: keyof Residence): number =>
     (found.get(many)![stage] - found.get(FEW_WORKERS)![stage]) / (many - FEW_WORKERS);
   const scratch = Math.max(...OPERATIONS.map(added)) - added('idle');
 
-  const { modelBytes } = workload.trip.forest.info;
-  const dataBytes = workload.rows.data.byteLength;
+  const { modelBytes } = trip.forest.info;
+  const dataBytes = training.rows.data.byteLength;
   return {
     title: 'Memory',
     notes: [

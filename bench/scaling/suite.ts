@@ -7,32 +7,37 @@ import { predictCores } from './cores.js';
 import { measureLatency } from './latency.js';
 import { measureMemory } from './memory.js';
 import { measureRowGrowth } from './rows.js';
+import { measureServing } from './serving.js';
 import { summarySection } from './summary.js';
-import { sweep, WORK, type Work } from './sweep.js';
+import { sweep } from './sweep.js';
 import { measureFloats, measureInstructionSets } from './variants.js';
 import { workersSection } from './workers.js';
 
 export const scaling: Suite = {
   name: 'scaling',
   minutes: 3,
+  quickMinutes: 0.4,
   async open(settings) {
     const workload = await loadWorkload(settings);
+    const { training, trip } = workload;
     const { workers, cores, quick } = settings;
     return {
       workload: workload.identity,
       cases: {
+        serving: () => measureServing(workload, settings, paceOf(settings, 0.5)),
         async workers() {
-          const works = Object.keys(WORK) as Work[];
-          const byWork = await sweep(workload, works, doublingsTo(workers), paceOf(settings, 0.4));
+          const byWork = await sweep(workload, doublingsTo(workers), paceOf(settings, 0.2));
           return [summarySection(byWork), workersSection(workload, byWork)];
         },
-        cores: () => predictCores(workload, cores, paceOf(settings, 0.2)),
-        bandwidth: () => measureBandwidth(workload.trip.forest, settings),
-        latency: () => measureLatency(workload, workers, paceOf(settings, 0.05)),
-        memory: () => measureMemory(workload, workers, quick),
-        floats: () => measureFloats(workload, paceOf(settings, 0.07)),
-        isa: () => measureInstructionSets(workload, paceOf(settings, 0.07)),
-        rows: () => measureRowGrowth(quick, paceOf(settings, 0.07)),
+        cores: () => predictCores(workload, cores, paceOf(settings, 0.1)),
+        bandwidth: () => measureBandwidth(trip.forest, workers, paceOf(settings, 0.015)),
+        latency: () => measureLatency(workload, workers, paceOf(settings, 0.03)),
+        ...(training && {
+          memory: () => measureMemory(training, trip, settings),
+          floats: () => measureFloats(training, trip, paceOf(settings, 0.05)),
+          isa: () => measureInstructionSets(training, trip, paceOf(settings, 0.05)),
+          rows: () => measureRowGrowth(quick, paceOf(settings, 0.05)),
+        }),
       },
     };
   },

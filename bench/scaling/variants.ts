@@ -6,13 +6,13 @@ import { instructionSets } from '../../src/runtime/addon.js';
 import { dtypeOf } from '../../src/runtime/dtype.js';
 import { grouped } from '../../src/wording.js';
 import { asFloatPixels, takeRows } from '../data.js';
-import { allJobs, OPERATIONS, quiet, resized, roundTripOf, withPools } from '../jobs.js';
+import { allJobs, OPERATIONS, quiet, type RoundTrip, resized, roundTripOf, withPools } from '../jobs.js';
 import { alternate, type Job, type Pace, timed } from '../measure.js';
 import type { Section } from '../report/report.js';
 import { rateOf, ratioOf } from '../statistics.js';
 import { Skipped } from '../suite.js';
 import { target } from '../targets.js';
-import type { Workload } from '../workload.js';
+import type { Training } from '../workload.js';
 
 const MOST_ROWS = 10_000;
 /** Binning is a small part of the difference between instruction sets, so fewer trees show it. */
@@ -70,7 +70,11 @@ async function compareVariants(variants: Map<string, Job[]>, pace: Pace) {
   return { points, section };
 }
 
-export async function measureFloats({ rows, trees, trip }: Workload, pace: Pace): Promise<Section> {
+export async function measureFloats(
+  { rows, trees }: Training,
+  trip: RoundTrip,
+  pace: Pace,
+): Promise<Section> {
   if (dtypeOf(rows.data) !== 'uint8')
     throw new Skipped('It compares floats with bytes. Give it rows of uint8.');
   const count = Math.min(MOST_ROWS, rowCount(trip.rows));
@@ -95,7 +99,11 @@ export async function measureFloats({ rows, trees, trip }: Workload, pace: Pace)
   };
 }
 
-export async function measureInstructionSets({ rows, trees, trip }: Workload, pace: Pace): Promise<Section> {
+export async function measureInstructionSets(
+  { rows, trees }: Training,
+  trip: RoundTrip,
+  pace: Pace,
+): Promise<Section> {
   const sets = instructionSets();
   const part = resized(trip, Math.min(MOST_ROWS, rowCount(trip.rows)));
   const fewerTrees = Math.ceil(trees * SHARE_OF_TREES);

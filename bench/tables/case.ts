@@ -1,17 +1,18 @@
-/** Does one thing with one build of eforest and one worker, and prints the processor seconds that it took. */
+/** Reads or writes one file with one build of eforest and one worker, and prints what that took. */
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type * as Library from '../../src/index.js';
+import { residentBytes, usageDuring } from '../usage/threads.js';
 
-const [root, action, path, output] = process.argv.slice(2) as [string, string, string, string?];
+const [root, path, output] = process.argv.slice(2) as [string, string, string?];
 const { createPool, read, write }: typeof Library = await import(
   pathToFileURL(join(root, 'dist/src/index.js')).href
 );
-const options = { pool: createPool({ workers: 1 }), codes: path.includes('codes'), onWarning() {} };
+const options = { pool: createPool({ workers: 1 }), codes: /codes\.\w+$/.test(path), onWarning() {} };
 
-const rows = action === 'write' ? await read(path, options) : undefined;
-const before = process.cpuUsage();
-await (rows ? write(output!, rows, options) : read(path, options));
-const { user, system } = process.cpuUsage(before);
-console.log((user + system) / 1e6);
+const rows = output === undefined ? undefined : await read(path, options);
+const [{ all }] = await usageDuring<unknown>(() =>
+  rows ? write(output!, rows, options) : read(path, options),
+);
+console.log(JSON.stringify({ seconds: all, peakBytes: residentBytes(process.pid, 'VmHWM') }));
 await options.pool.close();

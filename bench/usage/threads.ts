@@ -1,12 +1,30 @@
 /** Processor time by thread, which Linux counts however many threads share a core. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { max, sum } from 'simple-statistics';
+import { alternate, type Contender, type Pace, type Timing } from '../measure.js';
 
 /** Seconds of processor time. */
 export interface Usage {
   main: number;
   all: number;
+}
+
+export type Spent = Timing & Usage;
+
+/** A contender that also tells what the threads used. */
+export interface Metered extends Contender {
+  run(): Promise<Spent>;
+}
+
+export interface Rounds {
+  /** Seconds for a tree or a row, in each round. */
+  cost: number[];
+  /** The same in processor time, in each run. Where the system does not tell, every core counts as busy. */
+  coreCost: number[];
+  /** Over all rounds. */
+  spent: Spent;
 }
 
 export const HAS_THREAD_TIMES = existsSync('/proc/self/schedstat');
@@ -23,6 +41,10 @@ export function readProc(path: string): string | undefined {
     return undefined;
   }
 }
+
+/** Now, or at the peak. `process.resourceUsage` would give a peak that starts from that of the parent process. */
+export const residentBytes = (pid: number, field: 'VmRSS' | 'VmHWM'): number =>
+  1024 * Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readProc(`${pid}/status`) ?? '')?.[1] ?? 0);
 
 const secondsIn = (path: string): number => Number.parseInt(readProc(`${path}/schedstat`) ?? '0', 10) / 1e9;
 
@@ -52,6 +74,27 @@ export async function usageDuring<Result>(
   const result = await work();
   const after = usage();
   return [{ main: after.main - before.main, all: after.all - before.all }, result];
+}
+
+export async function alternateMetered(contenders: Metered[], pace: Pace): Promise<Rounds[]> {
+  const runs = contenders.map((): Spent[] => []);
+  const keeping = contenders.map(({ run, warmUp = run }, place) => ({
+    warmUp,
+    async run() {
+      runs[place]!.push(await run());
+      return runs[place]!.at(-1)!;
+    },
+  }));
+  return (await alternate(keeping, pace)).map((cost, place) => {
+    const total = (key: keyof Spent): number => sum(runs[place]!.map((run) => run[key]));
+    return {
+      cost,
+      coreCost: runs[place]!.map(
+        ({ all, seconds, units }) => (all || seconds * availableParallelism()) / units,
+      ),
+      spent: { seconds: total('seconds'), units: total('units'), main: total('main'), all: total('all') },
+    };
+  });
 }
 
 /** Only the main thread and the busiest other, since the idle threads of other pools may collect garbage meanwhile. */

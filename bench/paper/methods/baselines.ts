@@ -1,11 +1,10 @@
 /** PCA, the quantisers and the networks. Python trains each once, however its codes are then cut and stored. */
 import { rowCount, widthOf } from '../../../src/data/rows/matrix.js';
 import { grouped } from '../../../src/wording.js';
-import type { Library } from '../../peers/peer.js';
+import { type Library, Python } from '../../peers/peer.js';
 import { Skipped } from '../../suite.js';
 import type { DataSet } from '../data/data-sets.js';
 import type { Method, Model } from './method.js';
-import { Python } from './python.js';
 
 export type Storage = '8-bit' | 'float32';
 
@@ -32,7 +31,7 @@ export async function startBaseline(
   threads: number,
 ): Promise<Baseline> {
   try {
-    const python = new Python(library, script, threads);
+    const python = new Python(library, `paper/methods/${script}`, threads);
     const { version, gpu = null } = await python.call<{ version: string; gpu?: Gpu | null }>('about');
     return { python, gpu, note: `${what} ran in ${version}.` };
   } catch (error) {

@@ -13,7 +13,7 @@ import { checkModel } from './check.js';
 import { checksum, packSections, type Sections, unpackSections } from './sections.js';
 import { type Contents, READERS, type Reader, VERSION, writeSections } from './versions.js';
 
-const MAGIC = Buffer.from('\x89eforest', 'latin1');
+export const MAGIC = Buffer.from('\x89eforest', 'latin1');
 const MARK_BYTES = 24;
 /** Keeps the two catalogues out of one block, however small the trees are. */
 const SPACER_BYTES = 4096;

@@ -1,13 +1,13 @@
 /** The comparisons on Fashion-MNIST. */
-import { rowCount } from '../../../src/data/rows/matrix.js';
-import { train } from '../../../src/index.js';
-import { counted } from '../../../src/wording.js';
-import type { Labelled } from '../../data.js';
-import { quiet, roundTripOf } from '../../jobs.js';
-import type { Section } from '../../report/report.js';
-import type { GoalName } from '../../targets.js';
-import { type Comparison, compareEncoding, compareGrowing, comparisonSection } from '../comparison.js';
-import type { Setup } from '../setup.js';
+import { rowCount } from '../../src/data/rows/matrix.js';
+import { train } from '../../src/index.js';
+import { counted } from '../../src/wording.js';
+import type { Labelled } from '../data.js';
+import { quiet, roundTripOf } from '../jobs.js';
+import type { Section } from '../report/report.js';
+import type { GoalName } from '../targets.js';
+import { type Comparison, compareEncoding, compareGrowing, comparisonSection } from './comparison.js';
+import type { Setup } from './setup.js';
 
 export interface Images {
   name: string;
