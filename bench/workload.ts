@@ -63,7 +63,7 @@ const namesOf = ([first, ...others]: string[]): string =>
   `${basename(first!)}${others.length > 0 ? ' and more' : ''}`;
 
 /** Of a row or its code, whichever has more values. */
-const widthOf = ({ info }: Forest): number => Math.max(info.columns, info.trees);
+export const widthOf = ({ info }: Forest): number => Math.max(info.columns, info.trees);
 
 const batchRowsFor = (size: Size, forest: Forest): number =>
   Math.min(size.rows, Math.floor(MOST_BATCH_VALUES / widthOf(forest)));
@@ -90,12 +90,12 @@ async function opened(
   pool: Pool,
 ): Promise<Subject> {
   const forest = await load(path, { onWarning: reading?.onWarning, pool });
-  const { schema, trees, training } = forest.info;
+  const { schema, trees } = forest.info;
   const batchRows = batchRowsFor(size, forest);
   const subject = (rows: Matrix, source: string): Subject => ({
     forest,
     rows,
-    name: `${basename(path)}, with ${counted(trees, `${training.method} tree`)}, on ${source}`,
+    name: `${basename(path)}, with ${counted(trees, 'tree')}, on ${source}`,
     // The server is to load the very file, and not a copy in today's format.
     model: { save: (link) => symlink(resolve(path), link) },
   });

@@ -13,12 +13,12 @@ import type { Lines, Section, Table } from '../report/report.js';
 import { rateOf } from '../statistics.js';
 import type { Settings } from '../suite.js';
 import { alternateMetered, residentBytes } from '../usage/threads.js';
-import type { Workload } from '../workload.js';
+import { type Workload, widthOf } from '../workload.js';
 import { type Served, sizingSection } from './sizing.js';
 
 const SMALL_REQUEST_ROWS = [1, 64];
-/** Far past the usual large request, a body of text would not even fit in memory. */
-const MOST_OVER_USUAL = 10;
+/** A body of text with more would not even fit in a string. */
+const MOST_VALUES = 10_000_000;
 
 const tableOf = (route: Route, served: Served[]): Table => ({
   title: route,
@@ -53,11 +53,9 @@ export function measureServing(workload: Workload, settings: Settings, pace: Pac
   // In a quick run, the code for small requests would still be compiling.
   const small = settings.quick ? [] : SMALL_REQUEST_ROWS.filter((rows) => rows < requestRows);
   const { workers, batch: sizes = [...small, requestRows] } = settings;
-  if (Math.max(...sizes) > MOST_OVER_USUAL * requestRows)
-    throw new EforestError(
-      'BAD_OPTION',
-      `--batch may be at most ${grouped(MOST_OVER_USUAL * requestRows)} for this model.`,
-    );
+  const most = Math.floor(MOST_VALUES / widthOf(trip.forest));
+  if (Math.max(...sizes) > most)
+    throw new EforestError('BAD_OPTION', `--batch may be at most ${grouped(most)} for this model.`);
   // npy has no place for a table's labels and dates.
   const types: readonly string[] = OPERATIONS.decode.replyTypes(trip.forest.info);
   const formats = Object.values(FORMATS).filter(({ type }) => types.includes(type));
