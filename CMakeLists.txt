@@ -15,7 +15,7 @@ if(EFOREST_SANITIZE)
 endif()
 
 file(STRINGS native/sources.txt CORE_SOURCES)
-add_library(core STATIC ${CORE_SOURCES})
+add_library(core OBJECT ${CORE_SOURCES})
 target_include_directories(core PUBLIC native)
 
 add_executable(native_test native/test/kernels_test.cpp)

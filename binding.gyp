@@ -2,7 +2,8 @@
   "targets": [
     {
       "target_name": "eforest",
-      "sources": ["<!@(ls native/addon/*.cpp)", "<!@(cat native/sources.txt)"],
+      "sources": ["<!@(cat native/sources.txt)", "native/addon/unity.cc"],
+      "sources!": ["<!@(echo $EFOREST_OMITTED_SOURCES)"],
       "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
       "defines": [
         "NAPI_VERSION=8",

@@ -1,7 +1,7 @@
 /** npm's install step: compiles the addon, unless the package carries one that loads here. */
-import { spawn, spawnSync } from 'node:child_process';
+import { execSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 /** In another process, since a binary for another C library can crash whatever loads it. */
@@ -11,16 +11,23 @@ function hasWorkingAddon() {
   return spawnSync(process.execPath, ['--input-type=module', '-e', program], { env }).status === 0;
 }
 
-/** In the order of binding.gyp, which make follows. */
-function sourceFiles() {
-  const bindings = readdirSync('native/addon').filter((name) => name.endsWith('.cpp'));
-  const core = readFileSync('native/sources.txt', 'utf8').trim().split('\n');
-  return [...bindings.sort().map((name) => `native/addon/${name}`), ...core];
+/** What the compiler defines for a processor that runs each instruction set, fastest first. */
+const MACROS = { avx512: '__AVX512BW__', knl: '__AVX512CD__', avx2: '__AVX2__', portable: '' };
+
+/** `npm start` need not wait for kernels that it would not run. Those that were compiled before are kept. */
+function unneededKernels() {
+  const defined = execSync(`${process.env.CXX || 'c++'} -march=native -dM -E - </dev/null`);
+  const sets = Object.keys(MACROS);
+  const fastest = sets.find((set) => defined.includes(MACROS[set]));
+  return sets
+    .filter(
+      (set) => set !== fastest && !existsSync(`build/Release/obj.target/eforest/native/core/isa/${set}.o`),
+    )
+    .map((set) => `native/core/isa/${set}.cpp`);
 }
 
 /** A terminal gets one line that counts, and a log gets a line for each quarter. */
-async function showProgress(makeOutput) {
-  const sources = sourceFiles();
+async function showProgress(makeOutput, sources) {
   const { isTTY } = process.stderr;
   let shownQuarter = -1;
   for await (const line of createInterface(makeOutput)) {
@@ -35,9 +42,17 @@ async function showProgress(makeOutput) {
 }
 
 async function compile() {
+  const omitted = process.env.EFOREST_FASTEST_KERNELS_ONLY ? unneededKernels() : [];
+  // Make follows this order, and the slowest files come first.
+  const listed = readFileSync('native/sources.txt', 'utf8').trim().split('\n');
+  const sources = listed.filter((source) => !omitted.includes(source));
+  const env = { ...process.env, EFOREST_OMITTED_SOURCES: omitted.join(' ') };
   const args = ['configure', 'build', '--jobs', process.env.JOBS || 'max', '--loglevel', 'error'];
-  const child = spawn('node-gyp', args, { stdio: ['ignore', 'pipe', 'inherit'] });
-  const [hasCompiled, [status]] = await Promise.all([showProgress(child.stdout), once(child, 'close')]);
+  const child = spawn('node-gyp', args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const [hasCompiled, [status]] = await Promise.all([
+    showProgress(child.stdout, sources),
+    once(child, 'close'),
+  ]);
   if (status !== 0) {
     console.error("eforest's addon did not compile. That needs a C++20 compiler, make and Python.");
     process.exitCode = 1;

@@ -6,7 +6,7 @@ import { checkChoice, EforestError, messageOf } from '../errors.js';
 export type InstructionSet = 'portable' | 'avx2' | 'knl' | 'avx512';
 
 interface Addon {
-  /** Those that this processor runs, fastest first. */
+  /** Those that the addon has and this processor runs, fastest first. */
   instructionSets(): InstructionSet[];
   /** For this thread's later calls. */
   useInstructionSet(call: { index: number }): void;
@@ -31,14 +31,15 @@ export function addon(): Addon {
   const chosen = process.env.EFOREST_ADDON;
   try {
     // node-gyp-build takes what was compiled here before a prebuilt addon.
-    loaded = (chosen ? require(chosen) : require('node-gyp-build')(root)) as Addon;
-    return loaded;
+    const found = (chosen ? require(chosen) : require('node-gyp-build')(root)) as Addon;
+    if (found.instructionSets().length === 0) throw new Error('it was compiled for another processor');
+    loaded = found;
+    return found;
   } catch (error) {
     // Make would take a build from another system for up to date, so the folder has to go.
     const mend = chosen
       ? 'EFOREST_ADDON names it: correct that, or unset it.'
-      : `To build it, go to ${root}, remove the folder "build" if there is one, and run "npm run install". ` +
-        'That needs a C++20 compiler, make and Python.';
+      : `Compiling it needs a C++20 compiler, make and Python. In ${root}, run: rm -rf build && npm run install`;
     const reason = messageOf(error).split('\n')[0];
     throw new EforestError('NO_ADDON', `The native addon did not load: ${reason}. ${mend}`, { cause: error });
   }

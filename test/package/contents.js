@@ -27,7 +27,7 @@ for (const script of scripts) {
 assert.deepEqual(Object.keys(manifest.dependencies).sort(), [...libraries].sort());
 
 const isSource = (path) =>
-  /^native\/(addon|core)\/.*\.(cpp|h)$|^python\/eforest\/(\w+\.py|py\.typed)$/.test(path);
+  /^native\/(addon|core)\/.*\.(cpp|cc|h)$|^python\/eforest\/(\w+\.py|py\.typed)$/.test(path);
 const isDeclaration = (path) => /^dist\/src\/.*\.d\.c?ts$/.test(path);
 /** A module of types alone compiles to an empty script. */
 const isEmpty = (path) => readFileSync(path, 'utf8').trim() === 'export {};';

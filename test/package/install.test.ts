@@ -10,7 +10,7 @@ const COMPILED = 'build/Release/eforest.node';
 const NODE_GYP = `#!/bin/sh
 test -z "$COMPILER_ERROR" || { echo "$COMPILER_ERROR" >&2; exit 1; }
 echo "make: Entering directory"
-for source in native/addon/*.cpp $(cat native/sources.txt); do
+for source in $(cat native/sources.txt); do
   echo "  CXX(target) Release/obj.target/eforest/\${source%cpp}o"
 done
 `;

@@ -9,7 +9,7 @@ const env = { ...process.env, EFOREST_ADDON: undefined };
 const node = (...args) => run(process.execPath, args, { cwd: at(), env });
 
 describe('without its addon', () => {
-  const MEND = /The native addon did not load: .*remove the folder "build".*"npm run install".*C\+\+20/;
+  const MEND = /The native addon did not load: .*C\+\+20.*run: rm -rf build && npm run install/;
   const copy = (line) => node(at('dist/src/cli/main.js'), ...line.split(' '));
 
   beforeAll(() => {

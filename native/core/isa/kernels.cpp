@@ -16,6 +16,7 @@ std::vector<InstructionSet> detect() {
   if (hasAvx2) sets.push_back({"avx2", &avx2::kKernels});
 #endif
   sets.push_back({"portable", &portable::kKernels});
+  std::erase_if(sets, [](const InstructionSet& set) { return set.kernels == nullptr; });
   return sets;
 }
 

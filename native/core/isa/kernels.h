@@ -50,20 +50,21 @@ struct InstructionSet {
   const Kernels* kernels;
 };
 
-// Those that this processor runs, fastest first.
+// Those that this build has and this processor runs, fastest first.
 const std::vector<InstructionSet>& instructionSets();
 
+// Weak, so that a build may leave some out.
 namespace portable {
-extern const Kernels kKernels;
+[[gnu::weak]] extern const Kernels kKernels;
 }
 namespace avx2 {
-extern const Kernels kKernels;
+[[gnu::weak]] extern const Kernels kKernels;
 }
 namespace knl {
-extern const Kernels kKernels;
+[[gnu::weak]] extern const Kernels kKernels;
 }
 namespace avx512 {
-extern const Kernels kKernels;
+[[gnu::weak]] extern const Kernels kKernels;
 }
 
 }  // namespace eforest

@@ -12,8 +12,8 @@
 #include "core/estimate/refiner.h"
 #include "core/grow/random_grower.h"
 #include "core/grow/supervised_grower.h"
-#include "core/predict/multiply.h"
 #include "core/rotate/rotator.h"
+#include "core/simd/multiply.h"
 
 namespace eforest::EFOREST_ISA {
 

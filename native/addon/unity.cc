@@ -1,0 +1,11 @@
+// binding.gyp compiles this folder as one file, since reading Node's headers is most of the work.
+#include "addon/addon.cpp"
+#include "addon/analyse.cpp"
+#include "addon/binning.cpp"
+#include "addon/call.cpp"
+#include "addon/codec.cpp"
+#include "addon/estimate.cpp"
+#include "addon/parts.cpp"
+#include "addon/predict.cpp"
+#include "addon/rotate.cpp"
+#include "addon/trees.cpp"
