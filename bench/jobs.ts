@@ -154,7 +154,7 @@ export type Coding = (typeof CODINGS)[number];
 
 /** One job for each of OPERATIONS, in that order. */
 export const allJobs = (rows: Matrix, trees: number, trip: RoundTrip, pool: Pool): Job[] => [
-  trainJob(rows, { trees, pool }),
+  trainJob(rows, { trees, sample: 0, pool }),
   encodeJob(trip, pool),
   decodeJob(trip, pool),
 ];

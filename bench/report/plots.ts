@@ -19,7 +19,7 @@ function linesOptions({ x, y, points }: Lines): PlotOptions {
   const channels = { x: 'x', y: 'y', stroke: 'series' };
   return {
     height: 320,
-    marginLeft: 60,
+    marginLeft: 80,
     marginRight: 28,
     marginTop: 30,
     marginBottom: 42,

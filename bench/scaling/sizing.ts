@@ -35,8 +35,8 @@ export function sizingSection(
   return {
     title: 'How many cores a server needs',
     notes: [
-      `So many cores like this machine's would be busy for at most ${100 * UTILISATION}% of the time, which leaves room for bursts. A core here is a hardware thread, as a cloud's vCPU is. Give your own load with --rate and --batch.`,
-      'The counts assume that more cores add speed in proportion, which "encode over HTTP" tests for the cores that are here. Where one main thread could not keep up, the cores are shared among several servers.',
+      `The table counts cores like this machine's, or what a cloud calls vCPUs. The load would keep them busy for at most ${100 * UTILISATION}% of the time, which leaves room for bursts. Give your own load with --rate and --batch.`,
+      'The counts assume that more cores add speed in proportion, which the section on workers tests for the cores that are here. Where one main thread could not keep up, the cores must be split among several servers.',
       ...(peakBytes > 0 ? [`${memory} Allow 100 MB for each further worker.`] : []),
     ],
     tables: [

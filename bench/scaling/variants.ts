@@ -36,7 +36,7 @@ async function compareVariants(variants: Map<string, Job[]>, pace: Pace) {
   const [trees, rows] = variants.get(names[0]!)!.map((job) => grouped(job.units));
   const axis = `speed against ${names[0]}`;
   const section: Omit<Section, 'title'> = {
-    notes: [`One worker trains ${trees} trees, and encodes and decodes ${rows} rows.`],
+    notes: [`One worker trains ${trees} trees without predictors, and encodes and decodes ${rows} rows.`],
     tables: [
       {
         title: 'Throughput',
@@ -80,7 +80,7 @@ export async function measureFloats(
   const count = Math.min(MOST_ROWS, rowCount(trip.rows));
   const floats = asFloatPixels(rows);
   const { points, section } = await withPools([{ workers: 1 }, {}], async ([one, all]) => {
-    const forest = await train(floats, { ...quiet, trees, pool: all });
+    const forest = await train(floats, { ...quiet, trees, sample: 0, pool: all });
     const floatTrip = await roundTripOf(forest, takeRows(floats, count));
     const variants = new Map([
       ['uint8', allJobs(rows, trees, resized(trip, count), one!)],

@@ -50,7 +50,9 @@ export function workersSection(workload: Workload, byWork: Point[][]): Section {
   );
   const notes = [
     `For every ${WORKERS_PER_JOB} workers or part of that, one call of the library takes these rows: ${sizes.join(', ')}. ` +
-      (training ? `Training grows ${counted(training.trees, 'tree')}, binning included. ` : '') +
+      (training
+        ? `Training grows ${counted(training.trees, 'tree')}, with the predictors that score and fill. `
+        : '') +
       'Threads have started and the model is loaded before the clock starts.',
     `HTTP has two clients for each worker, which share the machine and send msgpack batches of ${counted(requestRows, 'row')}.`,
   ];

@@ -5,7 +5,14 @@ import { bench, reportAt, TINY, tinyImages } from './harness.js';
 const path = scratchFolder();
 
 test('each piece of work gets a ratio, and a missing data set is skipped', async () => {
-  const flags = ['--only', 'mixed,imported,http', '--fashion-mnist', path('absent'), '-o', path('speed')];
+  const flags = [
+    '--only',
+    'mixed,imported,http-cost',
+    '--fashion-mnist',
+    path('absent'),
+    '-o',
+    path('speed'),
+  ];
   const result = await bench(['releases', ROOT, ...TINY, ...flags]);
   expect(result.status, result.err).toBe(0);
   const [mixed, imported, http] = reportAt(path('speed')).sections;

@@ -42,7 +42,7 @@ from_tarball() {
 
   use
   node "$here/cluster.js" node_modules/.bin/eforest
-  node_modules/.bin/eforest bench rows.csv --quick --minutes 0.01 --only workers,memory -o report
+  node_modules/.bin/eforest bench rows.csv --quick --minutes 0.01 --only serving,workers,memory -o report
   grep -q '<svg' report.html
 
   EFOREST_ADDON=$root/build/Release/eforest.node node digests.js >compiled.txt
