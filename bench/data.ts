@@ -31,6 +31,9 @@ export function takeRows(matrix: Matrix, count: number, first = 0): Matrix {
   );
 }
 
+export const firstRows = (rows: Matrix, most: number): Matrix =>
+  takeRows(rows, Math.min(most, rowCount(rows)));
+
 /** Only floats can be missing, so whole numbers become floats that hold them. */
 export function withHoles(matrix: Matrix, seed: number): Matrix {
   const { data, shape } = matrix;

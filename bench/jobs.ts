@@ -11,7 +11,7 @@ import {
   type TrainOptions,
   train,
 } from '../src/index.js';
-import { bytesOf, takeRows, withHoles } from './data.js';
+import { bytesOf, firstRows, takeRows, withHoles } from './data.js';
 import type { Job } from './measure.js';
 import { startAllThreads } from './usage/warm-pool.js';
 
@@ -101,8 +101,7 @@ export function trainJob(rows: Matrix, options: TrainOptions & { pool: Pool }): 
   };
 }
 
-const fewOf = (matrix: Matrix, pool: Pool): Matrix =>
-  takeRows(matrix, Math.min(rowCount(matrix), WARM_UP_ROWS * pool.workers));
+const fewOf = (matrix: Matrix, pool: Pool): Matrix => firstRows(matrix, WARM_UP_ROWS * pool.workers);
 
 export const encodeJob = ({ forest, rows, codes }: RoundTrip, pool: Pool): Job<Matrix> => ({
   units: rowCount(rows),
@@ -122,10 +121,7 @@ const scoreJob = ({ forest, rows }: RoundTrip, pool: Pool): Job<Scores> => ({
   units: rowCount(rows),
   work: () => forest.score(rows, { ...quiet, pool }),
   async check({ scores }) {
-    const few = await forest.score(takeRows(rows, Math.min(CHECKED_ROWS, rowCount(rows))), {
-      ...quiet,
-      pool,
-    });
+    const few = await forest.score(firstRows(rows, CHECKED_ROWS), { ...quiet, pool });
     const isRight =
       scores.length === rowCount(rows) && few.scores.every((score, row) => score === scores[row]);
     ensure(isRight, 'a score for each row, and the same in any batch');
@@ -134,16 +130,13 @@ const scoreJob = ({ forest, rows }: RoundTrip, pool: Pool): Job<Scores> => ({
 
 function fillJob({ forest, rows }: RoundTrip, pool: Pool): Job<Matrix> {
   const holed = withHoles(rows, 0);
-  const few = (matrix: Matrix): Matrix => takeRows(matrix, Math.min(CHECKED_ROWS, rowCount(rows)));
   return {
     units: rowCount(rows),
     work: () => forest.fill(holed, { ...quiet, pool }),
-    check: async (filled) =>
-      ensureSame(
-        few(filled),
-        await forest.fill(few(holed), { ...quiet, pool }),
-        'the same cells in any batch',
-      ),
+    async check(filled) {
+      const few = await forest.fill(firstRows(holed, CHECKED_ROWS), { ...quiet, pool });
+      ensureSame(firstRows(filled, CHECKED_ROWS), few, 'the same cells in any batch');
+    },
   };
 }
 

@@ -7,7 +7,7 @@ import { type Coding, JOBS, quiet, resized, roundTripOf, trainJob } from '../job
 import type { Job } from '../measure.js';
 import { readFashion } from '../quality/images.js';
 import type { Section } from '../report/report.js';
-import { bytesMoved } from '../scaling/bandwidth.js';
+import { bytesMoved, sizesOf } from '../scaling/bandwidth.js';
 import { once, paceOf, type Suite, sizeFor } from '../suite.js';
 import { Predictor } from '../usage/ceiling.js';
 import { measureCsv } from './csv.js';
@@ -30,7 +30,7 @@ export const ceilings = (fashionMnist: string): Suite => ({
     const predictor = new Predictor();
     const images = once(async () => (await readFashion(fashionMnist, quick)).training);
     const standard = once(async () =>
-      roundTripOf(await train(await images(), { ...quiet, trees: size(500), sample: 0 }), await images()),
+      roundTripOf(await train(await images(), { ...quiet, trees: size(500) }), await images()),
     );
 
     async function training(): Promise<Section> {
@@ -56,8 +56,8 @@ export const ceilings = (fashionMnist: string): Suite => ({
         ...(await predictor.predict(name, (pool) => JOBS[verb](trip, pool), cores, pace)),
         ...(await predictor.predict(`${name} into memory that is used again`, reusing, cores, pace)),
       ];
-      const bytes = Math.round(bytesMoved(trip.forest.info, rowCount(trip.rows) / cores[0]!));
-      const note = `With ${grouped(cores[0]!)} workers a row moves ${grouped(bytes)} bytes: itself, its code and its share of the model.`;
+      const bytes = Math.round(bytesMoved(sizesOf(trip.forest), rowCount(trip.rows) / cores[0]!));
+      const note = `With ${grouped(cores[0]!)} workers a row moves ${grouped(bytes)} bytes: itself, its code and its share of the trees.`;
       return { ...ceilingsSection(`The default trees: ${verb}`, predictions), notes: [note] };
     }
 

@@ -3,7 +3,6 @@ import { counted, grouped } from '../../src/wording.js';
 import { CODINGS, JOBS, resized, withPools } from '../jobs.js';
 import { alternate, type Pace, turnOf } from '../measure.js';
 import type { Section } from '../report/report.js';
-import { measureServing } from '../scaling/serving.js';
 import { rateOf, ratioOf } from '../statistics.js';
 import { paceOf, type Suite } from '../suite.js';
 import { target } from '../targets.js';
@@ -63,14 +62,13 @@ async function measureOverhead(
 
 export const http: Suite = {
   name: 'http',
-  minutes: 1.5,
+  minutes: 0.5,
   async open(settings) {
     const workload = await loadWorkload(settings);
     return {
       workload: workload.identity,
       cases: {
-        formats: () => measureServing(workload, settings, paceOf(settings, 0.7)),
-        library: () => measureOverhead(workload, settings.workers, paceOf(settings, 0.2)),
+        library: () => measureOverhead(workload, settings.workers, paceOf(settings, 0.9)),
       },
     };
   },

@@ -1,9 +1,10 @@
 /** Decoded images under their originals. */
 import { encodeImage } from '../../src/data/images/write.js';
 import type { Matrix } from '../../src/index.js';
+import { firstRows } from '../data.js';
 import type { Grid } from '../report/report.js';
 import { numberText } from '../report/tables.js';
-import { firstRows, strip } from './data/pixels.js';
+import { strip } from './data/pixels.js';
 
 export const PICTURE_ROWS = 10;
 const GAP = 1;

@@ -3,9 +3,9 @@
 import { type Matrix, rowCount, widthOf } from '../../src/data/rows/matrix.js';
 import { createPool, type Pool } from '../../src/index.js';
 import { say } from '../../src/terminal/output.js';
+import { firstRows } from '../data.js';
 import { once, type Settings } from '../suite.js';
 import { type DataSet, openData } from './data/data-sets.js';
-import { firstRows } from './data/pixels.js';
 import {
   type Baseline,
   NETWORK_SHRINK,

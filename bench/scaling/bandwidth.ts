@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { mean, sum } from 'simple-statistics';
-import type { Forest } from '../../src/index.js';
+import { Forest } from '../../src/forest/forest.js';
 import { counted, grouped } from '../../src/wording.js';
 import type { Pace } from '../measure.js';
 import type { Section } from '../report/report.js';
@@ -31,18 +31,24 @@ async function readMemory(threads: number, seconds: number): Promise<number[]> {
   return rates[0]!.map((_, round) => sum(rates.map((ofThread) => ofThread[round]!)));
 }
 
+/** Coding reads only the trees, and none of the predictors that are most of a model. */
+export const sizesOf = (forest: Forest) => ({
+  ...forest.info,
+  treeBytes: Forest.preparedOf(forest).model.trees.nodes.byteLength,
+});
+
 /**
  * The bytes that encoding or decoding one row moves: the row, its code, and its share of a pass over the trees.
  * Few rows need less than a whole pass, since each reads only the cache lines on its own paths.
  */
-export function bytesMoved(info: Forest['info'], rowsInPass: number): number {
-  const { rowBytes, codeBytes, modelBytes, trees, leaves } = info;
+export function bytesMoved(sizes: ReturnType<typeof sizesOf>, rowsInPass: number): number {
+  const { rowBytes, codeBytes, treeBytes, trees, leaves } = sizes;
   const pathBytes = trees * CACHE_LINE * Math.ceil(Math.log2(mean(leaves)) / LEVELS_PER_LINE);
-  return rowBytes + codeBytes + Math.min(modelBytes / rowsInPass, pathBytes);
+  return rowBytes + codeBytes + Math.min(treeBytes / rowsInPass, pathBytes);
 }
 
 export async function measureBandwidth(
-  { info }: Forest,
+  forest: Forest,
   workers: number,
   { seconds }: Pace,
 ): Promise<Section> {
@@ -70,7 +76,7 @@ export async function measureBandwidth(
           { title: `rows a second that the bandwidth of ${counted(workers, 'thread')} allows` },
         ],
         rows: BATCH_ROWS.map((rows) => {
-          const bytes = bytesMoved(info, rows);
+          const bytes = bytesMoved(sizesOf(forest), rows);
           return [grouped(rows), { value: bytes / 1000 }, scaled(rates.get(workers)!, 1 / bytes)];
         }),
       },

@@ -54,18 +54,6 @@ async function compareVariants(variants: Map<string, Job[]>, pace: Pace) {
         ]),
       },
     ],
-    plots: [
-      {
-        kind: 'bars',
-        title: `The ${axis}`,
-        axis: '%',
-        bars: points.map(({ operation, name, cost, first }) => ({
-          label: `${operation}, ${name}`,
-          series: name,
-          length: ratioOf(first, cost, 100),
-        })),
-      },
-    ],
   };
   return { points, section };
 }

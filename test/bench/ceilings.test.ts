@@ -53,7 +53,7 @@ test.each([
 });
 
 test('many rows share a pass over the trees, and one row reads only its paths', () => {
-  const info = { rowBytes: 100, codeBytes: 20, modelBytes: 1e6, trees: 10, leaves: [512] };
+  const info = { rowBytes: 100, codeBytes: 20, treeBytes: 1e6, trees: 10, leaves: [512] };
   expect([1, 10_000].map((rows) => bytesMoved(info, rows))).toEqual([120 + 10 * 3 * 64, 120 + 100]);
 });
 
@@ -77,12 +77,13 @@ test.runIf(HAS_THREAD_TIMES)(
   'the suite predicts for each count of cores, and gives the bytes that a row moves',
   async () => {
     const data = ['--fashion-mnist', await tinyImages(path('images'))];
-    const flags = ['--cores', '3', '--cores', '5', '--only', 'train,decode', '-o', path('report')];
+    const flags = ['--cores', '3', '--cores', '5', '--only', 'train,decode,server', '-o', path('report')];
     const result = await bench(['ceilings', ...TINY, ...data, ...flags]);
     expect(result.status, result.err).toBe(0);
-    const [training, decoding] = reportAt(path('report')).sections;
+    const [training, decoding, server] = reportAt(path('report')).sections;
     expect(training.tables[0].rows.map(([, cores]) => cores)).toEqual(['3', '5']);
     expect(decoding.tables[0].rows.map(([, cores]) => cores)).toEqual(['3', '5', '3', '5']);
+    expect(server.tables[0].rows.at(-1)[0]).toBe('score 200 rows');
     expect(decoding.notes[0]).toMatch(/a row moves \d+ bytes/);
   },
 );

@@ -91,7 +91,7 @@ test('a model without predictors is measured on the given rows, in what it can d
   const flags = ['--only', 'serving,workers', '-o', path('rotated')];
   const result = await eforest(['bench', path('rotated.eforest'), data, data, ...TINY, ...flags]);
   expect(result).toMatchObject({ status: 0, out: expect.stringContaining('bytes.npy and more') });
-  expect(coresTableOf('rotated').columns.map(({ title }) => title)).toContain('npy');
+  expect(result.out).toMatch(/JSON +CSV +msgpack +npy +Arrow/);
   expect(worksOf('rotated')).toBe('encode,decode,encode a CSV file,encode over HTTP');
 });
 
@@ -157,10 +157,9 @@ test.for(['wrong', 'righ', 'right!'])('a load stops at the reply %j', async (rep
   await expect(runClients({ exchanges, clients: 1, seconds: 0 })).rejects.toThrow('two replies');
 });
 
-test('the http suite loads a server in every format', async () => {
+test('the http suite sets a server against the library', async () => {
   const result = await bench(['http', await smallFile('rows.npy'), ...TINY, '-o', path('http')]);
   expect(result).toMatchObject({ status: 0 });
-  expect(result.out).toMatch(/JSON.*CSV.*msgpack.*npy.*Arrow/s);
   expect(targetsOf('http')).toHaveLength(2);
 });
 

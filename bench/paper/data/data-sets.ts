@@ -1,15 +1,14 @@
 /** The paper's data sets, each read when it is first asked for. */
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { type Matrix, rowCount } from '../../../src/data/rows/matrix.js';
 import { read } from '../../../src/index.js';
-import { readImages } from '../../data.js';
-import { shuffled } from '../../quality/splits.js';
-import { once, Skipped } from '../../suite.js';
+import { firstRows, readImages } from '../../data.js';
+import { existing, shuffled } from '../../quality/splits.js';
+import { once } from '../../suite.js';
 import { type ErrorOf, meanCosineDistance, meanSquaredError } from './metrics.js';
-import { crop, firstRows, pickRows, toGrey } from './pixels.js';
+import { crop, pickRows, toGrey } from './pixels.js';
 import { learnTfIdf } from './tfidf.js';
 
 export interface DataSet {
@@ -30,10 +29,7 @@ export interface Portion {
 const MEND = 'Name the folder of the data sets with --folder.';
 
 export function openData(folder: string, { trainingRows, testRows, words }: Portion) {
-  const pathOf = (name: string): string => {
-    if (existsSync(join(folder, name))) return join(folder, name);
-    throw new Skipped(`${join(folder, name)} is missing. ${MEND}`);
-  };
+  const pathOf = (name: string): string => existing(join(folder, name));
   const readAll = (...names: string[]): Promise<Matrix> => read(names.map(pathOf));
   const images = (name: string, training: Matrix, labels: Matrix, test: Matrix): DataSet => ({
     name,

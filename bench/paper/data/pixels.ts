@@ -1,6 +1,6 @@
 /** Rearranges images of bytes, which are rows × height × width, then channels if there are several. */
 
-import { type Matrix, product, rowCount, sliceRows, stackRows } from '../../../src/data/rows/matrix.js';
+import { type Matrix, product, sliceRows, stackRows } from '../../../src/data/rows/matrix.js';
 import { dtypeOf } from '../../../src/runtime/dtype.js';
 import { allocate } from '../../../src/runtime/memory.js';
 
@@ -48,9 +48,6 @@ export function crop(images: Matrix, side: number): Matrix {
 
 export const pickRows = (rows: Matrix, chosen: readonly number[]): Matrix =>
   stackRows(chosen.map((row) => sliceRows(rows, row, row + 1)));
-
-export const firstRows = (rows: Matrix, most: number): Matrix =>
-  sliceRows(rows, 0, Math.min(most, rowCount(rows)));
 
 /** The images side by side, as one image of bytes. */
 export function strip(images: Matrix, gap: number): Matrix {

@@ -1,7 +1,8 @@
 /** What is left when part of a code is lost or wrong. */
+
+import { firstRows } from '../../data.js';
 import type { Scatter, Section, Table } from '../../report/report.js';
 import type { DataSet } from '../data/data-sets.js';
-import { firstRows } from '../data/pixels.js';
 import { gridOf, type Shown } from '../pictures.js';
 import { bytesOfCode, type TrialRunner } from '../trial-runner.js';
 import { COST_COLUMNS, costCells, labelOf, SQUARED_ERROR } from '../views.js';
