@@ -49,7 +49,7 @@ Predictors readPredictors(const Call& call) {
       .inputs = part.array<uint32_t>("treeInputs", columns * kTreeInputs).data(),
       .treeStart = treeStart.data(),
       .treeWords = part.array<uint16_t>("predictingTrees", treeStart[columns * counts[1]]).data(),
-      .errors = records<ColumnErrors, float>(part, "columnErrors", columns).data(),
+      .errors = records<ColumnErrors, float>(part, "columnErrors", counts[2] * columns).data(),
       .scales = records<Scale, double>(part, "measureScales", kMeasures).data()};
 }
 

@@ -63,6 +63,24 @@ test.each([
   },
 );
 
+test('wide rows whose columns are partly related are filled no more closely for members', async () => {
+  const [count, columns] = [150, 120];
+  const random = seededRandom(3);
+  const draw = () =>
+    Array.from({ length: count }, () => random()).map((shared) =>
+      Array.from({ length: columns }, () => shared + random()),
+    );
+  const [members, strangers] = [draw(), draw()];
+  const forest = await train(members, { trees: 1, ...quiet });
+  const errorOn = async (rows) => {
+    const isHidden = (place) => place % 23 === 0;
+    const hidden = rows.map((row, r) => row.map((cell, c) => (isHidden(r * columns + c) ? null : cell)));
+    const { data } = await forest.fill(hidden, quiet);
+    return mean(rows.flat().map((cell, place) => (cell - data[place]) ** 2));
+  };
+  expect((await errorOn(members)) / (await errorOn(strangers))).toBeGreaterThan(0.85);
+});
+
 test("a model's file holds hardly any cell of its training rows", async () => {
   const rows = patients(3000, 1);
   await (await train(rows)).save(at('model.eforest'));

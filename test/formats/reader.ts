@@ -35,7 +35,12 @@ export function readParts(bytes) {
   assert(bytes.subarray(0, 24).equals(bytes.subarray(-24)));
   assert(bytes.subarray(24, head).equals(bytes.subarray(-head, -24)));
   assert(bytes.subarray(head, head + 4096).every((byte) => byte === 0));
-  return { sections: readCatalogue(bytes.subarray(24, head)), nodes: bytes.subarray(head + 4096, -head) };
+  const { predictorBytes, ...catalogue } = readCatalogue(bytes.subarray(24, head));
+  const treesEnd = bytes.length - head - (predictorBytes?.readDoubleLE() ?? 0);
+  return {
+    sections: { ...catalogue, ...readCatalogue(bytes.subarray(treesEnd, -head)) },
+    nodes: bytes.subarray(head + 4096, treesEnd),
+  };
 }
 
 const arrayOf = (Type, content) => [...new Type(Uint8Array.from(content).buffer)];

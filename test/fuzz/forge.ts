@@ -62,14 +62,20 @@ export function forge({ about, nodes = Buffer.of(), ...arrays }) {
   });
   const text = Buffer.isBuffer(about) ? about : Buffer.from(JSON.stringify(about) ?? '');
   const sections = Object.entries({ about: text, ...arrays, checksums });
-  const catalogue = asBuffer(packSections(new Map(sections.filter(([, content]) => content))));
+  const pack = (some) => asBuffer(packSections(new Map(some.filter(([, content]) => content))));
+  const isApart = ([name]) => arrays.predictorCounts && name in PREDICTOR_ARRAYS;
+  const predictors = pack(sections.filter(isApart));
+  const catalogue = pack([
+    ...sections.filter((section) => !isApart(section)),
+    ['predictorBytes', Float64Array.of(predictors.length)],
+  ]);
   const mark = Buffer.alloc(24);
   mark.write('\x89eforest', 'latin1');
   mark.writeUInt32LE(catalogue.length, 8);
-  const needsVersion3 = arrays.sweeps || about?.training?.method === 'oblivious';
+  const needsVersion3 = arrays.sweeps || predictors.length > 0 || about?.training?.method === 'oblivious';
   mark.writeUInt32LE(needsVersion3 ? 3 : arrays.treeWords ? 2 : 1, 16);
   mark.writeUInt32LE(crc32(mark.subarray(0, 20)), 20);
-  return Buffer.concat([mark, catalogue, Buffer.alloc(4096), trees, catalogue, mark]);
+  return Buffer.concat([mark, catalogue, Buffer.alloc(4096), trees, predictors, catalogue, mark]);
 }
 
 export const RESIZINGS = [

@@ -77,12 +77,12 @@ describe.for([
   });
 
   test('several places in both catalogues, unless they are in the same section', async () => {
-    const tall = randomMatrix(Float64Array, 5000, 4, (random) => random());
-    const original = await train(tall, { trees: 2, method });
+    const tall = randomMatrix(Float64Array, 500, 100, (random) => random());
+    const original = await train(tall, { trees: 2, method, sample: 0 });
     await original.save(at('tall.eforest'));
     const bytes = readFileSync(at('tall.eforest'));
     const starts = [24, bytes.length - 24 - Number(bytes.readBigUInt64LE(8))];
-    const scores = bytes.indexOf('usualScores') - 4 - starts[0];
+    const means = bytes.indexOf('tallyMean') - 4 - starts[0];
     const zeroed = (...offsetsOfEachEnd) => {
       const copy = Buffer.from(bytes);
       for (const [end, offsets] of offsetsOfEachEnd.entries())
@@ -90,12 +90,12 @@ describe.for([
       return saved(copy);
     };
 
-    const path = zeroed([scores + 5000, scores + 30_000], [0]);
+    const path = zeroed([means + 5000, means + 10_000], [0]);
     await expectError(load(path), 'DAMAGED_MODEL', /both of its ends.*salvage: true/);
     await (await load(path, { salvage: true, ...quiet })).save(at('mended.eforest'));
     expect(readFileSync(at('mended.eforest')).equals(bytes)).toBe(true);
     await expectError(
-      load(zeroed([scores + 5000], [scores + 20_000]), { salvage: true }),
+      load(zeroed([means + 5000], [means + 10_000]), { salvage: true }),
       'DAMAGED_MODEL',
       /nothing can be salvaged/,
     );
@@ -120,6 +120,19 @@ describe.for([
       { code: 'LOST_TREES', message: expect.stringContaining(`1 of its ${trees} trees`) },
     ]);
   });
+});
+
+test('damage to the predictors costs only those, and the warning says so', async () => {
+  const { codes, whole } = await savedWhole({ trees: 30 });
+  const start = whole.indexOf('predictingTrees') + 100;
+  const path = saved(whole.fill(0xa5, start, start + 8));
+  await expectError(load(path), 'DAMAGED_MODEL', /scores and fills.*salvage: true/);
+  expect(await warningsOf((options) => load(path, { ...options, salvage: true }))).toMatchObject([
+    { code: 'DAMAGED_COPY', message: expect.stringContaining('lost what it scores and fills with') },
+  ]);
+  const salvaged = await load(path, { salvage: true, ...quiet });
+  expectSame(await salvaged.encode(rows), codes);
+  await expect(salvaged.score(rows)).rejects.toThrow(/[Tt]rain/);
 });
 
 test('loading refuses what is no model of this version', async () => {

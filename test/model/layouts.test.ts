@@ -102,6 +102,12 @@ describe('sizes', () => {
       expect(statSync(path).size).toBeLessThan(8 * rows.data.byteLength);
     },
   );
+
+  test('a few wide rows give predictors in proportion to them', async () => {
+    const rows = randomMatrix(Float32Array, 40, 2000, (random) => random());
+    await (await train(rows, { trees: 5, ...quiet })).save(path);
+    expect(statSync(path).size).toBeLessThan(14 * rows.data.byteLength);
+  });
 });
 
 test('a damaged model of version 1 loses only the tree that was hit', async () => {

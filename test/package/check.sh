@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the package as users do, outside the checkout: from the tarball, with no compiler in reach, and from
+# Installs the package as users do, outside the checkout: from the tarball, with no compiler and no install script, and from
 # a git URL, which gives what is committed. That compiles the addon twice, so CXX="ccache g++" pays.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -15,7 +15,7 @@ install_in() {
   mkdir "$work/$1"
   cd "$work/$1"
   echo '{ "private": true, "type": "module" }' >package.json
-  npm install --prefer-offline --no-audit --no-fund --loglevel error "$2"
+  npm install --prefer-offline --no-audit --no-fund --loglevel error "${@:2}"
   cp "$here"/{job.js,digests.js,program.ts} .
 }
 
@@ -33,7 +33,7 @@ from_tarball() {
   test ! -e prebuilds
   mkdir "$work/bare"
   ln -s $(type -P node npm sh mkdir cp) "$work/bare"
-  PATH=$work/bare CXX= install_in tarball "$work"/eforest-*.tgz
+  PATH=$work/bare CXX= install_in tarball --ignore-scripts "$work"/eforest-*.tgz
   node "$here/contents.js" node_modules/eforest "${PREBUILT[@]}"
   (cd node_modules/eforest && "$here/libraries.sh" "${PREBUILT[@]}")
   packages=$(npm ls --all --parseable | grep -c /node_modules/)

@@ -15,6 +15,9 @@ constexpr float kVariancePerSpread = 1.57F;
 constexpr size_t kMostTiedHoles = 64;
 // A column is tied to the others if the Gaussian's mean error is below this.
 constexpr float kMostTiedError = 0.15F;
+// A row of p features among n stands out in the fit without it by about p / √n standard deviations.
+// From the root of this on, that tells its fold, and only the trees that left it out are asked.
+constexpr size_t kSureFold = 6;
 // A row goes both ways only where they weigh about this much. In wide rows there are too many.
 constexpr struct {
   float narrow = 0.1F;
@@ -47,12 +50,18 @@ void Filler::readGrades(const double* cells) {
     const bool isUnseen = profiles_.isLabel(c) && values_[c] > predictors_.binning.highest[c];
     grades_[c] = isUnseen ? kHole : profiles_.gradeOf(c, values_[c]);
   }
-  fold_ = predictors_.hashOf(grades_.data()) % kFolds;
 }
 
 void Filler::condition(size_t block) {
   firstFeature_ = predictors_.gaussian.featureStart[predictors_.gaussian.blockStart[block]];
-  conditioner_.condition(grades_.data(), fold_, block);
+  fold_ = conditioner_.conditionAsStranger(grades_.data(), block);
+  const Gaussian& gaussian = predictors_.gaussian;
+  const size_t width = gaussian.featuresOf(gaussian.columnsOf(block)).size();
+  const bool isFoldSure = gaussian.fits > 1 && width * width >= kSureFold * predictors_.rows;
+  asked_.clear();
+  for (size_t t = 0; t < predictors_.treesPerColumn; t++) {
+    if (!isFoldSure || t % kFolds == fold_) asked_.push_back(t);
+  }
 }
 
 void Filler::fillRow(double* cells) {
@@ -80,7 +89,8 @@ void Filler::settleTiedHoles(size_t block, double* cells) {
   for (size_t c = columns.begin; c < columns.end; c++) {
     const bool hasTwoValues = predictors_.labelsOf(c) == 2 ||
                               std::popcount(static_cast<uint32_t>(profiles_.of[c].occurring)) == 2;
-    if (hasTwoValues && std::isnan(values_[c]) && predictors_.errors[c].gaussian < kMostTiedError)
+    if (hasTwoValues && std::isnan(values_[c]) &&
+        predictors_.errorsOf(c, fold_).gaussian < kMostTiedError)
       tied.push_back(c);
   }
   const auto doubtOf = [this](size_t c) {
@@ -191,8 +201,8 @@ void Filler::eachLeaf(size_t c, Use use) {
   trees_.clear();
   ways_.clear();
   arrived_.clear();
-  for (uint16_t t = 0; t < predictors_.treesPerColumn; t++) {
-    const uint16_t root = trees_.emplace_back(predictors_.tree(c, t)).root();
+  for (uint16_t t = 0; t < asked_.size(); t++) {
+    const uint16_t root = trees_.emplace_back(predictors_.tree(c, asked_[t])).root();
     (PredictingTree::isLeaf(root) ? arrived_ : ways_).push_back({t, root, 1});
   }
   while (!ways_.empty()) {
@@ -235,25 +245,25 @@ double Filler::predict(size_t c) {
   const double known =
       (std::count_if(inputs.begin(), inputs.end(), isKnown) + 0.01) / (inputs.size() + 0.01);
   const double treeWeight = known / predictors_.treesPerColumn;
-  const double weight = predictors_.errors[c].gaussianWeight;
+  const double weight = predictors_.errorsOf(c, fold_).gaussianWeight;
   return profiles_.isLabel(c) ? predictLabel(c, weight, treeWeight)
                               : predictNumber(c, weight, treeWeight);
 }
 
 double Filler::predictNumber(size_t c, double weight, double treeWeight) {
   const Profile& profile = profiles_.of[c];
-  const double leastVariance = predictors_.errors[c].leastVariance;
+  const double leastVariance = predictors_.errorsOf(c, fold_).leastVariance;
   const size_t f = predictors_.gaussian.featureStart[c] - firstFeature_;
   weight /= conditioner_.varianceOf(f) + leastVariance;
   double sum = weight * conditioner_.valueOf(f);
   // The mean and the mean square of each tree's mixture of leaves.
-  sums_.assign(2 * predictors_.treesPerColumn, 0);
+  sums_.assign(2 * asked_.size(), 0);
   eachLeaf(c, [&](size_t t, Leaf leaf, float part) {
     const auto own = static_cast<float>(profile.standard(leaf.mean()));
     sums_[2 * t] += part * own;
     sums_[2 * t + 1] += part * (own * own + kVariancePerSpread * leaf.spread() * leaf.spread());
   });
-  for (size_t t = 0; t < predictors_.treesPerColumn; t++) {
+  for (size_t t = 0; t < asked_.size(); t++) {
     const float mean = sums_[2 * t];
     const double own =
         treeWeight / (std::max(sums_[2 * t + 1] - mean * mean, 0.0F) + leastVariance);
@@ -265,7 +275,7 @@ double Filler::predictNumber(size_t c, double weight, double treeWeight) {
 }
 
 double Filler::predictLabel(size_t c, double weight, double treeWeight) {
-  const double leastVariance = predictors_.errors[c].leastVariance;
+  const double leastVariance = predictors_.errorsOf(c, fold_).leastVariance;
   const size_t labels = predictors_.labelsOf(c);
   votes_.assign(labels, 0);
   const auto vote = [&](const float* shares, double say) {
@@ -277,11 +287,11 @@ double Filler::predictLabel(size_t c, double weight, double treeWeight) {
     labelChances(c, shares_);
     vote(shares_.data(), weight);
   }
-  sums_.assign(labels * predictors_.treesPerColumn, 0);
+  sums_.assign(labels * asked_.size(), 0);
   eachLeaf(c, [&](size_t t, Leaf leaf, float part) {
     leaf.eachLabel([&](size_t label, float share) { sums_[t * labels + label] += part * share; });
   });
-  for (size_t t = 0; t < predictors_.treesPerColumn; t++) vote(&sums_[t * labels], treeWeight);
+  for (size_t t = 0; t < asked_.size(); t++) vote(&sums_[t * labels], treeWeight);
   // The last of very many labels stands for the rest, and is no label itself.
   const size_t count = std::min(votes_.size(), Leaf::kMostLabels - 1);
   const double label = std::max_element(votes_.begin(), votes_.begin() + count) - votes_.begin();

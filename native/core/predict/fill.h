@@ -39,6 +39,8 @@ class Filler {
   size_t fold_ = 0;
   // The first feature of the block that was conditioned.
   size_t firstFeature_ = 0;
+  // The trees of each column that fill it.
+  std::vector<uint16_t> asked_;
   std::vector<Grade> grades_;
   // As Profiles::valueOf gives them.
   std::vector<double> values_;

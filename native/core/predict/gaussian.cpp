@@ -103,6 +103,18 @@ void Conditioner::condition(const Grade* grades, size_t fold, size_t block) {
   holes_.size() <= kMostSolvedExactly ? solveExactly() : solveByGradients();
 }
 
+size_t Conditioner::conditionAsStranger(const Grade* grades, size_t block) {
+  std::array<float, kFolds> distances{};
+  for (size_t fit = 0; fit < gaussian_.fits && gaussian_.fits > 1; fit++) {
+    condition(grades, fit, block);
+    findResiduals();
+    distances[fit] = dot(offsets_, residuals_);
+  }
+  const size_t furthest = std::max_element(distances.begin(), distances.end()) - distances.begin();
+  condition(grades, furthest, block);
+  return furthest;
+}
+
 void Conditioner::solveExactly() {
   const size_t count = holes_.size();
   const size_t width = features_.size();

@@ -16,6 +16,10 @@ class Conditioner {
 
   // The row's holes get their conditional means. `grades` has all columns.
   void condition(const Grade* grades, size_t fold, size_t block);
+  // The same by the fit that the known cells lie furthest from, whose fold it gives. A training
+  // row with new holes no longer hashes to its fold, and a fit that saw the row would give its
+  // cells away.
+  size_t conditionAsStranger(const Grade* grades, size_t block);
   // Then makes ready for `predictKnown`.
   void findResiduals();
   // What the row's other cells suggest for each feature of a column that is no hole.

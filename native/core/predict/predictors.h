@@ -79,6 +79,7 @@ struct Predictors {
   uint32_t* inputs = nullptr;
   const uint32_t* treeStart = nullptr;
   const uint16_t* treeWords = nullptr;
+  // For each fit of the Gaussian, from the rows that it was fitted on.
   ColumnErrors* errors = nullptr;
   Scale* scales = nullptr;
 
@@ -88,6 +89,9 @@ struct Predictors {
   std::span<uint32_t> inputsOf(size_t c) const {
     uint32_t* first = inputs + c * kTreeInputs;
     return {first, std::find(first, first + kTreeInputs, kNoInput)};
+  }
+  ColumnErrors& errorsOf(size_t c, size_t fold) const {
+    return errors[fold % gaussian.fits * columns() + c];
   }
   PredictingTree tree(size_t c, size_t t) const {
     return {treeWords + treeStart[c * treesPerColumn + t], labelsOf(c)};

@@ -85,6 +85,7 @@ class Witness {
         Evidence& own = evidence[i * columns_ + c];
         const double value = profiles_.valueOf(c, cellsOf(i));
         const bool lacksBase = std::isnan(value) && !std::isnan(cellsOf(i)[c]);
+        own.fold = folds_[i];
         own.rarity = lacksBase ? 0 : rarity.of(value);
         if (!isPredicted) continue;
         leaves_.clear();
@@ -271,7 +272,7 @@ Measures measuresOf(const Predictors& predictors, const Evidence* cells) {
   for (size_t c = 0; c < predictors.columns(); c++) {
     if (predictors.profiles.role[c] > Role::kLabel) continue;
     const Evidence& cell = cells[c];
-    const ColumnErrors& usual = predictors.errors[c];
+    const ColumnErrors& usual = predictors.errorsOf(c, cell.fold);
     row[kError] += cell.squaredError / square(usual.trees + kErrorFloor) +
                    kGaussianInError * square(cell.gaussianError / (usual.gaussian + kErrorFloor));
     row[kIsolation] -= cell.isolation / predictors.columns();
@@ -303,7 +304,7 @@ double scoreOf(const Predictors& predictors, const Evidence* cells) {
 }
 
 float blameOf(const Predictors& predictors, size_t c, const Evidence& cell) {
-  const ColumnErrors& usual = predictors.errors[c];
+  const ColumnErrors& usual = predictors.errorsOf(c, cell.fold);
   const float byTrees =
       std::sqrt(usual.information * cell.conflict) * cell.error / (usual.trees + kErrorFloor);
   const float byGaussian =
@@ -315,7 +316,7 @@ double expectedOf(const Predictors& predictors, size_t c, const Evidence& cell,
                   const double* cells) {
   const Profiles& profiles = predictors.profiles;
   if (profiles.isLabel(c)) return std::min<double>(cell.byTrees, predictors.binning.highest[c]);
-  const ColumnErrors& usual = predictors.errors[c];
+  const ColumnErrors& usual = predictors.errorsOf(c, cell.fold);
   const float lead =
       usual.gaussianWeight * square((usual.trees + 1e-6F) / (usual.gaussian + 1e-6F));
   const double standard = (cell.byTrees + lead * cell.byGaussian) / (1 + lead);
@@ -339,7 +340,8 @@ Scale scaleOf(std::vector<double> measures) {
   return {median, std::max(1.25 * sum / static_cast<double>(measures.size()), kLeastScale)};
 }
 
-ColumnErrors errorsOf(const Predictors& predictors, std::span<const Evidence> evidence, size_t c) {
+ColumnErrors measureErrors(const Predictors& predictors, std::span<const Evidence> evidence,
+                           size_t c, size_t fit) {
   const auto usual = [](float error) { return std::min(error, kMostUsualError); };
   double trees = 0;
   double gaussian = 0;
@@ -349,7 +351,7 @@ ColumnErrors errorsOf(const Predictors& predictors, std::span<const Evidence> ev
   std::vector<float> forestLosses;
   for (size_t at = c; at < evidence.size(); at += predictors.columns()) {
     const Evidence& cell = evidence[at];
-    if (cell.conflict == 0) continue;
+    if (cell.conflict == 0 || (predictors.gaussian.fits > 1 && cell.fold == fit)) continue;
     trees += usual(cell.error);
     gaussian += usual(cell.gaussianError);
     information -= logarithm(cell.conflict + 0.001);
@@ -387,7 +389,10 @@ void weighTrainingRows(const Kernels& kernels, const Predictors& predictors, con
 
 std::vector<double> calibrate(const Predictors& predictors, std::span<const Evidence> evidence) {
   const size_t columns = predictors.columns();
-  for (size_t c = 0; c < columns; c++) predictors.errors[c] = errorsOf(predictors, evidence, c);
+  for (size_t fit = 0; fit < predictors.gaussian.fits; fit++) {
+    for (size_t c = 0; c < columns; c++)
+      predictors.errorsOf(c, fit) = measureErrors(predictors, evidence, c, fit);
+  }
   std::array<std::vector<double>, kMeasures> measures;
   for (size_t at = 0; at < evidence.size(); at += columns) {
     const Measures own = measuresOf(predictors, &evidence[at]);

@@ -25,6 +25,7 @@ struct Evidence {
   // What the trees and the Gaussian expect: a label, or a number in standard deviations.
   float byTrees = 0;
   float byGaussian = 0;
+  uint32_t fold = 0;
 };
 
 // For some places of the scrambled order of the training rows, cell after cell.

@@ -23,7 +23,7 @@ import { learnProfiles } from './profiles.js';
 const LEARNT = { cells: 2 ** 26, leastRows: 1024 };
 /** What all trees together may have, in rows that they learn from and in 16-bit words. */
 const TREES = { rows: 2 ** 24, words: 2 ** 21, leastRows: 256, mostWords: 60_000 };
-const GAUSSIAN = { entries: 2 ** 20, rows: 2 ** 16, stepsWithHoles: 5, mostShards: 16 };
+const GAUSSIAN = { entries: 2 ** 20, leastBlock: 64, rows: 2 ** 16, stepsWithHoles: 5, mostShards: 16 };
 /** With more rows than this for each feature, no row shows in the Gaussian. */
 const ROWS_PER_FEATURE = 64;
 /** Where rows have holes, each step fills about so many cells at most. */
@@ -39,10 +39,10 @@ function treesFor(columns: number, rows: number): number {
   return columns <= 256 ? 16 : columns <= 4096 ? 8 : FOLDS;
 }
 
-/** Blocks of neighbouring columns, as few as keep their matrices within bounds. */
-function blocksOf(gaussianStart: Uint32Array): Pick<Predictors, 'blockStart' | 'entryStart'> {
+/** Blocks of neighbouring columns, as few as keep their matrices within bounds and within what the rows can tell. */
+function blocksOf(gaussianStart: Uint32Array, rows: number): Pick<Predictors, 'blockStart' | 'entryStart'> {
   const features = gaussianStart.at(-1)!;
-  const most = Math.max(GAUSSIAN.entries / features, 8);
+  const most = within(GAUSSIAN.entries / features, 8, Math.max(2 * rows, GAUSSIAN.leastBlock));
   const even = features / Math.ceil(features / most);
   const starts = [0];
   for (let c = 1; c < gaussianStart.length - 1; c++) {
@@ -58,7 +58,7 @@ function blocksOf(gaussianStart: Uint32Array): Pick<Predictors, 'blockStart' | '
 function blankPredictors(profiles: Profiles, rows: number, distinctRows: number): Predictors {
   const columns = profiles.roles.length;
   const gaussianStart = startsOf(Array.from(profiles.roles, (_, c) => featureCountOf(profiles, c)));
-  const { blockStart, entryStart } = blocksOf(gaussianStart);
+  const { blockStart, entryStart } = blocksOf(gaussianStart, rows);
   const fits = distinctRows >= ROWS_PER_FEATURE * Math.sqrt(entryStart[1]!) ? 1 : FOLDS;
   const precisions = allocate('float32', fits * entryStart.at(-1)!);
   for (let fit = 0; fit < fits; fit++) {
@@ -79,7 +79,7 @@ function blankPredictors(profiles: Profiles, rows: number, distinctRows: number)
     treeInputs: allocate('uint32', columns * TREE_INPUTS),
     treeStart: allocate('uint32', columns * treesFor(columns, rows) + 1),
     predictingTrees: allocate('uint16', 0),
-    columnErrors: allocate('float32', columns * NUMBERS_IN.errors),
+    columnErrors: allocate('float32', fits * columns * NUMBERS_IN.errors),
     measureScales: allocate('float64', NUMBERS_IN.scales),
     usualScores: allocate('float64', 0),
   };

@@ -1,4 +1,4 @@
-/** All of a model but its nodes as sections, and back, as the present version has them. */
+/** All of a model but its nodes and predictors as sections, and back, as the present version has them. */
 import { sliceBytes } from '../../runtime/memory.js';
 import { checkJson } from '../../runtime/parse-limits.js';
 import { decodeUtf8 } from '../../runtime/utf8.js';
@@ -14,7 +14,7 @@ import { type NamedArrays, pickArrays, readArrays, sectionNameOf, sectionOf } fr
 import { checkSchema } from './check.js';
 import { columnArrays, narrowColumns, ROTATED, readColumns } from './column-sections.js';
 import { packed, unpacked } from './packed.js';
-import { readIsolationScorer, readPredictors, scoringArrays } from './scoring-sections.js';
+import { predictorArrays, readIsolationScorer, scorerArrays } from './scoring-sections.js';
 import { asBuffer, type Sections } from './sections.js';
 
 export const IMPORTED_ARRAYS = {
@@ -27,24 +27,26 @@ export const IMPORTED_ARRAYS = {
 const PACKABLE = ['leafMeans', 'leafOffsets', 'leafSlopes', 'contextWeights', 'lostWeights', 'blockWeights'];
 const PACKED = 'Packed';
 
-/** Every array but the trees' nodes, in the order of the file. */
-export function arraysOf(model: Model): NamedArrays {
+function catalogueArrays(model: Model): NamedArrays {
   const { rotation } = model;
   return [
     ...columnArrays(model),
     ['leaves', model.trees.leaves],
-    ...scoringArrays(model),
+    ...scorerArrays(model),
     ...(rotation ? [...pickArrays(ROTATION_ARRAYS, rotation), ...columnArrays(rotation, ROTATED)] : []),
     ...pickArrays(estimatorKindOf(model).arrays, model.estimator),
     ...Object.entries(treeKindOf(model).arraysOf(model.trees)),
   ];
 }
 
+/** Every array but the trees' nodes. */
+export const arraysOf = (model: Model): NamedArrays => [...catalogueArrays(model), ...predictorArrays(model)];
+
 export function writeCatalogue(model: Model): Sections {
   const { schema, training, codeType, fingerprint } = model;
   const sections: Sections = new Map();
   sections.set('about', Buffer.from(JSON.stringify({ schema, training, codeType, fingerprint })));
-  for (const [array, values] of arraysOf(model)) {
+  for (const [array, values] of catalogueArrays(model)) {
     const name = sectionNameOf(array);
     const small = PACKABLE.includes(name) ? packed(values as Float32Array) : undefined;
     sections.set(small ? name + PACKED : name, small ?? values);
@@ -104,7 +106,6 @@ export function readCatalogue(stored: Sections): Model {
     rotation: readRotation(sections),
     trees,
     estimator: { kind, ...readArrays(sections, ESTIMATOR_KINDS[kind].arrays) } as Estimator,
-    predictors: readPredictors(sections),
     isolationScorer: readIsolationScorer(sections),
   };
 }

@@ -1,6 +1,6 @@
 /**
- * The model file: mark, catalogue, spacer, trees, catalogue, mark. Either end can stand in for the
- * other, so one damaged block or a lost tail costs only trees. docs/model-file.md has the layout.
+ * The model file: mark, catalogue, spacer, trees, predictors, catalogue, mark. Either end can stand in for the
+ * other, so a damaged block or a lost tail costs only what lies between. docs/model-file.md has the layout.
  */
 import { type FileHandle, open, writeFile } from 'node:fs/promises';
 import { EforestError } from '../../errors.js';
@@ -8,8 +8,11 @@ import { removeAbandoned, writeWhole } from '../../runtime/files.js';
 import { allocateBytes, checkMemory, pieces } from '../../runtime/memory.js';
 import { readAt } from '../../runtime/source.js';
 import type { Model } from '../model.js';
+import { PREDICTOR_ARRAYS } from '../parts/predictors.js';
 import { ensure, invalid } from '../validity.js';
+import { readArrays } from './arrays.js';
 import { checkModel } from './check.js';
+import { predictorArrays } from './scoring-sections.js';
 import { checksum, packSections, type Sections, unpackSections } from './sections.js';
 import { type Contents, READERS, type Reader, VERSION, writeSections } from './versions.js';
 
@@ -28,9 +31,20 @@ function writeMark(catalogueBytes: number): Buffer {
 }
 
 export async function saveModel(path: string, model: Model): Promise<void> {
-  const catalogue = packSections(writeSections(model));
+  const predictors = packSections(new Map(predictorArrays(model)));
+  const catalogue = packSections(
+    writeSections(model).set('predictorBytes', Float64Array.of(predictors.byteLength)),
+  );
   const mark = writeMark(catalogue.byteLength);
-  const parts = [mark, catalogue, new Uint8Array(SPACER_BYTES), model.trees.nodes, catalogue, mark];
+  const parts = [
+    mark,
+    catalogue,
+    new Uint8Array(SPACER_BYTES),
+    model.trees.nodes,
+    predictors,
+    catalogue,
+    mark,
+  ];
   await removeAbandoned(path);
   await writeWhole(path, (file) =>
     writeFile(
@@ -38,6 +52,13 @@ export async function saveModel(path: string, model: Model): Promise<void> {
       parts.flatMap((part) => [...pieces(part)]),
     ),
   );
+}
+
+async function readBytes(file: FileHandle, start: number, length: number): Promise<DataView> {
+  checkMemory(length, 'The model');
+  const bytes = allocateBytes(length);
+  await readAt(file, bytes, start);
+  return bytes;
 }
 
 interface End {
@@ -64,9 +85,7 @@ async function readEnd(file: FileHandle, size: number, end: 'head' | 'tail'): Pr
   }
   const bytes = Number(mark.readBigUInt64LE(8));
   if (MARK_BYTES + bytes > size) return { hasMagic };
-  checkMemory(bytes, 'The model');
-  const packed = allocateBytes(bytes);
-  await readAt(file, packed, end === 'head' ? MARK_BYTES : size - MARK_BYTES - bytes);
+  const packed = await readBytes(file, end === 'head' ? MARK_BYTES : size - MARK_BYTES - bytes, bytes);
   return { hasMagic, copy: { packed, read }, sections: unpackSections(packed) };
 }
 
@@ -96,12 +115,16 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
   const head = await readEnd(file, size, 'head');
   const tail = await readEnd(file, size, 'tail');
   const catalogue = catalogueOf(head, tail);
-  const { model: stored, checksums, mayBeWide } = catalogue.read(catalogue.sections);
-  checkModel(stored);
+  const { model: stored, checksums, predictorBytes = 0, mayBeWide } = catalogue.read(catalogue.sections);
   ensure(checksums.length === stored.trees.leaves.length, 'its trees lack checksums');
   const start = MARK_BYTES + catalogue.bytes + SPACER_BYTES;
   const { leaves, offsets } = stored.trees;
-  const expectedSize = start + offsets.at(-1)! + catalogue.bytes + MARK_BYTES;
+  const treesEnd = start + offsets.at(-1)!;
+  const expectedSize = treesEnd + predictorBytes + catalogue.bytes + MARK_BYTES;
+  const isThere = predictorBytes > 0 && treesEnd + predictorBytes <= size;
+  const sections = isThere ? unpackSections(await readBytes(file, treesEnd, predictorBytes)) : undefined;
+  const predictors = sections && readArrays(sections, PREDICTOR_ARRAYS);
+  checkModel({ ...stored, predictors });
 
   const storedOffsets = offsets.slice();
   let cutOffTrees = 0;
@@ -112,20 +135,18 @@ async function readModel(file: FileHandle): Promise<StoredModel> {
     leaves[tree] = 0;
     cutOffTrees++;
   }
-  const nodeBytes = offsets.at(-1)!;
-  checkMemory(nodeBytes, 'The model');
-  const nodes = allocateBytes(nodeBytes);
-  await readAt(file, nodes, start);
+  const nodes = await readBytes(file, start, offsets.at(-1)!);
   const spacer = Buffer.alloc(SPACER_BYTES);
   await readAt(file, spacer, start - SPACER_BYTES);
 
   let damage: string | undefined;
-  if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
+  if (predictorBytes > 0 && !predictors) damage = 'it has lost what it scores and fills with';
+  else if (size !== expectedSize) damage = size < expectedSize ? 'it is cut off' : 'it goes on past its end';
   else if (!head.sections && !tail.sections) damage = 'both of its ends are damaged';
   else if (!head.sections || spacer.some((byte) => byte !== 0)) damage = 'its head is damaged';
   else if (!tail.sections) damage = 'its tail is damaged';
   return {
-    model: { ...stored, trees: { ...stored.trees, nodes } },
+    model: { ...stored, predictors, trees: { ...stored.trees, nodes } },
     checksums,
     mayBeWide,
     cutOffTrees,

@@ -20,13 +20,15 @@ export interface Contents {
   model: Model;
   /** Of each tree's bytes. */
   checksums: Uint32Array;
+  /** The length of the predictors' sections, which follow the trees. */
+  predictorBytes?: number;
   /** Whether trees may be wide that would do better narrow. */
   mayBeWide: boolean;
 }
 
 export type Reader = (sections: Sections) => Contents;
 
-const readVersion3: Reader = (sections) => {
+const readSizedTrees: Reader = (sections) => {
   const model = readCatalogue(sections);
   const { checksums, treeWords } = readArrays(sections, { checksums: 'uint32', treeWords: 'uint32' });
   const offsets = offsetsOf(model.trees.leaves, (count, tree) => {
@@ -35,6 +37,12 @@ const readVersion3: Reader = (sections) => {
     return bytes;
   });
   return { model: { ...model, trees: { ...model.trees, offsets } }, checksums, mayBeWide: false };
+};
+
+const readVersion3: Reader = (sections) => {
+  const [predictorBytes = -1] = readArrays(sections, { predictorBytes: 'float64' }).predictorBytes;
+  ensure(predictorBytes >= 0 && predictorBytes % WORD_BYTES === 0, 'its predictors have an impossible size');
+  return { ...readSizedTrees(sections), predictorBytes };
 };
 
 /** Earlier estimators lack some sections, and get those that leave their picks as they were. */
@@ -69,7 +77,7 @@ function readKeptRows(sections: Sections, { schema, binning }: Model): Matrix | 
 }
 
 const readVersion2: Reader = (sections) => {
-  const { model, ...others } = readVersion3(withEstimatorSections(sections));
+  const { model, ...others } = readSizedTrees(withEstimatorSections(sections));
   return { model: { ...model, keptRows: readKeptRows(sections, model) }, ...others };
 };
 

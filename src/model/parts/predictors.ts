@@ -9,7 +9,7 @@ export const TREE_INPUTS = 32;
 export const MOST_LABELS = 1024;
 export const MOST_LABEL_FEATURES = 32;
 /** The numbers in each record of the kernels. */
-export const NUMBERS_IN = { profile: 13, errors: 5, scales: 10, evidence: 11 } as const;
+export const NUMBERS_IN = { profile: 13, errors: 5, scales: 10, evidence: 12 } as const;
 /** The places of some in a profile. */
 export const PROFILE = { low: 0, high: 1, deviation: 3, majority: 10, occurring: 12 } as const;
 
@@ -97,7 +97,7 @@ export function checkPredictors(predictors: Predictors, tallies: Tallies, column
     treeInputs: columns * TREE_INPUTS,
     treeStart: columns * trees + 1,
     predictingTrees: treeStart.at(-1),
-    columnErrors: columns * NUMBERS_IN.errors,
+    columnErrors: fits * columns * NUMBERS_IN.errors,
     measureScales: NUMBERS_IN.scales,
   };
   const widthOf = (block: number): number =>
