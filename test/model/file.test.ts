@@ -77,7 +77,7 @@ describe.for([
   });
 
   test('several places in both catalogues, unless they are in the same section', async () => {
-    const tall = randomMatrix(Float64Array, 500, 100, (random) => random());
+    const tall = randomMatrix(Float64Array, 500, 1000, (random) => random());
     const original = await train(tall, { trees: 2, method, sample: 0 });
     await original.save(at('tall.eforest'));
     const bytes = readFileSync(at('tall.eforest'));
