@@ -18,8 +18,6 @@ constexpr size_t kMostSetWords = UINT16_MAX - Leaf::kMostLabels;
 constexpr size_t kPruningRows = 2048;
 // Trees are kept only if they beat their root by so many standard errors.
 constexpr double kLeastStandardErrors = 2.5;
-// Pruning is judged with an eighth of the trees, and all together can afford smaller nodes.
-constexpr size_t kLevelsForMoreTrees = 2;
 // Where more than this share of the rows lack the column, half of its trees do without what one
 // such row lacks besides. That is for holes that come in blocks.
 constexpr double kOftenMissing = 0.01;
@@ -257,9 +255,7 @@ class Grower {
     const size_t best = std::max_element(gains.begin(), gains.end()) - gains.begin();
     const double standardError = std::sqrt(std::max(
         squares[best] - gains[best] * gains[best] / std::max<size_t>(byHoles.size(), 1), 0.0));
-    return gains[best] > kLeastStandardErrors * standardError && gains[best] > 0
-               ? kLeastForked << (best - std::min<size_t>(best, kLevelsForMoreTrees))
-               : SIZE_MAX;
+    return gains[best] > kLeastStandardErrors * standardError ? kLeastForked << best : SIZE_MAX;
   }
 
   void write(const Draft& nodes, std::vector<uint16_t>& words) const {
