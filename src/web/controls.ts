@@ -1,5 +1,5 @@
 /** The slider that loses trees, the switch that picks values, and the figures beside them. */
-import { element, group, hint, switchOf } from './dom.js';
+import { element, group, hint } from './dom.js';
 import type { Code, Model } from './model.js';
 import { seededRandom } from './random.js';
 import { TabStore } from './tab-store.js';
@@ -23,33 +23,39 @@ export interface Choice {
 /** Trees are lost in one shuffled order, so that each step of the slider only widens the box. */
 function losingTurns(trees: number): number[] {
   const random = seededRandom(1);
-  const turns = Array.from({ length: trees }, (_, tree) => tree);
-  for (let tree = trees - 1; tree > 0; tree--) {
-    const other = Math.floor(random() * (tree + 1));
-    [turns[tree], turns[other]] = [turns[other]!, turns[tree]!];
-  }
-  return turns;
+  const keys = Array.from({ length: trees }, random);
+  return [...keys.keys()].sort((a, b) => keys[a]! - keys[b]!);
+}
+
+/** Radio buttons that look like one switch, whose choice outlasts a reload. */
+export function switchOf(model: Model, name: string, values: string[]) {
+  const store = new TabStore<string>(model, name);
+  const chosen = values.find((value) => value === store.read()) ?? values[0];
+  const radios = values.map((value) =>
+    element('input', {
+      type: 'radio',
+      name,
+      value,
+      checked: value === chosen,
+      oninput: () => store.write(value),
+    }),
+  );
+  return {
+    element: group('switch', ...radios.map((radio) => element('label', {}, radio, radio.value))),
+    value: (): string => radios.find(({ checked }) => checked)!.value,
+    reset: (): void => radios[0]!.click(),
+  };
 }
 
 export function createControls(model: Model, onChange: () => void) {
   const { trees, refined } = model;
-  const store = new TabStore<{ lost: string; value: string }>(model, 'controls');
-  const kept = store.read();
+  const store = new TabStore<string>(model, 'lost');
   const turns = losingTurns(trees);
-  const slider = element('input', {
-    type: 'range',
-    id: 'lost',
-    min: '0',
-    max: `${trees}`,
-    value: kept?.lost ?? '0',
-  });
+  const value = store.read() ?? '0';
+  const slider = element('input', { type: 'range', id: 'lost', min: '0', max: `${trees}`, value });
   const [count, meaning] = [element('span'), hint()];
-  const offered = Object.keys(VALUES).filter((value) => refined || value !== 'refined');
-  const values = switchOf(
-    'value',
-    offered,
-    offered.find((value) => value === kept?.value),
-  );
+  const offered = Object.keys(VALUES).filter((name) => refined || name !== 'refined');
+  const values = switchOf(model, 'value', offered);
 
   function choice(): Choice {
     const lost = slider.valueAsNumber;
@@ -82,7 +88,7 @@ export function createControls(model: Model, onChange: () => void) {
     ),
   );
   controls.oninput = () => {
-    store.write({ lost: slider.value, value: values.value() });
+    store.write(slider.value);
     describe();
     onChange();
   };

@@ -28,17 +28,5 @@ export const hint = (...children: Child[]) => element('p', { className: 'hint' }
 export const button = (label: string, onclick: (event: MouseEvent) => void, className = '') =>
   element('button', { type: 'button', className, onclick }, label);
 
-/** Radio buttons that look like one switch. */
-export function switchOf(name: string, values: string[], chosen = values[0]) {
-  const radios = values.map((value) =>
-    element('input', { type: 'radio', name, value, checked: value === chosen }),
-  );
-  return {
-    element: group('switch', ...radios.map((radio) => element('label', {}, radio, radio.value))),
-    value: (): string => radios.find(({ checked }) => checked)!.value,
-    reset: (): void => radios[0]!.click(),
-  };
-}
-
 export const card = (title: string, ...children: Child[]) =>
   element('section', { className: 'card', ariaLabel: title }, element('h2', {}, title), ...children);

@@ -10,11 +10,8 @@ export function fileChooser(label: string, accept: string, take: (file: File) =>
     input.value = '';
     if (file) take(file);
   };
-  return group(
-    'chooser',
-    button(label, () => input.click()),
-    input,
-  );
+  const opener = button(label, () => input.click());
+  return group('', opener, input);
 }
 
 /** A file may land anywhere on the page, where the browser would otherwise leave to show it. */

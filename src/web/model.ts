@@ -40,6 +40,7 @@ export interface Model {
   refined: boolean;
   training: { rows: number; library?: string };
   fills: boolean;
+  learntRows: number;
   /** Its boxes are then in principal components, and say nothing of a pixel or a column. */
   rotated: boolean;
   /** Of a table's columns, or else of all a matrix's values. */

@@ -35,6 +35,18 @@ export async function paste(page, text, keys = []) {
 
 export const pasteOver = (page, text) => paste(page, text, ['Control+a']);
 
+/** Each step has the places of the fingers that are down. */
+export async function touch(page, ...steps) {
+  const { x, y, width, height } = await picture(page, 'Original').boundingBox();
+  const screen = await page.context().newCDPSession(page);
+  for (const [at, places] of [...steps, []].entries()) {
+    await screen.send('Input.dispatchTouchEvent', {
+      type: at === 0 ? 'touchStart' : at < steps.length ? 'touchMove' : 'touchEnd',
+      touchPoints: places.map(([across, down], id) => ({ id, x: x + across * width, y: y + down * height })),
+    });
+  }
+}
+
 /** Points are shares of the canvas's width and height. */
 export async function stroke(page, ...points) {
   const { x, y, width, height } = await picture(page, 'Original').boundingBox();

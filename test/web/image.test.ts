@@ -2,10 +2,10 @@ import { mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { drawShapes } from '#src/data/rows/drawings.js';
+import { drawShapes, seededRandom } from '#src/data/rows/drawings.js';
 import { train } from '#src/index.js';
 import { eforest, quiet, randomMatrix, scratchFolder } from '../support/helpers.js';
-import { choose, download, press, stroke } from './actions.js';
+import { choose, download, press, stroke, touch } from './actions.js';
 import { inBrowsers, PHONE, SMALL_LAPTOP, visit } from './browser.js';
 import { trainShapes } from './models.js';
 import { eventually, isInView, overflow, picture, settled, shades, stat } from './sights.js';
@@ -132,6 +132,7 @@ function main() {
     await page.reload();
     await settled(page);
     expect(await shades(page, 'Filled in')).toEqual(filled);
+    expect(await page.getByLabel('Eraser').isChecked()).toBe(true);
   });
 }
 
@@ -154,6 +155,41 @@ function rest() {
     expect(Math.max(...(await shades(page, 'Original')))).toBe(0);
   });
 
+  test('samples look like the training images but are none of them, and have their background', async () => {
+    const random = seededRandom(1);
+    // An upright dark bar on white paper, somewhere in the middle of 12 × 12 pixels.
+    const bars = Array.from({ length: 300 }, () => {
+      const [middle, top] = [4 + 3 * random(), 1 + 3 * random()];
+      const inkAt = (x, y) => (y > top && y < 10 ? Math.max(1 - ((x - middle) / 1.6) ** 2, 0) : 0);
+      return Array.from({ length: 144 }, (_, i) => Math.round(255 - 255 * inkAt(i % 12, Math.floor(i / 12))));
+    });
+    const trainOnBars = (options) =>
+      train({ data: Uint8Array.from(bars.flat()), shape: [300, 12, 12] }, { trees: 50, ...options });
+    const { page } = await visit({ bars: await trainOnBars(), plain: await trainOnBars({ sample: 0 }) });
+    const distanceToBars = (row) => Math.min(...bars.map((bar) => distanceOf(row, bar)));
+    const first = await shades(page, 'Original');
+    await press(page, 'Another sample');
+    await settled(page);
+    const second = await shades(page, 'Original');
+    expect(second).not.toEqual(first);
+    for (const sample of [first, second]) {
+      expect(distanceToBars(sample)).toBeGreaterThan(0);
+      expect(distanceToBars(sample)).toBeLessThan(distanceToBars(Array(144).fill(255)) / 2);
+    }
+    await press(page, 'Undo');
+    expect(await shades(page, 'Original')).toEqual(first);
+    expect(await page.getByRole('button', { name: 'Undo' }).isEnabled()).toBe(false);
+
+    await page.getByLabel('Model').selectOption('plain');
+    await settled(page);
+    const shape = await shades(page, 'Original');
+    expect(shape[0]).toBe(255);
+    expect(Math.min(...shape)).toBeLessThan(100);
+    await press(page, 'Invert');
+    await press(page, 'Clear');
+    expect(Math.min(...(await shades(page, 'Original')))).toBe(255);
+  });
+
   test('a download waits for the last change, which the caption tells and a reload keeps', async () => {
     const { page, server } = await visit({ shapes }, { hasClock: true });
     await page.clock.pauseAt(Date.now() + 60_000);
@@ -170,23 +206,29 @@ function rest() {
     expect(await page.getByLabel('median').isChecked()).toBe(true);
   });
 
-  test('on a phone a swipe leaves a picture alone, and its copy, controls and error fit the screen', async () => {
+  test('on a phone a swipe leaves no mark, and the copy, its controls and its error fit the screen', async () => {
     const { page } = await visit(
       { ['long'.repeat(15)]: shapes, shapes },
       { viewport: PHONE, hasTouch: true },
     );
-    const { data } = drawShapes(1, 5);
-    await openImage(page, data);
+    async function expectSwipeToScroll() {
+      const before = await shades(page, 'Original');
+      await touch(page, [[0.5, 0.8]], [[0.52, 0.5]], [[0.52, 0.1]]);
+      await eventually(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
+      expect(await shades(page, 'Original')).toEqual(before);
+      await page.reload();
+      await settled(page);
+      await page.evaluate(() => scrollTo(0, 0));
+    }
     expect(await overflow(page)).toBe(0);
-    const { x, y } = await picture(page, 'Original').boundingBox();
-    const screen = await page.context().newCDPSession(page);
-    for (const [type, down] of [['touchStart', 120], ['touchMove', 80], ['touchMove', 20], ['touchEnd']])
-      await screen.send('Input.dispatchTouchEvent', {
-        type,
-        touchPoints: down ? [{ x: x + 20, y: y + down }] : [],
-      });
-    await eventually(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
-    await eventually(() => shades(page, 'Original')).toEqual([...data]);
+    await expectSwipeToScroll();
+    await openImage(page, drawShapes(1, 5).data);
+    await expectSwipeToScroll();
+    await page.getByLabel('Eraser').press('Space');
+    await expectSwipeToScroll();
+    await touch(page, [[0.2, 0.2]], [[0.5, 0.2]], [[0.5, 0.8]]);
+    await eventually(async () => pixel(await shades(page, 'Original'), 14, 20)).toBe(null);
+
     const [top, bottom] = await page.evaluate(() =>
       ['.picked canvas', '.stat:last-child b'].map((part) =>
         document.querySelector(part).getBoundingClientRect().toJSON(),
@@ -197,18 +239,8 @@ function rest() {
 
   test('two fingers draw two lines', async () => {
     const { page } = await visit({ shapes }, { viewport: PHONE, hasTouch: true, isMobile: true });
-    const { x, y, width, height } = await picture(page, 'Original').boundingBox();
-    const screen = await page.context().newCDPSession(page);
-    const touch = (type, down) =>
-      screen.send('Input.dispatchTouchEvent', {
-        type,
-        touchPoints: down
-          ? [0.125, 0.875].map((across, id) => ({ id, x: x + across * width, y: y + down * height }))
-          : [],
-      });
-    await touch('touchStart', 0.2);
-    for (const down of [0.4, 0.6, 0.8]) await touch('touchMove', down);
-    await touch('touchEnd');
+    await press(page, 'Clear');
+    await touch(page, ...[0.2, 0.4, 0.6, 0.8].map((down) => [0.125, 0.875].map((across) => [across, down])));
     await eventually(async () => pixel(await shades(page, 'Original'), 24, 20)).toBe(238);
     const drawn = await shades(page, 'Original');
     expect(pixel(drawn, 3, 20)).toBe(238);

@@ -93,6 +93,8 @@ function main() {
     expect(numbers).toEqual(numbers.toSorted((a, b) => b - a));
     await press(page, 'Next');
     await page.getByText('11 to 14 of 14, by score').waitFor();
+    await page.reload();
+    await page.getByText('1 to 10 of 14, by score').waitFor();
   });
 
   test('an emptied cell is filled in, on the page and in a download', async () => {
@@ -117,6 +119,7 @@ function rest() {
     const header = 'body mass g,note,Species,bill_length_mm,flipper_length_mm\n';
     await paste(page, `${header}5100,"a, b",,48,217\n`);
     expect(await page.locator('tbody .guess').allTextContents()).toEqual(['Gentoo filled in']);
+    expect(await yourRows(page)).not.toContain('as missing');
     expect(await page.locator('.rule').textContent()).toContain('“Unseen” is any label');
     expect(`${await download(page, 'Download filled rows')}`).toBe(`${header}5100,"a, b",Gentoo,48,217\n`);
     await press(page, 'Copy filled rows');
@@ -129,10 +132,17 @@ function rest() {
     expect(`${await download(page, 'Download filled rows')}`.slice(-22)).toBe('\n5100,d,Gentoo,48,217\n');
   });
 
-  test('the sample has few unusual rows, and gives way again to the rows that it replaced', async () => {
+  test('the sample has few unusual rows, no score is -0.0, and Undo brings back what a sample replaced', async () => {
     const { page } = await visit({ birds });
     expect(await page.locator('.badge').count()).toBe(1);
+    await page.route(/score/, async (route) => {
+      const response = await route.fetch();
+      const reply = await response.json();
+      await route.fulfill({ response, json: { ...reply, scores: reply.scores.map(() => -0.04) } });
+    });
     await page.getByLabel('Rows as CSV').fill(copied(ORDINARY));
+    await eventually(() => columnOf(page, 3)).toEqual([' 0.0', ' 0.0', ' 0.0']);
+    await page.unrouteAll({ behavior: 'wait' });
     await press(page, 'Another sample');
     await page.getByText('made up').waitFor();
     await press(page, 'Undo');
@@ -160,6 +170,20 @@ function rest() {
     await remove.dispatchEvent('click', { detail: 2 });
     await settled(page);
     expect(await boxText(page)).toBe(`${copied(ORDINARY)}thanks\n`);
+  });
+
+  test('a remedy is offered only where it helps', async () => {
+    const { page } = await visit({ birds }, REFUSALS);
+    const remedies = () => page.getByRole('alert').getByRole('button').allTextContents();
+    await paste(page, copied(ORDINARY).replace('species', 'kind'));
+    expect(await page.getByRole('alert').textContent()).toContain('lacks 1 column');
+    expect(await remedies()).toEqual([]);
+    await pasteOver(page, 'Adelie,39\nGentoo,48\n');
+    expect(await page.getByRole('alert').textContent()).toContain('Line 1');
+    expect(await remedies()).toEqual([]);
+    await pasteOver(page, 'species,NA,NA,NA\nAdelie,39,190,3700\n');
+    await settle(page, 'The first line is a row');
+    expect(await page.locator('tbody tr').count()).toBe(2);
   });
 
   test('a message counts rows as the table does, and leaves a label as it is', async () => {

@@ -2,11 +2,16 @@
 import { stat } from '../controls.js';
 import type { Child } from '../dom.js';
 import { rounded } from '../words.js';
-import { backgroundOf, type Frame, type Scale } from './frame.js';
+import type { Frame, Scale } from './frame.js';
 import type { Box, RoundTrip } from './round-trip.js';
+
+export const clamp = (value: number, low = 0, high = 1): number => Math.min(Math.max(value, low), high);
 
 export const meanOf = (values: number[]): number =>
   values.reduce((sum, value) => sum + value, 0) / values.length;
+
+export const meanSquaredError = (row: number[], truth: number[]): number =>
+  meanOf(row.map((value, at) => (value - truth[at]!) ** 2));
 
 export const widthsOf = ({ lows, highs }: Box): number[] => highs.map((high, at) => high - lows[at]!);
 
@@ -22,7 +27,7 @@ export function statsOf(trip: RoundTrip, drawn: number[], { black, white }: Scal
       ),
     stat(
       'Mean squared error',
-      rounded(meanOf(errors.map((error) => error ** 2))),
+      rounded(meanSquaredError(trip.picked, drawn)),
       `Pixels are off by ${rounded(meanOf(errors))} on average.`,
     ),
   ];
@@ -40,15 +45,10 @@ export function pixelInWords(trip: RoundTrip, { width, channels }: Frame, x: num
   return `Pixel ${x}, ${y} ${was} ${of(trip.whole)}${box}, and it came back as ${of(trip.picked)}.`;
 }
 
-/** Photographs have borders of every shade, so their mean is grey, and they get no advice. */
+/** Photographs have borders of every shade, so their usual one is grey, and they get no advice. */
 const [DARK, LIGHT] = [0.25, 0.75];
 
-export function adviceToInvert(
-  { original, average }: RoundTrip,
-  frame: Frame,
-  scale: Scale,
-): string | undefined {
-  const [own, usual] = [backgroundOf(original, frame, scale), backgroundOf(average, frame, scale)];
+export function adviceToInvert(own: number, usual: number): string {
   if (usual < DARK && own > 0.5) return 'The model knows dark backgrounds. Try Invert.';
-  return usual > LIGHT && own < 0.5 ? 'The model knows light backgrounds. Try Invert.' : undefined;
+  return usual > LIGHT && own < 0.5 ? 'The model knows light backgrounds. Try Invert.' : '';
 }

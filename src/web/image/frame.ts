@@ -41,6 +41,12 @@ export function scaleOf(schema: MatrixSchema, range: Range | undefined): Scale {
   return USUAL_SCALES.find(covers) ?? { black: lowest, white: highest };
 }
 
+export function imageDrawn({ width, height }: Frame, draw: (pen: OffscreenCanvasRenderingContext2D) => void) {
+  const pen = new OffscreenCanvas(width, height).getContext('2d', { willReadFrequently: true })!;
+  draw(pen);
+  return pen.getImageData(0, 0, width, height);
+}
+
 /** With what lies under the erased pixels. */
 export function valuesOf({ data }: ImageData, { channels }: Frame, { black, white }: Scale): number[] {
   const row: number[] = [];

@@ -1,15 +1,16 @@
 /** Draws rows, boxes and codes, one pixel for each value. The stylesheet enlarges them. */
 import type { Code } from '../model.js';
-import { meanOf } from './figures.js';
+import { clamp, meanOf } from './figures.js';
 import { type Frame, type Pixels, type Scale, shadeOf } from './frame.js';
 
 type Colour = readonly number[];
 
-function paint(
-  canvas: HTMLCanvasElement,
-  { width, height }: { width: number; height: number },
-  colourAt: (pixel: number) => Colour | undefined,
-): void {
+export function paint(canvas: HTMLCanvasElement, image: ImageData): void {
+  Object.assign(canvas, { width: image.width, height: image.height });
+  canvas.getContext('2d')!.putImageData(image, 0, 0);
+}
+
+function imageOf(width: number, height: number, colourAt: (pixel: number) => Colour | undefined): ImageData {
   const image = new ImageData(width, height);
   for (let pixel = 0; pixel < width * height; pixel++) {
     const colour = colourAt(pixel);
@@ -17,12 +18,11 @@ function paint(
     image.data.set(colour, 4 * pixel);
     image.data[4 * pixel + 3] = 255;
   }
-  Object.assign(canvas, { width, height });
-  canvas.getContext('2d')!.putImageData(image, 0, 0);
+  return image;
 }
 
 function along(ramp: readonly Colour[], share: number): Colour {
-  const place = Math.min(Math.max(share, 0), 1) * (ramp.length - 1);
+  const place = clamp(share) * (ramp.length - 1);
   const [from, to] = [ramp[Math.floor(place)]!, ramp[Math.ceil(place)]!];
   return from.map((part, i) => part + (to[i]! - part) * (place % 1));
 }
@@ -42,30 +42,24 @@ const GREENS = [
 ];
 
 /** An erased pixel stays clear, and shows the stylesheet's hatching. */
-export function paintRow(canvas: HTMLCanvasElement, frame: Frame, row: Pixels, scale: Scale): void {
-  const { channels } = frame;
-  paint(canvas, frame, (pixel) =>
+export const imageOfRow = ({ width, height, channels }: Frame, row: Pixels, scale: Scale) =>
+  imageOf(width, height, (pixel) =>
     row[pixel * channels] === null
       ? undefined
       : [0, 1, 2].map((c) => shadeOf(row[pixel * channels + (c % channels)]!, scale)),
   );
-}
 
 /** A colour pixel shows the mean of its channels. */
-export function paintWidths(canvas: HTMLCanvasElement, frame: Frame, widths: number[], full: number): void {
-  const { channels } = frame;
-  paint(canvas, frame, (pixel) =>
+export const imageOfWidths = ({ width, height, channels }: Frame, widths: number[], full: number) =>
+  imageOf(width, height, (pixel) =>
     along(HEAT, meanOf(widths.slice(pixel * channels, (pixel + 1) * channels)) / full),
   );
-}
 
-export function paintCode(canvas: HTMLCanvasElement, code: Code, leaves: number[]): void {
+export function imageOfCode(code: Code, leaves: number[]): ImageData {
   const side = Math.ceil(Math.sqrt(code.length));
-  const width = Array.from({ length: side }, (_, i) => side + i).find(
-    (across) => code.length % across === 0 && across < 1.25 * side,
-  );
-  const size = { width: width ?? side, height: Math.ceil(code.length / (width ?? side)) };
-  paint(canvas, size, (tree) => {
+  const widths = Array.from({ length: Math.ceil(side / 4) }, (_, i) => side + i);
+  const width = widths.find((across) => code.length % across === 0) ?? side;
+  return imageOf(width, Math.ceil(code.length / width), (tree) => {
     const leaf = code[tree];
     return typeof leaf === 'number' ? along(GREENS, leaf / leaves[tree]!) : undefined;
   });

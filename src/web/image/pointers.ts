@@ -13,7 +13,7 @@ export function pointOn(canvas: HTMLCanvasElement, frame: Frame, { clientX, clie
   ];
 }
 
-/** Each finger draws its own line. Gives a function that tells whether any is down. */
+/** Each finger draws its own line. Gives a function that tells whether a stroke is under way. */
 export function followStrokes(
   canvas: HTMLCanvasElement,
   frame: Frame,
@@ -22,26 +22,35 @@ export function followStrokes(
   onEnd: (isCancelled: boolean) => void,
 ): () => boolean {
   const lastPoints = new Map<number, Point>();
+  let hasStarted = false;
   function strokeTo(event: PointerEvent): void {
-    const to = pointOn(canvas, frame, event);
-    const from = lastPoints.get(event.pointerId) ?? to;
+    const [from, to] = [lastPoints.get(event.pointerId), pointOn(canvas, frame, event)];
+    if (from === undefined) return;
+    // A finger leaves no mark until it moves sideways or lifts, since it may be about to scroll.
+    const mayScroll = event.pointerType === 'touch' && getComputedStyle(canvas).touchAction !== 'none';
+    const isSideways = Math.abs(to[0] - from[0]) > Math.abs(to[1] - from[1]);
+    if (!hasStarted && mayScroll && !isSideways && event.type !== 'pointerup') return;
+    if (!hasStarted) onStart();
+    hasStarted = true;
     lastPoints.set(event.pointerId, to);
     onSegment(from, to);
+  }
+  function end({ pointerId, type }: PointerEvent): void {
+    if (!lastPoints.delete(pointerId) || lastPoints.size > 0 || !hasStarted) return;
+    hasStarted = false;
+    onEnd(type === 'pointercancel');
   }
   canvas.onpointerdown = (event) => {
     if (event.button !== 0) return;
     canvas.setPointerCapture(event.pointerId);
-    lastPoints.delete(event.pointerId);
-    if (lastPoints.size === 0) onStart();
+    lastPoints.set(event.pointerId, pointOn(canvas, frame, event));
     strokeTo(event);
   };
-  canvas.onpointermove = (event) => {
-    if (lastPoints.has(event.pointerId)) strokeTo(event);
+  canvas.onpointermove = strokeTo;
+  canvas.onpointercancel = end;
+  canvas.onpointerup = (event) => {
+    if (!hasStarted) strokeTo(event);
+    end(event);
   };
-  for (const ending of ['pointerup', 'pointercancel'] as const) {
-    canvas.addEventListener(ending, ({ pointerId }) => {
-      if (lastPoints.delete(pointerId) && lastPoints.size === 0) onEnd(ending === 'pointercancel');
-    });
-  }
-  return () => lastPoints.size > 0;
+  return () => hasStarted;
 }

@@ -2,7 +2,7 @@
 import type { Client } from '../api.js';
 import type { Choice } from '../controls.js';
 import { rememberingLast } from '../live.js';
-import type { Code, Warning } from '../model.js';
+import type { Code, Model, Warning } from '../model.js';
 import type { Pixels } from './frame.js';
 
 export interface Box {
@@ -18,8 +18,6 @@ export interface RoundTrip {
   /** A rotated model has none. */
   box: Box | undefined;
   picked: number[];
-  /** The mean training image, which is what a code with no tree left decodes to. */
-  average: number[];
   warnings: Warning[];
 }
 
@@ -30,24 +28,22 @@ async function fillAndEncode(original: Pixels, client: Client) {
   return { whole: whole!, ...(await client.encode({ rows: [whole] })) };
 }
 
+export type Usual = Record<'mean' | 'median', number[]>;
+
+/** A code with no tree left decodes to what is usual at each pixel. */
+export async function usualOf({ trees }: Model, client: Client): Promise<Usual> {
+  const pick = async (value: string) => (await client.decode<number>([Array(trees).fill(null)], value))[0]!;
+  return { mean: await pick('mean'), median: await pick('median') };
+}
+
 export function roundTripper() {
   const encoded = rememberingLast(fillAndEncode);
-  let average: number[] | undefined;
   return async (client: Client, original: Pixels, { value, damage }: Choice): Promise<RoundTrip> => {
-    const decode = async (code: Code, pick: string) => (await client.decode<number>([code], pick))[0]!;
     const { whole, codeOf, warnings } = await encoded(original, client);
     const code = damage(codeOf(0));
-    average ??= await decode(Array(code.length).fill(null), 'mean');
+    const decode = async (pick: string) => (await client.decode<number>([code], pick))[0]!;
     const picks = client.model.rotated ? [value] : [value, 'min', 'max'];
-    const [picked, lows, highs] = await Promise.all(picks.map((pick) => decode(code, pick)));
-    return {
-      original,
-      whole,
-      code,
-      box: lows && highs && { lows, highs },
-      picked: picked!,
-      average,
-      warnings,
-    };
+    const [picked, lows, highs] = await Promise.all(picks.map(decode));
+    return { original, whole, code, box: lows && highs && { lows, highs }, picked: picked!, warnings };
   };
 }

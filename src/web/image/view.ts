@@ -1,16 +1,17 @@
 /** An image, its code, its box and its reconstruction. */
 import { Client } from '../api.js';
-import { createControls, sizeStat } from '../controls.js';
-import { button, card, element, group, setChildren, switchOf, type View } from '../dom.js';
+import { createControls, sizeStat, switchOf } from '../controls.js';
+import { button, card, element, group, setChildren, type View } from '../dom.js';
 import { downloadButton, fileChooser } from '../files.js';
-import { Live } from '../live.js';
+import { Live, rememberingLast } from '../live.js';
 import { type Code, holdsFloats, type MatrixSchema, type Model, type Warning } from '../model.js';
 import { notice, noticeList } from '../notices.js';
 import { statsOf } from './figures.js';
 import { backgroundOf, type Frame, type Pixels, valuesOf, withHoles } from './frame.js';
-import { paintRow } from './paint.js';
+import { imageOfRow, paint } from './paint.js';
 import { followStrokes } from './pointers.js';
-import { roundTripper } from './round-trip.js';
+import { roundTripper, usualOf } from './round-trip.js';
+import { sampler } from './sample.js';
 import { createScaleControl } from './scale-control.js';
 import { Sketch } from './sketch.js';
 import { createSteps } from './steps.js';
@@ -26,22 +27,31 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): Vie
   const steps = createSteps(model, frame);
   const notices = noticeList();
   const stats = element('dl', { className: 'stats result' });
-  const tools = switchOf('tool', ['Pen', 'Eraser']);
-  const isErasing = (): boolean => tools.value() === 'Eraser';
+  const tools = switchOf(model, 'tool', ['Pen', 'Eraser']);
+  const isErasing = (): boolean => model.fills && tools.value() === 'Eraser';
   const undo = button('Undo', () => sketch.undo());
   let drawn: number[];
-  let knowsLightBackgrounds = false;
-  let row: Pixels;
+  let usualBackground = 0;
+  let wantsSample = true;
+  let row: Pixels = [];
   let shownCode: Code;
 
-  const roundTrip = roundTripper();
+  const [usualImages, roundTrip] = [rememberingLast(usualOf), roundTripper()];
+  const sample = sampler(model, schema, frame);
   const live = new Live(view, async (signal) => {
+    const client = new Client(model, signal);
+    const usual = await usualImages(model, client);
     const [scale, choice, truth] = [scaling.scale(), controls.choice(), drawn];
-    const trip = await roundTrip(new Client(model, signal), row, choice);
+    usualBackground = backgroundOf(usual.median, frame, scale);
+    if (wantsSample) {
+      const image = await sample(client, usual, scale);
+      // What the user has drawn meanwhile stays.
+      return () => wantsSample && sketch.replace(image, 'sample');
+    }
+    const trip = await roundTrip(client, row, choice);
     return () => {
       shownCode = trip.code;
-      knowsLightBackgrounds = backgroundOf(trip.average, frame, scale) > 0.5;
-      steps.show(trip, scale);
+      steps.show(trip, scale, usualBackground);
       setChildren(stats, sizeStat(model, choice.kept, 'image'), ...statsOf(trip, truth, scale));
       setChildren(notices, ...trip.warnings.map((warning) => notice(inPixels(warning))));
     };
@@ -51,7 +61,7 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): Vie
   function arrange(): void {
     if (isStroking()) return;
     steps.element.classList.toggle('filling', isErasing() || row.includes(null));
-    steps.element.classList.toggle('scrolling', sketch.origin === 'file' && !isErasing());
+    steps.element.classList.toggle('drawing', sketch.origin === 'drawing' && !isErasing());
     undo.ariaDisabled = `${!sketch.canUndo}`;
     steps.instruction.textContent = isErasing()
       ? 'Erase a part to see it filled in.'
@@ -59,10 +69,11 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): Vie
   }
 
   function takeImage(): void {
+    wantsSample = false;
     drawn = valuesOf(sketch.image, frame, scaling.scale());
     if (!holdsFloats(schema)) drawn = drawn.map(Math.round);
     row = withHoles(drawn, sketch.image, frame);
-    paintRow(steps.original, frame, row, scaling.scale());
+    paint(steps.original, imageOfRow(frame, row, scaling.scale()));
     arrange();
     live.refresh();
   }
@@ -81,7 +92,11 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): Vie
   const open = (file: File) => sketch.open(file).catch(live.complain);
   const clear = (): void => {
     tools.reset();
-    sketch.clear(knowsLightBackgrounds);
+    sketch.clear(usualBackground);
+  };
+  const askForSample = (): void => {
+    wantsSample = true;
+    live.refresh();
   };
   tools.element.oninput = arrange;
 
@@ -95,7 +110,7 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): Vie
       'There and back',
       group(
         'bar actions',
-        button('Another sample', () => sketch.sample(), 'primary'),
+        button('Another sample', askForSample, 'primary'),
         fileChooser('Choose an image', 'image/*', open),
         button('Clear', clear),
         button('Invert', () => sketch.invert()),
@@ -116,6 +131,7 @@ export function imageView(model: Model, schema: MatrixSchema, frame: Frame): Vie
     ),
     live.banner,
   );
-  sketch.start();
+  sketch.restore();
+  live.refresh();
   return { element: view, open };
 }

@@ -5,12 +5,8 @@ import type { Cell, Model, Problem, Rule, Scores } from '../model.js';
 import { counted } from '../words.js';
 import { linesOf, type Source } from './source.js';
 
-/** An empty cell, and what was filled in for it. */
-export interface Hole {
-  row: number;
-  column: number;
-  value: Cell;
-}
+/** What was filled in for the empty cells of a row, by column. */
+export type Guesses = Map<number, Cell>;
 
 export interface Batch extends Omit<Encoded, 'warnings'> {
   /** As the server read them. */
@@ -18,7 +14,7 @@ export interface Batch extends Omit<Encoded, 'warnings'> {
   warnings: Problem[];
   /** Undefined where the model cannot score. */
   scores: Scores | undefined;
-  holes: Hole[];
+  guesses: Guesses[];
   /** Whether there are more rows than these. */
   isCut: boolean;
 }
@@ -45,15 +41,13 @@ async function scoresOf(client: Client, csv: Csv) {
 }
 
 /** The rows go as they were read, since the server answers a file under the file's own names. */
-async function holesOf(client: Client, { rows, records }: Read): Promise<Hole[]> {
-  const empty = rows.flatMap((cells, row) =>
-    cells.flatMap((cell, column) => (cell === null ? [{ row, column }] : [])),
+async function guessesOf(client: Client, { rows, records }: Read): Promise<Guesses[]> {
+  const isWorthAsking = client.model.fills && rows.some((cells) => cells.includes(null));
+  const filled = isWorthAsking ? await client.fill<Cell>({ rows: records }) : rows;
+  return filled.map(
+    (cells, row) =>
+      new Map([...cells.entries()].filter(([c, cell]) => cell !== null && rows[row]![c] === null)),
   );
-  if (!client.model.fills || empty.length === 0) return [];
-  const filled = await client.fill<Cell>({ rows: records });
-  return empty
-    .map((place) => ({ ...place, value: filled[place.row]![place.column] ?? null }))
-    .filter(({ value }) => value !== null);
 }
 
 /** What the server does without a warning. */
@@ -68,10 +62,7 @@ function* remarksOn({ schema }: Model, { layout }: Read): Generator<Problem> {
 }
 
 /** Has the server read as many lines as the page can show. */
-async function readOpening(
-  source: Source,
-  client: Client,
-): Promise<{ csv: Csv; read: Read; isCut: boolean }> {
+async function readOpening(source: Source, client: Client) {
   const most = 1 + Math.min(MOST_ROWS, Math.floor(MOST_CODE_BYTES / client.model.codeBytes));
   const lines = linesOf(source.head);
   // The last line of a source that is cut may be only part of one.
@@ -94,11 +85,8 @@ export async function readBatch(source: Source, client: Client): Promise<Batch> 
   const { rows } = read;
   if (rows.length === 0)
     throw new Refusal({ code: 'NO_ROWS', reason: 'There are no rows below the header.' });
-  const [encoded, scores, holes] = await Promise.all([
-    client.encode(csv),
-    scoresOf(client, csv),
-    holesOf(client, read),
-  ]);
+  const asked = [client.encode(csv), scoresOf(client, csv), guessesOf(client, read)] as const;
+  const [encoded, scores, guesses] = await Promise.all(asked);
   const cut = `The page looks at the first ${counted(rows.length, 'row')}. The downloads have them all.`;
   const warnings = [
     ...remarksOn(client.model, read),
@@ -106,24 +94,27 @@ export async function readBatch(source: Source, client: Client): Promise<Batch> 
     // Scoring tells of the same cells again, in other words.
     ...(scores?.warnings ?? []).filter(({ code }) => !read.warnings.some((said) => said.code === code)),
     ...(isCut ? [{ code: 'CUT', reason: cut }] : []),
-  ];
-  return { ...encoded, rows, warnings, scores, holes, isCut };
+    // That a hole comes back as missing would contradict the guess that is shown for it.
+  ].filter(({ code }) => code !== 'NEW_MISSING' || !client.model.fills);
+  return { ...encoded, rows, warnings, scores, guesses, isCut };
+}
+
+/** The server offers to take the first line the other way whenever names do not fit, so the page tries that first. */
+export async function withTriedRemedies(problem: Problem, source: Source, client: Client): Promise<Problem> {
+  const { remedies = [] } = problem;
+  const header = remedies.find(({ option, and }) => option === 'header' && !and);
+  if (header === undefined) return problem;
+  const reading = { ...source.reading, header: `${header.value}` };
+  const failure = await readOpening({ ...source, reading }, client).catch((error) => error);
+  const isInVain = failure instanceof Refusal && (failure.problem.line ?? 1) === 1;
+  return { ...problem, remedies: remedies.filter((remedy) => remedy !== header || !isInVain) };
 }
 
 /** A model of float32 holds the nearest one. */
-const isSame = ({ schema }: Model, read: Cell, decoded: Cell | undefined): boolean =>
-  read === decoded ||
-  (schema.kind === 'matrix' &&
-    schema.dtype === 'float32' &&
-    read !== null &&
-    Math.fround(Number(read)) === decoded);
+const asStored = ({ schema }: Model, cell: Cell): Cell =>
+  schema.kind === 'matrix' && schema.dtype === 'float32' && cell !== null ? Math.fround(Number(cell)) : cell;
 
-export async function decodeRows(
-  client: Client,
-  batch: Batch,
-  rows: number[],
-  choice: Choice,
-): Promise<DecodedRow[]> {
+export async function decodeRows(client: Client, batch: Batch, rows: number[], choice: Choice) {
   const { model } = client;
   const codes = rows.map((row) => choice.damage(batch.codeOf(row)));
   const [decoded, explained] = await Promise.all([
@@ -132,11 +123,12 @@ export async function decodeRows(
       ? undefined
       : client.ask<{ rules: Rule[] }>('rules', { codes, fingerprint: model.fingerprint }),
   ]);
-  return rows.map((row, i) => {
+  return rows.map((row, i): DecodedRow => {
     const cells = decoded[i]!;
-    const was = batch.rows[row]!.map((read, c) => (isSame(model, read, cells[c]) ? undefined : read));
     // The table shows a hole's guess, in place of what its code decodes to.
-    for (const hole of batch.holes) if (hole.row === row) was[hole.column] = undefined;
+    const was = batch.rows[row]!.map((read, c) =>
+      batch.guesses[row]!.has(c) || [read, asStored(model, read)].includes(cells[c]!) ? undefined : read,
+    );
     return { row, cells, was, rule: explained?.rules[i] };
   });
 }

@@ -16,23 +16,19 @@ const MOST_COLUMNS = 100;
 
 const alignmentOf = ({ kind }: Column): string => (kind === 'number' || kind === 'integer' ? 'number' : '');
 
-function cellElement(
-  column: Column,
-  cell: Cell,
-  was: Cell | undefined,
-  filled: Cell | undefined,
-): HTMLElement {
-  if (filled !== undefined)
+function cellElement(column: Column, cell: Cell, was?: Cell, guess?: Cell): HTMLElement {
+  const className = alignmentOf(column);
+  if (guess !== undefined)
     return element(
       'td',
-      { className: `guess ${alignmentOf(column)}` },
-      shownCell(filled),
+      { className: `guess ${className}` },
+      shownCell(guess),
       element('small', {}, ' filled in'),
     );
   const text = element('span', { className: cell === null ? 'missing' : '' }, shownCell(cell));
   return element(
     'td',
-    { className: alignmentOf(column) },
+    { className },
     was === undefined ? text : element('mark', {}, text),
     was !== undefined && element('small', {}, ` was ${was ?? 'missing'}`),
   );
@@ -73,18 +69,11 @@ export function ruleOf({ row, rule }: DecodedRow): HTMLElement[] {
   ];
 }
 
-export function decodedTable(
-  columns: Column[],
-  { scores, holes }: Batch,
-  rows: DecodedRow[],
-  state: TableState,
-): HTMLElement {
+export function decodedTable(columns: Column[], batch: Batch, rows: DecodedRow[], state: TableState) {
+  const { scores, guesses } = batch;
   const shown = columns.slice(0, MOST_COLUMNS);
   const lineOf = (decoded: DecodedRow): HTMLElement => {
     const { row, cells, was } = decoded;
-    const filled = new Map(
-      holes.filter((hole) => hole.row === row).map(({ column, value }) => [column, value]),
-    );
     const radio = element('input', {
       type: 'radio',
       name: 'row',
@@ -97,7 +86,7 @@ export function decodedTable(
       { onclick: () => radio.checked || radio.click() },
       element('th', { scope: 'row' }, radio, grouped(row + 1)),
       ...scoreCells(scores, row),
-      ...shown.map((column, c) => cellElement(column, cells[c] ?? null, was[c], filled.get(c))),
+      ...shown.map((column, c) => cellElement(column, cells[c] ?? null, was[c], guesses[row]!.get(c))),
     );
   };
   const names = shown.map((column) => heading(column.name, alignmentOf(column)));

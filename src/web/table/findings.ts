@@ -1,5 +1,5 @@
 /** What stands out in a batch: the unusual rows with the columns to blame, and the cells that were filled in. */
-import { button, type Child, element, group, hint } from '../dom.js';
+import { button, type Child, element, hint } from '../dom.js';
 import type { Column, Scores } from '../model.js';
 import { counted, grouped, shownCell, shownScore } from '../words.js';
 import type { Batch } from './batch.js';
@@ -17,32 +17,34 @@ export const isUnusual = ({ percentiles }: Scores, row: number): boolean =>
 export const rowsByScore = ({ scores }: Scores): number[] =>
   [...scores.keys()].sort((a, b) => scores[b]! - scores[a]!);
 
-const rowButton = (row: number, goTo: GoTo) => button(`Row ${grouped(row + 1)}`, () => goTo(row));
-
-const idsInWords = (scores: Scores | undefined, row: number): string[] =>
-  Object.entries(scores?.ids ?? {}).map(([name, values]) => `${name} ${shownCell(values[row] ?? null)}`);
-
-const rankInWords = (percentile: number): string =>
-  percentile >= 100
-    ? 'More unusual than any training row'
-    : `More unusual than ${Math.floor(percentile * 10) / 10}% of the training rows`;
-
-function unusualItem(scores: Scores, row: number, goTo: GoTo): HTMLElement {
-  const reasons = scores.blame[row]!.map(({ column, seen, expected }) =>
-    element(
-      'li',
-      {},
-      element('b', {}, column),
-      ` is ${shownCell(seen)}, where ${shownCell(expected)} is usual`,
-    ),
+/** A button that leads to the row, its identifiers, and a list. */
+function finding(row: number, goTo: GoTo, scores: Scores | undefined, list: Child[][], ...remarks: string[]) {
+  const ids = Object.entries(scores?.ids ?? {}).map(
+    ([name, values]) => `${name} ${shownCell(values[row] ?? null)}`,
   );
   return element(
     'li',
     {},
-    group('title', rowButton(row, goTo), element('span', {}, `score ${shownScore(scores.scores[row]!)}`)),
-    hint([...idsInWords(scores, row), rankInWords(scores.percentiles[row]!)].join(' · ')),
-    element('ul', {}, ...reasons),
+    button(`Row ${grouped(row + 1)}`, () => goTo(row)),
+    hint([...ids, ...remarks].join(' · ')),
+    element('ul', {}, ...list.map((item) => element('li', {}, ...item))),
   );
+}
+
+const bold = (text: string) => element('b', {}, text);
+
+const rankInWords = (percentile: number): string =>
+  percentile >= 100
+    ? 'higher than any training row'
+    : `higher than ${Math.floor(percentile * 10) / 10}% of the training rows`;
+
+function unusualItem(scores: Scores, row: number, goTo: GoTo): HTMLElement {
+  const reasons = scores.blame[row]!.map(({ column, seen, expected }) => [
+    bold(column),
+    ` is ${shownCell(seen)}, where ${shownCell(expected)} is usual`,
+  ]);
+  const rank = `Scores ${shownScore(scores.scores[row]!)}, ${rankInWords(scores.percentiles[row]!)}`;
+  return finding(row, goTo, scores, reasons, rank);
 }
 
 export function unusualRows({ scores, count }: Batch, goTo: GoTo): Child[] {
@@ -65,33 +67,20 @@ export function unusualRows({ scores, count }: Batch, goTo: GoTo): Child[] {
   ];
 }
 
-export function filledCells({ holes, scores }: Batch, columns: Column[], goTo: GoTo): Child[] {
-  if (holes.length === 0)
+export function filledCells({ guesses, scores }: Batch, columns: Column[], goTo: GoTo): Child[] {
+  const rows = [...guesses.keys()].filter((row) => guesses[row]!.size > 0);
+  if (rows.length === 0)
     return [hint('The first rows have no empty cell. The download fills any further down.')];
-  const rows = [...new Set(holes.map(({ row }) => row))];
+  const holes = guesses.reduce((count, { size }) => count + size, 0);
   const itemOf = (row: number): HTMLElement => {
-    const own = holes.filter((hole) => hole.row === row);
-    const cells = own
-      .slice(0, MOST_LISTED)
-      .map(({ column, value }) =>
-        element('li', {}, `${columns[column]!.name}: `, element('b', {}, shownCell(value))),
-      );
-    return element(
-      'li',
-      {},
-      group('title', rowButton(row, goTo), element('span', {}, idsInWords(scores, row).join(' · '))),
-      element(
-        'ul',
-        {},
-        ...cells,
-        own.length > MOST_LISTED && element('li', {}, `and ${grouped(own.length - MOST_LISTED)} more`),
-      ),
-    );
+    const cells = [...guesses[row]!].map(([c, guess]) => [`${columns[c]!.name}: `, bold(shownCell(guess))]);
+    const rest = cells.splice(MOST_LISTED);
+    if (rest.length > 0) cells.push([`and ${grouped(rest.length)} more`]);
+    return finding(row, goTo, scores, cells);
   };
-
   return [
     hint(
-      `Guesses for ${counted(holes.length, 'empty cell')}, from the other cells of the row.`,
+      `Guesses for ${counted(holes, 'empty cell')}, from the other cells of the row.`,
       rows.length > MOST_FILLED_ROWS &&
         ` These are the first ${MOST_FILLED_ROWS} of ${counted(rows.length, 'row')}. The table has the rest.`,
     ),

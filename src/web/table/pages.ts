@@ -1,6 +1,7 @@
 /** Which rows of a batch the table shows, in which order, and whose rule. */
 import { button, element, group, hint, setChildren } from '../dom.js';
-import type { Column } from '../model.js';
+import { columnsOf, type Model } from '../model.js';
+import { TabStore } from '../tab-store.js';
 import { grouped } from '../words.js';
 import type { Batch, DecodedRow } from './batch.js';
 import { decodedTable, ruleOf } from './decoded-table.js';
@@ -8,11 +9,13 @@ import { rowsByScore } from './findings.js';
 
 const PAGE_ROWS = 10;
 
-export function createPages(columns: Column[], onChange: () => void) {
+export function createPages(model: Model, onChange: () => void) {
+  const columns = columnsOf(model);
+  const store = new TabStore<boolean>(model, 'by score');
   const table = group('result');
   const rule = element('div', { className: 'rule result', ariaLive: 'polite' });
   const position = hint();
-  let isByScore = false;
+  let isByScore = store.read() ?? false;
   /** Without one, the first row is. */
   let selected: number | undefined;
   /** Selects the control that is to have the focus once the table is made anew. */
@@ -42,6 +45,7 @@ export function createPages(columns: Column[], onChange: () => void) {
 
   function toggleOrder(): void {
     isByScore = !isByScore;
+    store.write(isByScore);
     goTo(undefined, '.sort');
   }
 
@@ -50,10 +54,8 @@ export function createPages(columns: Column[], onChange: () => void) {
     const start = order.indexOf(rows[0]!.row);
     const current = rows.find(({ row }) => row === selected) ?? rows[0]!;
     const scrolled = table.querySelector('.scroller')?.scrollLeft ?? 0;
-    setChildren(
-      table,
-      decodedTable(columns, batch, rows, { selected: current.row, isByScore, select, toggleOrder }),
-    );
+    const state = { selected: current.row, isByScore, select, toggleOrder };
+    setChildren(table, decodedTable(columns, batch, rows, state));
     setChildren(rule, ...ruleOf(current));
     table.querySelector('.scroller')!.scrollLeft = scrolled;
     if (wantsFocus) table.querySelector<HTMLElement>(wantsFocus)?.focus();

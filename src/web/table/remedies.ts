@@ -42,7 +42,8 @@ function choiceButtons({ remedies = [] }: Problem, { reading }: Source, editor: 
 
 /** The line is shown, since the box has no numbers and may not even hold it. */
 function lineControls({ line }: Problem, { head }: Source, editor: Editor): Child[] {
-  if (line === undefined) return [];
+  // A first line that does not fit is the header, or is like all the rows below it.
+  if (line === undefined || line === 1) return [];
   const text = linesOf(head)[line - 1];
   return [
     text !== undefined && element('code', {}, text.slice(0, MOST_LINE_CHARACTERS).trimEnd()),

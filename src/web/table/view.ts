@@ -7,7 +7,7 @@ import { Live, rememberingLast } from '../live.js';
 import { columnsOf, type Model } from '../model.js';
 import { noticeList } from '../notices.js';
 import { grouped } from '../words.js';
-import { type Batch, type DecodedRow, decodeRows, readBatch } from './batch.js';
+import { type Batch, type DecodedRow, decodeRows, readBatch, withTriedRemedies } from './batch.js';
 import { filledCells, unusualRows } from './findings.js';
 import { createPages } from './pages.js';
 import { refusalNotice, warningNotice } from './remedies.js';
@@ -33,7 +33,7 @@ export function tableView(model: Model): View {
     shownBatch = batch;
     notices.inert = false;
     results.hidden = false;
-    filledCard.hidden = batch.holes.length === 0 && !(batch.isCut && model.fills);
+    filledCard.hidden = batch.guesses.every(({ size }) => size === 0) && !(batch.isCut && model.fills);
     scoresButtons.hidden = batch.scores === undefined;
     setChildren(notices, ...batch.warnings.map((warning) => warningNotice(warning, read, input.editor)));
     setChildren(filled, ...filledCells(batch, columns, pages.visit));
@@ -62,7 +62,8 @@ export function tableView(model: Model): View {
       };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      return () => showInstead(refusalNotice(error.problem, read, input.editor));
+      const problem = await withTriedRemedies(error.problem, read, client);
+      return () => showInstead(refusalNotice(problem, read, input.editor));
     }
   });
 
@@ -72,20 +73,14 @@ export function tableView(model: Model): View {
     csvOf('decode', new Csv(await csvOf('encode'), { value: controls.choice().value }));
   const download = (what: string, make: () => Promise<Blob>) =>
     downloadButton(`Download ${what}`, `${model.name}-${what.replace(' ', '-')}.csv`, make, live);
-  const downloadOrCopy = (what: string, make: () => Promise<Blob>) =>
-    group('bar', download(what, make), copyButton(`Copy ${what}`, make, live));
+  const downloadOrCopy = (what: string, make: () => Promise<Blob>, className = 'bar') =>
+    group(className, download(what, make), copyButton(`Copy ${what}`, make, live));
 
   const controls = createControls(model, live.refresh);
-  const pages = createPages(columns, live.refresh);
+  const pages = createPages(model, live.refresh);
   const scoresButtons = downloadOrCopy('scores', () => csvOf('score'));
-  const filledCard = card(
-    'Filled in',
-    group(
-      'bar actions',
-      downloadOrCopy('filled rows', () => csvOf('fill')),
-    ),
-    filled,
-  );
+  const filledButtons = downloadOrCopy('filled rows', () => csvOf('fill'), 'bar actions');
+  const filledCard = card('Filled in', filledButtons, filled);
   const results = group(
     'view',
     filledCard,
