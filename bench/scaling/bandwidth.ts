@@ -47,11 +47,7 @@ export function bytesMoved(sizes: ReturnType<typeof sizesOf>, rowsInPass: number
   return rowBytes + codeBytes + Math.min(treeBytes / rowsInPass, pathBytes);
 }
 
-export async function measureBandwidth(
-  forest: Forest,
-  workers: number,
-  { seconds }: Pace,
-): Promise<Section> {
+export async function measureBandwidth(forest: Forest, workers: number, { seconds }: Pace): Promise<Section> {
   const rates = new Map<number, number[]>();
   for (const threads of new Set([1, workers])) rates.set(threads, await readMemory(threads, seconds / 2));
   return {
