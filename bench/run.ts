@@ -30,7 +30,9 @@ async function runCase(name: string, measure: Case): Promise<Section[]> {
   const othersShare = watchOtherPrograms();
   try {
     const sections = [await measure()].flat();
-    return sections.map((section) => ({ ...section, cautions: cautionsFor(section, othersShare()) }));
+    // The first section sums up the others, and may be all that is read.
+    const cautions = cautionsFor({ tables: sections.flatMap(({ tables }) => tables) }, othersShare());
+    return [{ ...sections[0]!, cautions }, ...sections.slice(1)];
   } catch (error) {
     if (!(error instanceof Skipped)) throw error;
     return [{ title: name, skipped: error.message, notes: [], tables: [] }];

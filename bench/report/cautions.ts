@@ -14,7 +14,7 @@ const isRepeated = (cell: string | Figure): cell is Required<Figure> =>
   typeof cell !== 'string' && (cell.runs ?? 1) > 1;
 
 /** `othersShare` is what other programs took of the machine while the section was measured. */
-export function cautionsFor({ tables }: Section, othersShare: number): string[] {
+export function cautionsFor({ tables }: Pick<Section, 'tables'>, othersShare: number): string[] {
   const figures = tables.flatMap(({ rows }) => rows.flat()).filter(isRepeated);
   const wide = figures.filter(({ value, low, high }) => high - low > WIDE_SPREAD * Math.abs(value));
   const cautions: string[] = [];
