@@ -126,7 +126,10 @@ class _LocalModel(Model):
     def save(self, path: str | os.PathLike[str]) -> None:
         self._check_open()
         with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix=".eforest-") as folder:
-            os.replace(shutil.copy(self._workshop.model, folder), path)
+            copy = Path(shutil.copy(self._workshop.model, folder))
+            if Path(path).exists():
+                copy.chmod(copy.stat().st_mode & Path(path).stat().st_mode)
+            copy.replace(path)
 
     def close(self) -> None:
         self._workshop.close()
@@ -152,5 +155,6 @@ def load(path: str | os.PathLike[str], *, workers: int | None = None, salvage: b
     """Opens a model's file. Later changes to the file do not reach the model."""
     workshop = _Workshop()
     with workshop.closed_on_failure():
-        shutil.copyfile(path, workshop.model)
+        # The copy keeps the file's mode, so that a private model is saved as a private one.
+        shutil.copy(path, workshop.model)
         return _LocalModel(workshop, workshop.serve({"workers": workers, "salvage": salvage}))

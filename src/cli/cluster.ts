@@ -3,7 +3,6 @@ import { type Command, Option } from 'commander';
 import { EforestError } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import { usableCores } from '../runtime/cores.js';
-import { keepAsPrivateAs } from '../runtime/files.js';
 import { wholeNumber } from '../terminal/flags.js';
 import { say } from '../terminal/output.js';
 import { counted } from '../wording.js';
@@ -42,7 +41,7 @@ export function addClusterOptions(command: Command): Command {
 
 /** Lends the context to work in. `job` is the command's name, and the files that it reads. */
 export async function withWork(
-  flags: CommonFlags & ClusterFlags & { labels?: string },
+  flags: CommonFlags & ClusterFlags,
   job: (string | string[])[],
   use: (work: Context) => Promise<void>,
 ): Promise<void> {
@@ -52,7 +51,6 @@ export async function withWork(
       throw new EforestError('BAD_OPTION', '--redis needs --store FOLDER, which all machines mount.');
     return use(workOptions(flags));
   }
-  await keepAsPrivateAs([...job.slice(1).flat(), flags.labels ?? []].flat());
   const workers = flags.workers ?? CLUSTER_WORKERS;
   const work = workOptions({ ...flags, workers: Math.min(workers, usableCores()) });
   // Imported here, so that BullMQ is loaded only when it is used.
@@ -65,11 +63,8 @@ export async function withWork(
     local: work.pool,
     patienceMs: 1000 * patience,
     onNote: say,
-    resultsAreRows: job[0] === 'decode',
   });
   let isDone = false;
-  // A signal ends the process without a `finally`.
-  process.once('exit', () => pool.removeRows());
   try {
     await use({ ...work, pool });
     isDone = true;

@@ -4,10 +4,6 @@ import { say } from '../terminal/output.js';
 
 /** Those that ask a program to end, or tell it that its terminal or its processor time is gone. */
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGXCPU'] as const;
-/** These only print how their work goes. For the others, standard output carries the result. */
-const NARRATING_COMMANDS = ['bench', 'demo', 'serve', 'worker'];
-
-const command = process.argv[2] ?? '';
 
 function endBy(signal: (typeof ENDING_SIGNALS)[number]): void {
   // Exiting would go on to wait for the workers' native calls, which the signal itself does not.
@@ -18,20 +14,16 @@ function endBy(signal: (typeof ENDING_SIGNALS)[number]): void {
 // Leaving through process.exit removes files that are half written. A server takes some of these over.
 for (const signal of ENDING_SIGNALS) {
   // A server must outlive a request to reload that comes while the rest of the program is still loading.
-  if (signal === 'SIGHUP' && command === 'serve') process.on(signal, () => {});
+  if (signal === 'SIGHUP' && process.argv[2] === 'serve') process.on(signal, () => {});
   else process.once(signal, endBy);
 }
 
-// A reader such as `head` may stop early, which is no failure, and no reason to give up a file.
+// A reader such as `head` may stop early, which is no failure. A command that writes rows hears of it, and stops.
 process.stderr.on('error', () => {});
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code === 'EPIPE' && NARRATING_COMMANDS.includes(command)) return;
-  // A check sets its failing status first, and clears it only once it has seen every row.
-  if (error.code === 'EPIPE' && !process.exitCode) process.exit(0);
-  say(
-    `eforest: standard output: ${error.code === 'EPIPE' ? 'it was closed before the check could pass.' : error.message}`,
-  );
-  process.exit(process.exitCode || 1);
+  if (error.code === 'EPIPE') return;
+  say(`eforest: standard output: ${error.message}`);
+  process.exit(1);
 });
 
 const { runProgram } = await import('./program.js');

@@ -5,7 +5,7 @@ import { dirname, extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { imageFormatOf } from '../data/images/frame.js';
 import { EforestError } from '../errors.js';
-import { keepAsPrivateAs, naming, STANDARD_STREAM } from '../runtime/files.js';
+import { naming, STANDARD_STREAM } from '../runtime/files.js';
 
 const DESCRIPTORS = { input: 0, output: 1 };
 
@@ -41,12 +41,11 @@ async function isAmong(inputs: readonly string[], output: string): Promise<boole
   return (await Promise.all(files.map((file) => identityOf(file, 'input')))).includes(target);
 }
 
-/** No output may be an input, or more readable than one. `-` is standard output among the outputs, and standard input among the inputs. */
+/** No output may be an input. `-` is standard output among the outputs, and standard input among the inputs. */
 export async function refuseToOverwrite(
   outputs: readonly string[],
   inputs: readonly string[],
 ): Promise<void> {
-  await keepAsPrivateAs(inputs);
   for (const output of outputs) {
     if (!(await isAmong(inputs, output))) continue;
     const name = output === STANDARD_STREAM ? 'Standard output' : output;
@@ -65,3 +64,6 @@ export async function checkModelPath(output: string, inputs: readonly string[]):
   await refuseToOverwrite([modelPath(output)], inputs);
   await checkFolderOf(output);
 }
+
+/** Whether the reader of standard output has stopped early, as `head` does. */
+export const isOutputClosed = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EPIPE';

@@ -17,6 +17,7 @@ import { addTrain } from './commands/train.js';
 import { addWorker } from './commands/worker.js';
 import { offerFlagsOf, tell } from './messages.js';
 import { addCommonOptions } from './options.js';
+import { isOutputClosed } from './outputs.js';
 
 const FAILED = 1;
 const WRONG_CALL = 2;
@@ -64,7 +65,9 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     await buildProgram().parseAsync(args, { from: 'user' });
     return 0;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_CALL;
+    // Commander's own errors all have the status 1.
+    if (error instanceof CommanderError) return error.exitCode === 1 ? WRONG_CALL : error.exitCode;
+    if (isOutputClosed(error)) return 0;
     if (!(error instanceof EforestError)) throw error;
     tell('eforest', error);
     return error.code === 'BAD_OPTION' ? WRONG_CALL : FAILED;

@@ -1,15 +1,14 @@
 /** How commands work through files, a batch at a time. */
-import { checkFingerprint } from '../data/formats/typed/header.js';
 import { type ReadOptions, read, readBatches } from '../data/io/io.js';
 import { type Batches, readAhead } from '../data/rows/batches.js';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
 import { warningOf } from '../errors.js';
 import type { Context } from '../forest/context.js';
 import { type Forest, load } from '../forest/forest.js';
+import { watchFingerprint } from '../forest/open/codes.js';
 import { STANDARD_STREAM } from '../runtime/files.js';
 import { duration, Meter, say } from '../terminal/output.js';
 import { counted } from '../wording.js';
-import { fingerprintBeside } from './fingerprint-file.js';
 import { type ModelFlags, workOptions } from './options.js';
 import { modelPath, refuseToOverwrite } from './outputs.js';
 import { type RowsFlags, readOptions } from './table-options.js';
@@ -79,14 +78,10 @@ export class FileJob {
   /** Those of another model are refused, where their file or the one beside it tells. */
   async *codes(resultBytes = 0): AsyncGenerator<Matrix> {
     const { fingerprint, training } = this.forest.info;
-    let isNamed = false;
-    const onFingerprint = (): void => {
-      isNamed = true;
-    };
-    const options = { codes: true, fingerprint, onFingerprint };
-    checkFingerprint(await fingerprintBeside(this.#paths[0]!, this.work.onWarning), options);
-    yield* this.#read(options, resultBytes);
-    if (isNamed || training.method !== 'compact') return;
+    const options = { codes: true, fingerprint, onWarning: this.work.onWarning };
+    const [reading, found] = await watchFingerprint(this.#paths, options);
+    yield* this.#read(reading, resultBytes);
+    if (found.fingerprint !== undefined || training.method !== 'compact') return;
     const reason =
       'The codes carry no fingerprint, and any bytes are a code of a compact model, so those of another would go unnoticed. ' +
       'Keep codes in Parquet or Arrow, or with the file that encode -o writes beside them.';

@@ -13,7 +13,7 @@ import { connect } from './redis.js';
 import { filledBy, REMOTE_TASKS, type RemoteTask } from './remote-tasks.js';
 import { type Part, type Shard, VERSION } from './shard.js';
 import { type QueueOptions, ShardQueue } from './shard-queue.js';
-import { checkStore, digestOf, JobFolder, partOf } from './store.js';
+import { ALIVE_MS, checkStore, digestOf, JobFolder, partOf, removeAbandonedRows } from './store.js';
 
 export interface ClusterOptions extends QueueOptions {
   url: string;
@@ -23,8 +23,6 @@ export interface ClusterOptions extends QueueOptions {
   /** How many cores to cut the work up for. It must not follow those that are up, or shards would not be the same twice. */
   workers: number;
   local: Executor;
-  /** Whether what the workers make is rows, which a stopped job may not leave behind. */
-  resultsAreRows?: boolean;
 }
 
 const FILES_AT_ONCE = 8;
@@ -33,43 +31,45 @@ const MOST_TIMES_LOST = 3;
 export class Cluster implements Executor {
   readonly workers: number;
   readonly isRemote = true;
-  readonly #resultsAreRows: boolean | undefined;
   /** The shards that an earlier run had finished. */
   reused = 0;
   readonly #job: string;
   readonly #local: Executor;
   readonly #folder: JobFolder;
   readonly #queue: ShardQueue;
-  readonly #stored: { parts: Set<string>; results: Set<string> };
+  readonly #earlierResults: ReadonlySet<string>;
+  readonly #touching: NodeJS.Timeout;
   readonly #files = pLimit(FILES_AT_ONCE);
   /** Most arrays serve every shard, and are hashed and written once. */
   readonly #parts = new WeakMap<ArrayBufferLike, Map<string, Part>>();
   readonly #writes = new Map<string, Promise<void>>();
   /** Batches that are alike have shards that are alike. */
   readonly #running = new Map<string, Promise<Sections>>();
-  #finished = 0;
 
   private constructor(
     options: ClusterOptions,
     job: string,
     queue: ShardQueue,
-    stored: { parts: Set<string>; results: Set<string> },
+    earlierResults: ReadonlySet<string>,
   ) {
-    this.#resultsAreRows = options.resultsAreRows;
     this.workers = options.workers;
     this.#job = job;
     this.#local = options.local;
     this.#folder = new JobFolder(options.store, job);
     this.#queue = queue;
-    this.#stored = stored;
+    this.#earlierResults = earlierResults;
+    this.#touching = setInterval(() => this.#folder.touch(), ALIVE_MS.touch);
+    // A signal ends the process without a call of `close`.
+    process.once('exit', this.#removeRows);
   }
 
   static async open(options: ClusterOptions): Promise<Cluster> {
     await checkStore(options.store);
     const connection = await connect(options.url);
     const job = digestOf(`${VERSION} ${options.identity}`);
-    const stored = await new JobFolder(options.store, job).open();
-    return new Cluster(options, job, new ShardQueue(connection, options), stored);
+    await removeAbandonedRows(options.store);
+    const earlierResults = await new JobFolder(options.store, job).open();
+    return new Cluster(options, job, new ShardQueue(connection, options), earlierResults);
   }
 
   async run<Input, Result>(
@@ -93,16 +93,15 @@ export class Cluster implements Executor {
 
   /** The folder stays only where a job that failed has something to take up. */
   async close(isDone: boolean): Promise<void> {
+    clearInterval(this.#touching);
     await this.#queue.close();
     await Promise.allSettled(this.#writes.values());
-    if (isDone || this.#finished + this.#stored.results.size === 0) await this.#folder.remove();
-    else this.removeRows();
+    process.off('exit', this.#removeRows);
+    if (isDone) await this.#folder.remove();
+    else this.#removeRows();
   }
 
-  /** For a job that is stopped. Trees and codes stay, for the next run to reuse. */
-  removeRows(): void {
-    this.#folder.removeAllBut(this.#resultsAreRows ? undefined : '.result');
-  }
+  readonly #removeRows = (): void => this.#folder.removeRows();
 
   async #runShard(task: string, remote: RemoteTask, input: unknown, units: number): Promise<unknown[]> {
     const views: ArrayBufferView[] = [];
@@ -140,8 +139,8 @@ export class Cluster implements Executor {
   }
 
   async #resultOf(id: string, shard: Shard, views: readonly ArrayBufferView[]): Promise<Sections> {
-    const read = (): Promise<Sections | undefined> => this.#files(() => this.#folder.readResult(id));
-    const earlier = this.#stored.results.has(id) ? await read() : undefined;
+    const read = (): Promise<Sections | undefined> => this.#files(() => this.#folder.readResult(id, shard));
+    const earlier = this.#earlierResults.has(id) ? await read() : undefined;
     if (earlier) {
       this.reused++;
       return earlier;
@@ -152,9 +151,7 @@ export class Cluster implements Executor {
     for (let lost = 0; lost < MOST_TIMES_LOST; lost++) {
       await this.#queue.run(id, shard);
       const sections = await read();
-      if (sections === undefined) continue;
-      this.#finished++;
-      return sections;
+      if (sections) return sections;
     }
     throw new EforestError(
       'CLUSTER',
@@ -163,7 +160,6 @@ export class Cluster implements Executor {
   }
 
   async #write(part: Part, view: ArrayBufferView): Promise<void> {
-    if (this.#stored.parts.has(part.id)) return;
     if (!this.#writes.has(part.id))
       this.#writes.set(
         part.id,

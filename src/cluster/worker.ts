@@ -14,7 +14,7 @@ import { startHeartbeat } from './heartbeat.js';
 import { connect, isForbidden, refusal } from './redis.js';
 import { filledBy, REMOTE_TASKS } from './remote-tasks.js';
 import { type Part, QUEUE, type Shard, VERSION } from './shard.js';
-import { checkStore, JobFolder } from './store.js';
+import { ALIVE_MS, checkStore, JobFolder, removeAbandonedRows } from './store.js';
 
 /** The shard of a worker that died goes to another within about the sum of the first two. */
 const QUEUE_OPTIONS = { lockDuration: 5000, stalledInterval: 2000, maxStalledCount: 3, runRetryDelay: 500 };
@@ -31,7 +31,7 @@ class PartCache {
   /** Each must be given back. */
   take(folder: JobFolder, part: Part): Promise<DataView> {
     const entry = this.#entries.get(part.id) ?? {
-      view: folder.readPart(part, allocateBytes),
+      view: folder.readPart(part),
       uses: 0,
       users: 0,
       usedAt: 0,
@@ -84,7 +84,11 @@ async function runShard(
     const { tiles, cost } = remote.plan(input, shard.units, pool);
     const results = await pool.run(remote.task, input, tiles, { cost });
     const outputs: Sections = new Map([...filledBy(remote, input)].map((view, place) => [`${place}`, view]));
-    await folder.writeResult(id, outputs.set('result', serialize(results.flatMap((found) => found ?? []))));
+    await folder.writeResult(
+      id,
+      shard,
+      outputs.set('result', serialize(results.flatMap((found) => found ?? []))),
+    );
   } finally {
     for (const [place, part] of shard.arrays.entries())
       if (typeof part === 'object') cache.giveBack(part, views[place]!);
@@ -113,6 +117,8 @@ export async function startWorker({
   const { redis, host } = connection;
   const cache = new PartCache();
   setInterval(() => cache.sweep(), KEEP_MS.once).unref();
+  await removeAbandonedRows(store);
+  setInterval(() => removeAbandonedRows(store), ALIVE_MS.touch).unref();
   const worker: Worker<Shard> = new Worker<Shard>(
     QUEUE,
     ({ id, data }) => {

@@ -6,7 +6,7 @@ import type { Batched } from '../data/rows/batches.js';
 import type { Matrix } from '../data/rows/matrix.js';
 import type { Table } from '../data/rows/table.js';
 import { Pool, type PoolOptions } from '../pool/pool.js';
-import { keepAsPrivateAs } from '../runtime/files.js';
+import { watchFingerprint } from './open/codes.js';
 import { checkOptions } from './options.js';
 
 type Paths = string | readonly string[];
@@ -14,9 +14,8 @@ type Paths = string | readonly string[];
 /** Reads all rows of one or more files into shared memory. Files of a table format give a Table. */
 export async function read(paths: Paths, options: io.ReadOptions = {}): Promise<Matrix | Table> {
   checkOptions('read', options);
-  const rows = await io.read(paths, options);
-  await keepAsPrivateAs([paths].flat());
-  return rows;
+  const [reading, found] = await watchFingerprint(paths, options);
+  return Object.assign(await io.read(paths, reading), found);
 }
 
 /** Reads files one batch at a time, so that memory does not grow with their length. */
@@ -25,9 +24,8 @@ export async function* readBatches(
   options: io.ReadBatchesOptions = {},
 ): AsyncGenerator<Matrix | Table> {
   checkOptions('readBatches', options);
-  // What is no path is left for the reader to refuse.
-  await keepAsPrivateAs([paths].flat().filter((path) => typeof path === 'string'));
-  yield* io.readBatches(paths, options);
+  const [reading, found] = await watchFingerprint(paths, options);
+  for await (const batch of io.readBatches(paths, reading)) yield Object.assign(batch, found);
 }
 
 /** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */

@@ -344,23 +344,27 @@ export class Forest {
     use: OnCodes<Result>,
     lastWord?: LastWord,
   ): Operation<MatrixInput, Result> {
-    const own = this.#prepared.model.fingerprint;
-    if (options.fingerprint !== undefined && options.fingerprint !== own) {
-      throw new EforestError(
-        'WRONG_MODEL',
-        `The codes were made by the model with fingerprint ${shown(options.fingerprint)}, but this one has "${own}".`,
-      );
-    }
+    this.#checkFingerprint(options.fingerprint);
     const context = this.#context(options);
     let rows = 0;
     return {
       work: (given) => {
         const [batch, firstRow] = [toMatrix(given), rows];
+        this.#checkFingerprint((given as Matrix).fingerprint);
         rows += rowCount(batch);
         return this.#use(context, (leased) => use(batch, firstRow, leased));
       },
       finish: () => warnOf(lastWord?.(), context),
     };
+  }
+
+  #checkFingerprint(given: string | undefined): void {
+    const own = this.#prepared.model.fingerprint;
+    if (given === undefined || given === own) return;
+    throw new EforestError(
+      'WRONG_MODEL',
+      `The codes were made by the model with fingerprint ${shown(given)}, but this one has "${own}".`,
+    );
   }
 
   #context(options: WorkOptions): Context {

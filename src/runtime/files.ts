@@ -1,6 +1,6 @@
 /** Files that appear whole or not at all, and errors that name their file. */
 import { randomBytes } from 'node:crypto';
-import { fstatSync, rmSync, type Stats } from 'node:fs';
+import { rmSync, type Stats } from 'node:fs';
 import {
   chmod,
   chown,
@@ -29,39 +29,21 @@ process.on('exit', () => {
 /** The permissions that no file written here may have, since one that was read lacks them. */
 let withheld = 0;
 
-/** A group's right counts only for the group that new files get. */
-function lackedBy({ mode, gid }: Stats): number {
-  if (mode & 0o004) return 0;
-  return mode & 0o040 && gid === process.getegid?.() ? 0o007 : 0o077;
+/** Whatever opens a user's file calls this. From then on, nothing that this process writes is more readable than that file. */
+export function keepAsPrivateAs(stats: Stats): void {
+  const { mode, gid } = stats;
+  if (mode & 0o004 || !(stats.isFile() || stats.isDirectory())) return;
+  // A group's right counts only for the group that new files get.
+  withheld |= mode & 0o040 && gid === process.getegid?.() ? 0o007 : 0o077;
 }
 
-/** From now on, nothing that eforest writes in this process is more readable than any of these. */
-export async function keepAsPrivateAs(paths: readonly string[]): Promise<void> {
-  for (const path of paths) {
-    const isStream = path === STANDARD_STREAM;
-    const inside = isStream ? [] : await readdir(path, { recursive: true }).catch(() => []);
-    const all = [path, ...inside.map((name) => join(path, name))];
-    const found = isStream
-      ? [fstatSync(0)]
-      : await Promise.all(all.map((own) => stat(own).catch(() => undefined)));
-    for (const stats of found) if (stats?.isFile() || stats?.isDirectory()) withheld |= lackedBy(stats);
-  }
+/** For files that a library opens, and for folders. One that is missing is left for its reader to report. */
+export async function keepAsPrivateAsAll(paths: Iterable<string>): Promise<void> {
+  await Promise.all(Array.from(paths, (path) => stat(path).then(keepAsPrivateAs, () => {})));
 }
 
-/** Asked when a new file or folder is whole, since a stream may open a private input late. */
 export async function withhold(path: string): Promise<void> {
   if (withheld !== 0) await chmod(path, (await stat(path)).mode & ~withheld);
-}
-
-/** Only root may give a file away, but its owner may keep its group. Another group gets none of that one's rights. */
-async function inherit(path: string, { mode, uid, gid }: Stats): Promise<void> {
-  const keepsGroup = await chown(path, uid, gid)
-    .catch(() => chown(path, -1, gid))
-    .then(
-      () => true,
-      () => false,
-    );
-  await chmod(path, mode & ~withheld & ~(keepsGroup || mode & 0o004 ? 0 : 0o070));
 }
 
 /** Node has no words for a full quota. */
@@ -119,6 +101,25 @@ export async function withScratchFile<T>(
   }
 }
 
+const SET_GROUP_ID = 0o2000;
+
+/**
+ * Renames a whole scratch file or folder. It was private until now, since a stream may open a private input late. It gets
+ * the rights of what it replaces, or else those that the system gives to a new one.
+ */
+async function publish(scratch: string, target: string, old: Stats | undefined): Promise<void> {
+  const own = await stat(scratch);
+  const { mode, uid, gid } =
+    old ?? (await withScratchFile(target, (empty) => empty.stat(), own.isFile() ? 0o666 : 0o777));
+  // Only root may give a file away, but its owner may keep its group. Another group gets none of that one's rights.
+  if (old) await chown(scratch, uid, gid).catch(() => chown(scratch, -1, gid).catch(() => {}));
+  const keepsGroup = (await stat(scratch)).gid === gid;
+  const wanted = (mode | (own.mode & SET_GROUP_ID)) & ~withheld & ~(keepsGroup || mode & 0o004 ? 0 : 0o070);
+  // FAT and some network file systems give every file one mode, and refuse to set it.
+  if ((wanted ^ own.mode) & 0o777) await chmod(scratch, wanted);
+  await rename(scratch, target);
+}
+
 export async function writeWhole(path: string, fill: (file: FileHandle) => Promise<void>): Promise<void> {
   try {
     // A name that the system will not take is found here, and not by the rename at the end.
@@ -129,13 +130,11 @@ export async function writeWhole(path: string, fill: (file: FileHandle) => Promi
       throw new EforestError('FILE', 'It is not a regular file, so it is not replaced.', { file: path });
     }
     const target = old === undefined ? path : await realpath(path);
-    const replace = async (file: FileHandle, scratch: string): Promise<void> => {
+    await withScratchFile(target, async (file, scratch) => {
       await fill(file);
       await file.sync();
-      await (old === undefined ? withhold(scratch) : inherit(scratch, old));
-      await rename(scratch, target);
-    };
-    await withScratchFile(target, replace, old === undefined ? 0o666 & ~withheld : 0o600);
+      await publish(scratch, target, old);
+    });
   } catch (error) {
     // Our own errors come from the rows being written, and already name their source.
     throw error instanceof EforestError ? error : naming(path, error);
@@ -147,11 +146,9 @@ export async function writeFolderWhole(path: string, fill: (folder: string) => P
   const scratch = scratchPath(path);
   unfinished.add(scratch);
   try {
-    const old = await stat(path).catch(() => undefined);
-    await mkdir(scratch, old === undefined ? 0o777 & ~withheld : 0o700);
+    await mkdir(scratch, 0o700);
     await fill(scratch);
-    await (old === undefined ? withhold(scratch) : inherit(scratch, old));
-    await rename(scratch, path);
+    await publish(scratch, path, await stat(path).catch(() => undefined));
   } catch (error) {
     throw error instanceof EforestError ? error : naming(path, error);
   } finally {

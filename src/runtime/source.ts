@@ -1,8 +1,9 @@
 /** The bytes of a file, of standard input or of a request, for the formats to read. */
+import { fstatSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { STANDARD_STREAM } from './files.js';
+import { keepAsPrivateAs, STANDARD_STREAM } from './files.js';
 import { copyBytes, pieces } from './memory.js';
 
 const CHUNK_BYTES = 2 ** 20;
@@ -85,6 +86,7 @@ export async function keepChunks(source: Source): Promise<Uint8Array[]> {
 export async function openSource(path: string, gzipped: boolean): Promise<Source> {
   const file = path === STANDARD_STREAM ? undefined : await open(path);
   const stats = await file?.stat();
+  keepAsPrivateAs(stats ?? fstatSync(0));
   const size = stats?.isFile() ? stats.size : Number.POSITIVE_INFINITY;
   const raw = file?.createReadStream({ highWaterMark: CHUNK_BYTES, autoClose: false }) ?? process.stdin;
   let readAtRandom = 0;

@@ -69,12 +69,13 @@ describe('score', async () => {
     ]);
   });
 
-  test('a label that has vanished is named, though few rows had it', async () => {
+  test('a label that has vanished is named, though few rows had it, and fails --max-share', async () => {
     const withRare = people(1000, 1).map((row, i) => (i % 12 === 0 ? { ...row, city: 'Bonn' } : row));
     await write(at('four-cities.csv'), withRare);
     await write(at('three-cities.csv'), people(600, 2));
     await command('train four-cities.csv -o cities.eforest --trees 1');
-    const { err } = await command('score cities.eforest three-cities.csv');
+    const { status, err } = await command('score cities.eforest three-cities.csv --max-share 0.5');
+    expect([status, err]).toEqual([3, expect.stringContaining('allows no column to move')]);
     expect(err.match(/Column .* has moved.*/g)).toEqual([
       expect.stringMatching(/"city" has moved: 0% of its cells are "Bonn", against 8.4%/),
     ]);
@@ -87,14 +88,23 @@ describe('score', async () => {
     });
   });
 
-  test('--max-share does not pass when its output is closed early', async () => {
+  test('--max-share does not pass when its output is closed early, which is otherwise no failure', async () => {
     await write(
       at('many.csv'),
       Array.from({ length: 20_000 }, (_, i) => ({ ...rows[i % 400], age: 900 })),
     );
-    const line = `"$0" "$1" score m.eforest many.csv --max-share 0.05 | head -1; exit \${PIPESTATUS[0]}`;
-    const { status } = await run('bash', ['-c', line, process.execPath, COMMAND], { cwd: at() });
-    expect([1, 3]).toContain(status);
+    const intoHead = (flags) => {
+      const line = `"$0" "$1" score m.eforest many.csv ${flags} | head -1; exit \${PIPESTATUS[0]}`;
+      return run('bash', ['-c', line, process.execPath, COMMAND], { cwd: at() });
+    };
+    expect(await intoHead('--max-share 0.05')).toMatchObject({
+      status: 1,
+      err: expect.stringMatching(/was closed/),
+    });
+    expect(await intoHead('--above 50')).toMatchObject({
+      status: 0,
+      err: expect.not.stringMatching(/eforest:|EPIPE/),
+    });
   });
 
   test.each(['--top 0', '--above 101', '--max-share 5%', '--max-share 5'])(

@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
@@ -30,6 +39,15 @@ test('no name from Redis leads out of the store', async () => {
   await expect(new JobFolder(store, '0'.repeat(32)).readPart({ id: '../../rows.npy' })).rejects.toThrow(
     /no name of a part/,
   );
+});
+
+test('decoded rows do not outlast a job that is stopped, as codes do', async () => {
+  const folder = new JobFolder(at('own-store'), '0'.repeat(32));
+  await folder.open();
+  for (const [id, task] of ['encode', 'decode'].entries())
+    await folder.writeResult(`${id}`.repeat(32), { task }, new Map());
+  folder.removeRows();
+  expect(readdirSync(folder.path)).toEqual([`${'0'.repeat(32)}.result`]);
 });
 
 test('a URL that cannot be read is refused without being quoted', async () => {
@@ -126,6 +144,29 @@ describe.skipIf(lacksRedis())('jobs on a queue', () => {
     const job = submit(`${TRAIN} -o again.eforest`);
     await expectSameModel(job, 'again.eforest');
     expect(Number(/Reused (\d+) finished/.exec(job.output)[1])).toBeGreaterThanOrEqual(3);
+  });
+
+  test('leave no rows when they are stopped, and none for long when they are killed', async () => {
+    const stopAfterTrees = async (signal) => {
+      const [own, job] = [await worker(), submit(`${TRAIN} --seed 1 -o stopped.eforest`)];
+      const before = filesEndingIn('.result').length;
+      await until(() => filesEndingIn('.result').length > before);
+      await Promise.all([own.kill(), job.kill(signal)]);
+    };
+    await stopAfterTrees('SIGTERM');
+    expect(filesEndingIn('.part')).toEqual([]);
+    await stopAfterTrees('SIGKILL');
+    await (await worker()).kill();
+    expect(filesEndingIn('.part')).not.toEqual([]);
+    const [folder] = readdirSync(store);
+    utimesSync(join(store, folder), 0, 0);
+    await worker();
+    expect([filesEndingIn('.part'), filesEndingIn('.result').length > 0]).toEqual([[], true]);
+    await running.at(-1).kill();
+    rmSync(join(store, folder), { recursive: true });
+    const { redis } = await connect(url);
+    await redis.flushdb();
+    redis.disconnect();
   });
 
   const expectFailure = async (line, message) => {

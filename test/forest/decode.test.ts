@@ -77,7 +77,11 @@ describe.for([
   });
 
   test('gives an empty result for an empty batch', async () => {
-    expect(await forest.encode([])).toEqual({ data: new Uint16Array(0), shape: [0, 100] });
+    expect(await forest.encode([])).toEqual({
+      data: new Uint16Array(0),
+      shape: [0, 100],
+      fingerprint: forest.info.fingerprint,
+    });
     expect(await forest.decode([])).toEqual({ data: new Uint8Array(0), shape: [0, 28, 28] });
     expect(await forest.evaluate([])).toMatchObject({ rows: 0, mse: null, distortion: null });
   });

@@ -53,6 +53,14 @@ class Frames(unittest.TestCase):
         assert_frame_equal(self.model.decode(codes.iloc[5:9]), FRAME.iloc[5:9])
         assert_frame_equal(self.model.decode(self.model.encode(FRAME.iloc[:0])), FRAME.iloc[:0])
 
+    def test_a_private_model_is_saved_as_a_private_one(self):
+        private, copy = self.folder / "private.eforest", self.folder / "copy.eforest"
+        private.touch(0o600)
+        self.model.save(private)
+        with eforest.load(private) as model:
+            model.save(copy)
+        self.assertEqual([path.stat().st_mode & 0o777 for path in (private, copy)], [0o600, 0o600])
+
     def test_an_arrow_table_gives_one_back(self):
         table = pa.Table.from_pandas(FRAME, preserve_index=False)
         self.assertEqual(self.model.decode(self.model.encode(table)).to_pydict(), table.to_pydict())

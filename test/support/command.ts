@@ -26,10 +26,9 @@ export const commandIn =
     const before = process.cwd();
     process.chdir(folder);
     try {
-      const status = (await runProgram(line.split(' '))) || (process.exitCode ?? 0);
+      const status = await runProgram(line.split(' '));
       return { status, bytes: out.bytes(), out: `${out.bytes()}`, err: `${err.bytes()}` };
     } finally {
-      process.exitCode = undefined;
       process.chdir(before);
       vi.unstubAllEnvs();
       for (const spy of [out.spy, err.spy, stdin]) spy.mockRestore();

@@ -10,6 +10,7 @@ import { numberFrom, wholeNumber } from '../../terminal/flags.js';
 import { say } from '../../terminal/output.js';
 import { counted, grouped, shown } from '../../wording.js';
 import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
+import { isOutputClosed } from '../outputs.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
@@ -18,8 +19,7 @@ type Flags = ModelFlags & RowsFlags & OutputFlags & { top?: number; above?: numb
 /** What one row's score and blame take in memory. */
 const SCORE_BYTES = 2000;
 const USUAL_PERCENTILE = 99;
-const UNCHECKED = 1;
-const TOO_MANY_ODD_ROWS = 3;
+const CHECK_FAILED = 3;
 const SHOWN_SHIFTS = 10;
 
 const percent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`;
@@ -37,7 +37,7 @@ async function* everyRow(batches: AsyncIterable<NamedBatch>): AsyncGenerator<Pen
     yield new PendingRows(scoreRows, batch, batch.scores.length, ids);
 }
 
-async function run(model: string, paths: string[], flags: Flags): Promise<void> {
+async function run(model: string, paths: string[], flags: Flags, command: Command): Promise<void> {
   const job = await FileJob.open(model, { paths, outputs: [flags.output] }, flags);
   const { forest, work } = job;
   const { top, maxShare, above: percentile = USUAL_PERCENTILE } = flags;
@@ -58,19 +58,25 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
     top === undefined && above === undefined
       ? everyRow(summarised())
       : selectRows(summarised(), { top, above });
-  if (maxShare !== undefined) process.exitCode = UNCHECKED;
-  await writeBatches(flags.output, results, { format: flags.format, pool: work.pool });
+  await writeBatches(flags.output, results, { format: flags.format, pool: work.pool }).catch((error) => {
+    if (maxShare === undefined || !isOutputClosed(error)) throw error;
+    throw new EforestError('FILE', 'it was closed before the check could pass.', { file: 'standard output' });
+  });
   job.conclude('Scored');
   if (rows === 0) return;
   say(
     `Past percentile ${percentile}: ${grouped(past)} of ${counted(rows, 'row')}, or ${percent(past / rows)}. ` +
       `About ${percent(1 - percentile / 100)} is usual.`,
   );
-  sayShifts(drift.shifts);
+  const { shifts } = drift;
+  sayShifts(shifts);
   if (maxShare === undefined) return;
-  const passes = past / rows <= maxShare;
-  if (!passes) say(`eforest: That is more than the ${percent(maxShare)} that --max-share allows.`);
-  process.exitCode = passes ? 0 : TOO_MANY_ODD_ROWS;
+  const fail = (reason: string): never => command.error(`eforest: ${reason}`, { exitCode: CHECK_FAILED });
+  if (past / rows > maxShare) fail(`That is more than the ${percent(maxShare)} that --max-share allows.`);
+  if (shifts.length > 0)
+    fail(
+      '--max-share allows no column to move. Where one is meant to, such as a weekday, train with --ignore for it.',
+    );
 }
 
 export function addScore(program: Command): void {
@@ -81,7 +87,7 @@ export function addScore(program: Command): void {
     .option('--above <percentile>', 'give only the rows past this percentile, such as 99', numberFrom(0, 100))
     .option(
       '--max-share <fraction>',
-      'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99',
+      'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99; also if a column has moved',
       numberFrom(0, 1),
     )
     .addOption(salvageOption());

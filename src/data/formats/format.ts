@@ -35,7 +35,7 @@ export interface CellOptions {
   /** @internal That of the model which is to decode. A file of codes that names another is refused. */
   fingerprint?: string | undefined;
   /** @internal Hears that a file of codes names its model. */
-  onFingerprint?: (() => void) | undefined;
+  onFingerprint?: ((fingerprint: string) => void) | undefined;
   /** @internal A compressed batch that unpacks to more, or a stream of more cells, is refused. */
   mostBytes?: number | undefined;
   /** Which of a workbook's sheets to read. By default the first. */

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { checkWhole, EforestError, messageOf, type OnWarning, warningOf } from '../../errors.js';
-import { naming } from '../../runtime/files.js';
+import { keepAsPrivateAsAll, naming } from '../../runtime/files.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
@@ -186,6 +186,7 @@ export async function* readImages(
   onProgress?: (progress: { done: number; total: number }) => void,
 ): AsyncGenerator<Matrix> {
   const files = (await Promise.all(paths.map((path) => listImages(path, options)))).flat();
+  await keepAsPrivateAsAll(files.map(({ path }) => path));
   const work = workOf(options);
   const frame = await chooseFrame(
     files.map(({ path }) => path),
@@ -215,6 +216,7 @@ export async function* readImages(
  * there they must be over half as bright as the brightest.
  */
 export async function readMask(path: string, schema: Schema): Promise<Matrix> {
+  await keepAsPrivateAsAll([path]);
   const image = (await loadSharp())(path, { autoOrient: true, ignoreIcc: true });
   const { format, depth } = await image.metadata().catch(refusing(path));
   const deep = depth === 'ushort' ? image.toColourspace('rgb16') : image.toColourspace('srgb');

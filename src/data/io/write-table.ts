@@ -233,6 +233,7 @@ export function writeTable(
     let empty: ReturnType<BatchCutter['cut']> | undefined;
     for await (const batch of batches) {
       const cut = cutter.cut(batch);
+      fingerprint ??= (batch as Matrix).fingerprint;
       if (cut.rows > 0) yield* encode(cut);
       else empty ??= cut;
     }

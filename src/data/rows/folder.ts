@@ -1,6 +1,7 @@
 /** Rows can lie in a folder of files. */
 import { readdir, stat } from 'node:fs/promises';
-import { sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
+import { keepAsPrivateAsAll } from '../../runtime/files.js';
 
 export const isFolder = (path: string): Promise<boolean> =>
   stat(path).then(
@@ -12,7 +13,9 @@ export const isFolder = (path: string): Promise<boolean> =>
 export async function listFolder(path: string): Promise<string[] | undefined> {
   if (!(await isFolder(path))) return undefined;
   const names = await readdir(path, { recursive: true });
-  return names.filter((name) => !name.split(sep).some((part) => part.startsWith('.')));
+  const visible = names.filter((name) => !name.split(sep).some((part) => part.startsWith('.')));
+  await keepAsPrivateAsAll([...new Set(visible.map(dirname))].map((folder) => join(path, folder)));
+  return visible;
 }
 
 export function inNaturalOrder(names: readonly string[]): string[] {

@@ -17,6 +17,8 @@ export interface Matrix<Data extends TypedArray = TypedArray> {
   data: Data;
   shape: number[];
   ids?: Ids | undefined;
+  /** For codes: that of the model which made them, where it is known. */
+  fingerprint?: string | undefined;
 }
 
 /** `null` stands for a missing value, or for a lost entry of a code. */

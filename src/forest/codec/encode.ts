@@ -40,6 +40,7 @@ export async function encodeBatch(
   const codes: Codes = {
     data: allocateResult(context, model.codeType, rows * sizes.trees),
     shape: [rows, sizes.trees],
+    fingerprint: model.fingerprint,
   };
   const plan = planBatch(rows, sizes, context.pool);
   const values = plan.inline ? batch.data : context.leases.share(batch.data);

@@ -8,7 +8,7 @@ import { readModelFile, type StoredModel } from '../../model/file/file.js';
 import { type Model, unrotated } from '../../model/model.js';
 import { nodesOf, offsetsOf } from '../../model/trees/packed.js';
 import { invalid } from '../../model/validity.js';
-import { keepAsPrivateAs, naming } from '../../runtime/files.js';
+import { keepAsPrivateAsAll, naming } from '../../runtime/files.js';
 import { allocate, copyBytes, discard, sliceBytes } from '../../runtime/memory.js';
 import { counted, grouped } from '../../wording.js';
 import { type Context, listed, run, type WorkOptions } from '../context.js';
@@ -99,7 +99,7 @@ export async function loadModel(
   const [model, warning] = await openModel(path, salvage, context).catch((error) => {
     throw naming(path, error);
   });
-  await keepAsPrivateAs([path]);
+  await keepAsPrivateAsAll([path]);
   if (warning) context.onWarning(warning);
   return model;
 }

@@ -24,7 +24,7 @@ export interface TypedColumn {
 
 export function checkFingerprint(found: unknown, { fingerprint, onFingerprint }: CellOptions): void {
   if (found === undefined) return;
-  onFingerprint?.();
+  onFingerprint?.(String(found));
   if (fingerprint === undefined || found === fingerprint) return;
   throw new EforestError(
     'WRONG_MODEL',
