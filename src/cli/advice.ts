@@ -3,20 +3,13 @@
 import type { Info } from '../forest/info.js';
 import { counted, grouped } from '../wording.js';
 
-import { METHODS } from './describe.js';
-
 /** With fewer cuts than this, most sides of a box stay open. */
 const LEAST_CUTS_PER_COLUMN = 2;
 
-export function* adviceOn({
-  codeBytes,
-  rowBytes,
-  columns,
-  leaves,
-  refined,
-  training,
-}: Info): Generator<string> {
-  if (METHODS[training.method].isSized) return;
+export function* adviceOn(info: Info): Generator<string> {
+  const { codeBytes, rowBytes, columns, leaves, refined, training } = info;
+  // The user chose the code's size, and needs no advice on it.
+  if (training.method === 'compact') return;
   if (codeBytes > rowBytes) {
     yield `The code, at ${counted(codeBytes, 'byte')}, is larger than the row, at ${grouped(rowBytes)}. To compress, use --bytes N.`;
   }

@@ -22,14 +22,13 @@ const valuesFrom = ({ rows }: Info['training']): string[] => [
   rows > 0 ? counted(rows, 'row') : 'the thresholds alone; --data gives better ones',
 ];
 
-/** `isSized` where the user chose the code's size, and needs no advice on it. */
-export const METHODS = {
-  oblivious: { name: 'oblivious', source: trainedOn, isSized: false },
-  random: { name: 'completely random', source: trainedOn, isSized: false },
-  classify: { name: 'a random forest on classes', source: trainedOn, isSized: false },
-  regress: { name: 'a random forest on numbers', source: trainedOn, isSized: false },
-  compact: { name: 'compact', source: trainedOn, isSized: true },
-  imported: { name: 'imported', source: valuesFrom, isSized: false },
+const METHOD_NAMES = {
+  oblivious: 'oblivious',
+  random: 'completely random',
+  classify: 'a random forest on classes',
+  regress: 'a random forest on numbers',
+  compact: 'compact',
+  imported: 'imported',
 };
 
 const SHOWN_COLUMNS = 60;
@@ -69,7 +68,7 @@ export function describeModel(info: Info): string {
   const intact = info.leaves.filter((leaves) => leaves > 0).sort((a, b) => a - b);
   const lost = info.trees - intact.length;
   const [fewest, most] = [grouped(intact[0]!), grouped(intact.at(-1)!)];
-  const method = METHODS[training.method];
+  const stillHeld = info.keptRows > 0 ? ', which it holds until it is saved again' : '';
   const row =
     schema.kind === 'table'
       ? counted(info.columns, 'column')
@@ -82,21 +81,14 @@ export function describeModel(info: Info): string {
     ],
     [
       'trees',
-      `${grouped(info.trees)}, ${method.name}${info.rotated ? ' and rotated' : ''}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
+      `${grouped(info.trees)}, ${METHOD_NAMES[training.method]}${info.rotated ? ' and rotated' : ''}${training.library ? ` from ${training.library}` : ''}${lost > 0 ? `; ${grouped(lost)} lost to damage` : ''}`,
     ],
     [
       'leaves',
       `${fewest === most ? most : `${fewest} to ${most}`}${training.method === 'oblivious' ? ' numbers' : ''} in each tree`,
     ],
-    method.source(training),
-    ...(info.fills
-      ? [
-          [
-            'score and fill',
-            `from ${counted(info.learntRows, 'row')}${info.keptRows > 0 ? ', which it holds until it is saved again' : ''}`,
-          ],
-        ]
-      : []),
+    training.method === 'imported' ? valuesFrom(training) : trainedOn(training),
+    ...(info.fills ? [['score and fill', `from ${counted(info.learntRows, 'row')}${stillHeld}`]] : []),
     ['best value', info.refined ? 'refined' : 'mean'],
     ['memory', inBytes(info.modelBytes)],
     ['fingerprint', info.fingerprint],

@@ -9,9 +9,9 @@ import { STANDARD_STREAM, writeWhole } from '../runtime/files.js';
 import type { OutputFlags } from './options.js';
 import { checkFolderOf } from './outputs.js';
 
-/** The two files that hold stored codes. A stream has no fingerprint file. */
-export const filesOfCodes = (codesPath: string): string[] =>
-  codesPath === STANDARD_STREAM ? [codesPath] : [codesPath, pathBeside(codesPath)];
+/** A stream has no fingerprint file. */
+export const filesBeside = (codesPath: string): string[] =>
+  codesPath === STANDARD_STREAM ? [] : [pathBeside(codesPath)];
 
 /** The user named only the codes, so nothing but an earlier fingerprint file may be replaced. */
 async function checkReplaceable(path: string): Promise<void> {

@@ -10,7 +10,7 @@ import type { Forest } from '../forest/forest.js';
 
 import { naming } from '../runtime/files.js';
 import type { Server } from '../server/server.js';
-import { wholeNumber } from '../terminal/flags.js';
+import { repeated, wholeNumber } from '../terminal/flags.js';
 import { print } from '../terminal/output.js';
 
 export interface ListenFlags {
@@ -22,8 +22,7 @@ export interface ListenFlags {
   drain: number;
   maxBody: number;
   maxReply: number;
-  maxQueue: number;
-  isMaxQueueSet: boolean;
+  maxQueue?: number;
   timeout: number;
   logLevel: string;
   allowHost?: string[];
@@ -32,6 +31,7 @@ export interface ListenFlags {
 const MIB = 2 ** 20;
 /** Two waiting requests of a thousand images each, which keep a worker busy. */
 const QUEUE_MIB_PER_WORKER = 10;
+const LEAST_QUEUE_MIB = 256;
 
 export function addListenOptions(command: Command, logLevel = 'info'): void {
   command
@@ -52,15 +52,14 @@ export function addListenOptions(command: Command, logLevel = 'info'): void {
     .option(
       '--allow-host <name>',
       'a name under which browsers may reach a server without a token; may be repeated',
-      (name: string, before: string[] = []) => [...before, name],
+      repeated,
     )
     .option('--max-body <MiB>', 'the largest request', wholeNumber(1, 500), 64)
     .option('--max-reply <MiB>', 'the largest reply', wholeNumber(1, 500), 256)
     .option(
       '--max-queue <MiB>',
-      `memory for requests under way, past which they get 503; unless set, at least ${QUEUE_MIB_PER_WORKER} for each worker`,
+      `memory for requests under way, past which they get 503 (default: ${LEAST_QUEUE_MIB}, or ${QUEUE_MIB_PER_WORKER} for each worker if that is more)`,
       wholeNumber(1, 2 ** 30),
-      256,
     )
     .option(
       '--timeout <seconds>',
@@ -78,10 +77,7 @@ export function addListenOptions(command: Command, logLevel = 'info'): void {
       new Option('--log-level <level>', 'of the JSON lines on standard error')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])
         .default(logLevel),
-    )
-    .hook('preAction', () => {
-      command.setOptionValue('isMaxQueueSet', command.getOptionValueSource('maxQueue') !== 'default');
-    });
+    );
 }
 
 async function readToken(path: string | undefined): Promise<string | undefined> {
@@ -114,7 +110,7 @@ export async function listen(
     maxBodyBytes: flags.maxBody * MIB,
     maxReplyBytes: flags.maxReply * MIB,
     maxQueueBytes:
-      Math.max(flags.maxQueue, flags.isMaxQueueSet ? 0 : QUEUE_MIB_PER_WORKER * work.pool.workers) * MIB,
+      (flags.maxQueue ?? Math.max(LEAST_QUEUE_MIB, QUEUE_MIB_PER_WORKER * work.pool.workers)) * MIB,
     timeoutMs: flags.timeout * 1000,
     token,
     isOpenToAll: !flags.token,

@@ -18,8 +18,8 @@ function flagOf({ option, value, output }: Remedy): string {
 }
 
 /** Text as it must be typed in a shell, so that advice can be pasted. */
-const asArgument = (text: string): string =>
-  /^[\p{L}\d_.,=-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+export const asArgument = (text: string): string =>
+  /^[\p{L}\d_.,=/:-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 const asFlag: Spelling = (remedy) => {
   const { value } = remedy;

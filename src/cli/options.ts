@@ -17,18 +17,23 @@ export interface ModelFlags extends CommonFlags {
   salvage?: boolean;
 }
 
-export interface InputFlags {
-  inputFormat?: string;
-}
-
 export interface OutputFlags {
   output: string;
   format?: string;
 }
 
+/** For flags that are the library's options under the same names. */
+export const pick = <Flags, Name extends keyof Flags>(
+  flags: Flags,
+  names: readonly Name[],
+): Pick<Flags, Name> => Object.fromEntries(names.map((name) => [name, flags[name]])) as Pick<Flags, Name>;
+
 export function addCommonOptions(command: Command): void {
+  command.optionsGroup('Options:');
+  const [first] = command.registeredArguments;
+  if (first?.required && first.name() === 'model')
+    command.option('--salvage', 'open a damaged model without its damaged trees');
   command
-    .optionsGroup('Options:')
     .option(
       '--workers <n>',
       'threads to work on (default: EFOREST_WORKERS, else every core)',
@@ -37,25 +42,20 @@ export function addCommonOptions(command: Command): void {
     .option('--strict', 'turn warnings into errors');
 }
 
-export const salvageOption = (): Option =>
-  new Option('--salvage', 'open a damaged model without its damaged trees');
+export const MODEL = ['<model>', 'a file that train or import wrote'] as const;
+export const DATA = ['<data...>', 'files of rows, folders of images, or - for standard input'] as const;
+export const CODES = ['<codes>', 'a file that encode wrote, or - for standard input'] as const;
 
-export const outputOption = (): Option =>
-  new Option('-o, --output <file>', 'where to write').default('-', 'standard output');
-
-export const formatOption = (): Option =>
-  new Option(
-    '--format <format>',
-    'what to write, such as npy or csv.gz (default: by the extension, else csv)',
-  );
-
-/** For a command that takes a model and rows, and writes a result for each. */
-export const addFileArguments = (command: Command): Command =>
+/** For a command that takes a model and a file, and writes a result for each of its rows. */
+export const addFileArguments = (command: Command, file: readonly [string, string] = DATA): Command =>
   command
-    .argument('<model>', 'a file that train or import wrote')
-    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
-    .addOption(outputOption())
-    .addOption(formatOption());
+    .argument(...MODEL)
+    .argument(...file)
+    .addOption(new Option('-o, --output <file>', 'where to write').default('-', 'standard output'))
+    .option(
+      '--format <format>',
+      'what to write, such as npy or csv.gz (default: by the extension, else csv)',
+    );
 
 export const valueOption = (): Option =>
   new Option('--value <value>', 'how to pick a point of each box').choices(VALUES).default('auto');

@@ -1,9 +1,11 @@
 /** Checks of where a command writes, made before it does any work. */
 import { type BigIntStats, fstat } from 'node:fs';
-import { access, constants, readdir, realpath, stat } from 'node:fs/promises';
+import { access, constants, realpath, stat } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { imageFormatOf } from '../data/images/frame.js';
+import { isImageName } from '../data/images/frame.js';
+import { listParts } from '../data/io/parts.js';
+import { listFolder } from '../data/rows/folder.js';
 import { EforestError } from '../errors.js';
 import { naming, STANDARD_STREAM } from '../runtime/files.js';
 
@@ -22,22 +24,20 @@ async function identityOf(path: string, side: keyof typeof DESCRIPTORS): Promise
   return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
 }
 
-/** Those of one extension among the files that are read from a folder: its images, or else its parts. */
-async function filesReadFrom(folder: string, extension: string): Promise<string[]> {
-  const isImage = imageFormatOf(extension) !== undefined;
-  if (!isImage && !/^\.(?:parquet|pq|arrow|feather|csv|tsv|gz)$/i.test(extension)) return [];
-  const names = await readdir(folder, { recursive: true }).catch(() => []);
-  if (!isImage && names.some((name) => imageFormatOf(extname(name)))) return [];
-  if (!isImage && /sv|gz/.test(extension) && names.some((name) => name.endsWith('.parquet'))) return [];
-  return names.filter((name) => extname(name) === extension).map((name) => join(folder, name));
+/** A folder's parts, or else its images. */
+async function filesReadFrom(folder: string): Promise<string[]> {
+  const parts = await listParts(folder, undefined);
+  if (parts.length > 0) return parts.map(({ path }) => path);
+  return ((await listFolder(folder)) ?? []).filter(isImageName).map((name) => join(folder, name));
 }
 
 async function isAmong(inputs: readonly string[], output: string): Promise<boolean> {
   const target = await identityOf(output, 'output');
   if (target === undefined) return false;
+  // A folder that cannot be listed is left for its reader to report.
+  const inFolders = await Promise.all(inputs.map((input) => filesReadFrom(input).catch(() => [])));
   const extension = extname(await realpath(output).catch(() => output));
-  const inFolders = await Promise.all(inputs.map((input) => filesReadFrom(input, extension)));
-  const files = [...inputs, ...inFolders.flat()];
+  const files = [...inputs, ...inFolders.flat().filter((file) => extname(file) === extension)];
   return (await Promise.all(files.map((file) => identityOf(file, 'input')))).includes(target);
 }
 

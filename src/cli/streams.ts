@@ -1,5 +1,6 @@
 /** How commands work through files, a batch at a time. */
-import { type ReadOptions, read, readBatches } from '../data/io/io.js';
+import { type ReadOptions, read, readBatches, writeBatches } from '../data/io/io.js';
+import type { WriteOptions } from '../data/io/write.js';
 import { type Batches, readAhead } from '../data/rows/batches.js';
 import { type Matrix, rowCount } from '../data/rows/matrix.js';
 import { warningOf } from '../errors.js';
@@ -9,7 +10,7 @@ import { watchFingerprint } from '../forest/open/codes.js';
 import { STANDARD_STREAM } from '../runtime/files.js';
 import { duration, Meter, say } from '../terminal/output.js';
 import { counted } from '../wording.js';
-import { type ModelFlags, workOptions } from './options.js';
+import { type ModelFlags, type OutputFlags, workOptions } from './options.js';
 import { modelPath, refuseToOverwrite } from './outputs.js';
 import { type RowsFlags, readOptions } from './table-options.js';
 
@@ -19,14 +20,14 @@ const MOST_BATCH_BYTES = 2 ** 29;
 /** About what a row's other cells take, on their way through. */
 const KEPT_BYTES = 128;
 
-type Flags = ModelFlags & RowsFlags & { output?: string | undefined };
+type Flags = ModelFlags & RowsFlags & Partial<OutputFlags>;
 
-interface Files {
-  /** Those of rows or codes. */
-  paths: readonly string[];
-  /** All that are read beside the model, where there are more than `paths`. */
+interface Extras {
+  /** What is read beside the model and the rows or codes, and so must not be written over. */
   inputs?: readonly string[];
-  outputs: readonly string[];
+  /** What is written beside the result. */
+  outputs?: readonly string[];
+  work?: Context;
 }
 
 /** A model, and files read for it in batches that keep every worker busy. */
@@ -49,11 +50,14 @@ export class FileJob {
 
   static async open(
     model: string,
-    { paths, inputs = paths, outputs }: Files,
+    paths: readonly string[],
     flags: Flags,
-    work = workOptions(flags),
+    { inputs = [], outputs = [], work = workOptions(flags) }: Extras = {},
   ): Promise<FileJob> {
-    await refuseToOverwrite(outputs, [modelPath(model), ...inputs]);
+    await refuseToOverwrite(
+      [flags.output ?? STANDARD_STREAM, ...outputs],
+      [modelPath(model), ...paths, ...inputs],
+    );
     return new FileJob(await load(model, { ...work, salvage: flags.salvage }), work, paths, flags);
   }
 
@@ -86,6 +90,11 @@ export class FileJob {
       'The codes carry no fingerprint, and any bytes are a code of a compact model, so those of another would go unnoticed. ' +
       'Keep codes in Parquet or Arrow, or with the file that encode -o writes beside them.';
     this.work.onWarning(warningOf('NO_FINGERPRINT', reason));
+  }
+
+  write(batches: Parameters<typeof writeBatches>[1], options?: WriteOptions): Promise<void> {
+    const { output, format } = this.#flags;
+    return writeBatches(output!, batches, { ...options, format, pool: this.work.pool });
   }
 
   /** Says what was done, unless the result itself went to the terminal or a pipe. */

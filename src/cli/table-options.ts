@@ -1,14 +1,16 @@
 /** Flags that tell how to read a table or an image. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { BAD_CELLS } from '../data/cells/options.js';
 import type { ReadOptions } from '../data/io/io.js';
-import { COLUMN_KINDS, type ColumnKind } from '../data/rows/table.js';
+import { COLUMN_KINDS, type ColumnKind, DATE_ORDERS, DECIMAL_MARKS } from '../data/rows/table.js';
 import { inputFormatOption, repeated, wholeNumber } from '../terminal/flags.js';
-import type { InputFlags } from './options.js';
+import { pick } from './options.js';
 
-export type TextFlags = InputFlags &
-  Pick<ReadOptions, 'encoding' | 'delimiter' | 'header' | 'skipLines' | 'sheet' | 'missing'>;
-export type RowsFlags = TextFlags &
-  Pick<ReadOptions, 'id' | 'ignore' | 'badCells' | 'dateOrder' | 'decimal' | 'resize'>;
+const TEXT = ['encoding', 'delimiter', 'header', 'skipLines', 'sheet', 'missing'] as const;
+const ROWS = [...TEXT, 'id', 'ignore', 'badCells', 'dateOrder', 'decimal', 'resize'] as const;
+
+export type TextFlags = Pick<ReadOptions, (typeof TEXT)[number]> & { inputFormat?: string };
+export type RowsFlags = Pick<ReadOptions, (typeof ROWS)[number]> & TextFlags;
 
 function size(text: string): { width: number; height: number } {
   const [, width, height = width] = /^(\d+)(?:[x×](\d+))?$/i.exec(text) ?? [];
@@ -49,19 +51,17 @@ export function addRowsOptions(command: Command, missing?: Option): Command {
   return addTextOptions(command, missing)
     .option('--id <column>', 'carry a column to every output, outside the model; may be repeated', repeated)
     .option('--ignore <column>', 'leave a column out; may be repeated', repeated)
-    .addOption(new Option('--decimal <mark>', 'the decimal mark, where it is ambiguous').choices(['.', ',']))
     .addOption(
-      new Option('--date-order <order>', 'how to read a date such as 03/04/2024').choices([
-        'dmy',
-        'mdy',
-        'ymd',
-      ]),
+      new Option('--decimal <mark>', 'the decimal mark, where it is ambiguous').choices(DECIMAL_MARKS),
+    )
+    .addOption(
+      new Option('--date-order <order>', 'how to read a date such as 03/04/2024').choices(DATE_ORDERS),
     )
     .addOption(
       new Option(
         '--bad-cells <what>',
         "how to treat a cell that does not fit its column's kind (default: error)",
-      ).choices(['error', 'missing']),
+      ).choices(BAD_CELLS),
     )
     .option(
       '--resize [WxH]',
@@ -70,35 +70,7 @@ export function addRowsOptions(command: Command, missing?: Option): Command {
     );
 }
 
-export function readOptions(flags: RowsFlags): ReadOptions {
-  const {
-    inputFormat: format,
-    encoding,
-    delimiter,
-    header,
-    skipLines,
-    sheet,
-    missing,
-    id,
-    ignore,
-    badCells,
-    dateOrder,
-    decimal,
-    resize,
-  } = flags;
-  return {
-    format,
-    encoding,
-    delimiter,
-    header,
-    skipLines,
-    sheet,
-    missing,
-    id,
-    ignore,
-    badCells,
-    dateOrder,
-    decimal,
-    resize,
-  };
-}
+export const readOptions = (flags: RowsFlags): ReadOptions => ({
+  ...pick(flags, ROWS),
+  format: flags.inputFormat,
+});

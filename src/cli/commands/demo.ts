@@ -9,12 +9,10 @@ import { train } from '../../forest/forest.js';
 import { print } from '../../terminal/output.js';
 import { grouped } from '../../wording.js';
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
+import { asArgument } from '../messages.js';
 import { type CommonFlags, workOptions } from '../options.js';
 
 const TRAINING_IMAGES = 5000;
-
-const quoted = (word: string): string =>
-  /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 async function run(flags: CommonFlags & ListenFlags): Promise<void> {
   const work = workOptions(flags);
@@ -34,9 +32,9 @@ async function run(flags: CommonFlags & ListenFlags): Promise<void> {
   const { url } = await listen(new Map([['shapes', forest]]), flags, work);
   announce(['shapes'], url);
   const post = (route: string, body: string): string =>
-    `curl -s ${quoted(`${url}/v1/models/shapes/${route}`)} -H 'Content-Type: application/json' -d @${body}`;
+    `curl -s ${asArgument(`${url}/v1/models/shapes/${route}`)} -H 'Content-Type: application/json' -d @${body}`;
   print(
-    `\nOpen that address in a browser. Or encode a drawing, and decode its code:\n\n  ${post('encode', quoted(sample))} |\n  ${post('decode', '-')}\n`,
+    `\nOpen that address in a browser. Or encode a drawing, and decode its code:\n\n  ${post('encode', asArgument(sample))} |\n  ${post('decode', '-')}\n`,
   );
 }
 

@@ -1,25 +1,20 @@
 import type { Command } from 'commander';
-import { write } from '../../data/io/io.js';
 import type { Context } from '../../forest/context.js';
 import { counted } from '../../wording.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
-import { filesOfCodes, writeWithFingerprint } from '../fingerprint-file.js';
-import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
+import { filesBeside, writeWithFingerprint } from '../fingerprint-file.js';
+import { addFileArguments, type ModelFlags, type OutputFlags } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 type Flags = ModelFlags & RowsFlags & OutputFlags & ClusterFlags;
 
 async function run(model: string, paths: string[], flags: Flags, work: Context): Promise<void> {
-  const job = await FileJob.open(model, { paths, outputs: filesOfCodes(flags.output) }, flags, work);
+  const job = await FileJob.open(model, paths, flags, { outputs: filesBeside(flags.output), work });
   const { forest } = job;
+  const options = { codes: true, fingerprint: forest.info.fingerprint };
   await writeWithFingerprint(flags, forest.info, () =>
-    write(flags.output, forest.encodeBatches(job.rows(), work), {
-      format: flags.format,
-      codes: true,
-      fingerprint: forest.info.fingerprint,
-      pool: work.pool,
-    }),
+    job.write(forest.encodeBatches(job.rows(), work), options),
   );
   job.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);
 }
@@ -27,7 +22,7 @@ async function run(model: string, paths: string[], flags: Flags, work: Context):
 export function addEncode(program: Command): void {
   const command = addFileArguments(
     program.command('encode').description("write each row's code: its leaf in every tree"),
-  ).addOption(salvageOption());
+  );
   addClusterOptions(addRowsOptions(command)).action((model: string, paths: string[], flags: Flags) =>
     withWork(flags, ['encode', model, paths], (work) => run(model, paths, flags, work)),
   );

@@ -7,10 +7,10 @@ import type { Schema } from '../../data/rows/schema.js';
 import { EforestError } from '../../errors.js';
 import type { Value } from '../../forest/codec/decode.js';
 import type { Evaluation } from '../../forest/evaluate/evaluate.js';
-import { STANDARD_STREAM, writeWhole } from '../../runtime/files.js';
+import { writeWhole } from '../../runtime/files.js';
 import { print, printJson, say, tabulate } from '../../terminal/output.js';
 import { counted, grouped } from '../../wording.js';
-import { jsonOption, type ModelFlags, salvageOption, valueOption } from '../options.js';
+import { DATA, jsonOption, MODEL, type ModelFlags, valueOption } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
@@ -58,8 +58,7 @@ function inWords(result: Evaluation, schema: Schema): string {
 }
 
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const outputs = [STANDARD_STREAM, flags.picture ?? []].flat();
-  const job = await FileJob.open(model, { paths, outputs }, flags);
+  const job = await FileJob.open(model, paths, flags, { outputs: [flags.picture ?? []].flat() });
   const { forest, work } = job;
   if (flags.picture !== undefined) {
     if (forest.schema.kind === 'table')
@@ -93,8 +92,8 @@ export function addEvaluate(program: Command): void {
   const command = program
     .command('evaluate')
     .description('encode and decode rows, and measure the error')
-    .argument('<model>', 'a file that train or import wrote')
-    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
+    .argument(...MODEL)
+    .argument(...DATA)
     .addOption(valueOption())
     .option('--keep <share>', 'decode with only this share of the trees, such as 0.75', share)
     .option(
@@ -102,7 +101,6 @@ export function addEvaluate(program: Command): void {
       'for images: draw originals, reconstructions and their difference',
       pngFile,
     )
-    .addOption(jsonOption())
-    .addOption(salvageOption());
+    .addOption(jsonOption());
   addRowsOptions(command).action(run);
 }

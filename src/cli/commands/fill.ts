@@ -3,18 +3,17 @@ import { findName } from '../../data/cells/names.js';
 import { listed } from '../../data/cells/options.js';
 import { isImageName } from '../../data/images/frame.js';
 import { readMask } from '../../data/images/read.js';
-import { read, write } from '../../data/io/io.js';
+import { read } from '../../data/io/io.js';
 import { EforestError } from '../../errors.js';
 import { shown } from '../../wording.js';
-import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
+import { addFileArguments, type ModelFlags, type OutputFlags } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
 type Flags = ModelFlags & RowsFlags & OutputFlags & { mask?: string };
 
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const inputs = [...paths, flags.mask ?? []].flat();
-  const job = await FileJob.open(model, { paths, inputs, outputs: [flags.output] }, flags);
+  const job = await FileJob.open(model, paths, flags, { inputs: [flags.mask ?? []].flat() });
   const { forest, work } = job;
   const own = forest.schema.kind === 'table' ? forest.schema.columns.map(({ name }) => name) : [];
   const filled = listed(flags.ignore).find((name) => findName(name, own));
@@ -28,10 +27,7 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
     flags.mask === undefined
       ? undefined
       : await (isImageName(flags.mask) ? readMask(flags.mask, forest.schema) : read(flags.mask, work));
-  await write(flags.output, forest.fillBatches(job.wholeRows(), { ...work, mask }), {
-    format: flags.format,
-    pool: work.pool,
-  });
+  await job.write(forest.fillBatches(job.wholeRows(), { ...work, mask }));
   job.conclude('Filled');
 }
 
@@ -40,11 +36,9 @@ export function addFill(program: Command): void {
     program
       .command('fill')
       .description('fill in missing cells, and change no other; -o FOLDER/ writes images'),
-  )
-    .option(
-      '--mask <file>',
-      "also fill the cells where this array or image is not 0: one row's, or one for each row",
-    )
-    .addOption(salvageOption());
+  ).option(
+    '--mask <file>',
+    "also fill the cells where this array or image is not 0: one row's, or one for each row",
+  );
   addRowsOptions(command).action(run);
 }

@@ -3,7 +3,7 @@ import { load } from '../../forest/forest.js';
 import { STANDARD_STREAM } from '../../runtime/files.js';
 import { print, printJson } from '../../terminal/output.js';
 import { describeModel } from '../describe.js';
-import { jsonOption, type ModelFlags, salvageOption, workOptions } from '../options.js';
+import { jsonOption, MODEL, type ModelFlags, workOptions } from '../options.js';
 import { modelPath, refuseToOverwrite } from '../outputs.js';
 
 async function run(model: string, flags: ModelFlags & { json?: boolean }): Promise<void> {
@@ -17,8 +17,7 @@ export function addInfo(program: Command): void {
   program
     .command('info')
     .description('check a model, and describe it')
-    .argument('<model>', 'a file that train or import wrote')
+    .argument(...MODEL)
     .addOption(jsonOption())
-    .addOption(salvageOption())
     .action(run);
 }

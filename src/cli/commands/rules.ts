@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { writeToStandardOutput } from '../../data/io/write.js';
-import { STANDARD_STREAM } from '../../runtime/files.js';
-import { filesOfCodes } from '../fingerprint-file.js';
-import { jsonOption, type ModelFlags, salvageOption } from '../options.js';
+import { filesBeside } from '../fingerprint-file.js';
+import { CODES, jsonOption, MODEL, type ModelFlags } from '../options.js';
 import { textOfRules } from '../rule-text.js';
 import { FileJob } from '../streams.js';
 import { addTextOptions, type TextFlags } from '../table-options.js';
@@ -15,8 +14,7 @@ async function run(
   path: string,
   flags: ModelFlags & TextFlags & { json?: boolean; paths?: boolean },
 ): Promise<void> {
-  const files = { paths: [path], inputs: filesOfCodes(path), outputs: [STANDARD_STREAM] };
-  const job = await FileJob.open(model, files, flags);
+  const job = await FileJob.open(model, [path], flags, { inputs: filesBeside(path) });
   const { columns, trees } = job.forest.info;
   const codes = job.codes(columns * CONDITION_BYTES + (flags.paths ? trees * PATH_BYTES : 0));
   const options = { ...job.work, paths: flags.paths };
@@ -29,10 +27,9 @@ export function addRules(program: Command): void {
   const command = program
     .command('rules')
     .description('say what each code tells about its row')
-    .argument('<model>', 'a file that train or import wrote')
-    .argument('<codes>', 'a file that encode wrote, or - for standard input')
+    .argument(...MODEL)
+    .argument(...CODES)
     .option('--paths', "also give each tree's own path")
-    .addOption(jsonOption())
-    .addOption(salvageOption());
+    .addOption(jsonOption());
   addTextOptions(command).action(run);
 }

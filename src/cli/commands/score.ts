@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { writeBatches } from '../../data/io/io.js';
 import { PendingRows } from '../../data/rows/pending.js';
 import { EforestError } from '../../errors.js';
 import { Forest } from '../../forest/forest.js';
@@ -9,7 +8,7 @@ import { type NamedBatch, selectRows } from '../../forest/score/selection.js';
 import { numberFrom, wholeNumber } from '../../terminal/flags.js';
 import { say } from '../../terminal/output.js';
 import { counted, grouped, shown } from '../../wording.js';
-import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
+import { addFileArguments, type ModelFlags, type OutputFlags } from '../options.js';
 import { isOutputClosed } from '../outputs.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
@@ -38,7 +37,7 @@ async function* everyRow(batches: AsyncIterable<NamedBatch>): AsyncGenerator<Pen
 }
 
 async function run(model: string, paths: string[], flags: Flags, command: Command): Promise<void> {
-  const job = await FileJob.open(model, { paths, outputs: [flags.output] }, flags);
+  const job = await FileJob.open(model, paths, flags);
   const { forest, work } = job;
   const { top, maxShare, above: percentile = USUAL_PERCENTILE } = flags;
   const drift = new Drift(Forest.preparedOf(forest));
@@ -58,7 +57,7 @@ async function run(model: string, paths: string[], flags: Flags, command: Comman
     top === undefined && above === undefined
       ? everyRow(summarised())
       : selectRows(summarised(), { top, above });
-  await writeBatches(flags.output, results, { format: flags.format, pool: work.pool }).catch((error) => {
+  await job.write(results).catch((error) => {
     if (maxShare === undefined || !isOutputClosed(error)) throw error;
     throw new EforestError('FILE', 'it was closed before the check could pass.', { file: 'standard output' });
   });
@@ -89,7 +88,6 @@ export function addScore(program: Command): void {
       '--max-share <fraction>',
       'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99; also if a column has moved',
       numberFrom(0, 1),
-    )
-    .addOption(salvageOption());
+    );
   addRowsOptions(command).action(run);
 }

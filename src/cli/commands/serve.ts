@@ -6,7 +6,7 @@ import { type Forest, load } from '../../forest/forest.js';
 
 import type { Server } from '../../server/server.js';
 import { addListenOptions, announce, type ListenFlags, listen } from '../listen.js';
-import { type ModelFlags, salvageOption, workOptions } from '../options.js';
+import { type ModelFlags, workOptions } from '../options.js';
 
 function byName(paths: readonly string[]): Map<string, string> {
   const files = new Map<string, string>();
@@ -53,7 +53,6 @@ export function addServe(program: Command): void {
     .command('serve')
     .description('encode and decode batches over HTTP; SIGHUP reloads the models')
     .argument('<model...>', "each is served under its file's name, without the extension")
-    .addOption(salvageOption())
     .action(run);
   addListenOptions(command);
 }

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import { write } from '../../data/io/io.js';
 import { type Matrix, rowCount, sliceRows } from '../../data/rows/matrix.js';
 import { Table } from '../../data/rows/table.js';
 import { fieldOrder, neighbourTable } from '../../forest/similar/neighbour-table.js';
 import { DEFAULT_NEIGHBOURS } from '../../forest/similar/row-index.js';
 import { MAX_LEAVES } from '../../model/model.js';
 import { repeated, wholeNumber } from '../../terminal/flags.js';
-import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
+import { addFileArguments, type ModelFlags, type OutputFlags } from '../options.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
@@ -28,8 +27,7 @@ function* inBatches(rows: Matrix, size: number): Generator<Matrix> {
 }
 
 async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const inputs = [...paths, ...(flags.in ?? [])];
-  const job = await FileJob.open(model, { paths, inputs, outputs: [flags.output] }, flags);
+  const job = await FileJob.open(model, paths, flags, { inputs: flags.in ?? [] });
   const { forest, work } = job;
   const isOwn = flags.in === undefined;
   const searched = await job.allRows(flags.in ?? paths);
@@ -45,11 +43,7 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
       firstRow += rowCount(batch);
     }
   }
-  await write(flags.output, tables(), {
-    format: flags.format,
-    pool: work.pool,
-    order: fieldOrder,
-  });
+  await job.write(tables(), { order: fieldOrder });
   job.conclude('Found the neighbours of');
 }
 
@@ -60,7 +54,6 @@ export function addSimilar(program: Command): void {
       'the rows to search among (default: the others of the same data); may be repeated',
       repeated,
     )
-    .option('-k <n>', 'how many for each row', wholeNumber(1, MAX_LEAVES - 1), DEFAULT_NEIGHBOURS)
-    .addOption(salvageOption());
+    .option('-k <n>', 'how many for each row', wholeNumber(1, MAX_LEAVES - 1), DEFAULT_NEIGHBOURS);
   addRowsOptions(command).action(run);
 }

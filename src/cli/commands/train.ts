@@ -12,53 +12,34 @@ import { duration, Meter, say } from '../../terminal/output.js';
 import { adviceOn } from '../advice.js';
 import { addClusterOptions, type ClusterFlags, withWork } from '../cluster.js';
 import { describeModel } from '../describe.js';
-import type { CommonFlags } from '../options.js';
+import { type CommonFlags, DATA, pick } from '../options.js';
 import { checkModelPath } from '../outputs.js';
 import { gainOfRotating } from '../rotation-trial.js';
 import { addRowsOptions, columnKind, type RowsFlags, readOptions } from '../table-options.js';
 
-type Flags = CommonFlags &
-  ClusterFlags &
-  RowsFlags &
-  Pick<
-    TrainOptions,
-    | 'trees'
-    | 'method'
-    | 'bytes'
-    | 'rotate'
-    | 'refine'
-    | 'sample'
-    | 'seed'
-    | 'maxDepth'
-    | 'minLeaf'
-    | 'rowsPerTree'
-    | 'task'
-  > & {
-    output: string;
-    labels?: string;
-    target?: string;
-    type?: Record<string, ColumnKind>;
-  };
+const SIZE = ['trees', 'bytes', 'maxDepth', 'minLeaf', 'rowsPerTree', 'sample'] as const;
+const GROWING = [...SIZE, 'method', 'rotate', 'refine', 'seed', 'task'] as const;
+
+interface Flags extends CommonFlags, ClusterFlags, RowsFlags, Pick<TrainOptions, (typeof GROWING)[number]> {
+  output: string;
+  labels?: string;
+  target?: string;
+  type?: Record<string, ColumnKind>;
+}
 
 const NOTABLE_GAIN = 0.2;
 
 async function run(paths: string[], flags: Flags, work: Context): Promise<void> {
   await checkModelPath(flags.output, [...paths, flags.labels ?? []].flat());
-  const columns = {
-    ...readOptions(flags),
-    types: flags.type,
-    target: flags.target,
-    ...work,
-  };
+  const columns = { ...readOptions(flags), types: flags.type, target: flags.target, ...work };
   const rows = await read(paths, columns);
   const labels =
     flags.labels === undefined
       ? undefined
       : await readLabelsFile(flags.labels, { encoding: flags.encoding, pool: work.pool });
   const meter = new Meter('tree');
-  const { trees, method, bytes, rotate, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task } = flags;
   const forest = await train(rows, {
-    ...{ trees, method, bytes, rotate, refine, sample, seed, maxDepth, minLeaf, rowsPerTree, task },
+    ...pick(flags, GROWING),
     ...columns,
     labels,
     onProgress: ({ done, total }) => meter.show(done, done / total),
@@ -77,7 +58,7 @@ export function addTrain(program: Command): void {
   const command = program
     .command('train')
     .description('grow a forest on rows, and save it')
-    .argument('<data...>', 'files of rows, folders of images, or - for standard input')
+    .argument(...DATA)
     .requiredOption('-o, --output <model>', 'where to save the model')
     .option(
       '--trees <n>',

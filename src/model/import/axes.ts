@@ -1,6 +1,5 @@
 /** What the splits of another library's forest say of each column: its cuts, and a range to pick values from. */
 import { EforestError } from '../../errors.js';
-import { startsOf } from '../parts/binning.js';
 import type { LibraryColumn, LibraryForest } from './library-forest.js';
 import type { PreorderTree } from './preorder.js';
 
@@ -14,7 +13,7 @@ export interface Axis {
 }
 
 interface Use {
-  thresholds: number;
+  thresholds: number[];
   categories: Set<number> | undefined;
   treatsSentinel: boolean;
 }
@@ -23,14 +22,14 @@ interface Use {
 const FURTHEST_REAL_CUT = 1e37;
 
 function usesOf({ columns }: LibraryForest, trees: readonly PreorderTree[]): Use[] {
-  const uses = columns.map((): Use => ({ thresholds: 0, categories: undefined, treatsSentinel: false }));
+  const uses = columns.map((): Use => ({ thresholds: [], categories: undefined, treatsSentinel: false }));
   for (const { source, inner } of trees) {
     for (const node of inner) {
       const use = uses[source.column[node]!]!;
       const set = source.sets.get(node);
       use.treatsSentinel ||= source.sentinelIsMissing?.[node] === 1;
       if (set === undefined) {
-        use.thresholds++;
+        use.thresholds.push(source.cut[node]!);
         continue;
       }
       use.categories ??= new Set();
@@ -40,25 +39,11 @@ function usesOf({ columns }: LibraryForest, trees: readonly PreorderTree[]): Use
   return uses;
 }
 
-function thresholdsOf(uses: readonly Use[], trees: readonly PreorderTree[]): Float64Array[] {
-  const starts = startsOf(uses.map((use) => use.thresholds));
-  const all = new Float64Array(starts.at(-1)!);
-  const next = starts.slice();
-  for (const { source, inner } of trees) {
-    for (const node of inner)
-      if (!source.sets.has(node)) all[next[source.column[node]!]!++] = source.cut[node]!;
-  }
-  return uses.map((_, c) => all.subarray(starts[c], starts[c + 1]));
-}
-
 /** A cut at or past float64's greatest has every value on one side, and needs no step. */
-function ascending(...lists: ArrayLike<number>[]): Float64Array {
-  const starts = startsOf(lists.map(({ length }) => length));
-  const all = new Float64Array(starts.at(-1)!);
-  for (const [i, list] of lists.entries()) all.set(list, starts[i]);
-  return all
+function ascending(cuts: readonly number[]): Float64Array {
+  return Float64Array.from(cuts)
     .sort()
-    .filter((cut, i) => cut >= -Number.MAX_VALUE && cut < Number.MAX_VALUE && cut !== all[i - 1]);
+    .filter((cut, i, all) => cut >= -Number.MAX_VALUE && cut < Number.MAX_VALUE && cut !== all[i - 1]);
 }
 
 /** Reaches one typical step past the outermost thresholds, so that no value is picked on an edge. */
@@ -81,7 +66,7 @@ function categoryAxis(forest: LibraryForest, { labels }: LibraryColumn, use: Use
   const highest = labels ? labels.length - 1 : named.reduce((a, b) => Math.max(a, b), 0) + 1;
   return {
     isCategory: true,
-    cuts: ascending(edges, [forest.belowCategory(0)], hasSentinel ? band : []),
+    cuts: ascending([...edges, forest.belowCategory(0), ...(hasSentinel ? band : [])]),
     hasSentinel,
     range: use.categories ? [0, highest] : [Number.NaN, Number.NaN],
   };
@@ -90,21 +75,20 @@ function categoryAxis(forest: LibraryForest, { labels }: LibraryColumn, use: Use
 export function axesOf(forest: LibraryForest, trees: readonly PreorderTree[]): Axis[] {
   const { columns, sentinel } = forest;
   const uses = usesOf(forest, trees);
-  const thresholds = thresholdsOf(uses, trees);
   const band = sentinel ? [sentinel.above, sentinel.atMost] : [];
   return columns.map((column, c) => {
     const use = uses[c]!;
-    if (use.categories && use.thresholds > 0) {
+    const isCut = use.thresholds.length > 0;
+    if (use.categories && isCut) {
       throw new EforestError('BAD_FOREST', `Trees test column ${c} both as a number and as a category.`);
     }
-    if (use.categories || (column.isCategory && use.thresholds === 0))
-      return categoryAxis(forest, column, use, band);
-    const own = ascending(thresholds[c]!);
+    if (use.categories || (column.isCategory && !isCut)) return categoryAxis(forest, column, use, band);
+    const own = ascending(use.thresholds);
     return {
       isCategory: false,
-      cuts: ascending(own, band),
+      cuts: ascending([...own, ...band]),
       hasSentinel: band.length > 0,
-      range: use.thresholds > 0 ? (column.range ?? rangeAround(own)) : [Number.NaN, Number.NaN],
+      range: isCut ? (column.range ?? rangeAround(own)) : [Number.NaN, Number.NaN],
     };
   });
 }
