@@ -27,11 +27,11 @@ export interface ModelVersion {
 
 /** The main thread's side. Every array in these calls lies in shared memory. */
 export interface BackEndCalls {
-  parse(call: { model: number; request: RawRequest }, signal: AbortSignal): Promise<Parsed>;
+  parse(call: { model: number; input: RawRequest }, signal: AbortSignal): Promise<Parsed>;
   compute(call: { model: number; computation: Computation }, signal: AbortSignal): Promise<Computed>;
-  write(call: { model: number; reply: Reply }, signal: AbortSignal): Promise<Written>;
+  write(call: { model: number; input: Reply }, signal: AbortSignal): Promise<Written>;
   /** As JSON: one model, or the list of all. */
-  describe(call: { name: string | undefined; limits: Limits }): string;
+  describe(call: { name: string | undefined; mostBytes: number }): string;
   /** Those of the whole server, as text. */
   metrics(): Promise<string>;
 }
@@ -61,5 +61,4 @@ export interface ThreadSetup {
   /** Its place in the counters below. */
   place: number;
   queueCounters: Int32Array;
-  connections: Int32Array;
 }

@@ -29,22 +29,36 @@ export type MetricsSnapshot = Awaited<ReturnType<Registry['getMetricsAsJSON']>>;
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
-const labelNames = ['route', 'model'] as const;
+const ROUTE = ['route', 'model'];
 
-export class RequestMetrics {
-  readonly #registry = new Registry();
-  readonly #requests = this.#counter(
-    'eforest_requests_total',
-    'Requests. Status 499 is a client that left.',
-    [...labelNames, 'status'],
-  );
-  readonly #rows = this.#counter('eforest_rows_total', 'Rows and codes that were answered.', labelNames);
-  readonly #scored = this.#counter('eforest_scored_rows_total', 'Rows that were scored.', ['model']);
-  readonly #unusual = this.#counter('eforest_unusual_rows_total', 'Scored rows past percentile 99.', [
+/** A registry with brief ways to add to it. */
+class Metrics extends Registry {
+  counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: [this] });
+  }
+
+  gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name, help, labelNames, registers: [this] });
+  }
+
+  seconds(name: string, help: string, labelNames: string[]): Histogram {
+    const buckets = exponentialBuckets(1e-4, 4, 10);
+    return new Histogram({ name, help, labelNames, buckets, registers: [this] });
+  }
+}
+
+export class RequestMetrics extends Metrics {
+  readonly #requests = this.counter('eforest_requests_total', 'Requests. 499 is a client that left.', [
+    ...ROUTE,
+    'status',
+  ]);
+  readonly #rows = this.counter('eforest_rows_total', 'Rows and codes that were answered.', ROUTE);
+  readonly #scored = this.counter('eforest_scored_rows_total', 'Rows that were scored.', ['model']);
+  readonly #unusual = this.counter('eforest_unusual_rows_total', 'Scored rows past percentile 99.', [
     'model',
   ]);
-  readonly #queued = this.#seconds('eforest_queued_seconds', 'How long a request waited for its turn.');
-  readonly #computing = this.#seconds('eforest_compute_seconds', 'How long its turn took.');
+  readonly #queued = this.seconds('eforest_queued_seconds', 'How long a request waited for its turn.', ROUTE);
+  readonly #computing = this.seconds('eforest_compute_seconds', 'How long its turn took.', ROUTE);
 
   record({ route, model = '', status, ...request }: RequestRecord): void {
     this.#requests.inc({ route, model, status });
@@ -56,52 +70,23 @@ export class RequestMetrics {
     this.#scored.inc({ model }, request.rows);
     this.#unusual.inc({ model }, request.unusualRows);
   }
-
-  snapshot(): Promise<MetricsSnapshot> {
-    return this.#registry.getMetricsAsJSON();
-  }
-
-  #counter(name: string, help: string, labels: readonly string[]): Counter {
-    return new Counter({ name, help, labelNames: labels, registers: [this.#registry] });
-  }
-
-  #seconds(name: string, help: string): Histogram {
-    return new Histogram({
-      name,
-      help,
-      labelNames,
-      buckets: exponentialBuckets(1e-4, 4, 10),
-      registers: [this.#registry],
-    });
-  }
 }
 
-export class ServerMetrics {
-  readonly #registry = new Registry();
-  readonly reloads = new Counter({
-    name: 'eforest_reloads_total',
-    help: 'Reloads of a model.',
-    labelNames: ['model', 'outcome'],
-    registers: [this.#registry],
-  });
-  readonly #models = new Gauge({
-    name: 'eforest_model_info',
-    help: 'Is 1 for each model that is served now.',
-    labelNames: ['model', 'fingerprint'],
-    registers: [this.#registry],
-  });
+export class ServerMetrics extends Metrics {
+  readonly reloads = this.counter('eforest_reloads_total', 'Reloads of a model.', ['model', 'outcome']);
+  readonly #models = this.gauge('eforest_model_info', 'Is 1 for each model served.', [
+    'model',
+    'fingerprint',
+  ]);
+  readonly #bytes = this.gauge('eforest_queue_bytes', 'Memory that is held for requests under way.');
+  readonly #requests = this.gauge('eforest_queue_requests', 'Requests under way.');
   readonly #latest = new Map<object, MetricsSnapshot>();
   /** The last counts of front ends that have died, so that no counter ever goes back. */
   readonly #retired: MetricsSnapshot[] = [];
 
-  constructor(queue: QueueCounters) {
-    collectDefaultMetrics({ register: this.#registry });
-    this.#gauge(
-      'eforest_queue_bytes',
-      'Memory that is held for requests under way.',
-      () => 1024 * queue.total('kibibytes'),
-    );
-    this.#gauge('eforest_queue_requests', 'Requests under way.', () => queue.total('requests'));
+  constructor(readonly queue: QueueCounters) {
+    super();
+    collectDefaultMetrics({ register: this });
   }
 
   update(frontEnd: object, snapshot: MetricsSnapshot): void {
@@ -115,20 +100,11 @@ export class ServerMetrics {
   }
 
   text(models: Iterable<{ name: string; info: Info }>): Promise<string> {
+    this.#bytes.set(1024 * this.queue.total('kibibytes'));
+    this.#requests.set(this.queue.total('requests'));
     this.#models.reset();
     for (const { name, info } of models) this.#models.set({ model: name, fingerprint: info.fingerprint }, 1);
     const requests = AggregatorRegistry.aggregate([...this.#retired, ...this.#latest.values()]);
-    return Registry.merge([this.#registry, requests as Registry]).metrics();
-  }
-
-  #gauge(name: string, help: string, read: () => number): Gauge {
-    return new Gauge({
-      name,
-      help,
-      registers: [this.#registry],
-      collect() {
-        this.set(read());
-      },
-    });
+    return Registry.merge([this, requests as Registry]).metrics();
   }
 }

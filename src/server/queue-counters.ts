@@ -1,58 +1,52 @@
 /**
- * What the requests of all front ends hold, in shared memory. Each front end writes only its own
- * counters, so those of one that dies can be cleared.
+ * What all front ends hold, in shared memory. Each has counters of its own, so those of one that dies can be cleared.
  */
-export const LANES = ['small', 'large'] as const;
-export type Lane = (typeof LANES)[number];
+export type Lane = 'small' | 'large';
 
-const FIELDS = ['kibibytes', 'requests', 'oldestTicket'] as const;
-type Field = (typeof FIELDS)[number];
-/** A cache line for each front end. The first holds only the last ticket. */
+const FIELDS = { kibibytes: 0, requests: 1, oldestTicket: 2, connections: 3 };
+type Field = keyof typeof FIELDS;
+/** A cache line for each front end, with a half for each lane. The first line holds only the last ticket. */
 const LINE = 16;
+
+const indexOf = (place: number, field: Field, lane?: Lane): number =>
+  (place + 1) * LINE + (lane === 'large' ? LINE / 2 : 0) + FIELDS[field];
 
 export const createQueueCounters = (frontEnds: number): Int32Array =>
   new Int32Array(new SharedArrayBuffer((frontEnds + 1) * LINE * Int32Array.BYTES_PER_ELEMENT));
 
 export class QueueCounters {
-  readonly #counters: Int32Array;
-  readonly #frontEnds: number;
+  /** One for each front end that there may be. */
+  readonly places: readonly number[];
 
-  constructor(counters: Int32Array) {
-    this.#counters = counters;
-    this.#frontEnds = counters.length / LINE - 1;
+  constructor(readonly memory: Int32Array) {
+    this.places = Array.from({ length: memory.length / LINE - 1 }, (_, place) => place);
   }
 
   /** Tickets wrap round, so only their differences mean anything. */
   nextTicket(): number {
-    return Atomics.add(this.#counters, 0, 1);
+    return Atomics.add(this.memory, 0, 1);
   }
 
-  set(place: number, lane: Lane, field: Field, value: number): void {
-    Atomics.store(this.#counters, indexOf(place, lane, field), value);
+  /** Connections belong to no lane. */
+  get(place: number, field: Field, lane?: Lane): number {
+    return Atomics.load(this.memory, indexOf(place, field, lane));
+  }
+
+  add(place: number, field: Field, amount: number, lane?: Lane): void {
+    Atomics.add(this.memory, indexOf(place, field, lane), amount);
+  }
+
+  set(place: number, field: Field, value: number, lane: Lane): void {
+    Atomics.store(this.memory, indexOf(place, field, lane), value);
   }
 
   clear(place: number): void {
-    for (const lane of LANES) for (const field of FIELDS) this.set(place, lane, field, 0);
+    this.memory.fill(0, (place + 1) * LINE, (place + 2) * LINE);
   }
 
-  total(field: Field, lanes: readonly Lane[] = LANES): number {
-    let total = 0;
-    for (const lane of lanes) {
-      for (let place = 0; place < this.#frontEnds; place++)
-        total += Atomics.load(this.#counters, indexOf(place, lane, field));
-    }
-    return total;
-  }
-
-  isOldest(lane: Lane, ticket: number): boolean {
-    const read = (place: number, field: Field): number =>
-      Atomics.load(this.#counters, indexOf(place, lane, field));
-    for (let place = 0; place < this.#frontEnds; place++) {
-      if (read(place, 'requests') > 0 && ((read(place, 'oldestTicket') - ticket) | 0) < 0) return false;
-    }
-    return true;
+  /** Of all front ends, and by default of both lanes. */
+  total(field: Field, lane?: Lane): number {
+    if (lane === undefined) return this.total(field, 'small') + this.total(field, 'large');
+    return this.places.reduce((total, place) => total + this.get(place, field, lane), 0);
   }
 }
-
-const indexOf = (place: number, lane: Lane, field: Field): number =>
-  (place + 1) * LINE + LANES.indexOf(lane) * FIELDS.length + FIELDS.indexOf(field);

@@ -7,7 +7,7 @@ type Method = (argument: never, signal: AbortSignal) => unknown;
 
 export type Remote<Methods extends Record<keyof Methods, Method>> = <Name extends keyof Methods>(
   name: Name,
-  argument: Parameters<Methods[Name]>[0],
+  argument?: Parameters<Methods[Name]>[0],
   signal?: AbortSignal,
 ) => Promise<Awaited<ReturnType<Methods[Name]>>>;
 
@@ -17,16 +17,15 @@ type Message =
   | { kind: 'return'; id: number; value?: unknown; failure?: Failure };
 
 export class Rpc<Theirs extends Record<keyof Theirs, Method>> {
-  readonly #port: MessagePort | Worker;
-  readonly #methods: object;
   readonly #waiting = new Map<number, { resolve(value: never): void; reject(error: unknown): void }>();
   readonly #serving = new Map<number, AbortController>();
   #lastId = 0;
   #failure: Error | undefined;
 
-  constructor(port: MessagePort | Worker, methods: object) {
-    this.#port = port;
-    this.#methods = methods;
+  constructor(
+    readonly port: MessagePort | Worker,
+    readonly methods: object,
+  ) {
     port.on('message', (message: Message) => this.#receive(message));
   }
 
@@ -51,7 +50,7 @@ export class Rpc<Theirs extends Record<keyof Theirs, Method>> {
   }
 
   #send(message: Message): void {
-    this.#port.postMessage(message);
+    this.port.postMessage(message);
   }
 
   #receive(message: Message): void {
@@ -67,14 +66,10 @@ export class Rpc<Theirs extends Record<keyof Theirs, Method>> {
 
   async #serve({ id, name, argument }: Message & { kind: 'call' }): Promise<void> {
     const work = new AbortController();
-    const method = (this.#methods as Record<string, Method>)[name]!;
     this.#serving.set(id, work);
     try {
-      this.#send({
-        kind: 'return',
-        id,
-        value: await method.call(this.#methods, argument as never, work.signal),
-      });
+      const value = await (this.methods as Record<string, Method>)[name]!(argument as never, work.signal);
+      this.#send({ kind: 'return', id, value });
     } catch (error) {
       this.#send({ kind: 'return', id, failure: failureOf(error) });
     } finally {

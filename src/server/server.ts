@@ -70,17 +70,9 @@ export async function startServer(
   const destination = pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES });
   const log = pino({ level: logLevel }, destination);
   // Most requests are all a front end's work, so there may be one for each core.
-  const most = pool.workers;
-  const queueCounters = createQueueCounters(most);
-  const connections = new Int32Array(new SharedArrayBuffer(most * Int32Array.BYTES_PER_ELEMENT));
-  const backEnd = new BackEnd(forests, pool, new QueueCounters(queueCounters), log);
-  const setup = { settings: { ...settings, allowedHosts }, logLevel, queueCounters, connections };
-  const frontEnds = new FrontEnds({
-    backEnd,
-    setup,
-    log,
-    writeLog: (lines) => void destination.write(lines),
-  });
+  const counters = new QueueCounters(createQueueCounters(pool.workers));
+  const backEnd = new BackEnd(forests, pool, counters, log);
+  const frontEnds = new FrontEnds(backEnd, { ...settings, allowedHosts }, counters, log, destination);
   listener.on('connection', (socket) => frontEnds.assign(socket.on('error', () => {})));
   listener.on('error', (error) => log.error({ err: error }, 'a connection was dropped'));
   await frontEnds.start();

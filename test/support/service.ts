@@ -20,7 +20,12 @@ export function serviceOf(forests, given = {}) {
   const queue = new QueueCounters(createQueueCounters(1));
   const backEnd = new BackEnd(new Map(Object.entries(forests)), given.pool ?? defaultPool(), queue);
   const admission = new Admission(settings.maxQueueBytes, queue, 0);
-  const { app, calls } = buildFrontEnd({ settings, backEnd: callsTo(backEnd), admission, log: given.log });
+  const { app, calls } = buildFrontEnd({
+    settings,
+    backEnd: callsTo(backEnd.calls),
+    admission,
+    log: given.log,
+  });
   backEnd.addFrontEnd(callsTo(calls));
   return { app, stop: () => backEnd.stop(), reload: (name, load) => backEnd.reload(name, load) };
 }

@@ -31,7 +31,7 @@ function withoutLabels(schema: Schema): Schema {
   return { ...schema, columns };
 }
 
-export class BackEnd implements BackEndCalls {
+export class BackEnd {
   /** By name. */
   readonly #current = new Map<string, ModelVersion>();
   /** By id. Those that were replaced stay until their requests have ended. */
@@ -59,7 +59,7 @@ export class BackEnd implements BackEndCalls {
   async addFrontEnd(frontEnd: Remote<FrontEndCalls>): Promise<void> {
     this.#frontEnds.add(frontEnd);
     await Promise.all([...this.#current.values()].map((model) => frontEnd('useModel', model)));
-    if (this.#isDraining) await frontEnd('drain', undefined);
+    if (this.#isDraining) await frontEnd('drain');
   }
 
   removeFrontEnd(frontEnd: Remote<FrontEndCalls>): void {
@@ -85,53 +85,52 @@ export class BackEnd implements BackEndCalls {
 
   async drain(): Promise<void> {
     this.#isDraining = true;
-    await this.#tellAll((frontEnd) => frontEnd('drain', undefined));
+    await this.#tellAll((frontEnd) => frontEnd('drain'));
   }
 
   async stop(): Promise<void> {
-    await this.#tellAll((frontEnd) => frontEnd('stop', undefined));
+    await this.#tellAll((frontEnd) => frontEnd('stop'));
   }
 
-  describe: BackEndCalls['describe'] = ({ name, limits }) => {
-    const described = (name: string): object => {
-      const { info } = this.#forests.get(this.#current.get(name)!.id)!;
-      return { name, ...info, maxRows: mostRows(info, Math.min(limits.maxBodyBytes, limits.maxReplyBytes)) };
-    };
-    return JSON.stringify(
-      name === undefined ? { models: [...this.#current.keys()].map(described) } : described(name),
-    );
+  readonly calls: BackEndCalls = {
+    parse: (call, signal) => this.#onWorker(parseBody, call, signal),
+    write: (call, signal) => this.#onWorker(writeReply, call, signal),
+
+    // Each request is cut up for its share of the workers, since more tiles would only cost more.
+    compute: ({ model, computation }, signal) => {
+      const since = performance.now();
+      noteOwnedElsewhere(computation.into.buffer);
+      noteOwnedElsewhere(computation.input.data.buffer);
+      return this.#computing(async () => {
+        const queuedSeconds = (performance.now() - since) / 1000;
+        const workers = Math.ceil(this.#pool.workers / this.#computing.activeCount);
+        const pool: Executor = { workers, run: (...job) => this.#pool.run(...job) };
+        return {
+          ...(await compute(this.#forests.get(model)!, computation, { pool, signal })),
+          queuedSeconds,
+        };
+      });
+    },
+
+    describe: ({ name, mostBytes }) => {
+      const described = (name: string): object => {
+        const { info } = this.#forests.get(this.#current.get(name)!.id)!;
+        return { name, ...info, maxRows: mostRows(info, mostBytes) };
+      };
+      return JSON.stringify(
+        name === undefined ? { models: [...this.#current.keys()].map(described) } : described(name),
+      );
+    },
+
+    metrics: async () => {
+      await this.#tellAll(async (frontEnd) => this.#metrics.update(frontEnd, await frontEnd('snapshot')));
+      return this.#metrics.text(this.#current.values());
+    },
   };
-
-  parse: BackEndCalls['parse'] = ({ model, request }, signal) =>
-    this.#onWorker(parseBody, model, request, signal);
-
-  write: BackEndCalls['write'] = ({ model, reply }, signal) =>
-    this.#onWorker(writeReply, model, reply, signal);
-
-  /** Each request is cut up for its share of the workers, since more tiles would only cost more. */
-  compute: BackEndCalls['compute'] = ({ model, computation }, signal) => {
-    const since = performance.now();
-    noteOwnedElsewhere(computation.into.buffer);
-    noteOwnedElsewhere(computation.input.data.buffer);
-    return this.#computing(async () => {
-      const queuedSeconds = (performance.now() - since) / 1000;
-      const workers = Math.ceil(this.#pool.workers / this.#computing.activeCount);
-      const pool: Executor = { workers, run: (...job) => this.#pool.run(...job) };
-      return { ...(await compute(this.#forests.get(model)!, computation, { pool, signal })), queuedSeconds };
-    });
-  };
-
-  async metrics(): Promise<string> {
-    await this.#tellAll(async (frontEnd) =>
-      this.#metrics.update(frontEnd, await frontEnd('snapshot', undefined)),
-    );
-    return this.#metrics.text(this.#current.values());
-  }
 
   async #onWorker<Input, Result>(
     task: Task<{ parts: ForestParts; input: Input }, Result>,
-    model: number,
-    input: Input,
+    { model, input }: { model: number; input: Input },
     signal: AbortSignal,
   ): Promise<Result> {
     const forest = this.#forests.get(model)!;
@@ -154,7 +153,7 @@ export class BackEnd implements BackEndCalls {
   }
 
   async #close(id: number): Promise<void> {
-    await this.#tellAll((frontEnd) => frontEnd('finishRequests', undefined));
+    await this.#tellAll((frontEnd) => frontEnd('finishRequests'));
     await this.#forests.get(id)!.close();
     this.#forests.delete(id);
   }

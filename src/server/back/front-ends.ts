@@ -2,11 +2,11 @@
 import type { Socket } from 'node:net';
 import type { EventLoopUtilization } from 'node:perf_hooks';
 import { Worker } from 'node:worker_threads';
-import type { Logger } from 'pino';
+import type { DestinationStream, Logger } from 'pino';
 import { addon } from '../../runtime/addon.js';
 import { collectGarbage } from '../../runtime/garbage.js';
-import type { ThreadCalls, ThreadSetup } from '../contract.js';
-import { QueueCounters } from '../queue-counters.js';
+import type { Settings, ThreadCalls, ThreadSetup } from '../contract.js';
+import type { QueueCounters } from '../queue-counters.js';
 import { Rpc } from '../rpc.js';
 import type { BackEnd } from './back-end.js';
 
@@ -31,23 +31,20 @@ interface FrontEnd {
   isReady: boolean;
 }
 
-export interface FrontEndsOptions {
-  backEnd: BackEnd;
-  setup: Omit<ThreadSetup, 'place'>;
-  log: Logger;
-  /** Takes whole lines that a front end has logged. */
-  writeLog(lines: string): void;
-}
-
 export class FrontEnds {
-  readonly #options: FrontEndsOptions;
   readonly #all = new Map<number, FrontEnd>();
   #mostStarted: number;
   #isStopping = false;
 
-  constructor(options: FrontEndsOptions) {
-    this.#options = options;
-    this.#mostStarted = options.setup.connections.length;
+  /** `destination` is that of the log. It takes whole lines from the front ends too. */
+  constructor(
+    readonly backEnd: BackEnd,
+    readonly settings: Settings,
+    readonly counters: QueueCounters,
+    readonly log: Logger,
+    readonly destination: DestinationStream,
+  ) {
+    this.#mostStarted = counters.places.length;
   }
 
   /** Resolves once there is one that can serve. */
@@ -58,15 +55,14 @@ export class FrontEnds {
 
   /** The socket must be paused, and is closed here once its front end has a copy. */
   async assign(socket: Socket): Promise<void> {
-    const { connections } = this.#options.setup;
     const { place, rpc } = this.#choose();
-    Atomics.add(connections, place, 1);
+    this.counters.add(place, 'connections', 1);
     // Node has no public way to pass a socket to a thread.
     const { fd } = (socket as unknown as { _handle: { fd: number } })._handle;
     try {
       await rpc.call('adopt', fd);
     } catch (error) {
-      this.#options.log.error({ err: error }, 'a connection was dropped');
+      this.log.error({ err: error }, 'a connection was dropped');
     } finally {
       socket.destroy();
     }
@@ -77,7 +73,7 @@ export class FrontEnds {
   }
 
   #connectionsOf({ place }: FrontEnd): number {
-    return Atomics.load(this.#options.setup.connections, place);
+    return this.counters.get(place, 'connections');
   }
 
   /** One that is still starting would keep a connection waiting, so any that is ready comes first. */
@@ -107,22 +103,22 @@ export class FrontEnds {
   }
 
   #startOne(): FrontEnd {
-    const { backEnd, setup, log, writeLog } = this.#options;
-    const place = [...setup.connections.keys()].find((free) => !this.#all.has(free))!;
+    const { backEnd, settings, counters, log } = this;
+    const place = counters.places.find((free) => !this.#all.has(free))!;
     const thread = new Worker(new URL('../front/start.cjs', import.meta.url), {
-      workerData: { ...setup, place },
+      workerData: {
+        settings,
+        logLevel: log.level,
+        place,
+        queueCounters: counters.memory,
+      } satisfies ThreadSetup,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MEGABYTES },
       // The caller's flags, such as a loader, are not meant for these threads.
       execArgv: [],
     });
-    const { describe, parse, compute, write } = backEnd;
     const rpc = new Rpc<ThreadCalls>(thread, {
-      describe,
-      parse,
-      compute,
-      write,
-      metrics: () => backEnd.metrics(),
-      writeLog,
+      ...backEnd.calls,
+      writeLog: (lines: string) => void this.destination.write(lines),
       rest: () => this.#collectIfIdle(),
     });
     const frontEnd: FrontEnd = { place, thread, rpc, ready: backEnd.addFrontEnd(rpc.call), isReady: false };
@@ -136,7 +132,9 @@ export class FrontEnds {
     });
     thread.on('exit', () => {
       rpc.fail(cause);
-      this.#forget(frontEnd);
+      this.#all.delete(place);
+      backEnd.removeFrontEnd(rpc.call);
+      counters.clear(place);
       if (this.#isStopping) return;
       log.error({ err: cause }, 'a front end died, and is replaced');
       // Where no more threads can start, those that there are take all connections.
@@ -149,16 +147,8 @@ export class FrontEnds {
 
   /** Once a front end has come to rest. A collection here would hold up all others' requests. */
   async #collectIfIdle(): Promise<void> {
-    if (new QueueCounters(this.#options.setup.queueCounters).total('requests') > 0) return;
+    if (this.counters.total('requests') > 0) return;
     await collectGarbage();
     setTimeout(() => addon().trimHeap({}), SWEEP_MS).unref();
-  }
-
-  #forget({ place, rpc }: FrontEnd): void {
-    const { backEnd, setup } = this.#options;
-    this.#all.delete(place);
-    backEnd.removeFrontEnd(rpc.call);
-    new QueueCounters(setup.queueCounters).clear(place);
-    Atomics.store(setup.connections, place, 0);
   }
 }

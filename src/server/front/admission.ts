@@ -14,6 +14,8 @@ export interface Reservation {
   release(): void;
 }
 
+const laneOf = (bytes: number): Lane => (bytes + REQUEST_BYTES <= SMALL_BYTES ? 'small' : 'large');
+
 interface Holding {
   lane: Lane;
   kibibytes: number;
@@ -21,20 +23,14 @@ interface Holding {
 }
 
 export class Admission {
-  readonly #maxBytes: number;
-  readonly #counters: QueueCounters;
-  readonly #place: number;
   /** This front end's own, oldest first. */
-  readonly #lanes = {
-    small: { kibibytes: 0, holdings: new Set<Holding>() },
-    large: { kibibytes: 0, holdings: new Set<Holding>() },
-  };
+  readonly #holdings = { small: new Set<Holding>(), large: new Set<Holding>() };
 
-  constructor(maxBytes: number, counters: QueueCounters, place: number) {
-    this.#maxBytes = maxBytes;
-    this.#counters = counters;
-    this.#place = place;
-  }
+  constructor(
+    readonly maxBytes: number,
+    readonly counters: QueueCounters,
+    readonly place: number,
+  ) {}
 
   /** A body is charged only as it comes, but one that could not fit now is refused before it is sent. */
   admit(declaredBytes: number): Reservation {
@@ -67,44 +63,36 @@ export class Admission {
    * keeps two front ends from both taking the last room.
    */
   #charge(holding: Holding, kibibytes: number): void {
+    const { counters } = this;
     const { lane, ticket, kibibytes: before } = holding;
-    this.#set(holding, kibibytes);
-    if (
-      kibibytes <= before ||
-      this.#counters.total('kibibytes', [lane]) * 1024 <= this.#maxBytes * SHARES[lane]
-    )
+    counters.add(this.place, 'kibibytes', kibibytes - before, lane);
+    holding.kibibytes = kibibytes;
+    if (kibibytes <= before || counters.total('kibibytes', lane) * 1024 <= this.maxBytes * SHARES[lane])
       return;
-    if (this.#counters.isOldest(lane, ticket)) return;
-    this.#set(holding, before);
+    const hasOlder = (place: number): boolean =>
+      counters.get(place, 'requests', lane) > 0 &&
+      ((counters.get(place, 'oldestTicket', lane) - ticket) | 0) < 0;
+    if (!counters.places.some(hasOlder)) return;
+    this.#charge(holding, before);
     throw new EforestError('BUSY', "The server's queue is full. Try again shortly.");
   }
 
   #enter(lane: Lane): Holding {
-    const holding = { lane, kibibytes: 0, ticket: this.#counters.nextTicket() };
-    this.#lanes[lane].holdings.add(holding);
+    const holding = { lane, kibibytes: 0, ticket: this.counters.nextTicket() };
+    this.#holdings[lane].add(holding);
     this.#publish(lane);
     return holding;
   }
 
   #leave(holding: Holding): void {
-    this.#set(holding, 0);
-    this.#lanes[holding.lane].holdings.delete(holding);
+    this.#charge(holding, 0);
+    this.#holdings[holding.lane].delete(holding);
     this.#publish(holding.lane);
   }
 
-  #set(holding: Holding, kibibytes: number): void {
-    const own = this.#lanes[holding.lane];
-    own.kibibytes += kibibytes - holding.kibibytes;
-    holding.kibibytes = kibibytes;
-    this.#counters.set(this.#place, holding.lane, 'kibibytes', own.kibibytes);
-  }
-
   #publish(lane: Lane): void {
-    const { holdings } = this.#lanes[lane];
-    const [oldest] = holdings;
-    if (oldest) this.#counters.set(this.#place, lane, 'oldestTicket', oldest.ticket);
-    this.#counters.set(this.#place, lane, 'requests', holdings.size);
+    const [oldest] = this.#holdings[lane];
+    if (oldest) this.counters.set(this.place, 'oldestTicket', oldest.ticket, lane);
+    this.counters.set(this.place, 'requests', this.#holdings[lane].size, lane);
   }
 }
-
-const laneOf = (bytes: number): Lane => (bytes + REQUEST_BYTES <= SMALL_BYTES ? 'small' : 'large');

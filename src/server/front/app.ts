@@ -144,10 +144,7 @@ export function buildFrontEnd({ settings, backEnd, admission, log }: FrontEndPar
     guarded.get(
       '/metrics',
       { schema: { summary: "Figures in Prometheus's text format" } },
-      (_request, reply) => {
-        reply.type(METRICS_TYPE);
-        return backEnd('metrics', undefined);
-      },
+      async (_, reply) => reply.type(METRICS_TYPE).send(await backEnd('metrics')),
     );
     guarded.get('/openapi.json', { schema: { summary: 'This document' } }, () => app.swagger());
     addModelRoutes(guarded, state);
@@ -158,7 +155,7 @@ export function buildFrontEnd({ settings, backEnd, admission, log }: FrontEndPar
     useModel: ({ transfer, ...model }) =>
       void state.models.set(model.name, { ...model, forest: transfer && fromTransfer(transfer) }),
     finishRequests: () => underWay.finish(),
-    snapshot: () => metrics.snapshot(),
+    snapshot: () => metrics.getMetricsAsJSON(),
     drain() {
       state.phase = 'draining';
     },

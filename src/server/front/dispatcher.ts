@@ -63,7 +63,7 @@ async function parseStep(
     return parse(model.forest, request, leases);
   reservation.hold(PARSING_GROWTH * request.body.length);
   const shared = { ...request, body: leases.share(request.body) };
-  const parsed = await backEnd('parse', { model: model.id, request: shared }, work.signal);
+  const parsed = await backEnd('parse', { model: model.id, input: shared }, work.signal);
   leases.adopt(parsed.input.data);
   return parsed;
 }
@@ -96,7 +96,7 @@ async function writeStep(reply: Reply, { backEnd, model, leases, work }: Request
   const { data, whole } = reply.input;
   const kept = whole?.kept.map((part) => ({ ...part, bytes: leases.share(part.bytes) }));
   const input = { ...reply.input, data: leases.share(data), whole: whole && { ...whole, kept: kept! } };
-  const written = await backEnd('write', { model: model.id, reply: { ...reply, input } }, work.signal);
+  const written = await backEnd('write', { model: model.id, input: { ...reply, input } }, work.signal);
   for (const part of written.parts) leases.adopt(part);
   return written;
 }

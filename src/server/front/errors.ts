@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { EforestError, ERRORS } from '../../errors.js';
+import { EforestError, ERRORS, type ErrorCode } from '../../errors.js';
 import { JSON_TYPE, MEDIA_TYPES } from '../protocol/bodies.js';
 import { problemFields } from '../protocol/problems.js';
 import { openRequests } from './pipelining.js';
@@ -42,30 +42,22 @@ export function sendError(error: FastifyError, request: FastifyRequest, reply: F
   return reply.status(ERRORS[code]).type(JSON_TYPE).send(bytes);
 }
 
-const CLIENT_ERRORS = new Map<string | undefined, [status: number, error: EforestError]>([
-  ['ERR_HTTP_REQUEST_TIMEOUT', [408, new EforestError('TIMEOUT', 'The request did not arrive in time.')]],
-  [
-    'HPE_HEADER_OVERFLOW',
-    [
-      431,
-      new EforestError(
-        'LIMIT',
-        "The request's address and headers are too long. Put long options in the body.",
-      ),
-    ],
+const CLIENT_ERRORS: Record<string, [status: number, code: ErrorCode, message: string]> = {
+  ERR_HTTP_REQUEST_TIMEOUT: [408, 'TIMEOUT', 'The request did not arrive in time.'],
+  HPE_HEADER_OVERFLOW: [
+    431,
+    'LIMIT',
+    "The request's address and headers are too long. Put long options in the body.",
   ],
-]);
-const MALFORMED: [number, EforestError] = [
-  400,
-  new EforestError('BAD_REQUEST', 'The request is not valid HTTP/1.1.'),
-];
+};
+const MALFORMED = [400, 'BAD_REQUEST', 'The request is not valid HTTP/1.1.'] as const;
 
 /** For what fails before there is a request. Its route is unknown, so it has the fields of both protocols. */
 export function sendClientError(cause: NodeJS.ErrnoException, socket: Socket): void {
   // Node stops reading a connection while replies wait on it, and the routes time their own requests.
   if (cause.code === 'ERR_HTTP_REQUEST_TIMEOUT' && openRequests(socket) > 0) return;
-  const [status, { code, message, reason }] = CLIENT_ERRORS.get(cause.code) ?? MALFORMED;
-  const body = JSON.stringify({ code, message, reason, error: `${code}: ${message}` });
+  const [status, code, message] = CLIENT_ERRORS[cause.code ?? ''] ?? MALFORMED;
+  const body = JSON.stringify({ code, message, reason: message, error: `${code}: ${message}` });
   const head = [
     `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
     `Content-Type: ${JSON_TYPE}`,

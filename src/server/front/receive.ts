@@ -19,14 +19,12 @@ const ROOM = { first: 2 ** 20, growth: 8 };
 /** Up to this, a body stays on its front end and needs no shared memory. */
 const PLAIN_BYTES = 2 ** 16;
 
-const DECODERS = new Map<string, () => Transform>(
-  Object.entries({
-    gzip: createGunzip,
-    'x-gzip': createGunzip,
-    deflate: createInflate,
-    br: createBrotliDecompress,
-  }),
-);
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createGunzip],
+  ['x-gzip', createGunzip],
+  ['deflate', createInflate],
+  ['br', createBrotliDecompress],
+]);
 
 /** Gives what makes the decoder of a Content-Encoding, if it needs one. */
 export function decoderFor(header = ''): (() => Transform) | undefined {

@@ -15,7 +15,8 @@ import { collectAtRest } from './rest.js';
 /** Lines go to the main thread in runs, and only it writes, so that no two front ends' lines mingle. */
 const LOG_DELAY_MS = 50;
 
-const { settings, logLevel, place, queueCounters, connections } = workerData as ThreadSetup;
+const { settings, logLevel, place, queueCounters } = workerData as ThreadSetup;
+const counters = new QueueCounters(queueCounters);
 
 let unsentLines = '';
 
@@ -32,10 +33,10 @@ function write(line: string): void {
 const { app, calls } = buildFrontEnd({
   settings,
   backEnd: (name, argument, signal) => rpc.call(name, argument as never, signal) as never,
-  admission: new Admission(settings.maxQueueBytes, new QueueCounters(queueCounters), place),
+  admission: new Admission(settings.maxQueueBytes, counters, place),
   log: pino({ level: logLevel }, { write }),
 });
-collectAtRest(app, () => void rpc.call('rest', undefined));
+collectAtRest(app, () => void rpc.call('rest'));
 // Node remembers a module that failed to load, so this thread ends, and another is started.
 app.addHook('onError', async ({ method }, _reply, error) => {
   if (method === 'POST' && !(error instanceof EforestError) && lacksDescriptors(error))
@@ -45,7 +46,7 @@ app.addHook('onError', async ({ method }, _reply, error) => {
 const threadCalls: ThreadCalls = {
   ...calls,
   async adopt(descriptor) {
-    const leave = (): void => void Atomics.sub(connections, place, 1);
+    const leave = (): void => counters.add(place, 'connections', -1);
     try {
       const fd = addon().duplicateDescriptor({ descriptor });
       app.server.emit(

@@ -33,24 +33,16 @@ function hasPlainFields({ Type }: Library, { fields }: Flechette.Schema, field: 
   );
 }
 
-function toRows(columns: readonly TypedArray[], rows: number, cells: TypedArray): void {
+/** Copies between `columns` and the row-major `cells`. */
+function turn(to: 'rows' | 'columns', columns: readonly TypedArray[], rows: number, cells: TypedArray): void {
   const width = columns.length;
   for (let begin = 0; begin < rows; begin += STRIP_ROWS) {
     const end = Math.min(begin + STRIP_ROWS, rows);
     for (let c = 0; c < width; c++) {
       const column = columns[c]!;
-      for (let row = begin, at = begin * width + c; row < end; row++, at += width) cells[at] = column[row]!;
-    }
-  }
-}
-
-function toColumns(cells: TypedArray, rows: number, columns: readonly TypedArray[]): void {
-  const width = columns.length;
-  for (let begin = 0; begin < rows; begin += STRIP_ROWS) {
-    const end = Math.min(begin + STRIP_ROWS, rows);
-    for (let c = 0; c < width; c++) {
-      const column = columns[c]!;
-      for (let row = begin, at = begin * width + c; row < end; row++, at += width) column[row] = cells[at]!;
+      let at = begin * width + c;
+      if (to === 'rows') for (let row = begin; row < end; row++, at += width) cells[at] = column[row]!;
+      else for (let row = begin; row < end; row++, at += width) column[row] = cells[at]!;
     }
   }
 }
@@ -100,7 +92,7 @@ export async function readArrowMatrix(
   for (const [b, { length }] of first.entries()) {
     const columns = table.children.map((column) => leafOf(column.data[b]!).values as TypedArray);
     if (stride) copyBytes(columns[0]!.subarray(0, length * width), data.subarray(at));
-    else toRows(columns, length, data.subarray(at));
+    else turn('rows', columns, length, data.subarray(at));
     at += length * width;
   }
   return { rows: { data, shape: [rows, width] }, packed: stride !== undefined };
@@ -137,7 +129,7 @@ export async function writeArrowMatrix(
   } else {
     const { buffer } = room.bytes(data.byteLength);
     const arrays = Array.from({ length: width }, (_, c) => viewAs(dtype, buffer, c * rows * size, rows));
-    toColumns(data, rows, arrays);
+    turn('columns', arrays, rows, data);
     columns = arrays.map((values, c) => [
       NAME_OF[field](c),
       new arrow.Column([batchOf(type, rows, { values })], type),

@@ -15,6 +15,7 @@ import { counted, shown } from '../../wording.js';
 import { readArrowMatrix, writeArrowMatrix } from './arrow-matrix.js';
 import { scanCsvMatrix } from './csv-matrix.js';
 import {
+  fieldsOf,
   isObject,
   jsonWithMatrix,
   msgpackWithMatrix,
@@ -136,7 +137,7 @@ function readDocument(
   const scanned = type === JSON_TYPE && width && scanJsonMatrix(body, field, room, parse);
   if (scanned) return { rows: scanned.matrix, others: scanned.others };
   const document = type === JSON_TYPE ? parse(body) : parseMsgpack(body, maxBodyBytes);
-  const { [field]: given, ...others } = isObject(document) ? document : {};
+  const { [field]: given, ...others } = fieldsOf(document);
   if (Array.isArray(given)) return { rows: given, others };
   if (type === MSGPACK_TYPE && isPacked(given)) return { rows: unpackMatrix(given, room), others };
   const got = given === undefined ? `${shown(document)} without that field` : shown(given);
@@ -147,13 +148,8 @@ export async function readBody(type: MediaType, body: Buffer, reading: Reading):
   const areCodes = reading.field === 'codes';
   if (type in BARE_FORMATS) {
     const { rows, packed } = await readBare(type, body, reading);
-    return {
-      rows: () => rows,
-      count: rowCount(rows),
-      ids: areCodes ? rows.ids : undefined,
-      packed,
-      options: {},
-    };
+    const ids = areCodes ? rows.ids : undefined;
+    return { rows: () => rows, count: rowCount(rows), ids, packed, options: {} };
   }
   const { rows, others } = readDocument(type, body, reading);
   const count = Array.isArray(rows) ? rows.length : rowCount(rows);

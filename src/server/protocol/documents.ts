@@ -19,6 +19,9 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
+/** Anything but an object has none. */
+export const fieldsOf = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
+
 function parseAs(type: string, parse: () => unknown): unknown {
   try {
     return parse();
@@ -63,7 +66,7 @@ export function scanJsonMatrix(
   const shape = scanJsonArray(scanner, begin, cells);
   if (shape === undefined) return undefined;
   const rest = parse(Buffer.concat([body.subarray(0, begin), QUOTED_STAND_IN, body.subarray(scanner.end)]));
-  const { [field]: found, ...others } = isObject(rest) ? rest : {};
+  const { [field]: found, ...others } = fieldsOf(rest);
   return found === STAND_IN
     ? { matrix: { data: cells.subarray(0, product(shape)), shape }, others }
     : undefined;

@@ -7,7 +7,7 @@ import type { Info } from '../../forest/info.js';
 import { withHugeIntegersQuoted, withoutBareWords } from '../../runtime/json.js';
 import { counted, shown } from '../../wording.js';
 import type { Batch } from './bodies.js';
-import { isObject, parseJson } from './documents.js';
+import { fieldsOf, parseJson } from './documents.js';
 import type { OperationName } from './operations.js';
 import type { Room } from './room.js';
 import {
@@ -146,15 +146,8 @@ export function readInference(
   const document = parseJson(body.subarray(0, Number(jsonBytes)), maxBodyBytes, (text) =>
     withHugeIntegersQuoted(withoutBareWords(text)),
   );
-  const {
-    id,
-    inputs,
-    outputs: asked,
-    parameters,
-  } = isObject(document) ? document : ({} as Record<string, unknown>);
-  const { binary_data_output: isBinary, ...given } = isObject(parameters)
-    ? parameters
-    : ({} as Record<string, unknown>);
+  const { id, inputs, outputs: asked, parameters } = fieldsOf(document);
+  const { binary_data_output: isBinary, ...given } = fieldsOf(parameters);
   const tensors = readTensors(inputs, body.subarray(Number(jsonBytes)), room);
   const decodes = areCodes(tensors, info);
   const offered = decodes ? rowTensors(info).map(({ name }) => name) : [...OPERATION_OF_OUTPUT.keys()];

@@ -249,7 +249,7 @@ const fill: Operation<Matrix['data']> = {
   replyBytes: (info, asBytes) =>
     Math.max(decode.replyBytes(info, asBytes, {}), info.columns * valueBytes('float64', asBytes)),
   resultBytes: ({ columns }) => columns * bytesPer('float64'),
-  // The first call learns for seconds, so no call is small enough for a front end.
+  // A model of format version 2 learns for seconds in its first call, so no call is left to a front end.
   rowCost: () => Number.POSITIVE_INFINITY,
   run: async (forest, rows, options) => (await forest.fill(rows, options)).data,
   content: (filled, { input }) => ({ matrix: { field: 'rows', rows: withCells(input, filled) } }),
@@ -285,17 +285,8 @@ export async function compute(
   const warnings: Warning[] = [];
   const onWarning = (warning: Warning): void => void warnings.push(warning);
   // With the model's own columns, and not the copy in its info, no label has to be compared.
-  const result = await OPERATIONS[operation].run(
-    forest,
-    fromPortable(input, Forest.preparedOf(forest).model.schema),
-    {
-      pool,
-      signal,
-      into,
-      onWarning,
-      ...options,
-    },
-  );
+  const rows = fromPortable(input, Forest.preparedOf(forest).model.schema);
+  const result = await OPERATIONS[operation].run(forest, rows, { pool, signal, into, onWarning, ...options });
   return { result, warnings };
 }
 

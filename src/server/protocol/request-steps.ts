@@ -164,16 +164,8 @@ async function readRouteBody(
     room,
   });
   const packed = wanted === NPY_TYPE || (batch.packed && (wanted === MSGPACK_TYPE || wanted === sent));
-  return {
-    rows: batch.rows,
-    count: batch.count,
-    ids: batch.ids,
-    packed,
-    layout,
-    options: { ...inQuery, ...checkOptions(batch.options, known) },
-    operations: [operation],
-    form: { type: wanted, packed },
-  };
+  const options = { ...inQuery, ...checkOptions(batch.options, known) };
+  return { ...batch, packed, layout, options, operations: [operation], form: { type: wanted, packed } };
 }
 
 function readInferenceBody(body: Buffer, kind: InferenceBody, info: Info, limits: Limits, room: Room): Read {
@@ -232,16 +224,13 @@ export async function parse(
   checkFingerprint(fingerprint, info);
   const replyBytes = checkSizes(read, info, limits);
   const operation = OPERATIONS[operations[0]!];
+  // `fill` also gives back the columns that are not the model's.
+  const keepsAll = operations[0] === 'fill';
   const input: Matrix =
     operation.takes === 'rows'
-      ? conformRows(read.rows(), info.schema, {
-          onWarning,
-          keepsAll: operations[0] === 'fill',
-          ...read.options,
-        })
+      ? conformRows(read.rows(), info.schema, { onWarning, keepsAll, ...read.options })
       : { ...toMatrix(read.rows()), ids };
-  // `fill` also gives back the columns that are not the model's.
-  const echoedBytes = operations[0] === 'fill' ? body.length : 0;
+  const echoedBytes = keepsAll ? body.length : 0;
   const mostReplyBytes = Math.min(replyBytes * operation.worstCase(info) + echoedBytes, limits.maxReplyBytes);
   const portable = toPortable(input, info.schema);
   return {
@@ -262,17 +251,15 @@ export async function write(
   room: Room,
 ): Promise<Written> {
   const { info } = forest;
-  const rows = fromPortable(input, info.schema);
+  const finishing = {
+    forest,
+    input: fromPortable(input, info.schema),
+    options,
+    layout,
+    mostBytes: limits.maxReplyBytes,
+  };
   const contents = await Promise.all(
-    operations.map((name, place) =>
-      OPERATIONS[name].content(results[place], {
-        forest,
-        input: rows,
-        options,
-        layout,
-        mostBytes: limits.maxReplyBytes,
-      }),
-    ),
+    operations.map((name, place) => OPERATIONS[name].content(results[place], finishing)),
   );
   try {
     if ('type' in form)

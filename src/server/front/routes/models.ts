@@ -42,7 +42,7 @@ export function addModelRoutes(app: FastifyInstance, state: FrontEndState): void
   const { maxBodyBytes, maxReplyBytes } = state.settings;
   const describe = (reply: FastifyReply, name?: string): Promise<string> => {
     reply.type(JSON_TYPE);
-    return state.backEnd('describe', { name, limits: { maxBodyBytes, maxReplyBytes } });
+    return state.backEnd('describe', { name, mostBytes: Math.min(maxBodyBytes, maxReplyBytes) });
   };
   const list = {
     summary: 'Lists the models',
