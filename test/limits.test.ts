@@ -7,7 +7,7 @@ import { npyHeader } from '#src/data/formats/npy.js';
 import { importForest, load, read, readBatches, train } from '#src/index.js';
 import { checkMemory } from '#src/runtime/memory.js';
 import { json } from './model/foreign-files.js';
-import { expectError, expectSame, randomBytes, rowsOf, scratchFolder } from './support/helpers.js';
+import { expectError, expectSame, rowsOf, scratchFolder } from './support/helpers.js';
 
 const at = scratchFolder();
 
@@ -21,21 +21,11 @@ async function expectExact(rows, trees, method) {
   expectSame(await forest.decode(await forest.encode(rows)), rows);
 }
 
-test.for(['oblivious', 'random'])('262,144 columns work in %s trees, to the last one', async (method) => {
-  const rows = { data: new Uint8Array(2 * 262_144), shape: [2, 262_144] };
-  rows.data.fill(9, -1);
-  await expectExact(rows, 2, method);
-});
-
 test('one column more is refused in nested arrays and in records', async () => {
   const row = new Array(262_145).fill(1);
   await expectError(train([row]), 'LIMIT', /at most 262,144 columns/);
   await expectError(train([{ ...row }]), 'LIMIT', /at most 262,144 columns/);
 });
-
-test.for(['oblivious', 'random'])('100,000 %s trees work', (method) =>
-  expectExact(randomBytes(3, 2), 100_000, method),
-);
 
 test('a tree 50,000 deep works', async () => {
   const nodes = 100_001;

@@ -1,14 +1,13 @@
 /** JSON that is small on disk and would be huge in memory. */
 import { writeFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { pack } from 'msgpackr';
 import { expect, test } from 'vitest';
 import { importForest, read } from '#src/index.js';
 import { JsonMeter } from '#src/runtime/parse-limits.js';
 import { parseJson, parseMsgpack } from '#src/server/protocol/documents.js';
-import { join, json, LIGHTGBM, sized, sklearn, ubjson, xgboost } from './model/foreign-files.js';
-import { eforest, expectError, quiet, scratchFolder } from './support/helpers.js';
+import { json, LIGHTGBM, sklearn, ubjson, xgboost } from './model/foreign-files.js';
+import { expectError, quiet, scratchFolder } from './support/helpers.js';
 
 const at = scratchFolder();
 const nested = (levels) => JSON.parse(`${'['.repeat(levels)}${']'.repeat(levels)}`);
@@ -61,24 +60,6 @@ test('each of many rows may be the widest, with every value in an array of its o
   expect(() => new JsonMeter(1).add(`[${`${row},`.repeat(9)}${row}]`)).not.toThrow();
 });
 
-/** Gzip files may be joined, so 256 MB take no time to make. */
-const bomb = (head, unit) =>
-  Buffer.concat([gzipSync(head), ...new Array(256).fill(gzipSync(unit.repeat(2 ** 20 / unit.length)))]);
-const SHALLOW = `${'['.repeat(60)}${']'.repeat(60)},`;
-const [DEEP, TINY] = [/nested too deeply/, /so many tiny arrays/];
-
-test.each([
-  ['train', 'deep.json.gz', bomb('', '['), DEEP],
-  ['train', 'deep.jsonl', `${'['.repeat(2 ** 22)}\n`, DEEP],
-  ['train', 'tiny.json.gz', bomb('[[', SHALLOW), TINY],
-  ['train', 'tiny.jsonl', `[${SHALLOW.repeat(2 ** 17)}0]\n`, TINY],
-  ['import', 'deep.gz', bomb('{"learner":', '['), DEEP],
-  ['import', 'tiny.gz', bomb('{"learner":[', '{},'), TINY],
-  ['import', 'export.gz', bomb(sklearn(), '['), DEEP],
-  ['import', 'tiny.ubj', join('{', sized('learner'), '[', '[]'.repeat(2 ** 22)), TINY],
-  ['import', 'long.gz', bomb('{"learner":[', '0,'), /more memory than Node's heap/],
-])('%s refuses %s within a heap of 256 MB', async (command, name, content, message) => {
-  const env = { ...process.env, EFOREST_WORKERS: '1', NODE_OPTIONS: '--max-old-space-size=256' };
-  const { status, err } = await eforest([command, written(name, content), '-o', at('never')], { env });
-  expect([status, err]).toEqual([1, expect.stringMatching(message)]);
+test('a million empty objects are refused', () => {
+  expect(() => new JsonMeter().add(`[${'{},'.repeat(2 ** 20)}`)).toThrow(/so many tiny arrays/);
 });

@@ -14,6 +14,7 @@ import { expect, test } from 'vitest';
 import { drawShapes } from '#src/data/rows/drawings.js';
 import { load, train, write } from '#src/index.js';
 import { LIGHTGBM } from '../model/foreign-files.js';
+import { commandIn } from '../support/command.js';
 import { COMMAND, randomBytes, run, scratchFolder } from '../support/helpers.js';
 import { until } from '../support/processes.js';
 
@@ -24,6 +25,9 @@ const shell = (line) =>
     cwd: at(),
     env: { ...env, NODE: process.execPath, MAIN: COMMAND },
   });
+const inProcess = commandIn(at());
+/** Only a line that redirects needs a shell, and so a process. */
+const command = (line) => (/[<>]/.test(line) ? shell(`eforest ${line}`) : inProcess(line));
 const start = (line) => spawn(process.execPath, [COMMAND, ...line.split(' ')], { cwd: at(), env });
 
 const allFiles = () =>
@@ -38,11 +42,11 @@ for (const name of ['m', 'model.json']) await forest.save(at(name));
 mkdirSync(at('parts'));
 for (const name of ['in.csv', 'rows.json', 'parts/0.parquet']) await write(at(name), rows);
 await write(at('photos/'), drawShapes(2, 0));
-await (await train(drawShapes(2, 0), { trees: 2 })).save(at('photos.eforest'));
+await (await train(drawShapes(2, 0), { trees: 2, sample: 0 })).save(at('photos.eforest'));
 writeFileSync(at('forest.txt'), LIGHTGBM);
 symlinkSync('in.csv', at('soft.csv'));
 linkSync(at('in.csv'), at('hard.csv'));
-await shell('eforest encode m in.csv -o codes.csv');
+await command('encode m in.csv -o codes.csv');
 
 test.each([
   'encode m rows.json -o rows --format csv',
@@ -60,14 +64,14 @@ test.each([
   'bench rows.json -o rows --quick',
 ])('%s is refused', async (line) => {
   const before = allFiles();
-  const { status, err } = await shell(`eforest ${line}`);
+  const { status, err } = await command(line);
   expect([status, err]).toEqual([2, expect.stringContaining('is also an input')]);
   expect(allFiles()).toEqual(before);
 });
 
 test('a result may be written again into a folder of images', async () => {
   writeFileSync(at('photos/codes.parquet'), 'old');
-  expect((await shell('eforest encode photos.eforest photos -o photos/codes.parquet')).status).toBe(0);
+  expect((await command('encode photos.eforest photos -o photos/codes.parquet')).status).toBe(0);
 });
 
 test.each([
@@ -83,13 +87,13 @@ test.each([
   writeFileSync(at(name), 'old');
   prepare(at(`${name}.json`));
   const before = allFiles();
-  const { status, err } = await shell(`eforest encode m in.csv -o ${name}`);
+  const { status, err } = await command(`encode m in.csv -o ${name}`);
   expect([status > 0, err, allFiles()]).toEqual([true, expect.stringMatching(message), before]);
 });
 
 test('the old fingerprint stays where the codes fail', async () => {
   const before = allFiles();
-  expect((await shell('eforest encode photos.eforest in.csv -o codes.csv')).status).toBe(1);
+  expect((await command('encode photos.eforest in.csv -o codes.csv')).status).toBe(1);
   expect(allFiles()).toEqual(before);
 });
 
