@@ -33,7 +33,6 @@ export class Cluster implements Executor {
   readonly isRemote = true;
   /** The shards that an earlier run had finished. */
   reused = 0;
-  readonly #job: string;
   readonly #local: Executor;
   readonly #folder: JobFolder;
   readonly #queue: ShardQueue;
@@ -46,16 +45,10 @@ export class Cluster implements Executor {
   /** Batches that are alike have shards that are alike. */
   readonly #running = new Map<string, Promise<Sections>>();
 
-  private constructor(
-    options: ClusterOptions,
-    job: string,
-    queue: ShardQueue,
-    earlierResults: ReadonlySet<string>,
-  ) {
+  private constructor(options: ClusterOptions, folder: JobFolder, queue: ShardQueue, earlierResults: Set<string>) {
     this.workers = options.workers;
-    this.#job = job;
     this.#local = options.local;
-    this.#folder = new JobFolder(options.store, job);
+    this.#folder = folder;
     this.#queue = queue;
     this.#earlierResults = earlierResults;
     this.#touching = setInterval(() => this.#folder.touch(), ALIVE_MS.touch);
@@ -66,10 +59,10 @@ export class Cluster implements Executor {
   static async open(options: ClusterOptions): Promise<Cluster> {
     await checkStore(options.store);
     const connection = await connect(options.url);
-    const job = digestOf(`${VERSION} ${options.identity}`);
     await removeAbandonedRows(options.store);
-    const earlierResults = await new JobFolder(options.store, job).open();
-    return new Cluster(options, job, new ShardQueue(connection, options), earlierResults);
+    const folder = new JobFolder(options.store, digestOf(`${VERSION} ${options.identity}`));
+    const earlierResults = await folder.open();
+    return new Cluster(options, folder, new ShardQueue(connection, options), earlierResults);
   }
 
   async run<Input, Result>(
@@ -110,7 +103,7 @@ export class Cluster implements Executor {
     const arrays = await this.#files(() =>
       views.map((view) => (outputs.includes(view) ? view.byteLength : this.#partOf(view))),
     );
-    const shard: Shard = { version: VERSION, job: this.#job, task, input: record, units, arrays };
+    const shard: Shard = { version: VERSION, job: this.#folder.job, task, input: record, units, arrays };
     // Not of the record, in which V8 may write one number in two ways.
     const id = digestOf(
       JSON.stringify({ ...shard, input }, (_, value) => (ArrayBuffer.isView(value) ? 0 : value)),

@@ -61,7 +61,7 @@ export async function removeAbandonedRows(store: string): Promise<void> {
 export class JobFolder {
   readonly path: string;
 
-  constructor(store: string, job: string) {
+  constructor(store: string, readonly job: string) {
     this.path = join(store, `eforest-${checked(job)}`);
   }
 
@@ -78,13 +78,6 @@ export class JobFolder {
   /** Where this fails, so will the job's next write, which then says why. */
   touch(): Promise<void> {
     return utimes(this.path, new Date(), new Date()).catch(() => {});
-  }
-
-  exists(): Promise<boolean> {
-    return stat(this.path).then(
-      () => true,
-      () => false,
-    );
   }
 
   /** A worker may still be writing a result that nobody waits for. */

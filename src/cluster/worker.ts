@@ -1,5 +1,6 @@
 /** Takes shards from the queue, and runs them on this machine's pool. */
 
+import { existsSync } from 'node:fs';
 import { serialize } from 'node:v8';
 import { UnrecoverableError, Worker } from 'bullmq';
 import { dataOfError, EforestError, messageOf } from '../errors.js';
@@ -7,6 +8,7 @@ import type { Sections } from '../model/file/sections.js';
 import type { Executor } from '../pool/executor.js';
 import { fromRecord } from '../pool/record.js';
 import type { Problem } from '../problems.js';
+import { Leases } from '../runtime/leases.js';
 import { allocateBytes, discard } from '../runtime/memory.js';
 import { shown } from '../wording.js';
 import { textOfFailure } from './failures.js';
@@ -21,29 +23,24 @@ const QUEUE_OPTIONS = { lockDuration: 5000, stalledInterval: 2000, maxStalledCou
 /** A part that served several shards is likely a model or a data set, and will serve more. */
 const KEEP_MS = { once: 2000, often: 60_000 };
 
+interface CachedPart {
+  view: Promise<DataView>;
+  uses: number;
+  users: number;
+  usedAt: number;
+}
+
 /** The parts that this machine has read, so that all its shards share one copy. */
 class PartCache {
-  readonly #entries = new Map<
-    string,
-    { view: Promise<DataView>; uses: number; users: number; usedAt: number }
-  >();
+  readonly #entries = new Map<string, CachedPart>();
 
-  /** Each must be given back. */
-  take(folder: JobFolder, part: Part): Promise<DataView> {
-    const entry = this.#entries.get(part.id) ?? {
-      view: folder.readPart(part),
-      uses: 0,
-      users: 0,
-      usedAt: 0,
-    };
+  /** It stays at least until the leases are released. */
+  take(folder: JobFolder, part: Part, leases: Leases): Promise<DataView> {
+    const entry = this.#entries.get(part.id) ?? { view: folder.readPart(part), uses: 0, users: 0, usedAt: 0 };
     this.#entries.set(part.id, Object.assign(entry, { uses: entry.uses + 1, users: entry.users + 1 }));
+    leases.keep({ release: () => Object.assign(entry, { users: entry.users - 1, usedAt: performance.now() }) });
     entry.view.catch(() => this.#entries.delete(part.id));
     return entry.view;
-  }
-
-  giveBack({ id }: Part, view: Promise<DataView>): void {
-    const entry = this.#entries.get(id);
-    if (entry?.view === view) Object.assign(entry, { users: entry.users - 1, usedAt: performance.now() });
   }
 
   sweep(): void {
@@ -70,16 +67,16 @@ async function runShard(
   const remote = REMOTE_TASKS.get(shard.task);
   if (remote === undefined) throw new UnrecoverableError(`it has no task ${shown(shard.task)}.`);
   const folder = new JobFolder(store, shard.job);
-  if (!(await folder.exists())) {
+  if (!existsSync(folder.path)) {
     throw new UnrecoverableError(
       `it cannot see ${folder.path}. Its store must be the same folder as the job's.`,
     );
   }
-  const views = shard.arrays.map((part) =>
-    typeof part === 'number' ? Promise.resolve(allocateBytes(part)) : cache.take(folder, part),
-  );
+  const leases = new Leases();
   try {
-    const arrays = await Promise.all(views);
+    const arrays = await Promise.all(
+      shard.arrays.map((part) => (typeof part === 'number' ? allocateBytes(part) : cache.take(folder, part, leases))),
+    );
     const input = fromRecord(Buffer.from(shard.input, 'base64'), (place) => arrays[place]!.buffer);
     const { tiles, cost } = remote.plan(input, shard.units, pool);
     const results = await pool.run(remote.task, input, tiles, { cost });
@@ -90,8 +87,7 @@ async function runShard(
       outputs.set('result', serialize(results.flatMap((found) => found ?? []))),
     );
   } finally {
-    for (const [place, part] of shard.arrays.entries())
-      if (typeof part === 'object') cache.giveBack(part, views[place]!);
+    leases.release();
   }
 }
 
@@ -105,13 +101,8 @@ export interface WorkerOptions {
 }
 
 /** `stop` finishes the shards that it has taken. */
-export async function startWorker({
-  url,
-  store,
-  pool,
-  onNote,
-  onFailure,
-}: WorkerOptions): Promise<{ host: string; stop(): Promise<void> }> {
+export async function startWorker(options: WorkerOptions): Promise<{ host: string; stop(): Promise<void> }> {
+  const { url, store, pool, onNote, onFailure } = options;
   await checkStore(store);
   const connection = await connect(url);
   const { redis, host } = connection;

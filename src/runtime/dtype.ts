@@ -14,8 +14,21 @@ export const DTYPES = {
 
 export type Dtype = keyof typeof DTYPES;
 
-export type ArrayOf<D extends Dtype> = (typeof DTYPES)[D]['prototype'];
-export type TypedArray = (typeof DTYPES)[Dtype]['prototype'];
+interface Arrays {
+  uint8: Uint8Array;
+  int8: Int8Array;
+  uint16: Uint16Array;
+  int16: Int16Array;
+  uint32: Uint32Array;
+  int32: Int32Array;
+  uint64: BigUint64Array;
+  int64: BigInt64Array;
+  float32: Float32Array;
+  float64: Float64Array;
+}
+
+export type ArrayOf<D extends Dtype> = Arrays[D];
+export type TypedArray = Arrays[Dtype];
 
 export const isDtype = (name: unknown): name is Dtype =>
   typeof name === 'string' && Object.hasOwn(DTYPES, name);

@@ -1,6 +1,7 @@
 import { parse } from 'node:path';
 
 import type { Command } from 'commander';
+import pLimit from 'p-limit';
 import { EforestError } from '../../errors.js';
 import { type Forest, load } from '../../forest/forest.js';
 
@@ -19,19 +20,6 @@ function byName(paths: readonly string[]): Map<string, string> {
   return files;
 }
 
-/** Signals that come during start-up or a reload cause one more, once that is over. */
-function onHangUp(started: Promise<unknown>, reload: () => Promise<void>): void {
-  let [latest, isWaiting] = [started.catch(() => new Promise(() => {})), false];
-  process.on('SIGHUP', () => {
-    if (isWaiting) return;
-    isWaiting = true;
-    latest = latest.then(() => {
-      isWaiting = false;
-      return reload();
-    });
-  });
-}
-
 async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<void> {
   const work = workOptions(flags, true);
   const files = byName(paths);
@@ -41,10 +29,13 @@ async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<vo
     for (const [name, path] of files) forests.set(name, await open(path));
     return listen(forests, flags, work);
   };
-  const started = start();
-  onHangUp(started, async () => {
+  const inTurn = pLimit(1);
+  const started = inTurn(start);
+  const reload = async (): Promise<void> => {
     for (const [name, path] of files) await (await started).reload(name, () => open(path));
-  });
+  };
+  // Signals that come during start-up or a reload cause one more, once that is over.
+  process.on('SIGHUP', () => inTurn.pendingCount === 0 && inTurn(reload));
   announce(files.keys(), (await started).url);
 }
 
