@@ -86,6 +86,7 @@ export type WarningCode =
   | 'EXTRA_COLUMNS'
   | 'SKIPPED_IMAGES'
   | 'BAD_CELLS'
+  | 'IDS_LEFT_OUT'
   | 'TOTAL_ROW'
   | 'LOOKS_LIKE_ID'
   | 'NUMBERS_AS_TEXT'

@@ -46,7 +46,7 @@ const OPTIONS = {
   evaluate: ['value', 'keep', 'onBatch', ...ROWS, ...WORK],
   read: [...FILES, ...COLUMNS, 'pool', 'signal', 'onWarning'],
   readBatches: ['batchRows', ...FILES, ...COLUMNS, ...WORK],
-  write: ['format', 'codes', 'fingerprint', 'pool', 'signal'],
+  write: ['format', 'codes', 'fingerprint', 'pool', 'signal', 'onWarning'],
   createPool: ['workers', 'isa'],
 } as const;
 const INTERNAL = [

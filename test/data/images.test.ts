@@ -1,4 +1,5 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { read, write } from '#src/index.js';
@@ -83,4 +84,19 @@ test.each([
   await write(folder, { data, shape: [values.length, 1, 1], ids: [{ name: 'file', values }] });
   expect(readdirSync(folder)).toEqual(names.toSorted());
   expect([...(await read(names.map((name) => folder + name))).data]).toEqual([...data]);
+});
+
+test('an animation is refused, since only its first frame would be read', async () => {
+  const frame = (background) =>
+    sharp({ create: { width: 2, height: 2, channels: 3, background } })
+      .png()
+      .toBuffer();
+  const [first, second] = [await frame('black'), await frame('white')];
+  await sharp([first, second], { join: { animated: true } }).toFile(at('moving.webp'));
+  // The chunk that counts an animated PNG's frames follows its header.
+  const control = Buffer.from('\0\0\0\x08acTL\0\0\0\x02\0\0\0\0\0\0\0\0', 'latin1');
+  control.writeUInt32BE(crc32(control.subarray(4, 16)), 16);
+  writeFileSync(at('moving.png'), Buffer.concat([first.subarray(0, 33), control, first.subarray(33)]));
+  for (const name of ['moving.webp', 'moving.png'])
+    await expectError(read(at(name)), 'BAD_SHAPE', /an animation/);
 });

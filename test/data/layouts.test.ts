@@ -208,7 +208,9 @@ describe('columns aligned with spaces', () => {
     ['weights', (row) => `${fractionAt(row)} kg`],
     ['towns', (row) => towns[row % 3]],
   ])('are not seen in one column of %s', async (_, cellAt) => {
-    expect(namesIn(await readText(`name\n${body(cellAt)}`))).toEqual(['name']);
+    expect(namesIn(await readText(`name\n${body(cellAt)}`, { types: { name: 'category' } }))).toEqual([
+      'name',
+    ]);
   });
 });
 

@@ -42,6 +42,7 @@ async function run(model: string, path: string, flags: Flags, work: Context): Pr
   await write(flags.output, reportRepairs(job.forest.decodeBatches(job.codes(), options)), {
     format: flags.format,
     pool: work.pool,
+    onWarning: work.onWarning,
   });
   job.conclude('Decoded');
 }

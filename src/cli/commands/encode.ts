@@ -19,6 +19,7 @@ async function run(model: string, paths: string[], flags: Flags, work: Context):
       codes: true,
       fingerprint: forest.info.fingerprint,
       pool: work.pool,
+      onWarning: work.onWarning,
     }),
   );
   job.conclude('Encoded', ` to ${counted(forest.info.codeBytes, 'byte')} each`);

@@ -31,6 +31,7 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
   await write(flags.output, forest.fillBatches(job.wholeRows(), { ...work, mask }), {
     format: flags.format,
     pool: work.pool,
+    onWarning: work.onWarning,
   });
   job.conclude('Filled');
 }

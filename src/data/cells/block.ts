@@ -30,8 +30,9 @@ export interface Vector {
   /** Whether some of its numbers were read from text with that mark. */
   hasMarks?: boolean | undefined;
   stored?: StoredType | undefined;
-  /** On the way out: how fine its times are, and for a list, how many columns of CSV it takes. */
+  /** On the way out: how fine its times are, whether its numbers are percentages, and how many columns of CSV a list takes. */
   unit?: DateUnit | undefined;
+  isPercent?: boolean | undefined;
   spread?: number | undefined;
 }
 

@@ -1,4 +1,5 @@
 /** Counts what one column's cells look like, in constant memory. */
+import { EforestError } from '../../errors.js';
 import { isList } from '../rows/matrix.js';
 import type { ColumnKind, DateOrder, DecimalMark } from '../rows/table.js';
 import { DATE_UNITS, type DateUnit, parseClock } from '../rows/times.js';
@@ -308,14 +309,27 @@ export function symbolOf(counts: CellCounts): string | undefined {
   return symbol === '%' && count !== counts.numbers ? undefined : symbol;
 }
 
-/** A run of nines far from all other numbers. One cell of 9999 may be a mistake, and is then no mark. */
-export function sentinelOf({ tally, least, most }: CellCounts): number | undefined {
+/**
+ * A run of nines far from all other numbers, which marks missing values. One cell of 9999 is taken for a number.
+ * Several could be prices, and a lone -999 among other negative numbers could be a debt, so the user must tell.
+ */
+export function sentinelOf({ tally, least, most }: CellCounts, column: string): number | undefined {
   const isFar = (value: number): boolean =>
     Math.max(least - value, value - most) > SENTINEL_GAP * (most - least);
   const found = [...(tally ?? [])].filter(
     ([value, times]) => typeof value === 'number' && most > least && isFar(value) && (value < 0 || times > 1),
   );
-  return found.length === 1 ? (found[0]![0] as number) : undefined;
+  if (found.length !== 1) return undefined;
+  const [value, times] = found[0] as [number, number];
+  if (value < 0 && (least >= 0 || times > 1)) return value;
+  const reason = `${value} could be a true value or a mark of missing ones, since it lies far from the others.`;
+  throw new EforestError('BAD_VALUE', reason, {
+    column,
+    remedies: [
+      { option: 'missing', value: String(value), effect: 'if it is a mark' },
+      { option: 'types', value: { [column]: 'number' }, effect: 'if it is a true value' },
+    ],
+  });
 }
 
 /** `isTyped` says that a file calls its numbers numbers, whatever they look like. */

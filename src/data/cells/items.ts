@@ -147,7 +147,8 @@ function asColumn(vector: Vector, column: Column): Vector {
     column.kind === 'date' ? { ...column, unit: 'second' } : { ...column, kind: 'number' },
   );
   vector.stored = isFiner ? finer : stored;
-  if (column.kind === 'number' || column.kind === 'integer') return vector;
+  if (column.kind === 'number' || column.kind === 'integer')
+    return { ...vector, isPercent: column.isPercent };
   const [form, scale] = column.kind === 'date' ? [TIME, DATE_UNITS[column.unit]] : [OTHER, 1];
   for (let row = 0; row < values.length; row++) {
     if (forms[row] === ABSENT) continue;

@@ -17,7 +17,7 @@ export interface BatchSize {
 export interface Writer {
   /** Bytes that go before the rows and depend on their count. Their length must not. */
   header(dtype: Dtype, shape: readonly number[]): Uint8Array;
-  rows(batch: Matrix, isFirst: boolean): Iterable<Uint8Array | string>;
+  rows(batch: Matrix): Iterable<Uint8Array>;
 }
 
 export interface FoundLayout {

@@ -6,9 +6,11 @@ import { grouped, shown } from '../../wording.js';
 import { isBlank, vectorOf } from '../cells/block.js';
 import { shownNames } from '../cells/options.js';
 import { plainCell } from '../cells/readers.js';
-import { clockTextOfSeconds } from '../rows/times.js';
+import { clockTextOfSeconds, DATE_UNITS } from '../rows/times.js';
 import { stretchesOf } from '../rows/work.js';
 import { findLayout } from './csv/header.js';
+import type { Line } from './csv/lines.js';
+import { isTotal } from './csv/total.js';
 import type { Format } from './format.js';
 import { unreadable } from './typed/header.js';
 
@@ -18,6 +20,7 @@ const MOST_CELLS = 2 ** 25;
 const HEAD_ROWS = 1000;
 const BLOCK_CELLS = 2 ** 18;
 
+const notExcel = unreadable('an Excel');
 const tooLarge = (what: string): EforestError =>
   new EforestError('LIMIT', `A workbook may have at most ${what}. Save the sheet as CSV.`);
 
@@ -56,12 +59,48 @@ async function readRows(chunks: readonly Uint8Array[], sheet: string | undefined
   });
 }
 
+/** Notes or a cover often come before the table. */
+async function refuseNotes(chunks: readonly Uint8Array[]): Promise<void> {
+  const { default: readSheets } = await import('read-excel-file/node');
+  const sheets = await readSheets(Readable.from(chunks));
+  const table = sheets.slice(1).find(({ data }) => data.length > 1 && data[0]!.length > 1)?.sheet;
+  if (table === undefined) return;
+  throw new EforestError(
+    'BAD_FORMAT',
+    `Its first sheet has at most one column, but ${shown(table)} has more.`,
+    {
+      remedies: [table, sheets[0]!.sheet].map((value) => ({ option: 'sheet', value })),
+    },
+  );
+}
+
 /** Excel counts a time of day from the day before its calendar starts. */
 const DAY_ZERO = Date.UTC(1899, 11, 30);
 const withClock = (cell: unknown): unknown =>
-  cell instanceof Date && cell.getTime() < DAY_ZERO + 2 * 86_400_000
+  cell instanceof Date && cell.getTime() < DAY_ZERO + 2 * DATE_UNITS.day
     ? clockTextOfSeconds((cell.getTime() - DAY_ZERO) / 1000)
     : cell;
+
+interface Row {
+  cells: unknown[];
+  number: number;
+}
+
+/** Those that are not empty. A table may start in any column, so the empty ones before it are left out too. */
+function rowsOf(sheet: readonly unknown[][], skipLines = 0): Row[] {
+  const rows = sheet
+    .map((cells, row) => ({ cells, number: row + 1 }))
+    .filter(({ cells, number }) => number > skipLines && !cells.every(isBlank));
+  let margin = 0;
+  while (rows.length > 0 && rows.every(({ cells }) => isBlank(cells[margin]))) margin++;
+  return rows.map(({ cells, number }) => ({ cells: cells.slice(margin).map(withClock), number }));
+}
+
+const lineOf = ({ cells, number }: Row): Line => ({
+  cells: cells.map((cell) => String(plainCell(cell) ?? '')),
+  number,
+  hasBadQuotes: false,
+});
 
 export const xlsx: Format = {
   name: 'xlsx',
@@ -69,49 +108,26 @@ export const xlsx: Format = {
 
   async *split(source, options) {
     if (source.fillFrom && source.mostBytes > MOST_BYTES) throw tooLarge('512 MiB once unpacked');
-    const sheet = await readRows(await keepChunks(source), options.sheet).catch(unreadable('an Excel'));
-    const all = sheet
-      .map((cells, row) => ({ cells: cells.map(withClock), number: row + 1 }))
-      .filter(({ cells, number }) => number > (options.skipLines ?? 0) && !cells.every(isBlank));
+    const chunks = await keepChunks(source);
+    const all = rowsOf(await readRows(chunks, options.sheet).catch(notExcel), options.skipLines);
+    if (options.sheet === undefined && all.every(({ cells }) => cells.slice(1).every(isBlank)))
+      await refuseNotes(chunks).catch(notExcel);
     if (all.length === 0) return;
-    // A table may start in any column.
-    const margin = all.reduce(
-      (least, { cells }) =>
-        Math.min(
-          least,
-          cells.findIndex((cell) => !isBlank(cell)),
-        ),
-      Number.POSITIVE_INFINITY,
-    );
-    const textOf = (cell: unknown): string => String(plainCell(cell) ?? '');
-    const head = all
-      .slice(0, HEAD_ROWS)
-      .map(({ cells, number }) => ({ cells: cells.slice(margin).map(textOf), number, hasBadQuotes: false }));
-    const { firstRow, width, names } = findLayout(
-      head,
-      { delimiter: ',', newline: '\n' },
-      { ...options, delimiter: ',' },
-    );
-    options.onLayout?.({
-      header: names !== undefined,
-      titleLines: head.filter(({ number }) => number < firstRow).length - (names ? 1 : 0),
-    });
-    const body = all.filter(({ number }) => number >= firstRow);
-    const long = body.find(({ cells }) => !cells.slice(margin + width).every(isBlank));
+    const [head, dialect] = [all.slice(0, HEAD_ROWS).map(lineOf), { delimiter: ',', newline: '\n' } as const];
+    const { firstRow, width, names } = findLayout(head, dialect, { ...options, delimiter: ',' });
+    const isRow = ({ number }: Row): boolean => number >= firstRow;
+    const body = all.filter(isRow);
+    if (body.length > 0 && isTotal(lineOf(body.at(-1)!), head.filter(isRow), '.', options)) body.pop();
+    const long = body.find(({ cells }) => !cells.slice(width).every(isBlank));
     if (long)
       throw new EforestError('BAD_SHAPE', 'it has a cell to the right of the table.', { line: long.number });
     for (const { begin, end } of stretchesOf(Math.max(body.length, 1), Math.ceil(BLOCK_CELLS / width))) {
       const rows = body.slice(begin, end);
       const vectors = Array.from({ length: width }, (_, c) =>
-        vectorOf(rows.length, (row) => rows[row]!.cells[margin + c]),
+        vectorOf(rows.length, (row) => rows[row]!.cells[c]),
       );
-      yield {
-        names,
-        rows: rows.length,
-        vectors,
-        lines: rows.map(({ number }) => number),
-        fileRows: body.length,
-      };
+      const lines = rows.map(({ number }) => number);
+      yield { names, rows: rows.length, vectors, lines, fileRows: body.length };
     }
   },
 };

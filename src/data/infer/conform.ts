@@ -7,16 +7,17 @@ import {
   type ColumnOptions,
   checkColumnOptions,
   namedColumns,
+  type Roles,
   refuseColumnOptions,
-  rolesOf,
 } from '../cells/options.js';
 import { type Matrix, type MatrixInput, product, rowCount, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type MatrixSchema, type Schema, type TableSchema } from '../rows/schema.js';
 import { type Cell, type Column, listOf, Table } from '../rows/table.js';
 import { convertTable, guessTable } from './guess.js';
 import { giveHints } from './hints.js';
+import { chooseIdentifiers } from './identifiers.js';
 import { numbersSchema } from './matrix-schemas.js';
-import { selectColumns } from './select.js';
+import { rolesIn, selectColumns } from './select.js';
 import { WholeTable } from './whole-table.js';
 
 export type { ColumnOptions, RecordInput };
@@ -30,9 +31,7 @@ export interface TrainingRows {
 }
 
 /** Nothing tells the kind of a column without any value, and only a category takes whatever comes later. */
-function withOpenColumns(table: Table, options: ColumnOptions): Table {
-  const { data, columns, ids, origin } = table;
-  const { types } = rolesOf(options, origin!.names);
+function withOpenColumns({ data, columns, ids, origin }: Table, { types }: Roles): Table {
   const opened = columns.map((column, c): Column => {
     if ((types.get(column.name) ?? 'category') !== 'category' || listOf(column) !== undefined) return column;
     for (let at = c; at < data.length; at += columns.length) if (!Number.isNaN(data[at])) return column;
@@ -49,16 +48,18 @@ export function toTrainingRows(input: unknown, options: ColumnOptions = {}): Tra
     return { matrix, schema: { kind: 'matrix', dtype: dtypeOf(matrix.data), shape: matrix.shape.slice(1) } };
   }
   const whole = input instanceof Table ? input : guessTable(blockOfItems(input), options);
-  const { table: chosen, origin, target } = selectColumns(whole, options);
-  const id = giveHints(chosen, target?.column, options);
-  const table = withOpenColumns(id.length > 0 ? selectColumns(chosen, { id }).table : chosen, options);
+  const roles = rolesIn(whole, options);
+  const taken = chooseIdentifiers(whole, roles);
+  giveHints(whole, roles, taken, options);
+  const { table: chosen, target } = selectColumns(whole, { ...options, id: [...roles.ids, ...taken.keys()] });
+  const table = withOpenColumns(chosen, roles);
   const ids = (table.ids ?? []).map(({ name }) => name);
   const schema: TableSchema = {
     kind: 'table',
     columns: [...table.columns],
     ids,
     target: target?.column.name,
-    origin,
+    origin: table.origin!,
   };
   return { matrix: table, schema, labels: target?.cells };
 }

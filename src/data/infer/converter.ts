@@ -1,5 +1,5 @@
 /** Turns blocks into the numbers that a table of some schema holds, a column at a time. */
-import { EforestError, type Warning, warningOf } from '../../errors.js';
+import { EforestError } from '../../errors.js';
 import { counted, shown } from '../../wording.js';
 import { symbolsOf } from '../cells/amounts.js';
 import {
@@ -33,17 +33,6 @@ export interface Conversion {
   options: ColumnOptions;
   /** Whether the schema was guessed from these very rows, so that options can still change it. */
   guessed: boolean;
-}
-
-function totalRowOf(block: Block): Warning | undefined {
-  const opening = block.delimiter && cellAt(block.vectors[0]!, block.rows - 1);
-  return typeof opening === 'string' && /^(?:grand )?totals?:?$/i.test(opening.trim())
-    ? warningOf(
-        'TOTAL_ROW',
-        `it starts with ${shown(opening)}, and is read as a row. Remove it if it sums the others.`,
-        placeOf(block, block.rows - 1),
-      )
-    : undefined;
 }
 
 /** No cell is held as this. */
@@ -265,19 +254,12 @@ export class Converter {
 
   #match(block: Block): Match {
     const { schema, options } = this.#conversion;
-    const { names, sparse, delimiter } = block;
+    const { names, sparse } = block;
     const match = matchColumns(block, schema, options);
     const absent = [...match.places.keys()].filter((c) => match.places[c]! < 0);
-    if (absent.length > 0 && !sparse)
-      throw lackOf(
-        absent.map((c) => schema.columns[c]!),
-        block,
-      );
-    const latest =
-      block.rows > 0
-        ? { names: absent.length > 0 ? names : undefined, sparse, delimiter, totalRow: totalRowOf(block) }
-        : undefined;
-    this.notes = mergeNotes(this.notes, { absent, extra: match.extra, doubts: new Map(), latest });
+    if (absent.length > 0 && !sparse) throw lackOf(schema, absent, block);
+    const lacking = absent.length > 0 ? names : undefined;
+    this.notes = mergeNotes(this.notes, { absent, names: lacking, extra: match.extra, doubts: new Map() });
     this.notation.moveTo(block, match.places);
     return match;
   }

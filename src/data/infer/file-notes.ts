@@ -1,6 +1,6 @@
 /** What converting a file's rows turns up, to be reported once at its end. */
 
-import { type Warning, type WarningCode, warningOf } from '../../errors.js';
+import { type WarningCode, warningOf } from '../../errors.js';
 import type { Place, Remedy } from '../../problems.js';
 import { counted } from '../../wording.js';
 import type { Block } from '../cells/block.js';
@@ -34,13 +34,12 @@ const DOUBTS = {
 
 /** Plain data, which a worker can send. */
 export interface FileNotes {
-  /** The schema's columns that no record had. */
+  /** The schema's columns that no record had, and while there are some, the last records' own. */
   absent: number[];
+  names: Block['names'];
   extra: string[];
   /** By code and column. */
   doubts: Map<string, Doubt>;
-  /** Of the last rows, if there were any. They keep their names only while a column is absent. */
-  latest: (Pick<Block, 'names' | 'sparse' | 'delimiter'> & { totalRow: Warning | undefined }) | undefined;
 }
 
 /** Rows of a stream can differ in their extra fields without end. */
@@ -60,23 +59,19 @@ export function mergeNotes(
     const before = notes.doubts.get(key);
     notes.doubts.set(key, before ? { ...before, count: before.count + doubt.count } : doubt);
   }
-  notes.latest = later.latest ?? notes.latest;
+  notes.names = later.names;
   return notes;
 }
 
 export function reportNotes(
   notes: FileNotes | undefined,
-  { columns }: TableSchema,
+  schema: TableSchema,
   options: ColumnOptions,
   takesMissing = true,
 ): void {
   if (notes === undefined) return;
-  const { absent, doubts, latest } = notes;
-  if (absent.length > 0)
-    throw lackOf(
-      absent.map((c) => columns[c]!),
-      latest ?? {},
-    );
+  const { absent, names, doubts } = notes;
+  if (absent.length > 0) throw lackOf(schema, absent, { names, sparse: true });
   const extra = notes.extra.slice(0, MOST_EXTRA_NAMES);
   if (extra.length > 0) {
     const reason = `Left out ${counted(extra.length, 'column')} that the model does not have: ${shownNames(extra)}.`;
@@ -98,5 +93,4 @@ export function reportNotes(
       });
     warn(options, warningOf(code, DOUBTS[code](doubt), { ...place, remedies }));
   }
-  if (latest?.totalRow) warn(options, latest.totalRow);
 }

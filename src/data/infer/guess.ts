@@ -19,18 +19,18 @@ function isWhole({ data, shape: [, width] }: Table, column: number): boolean {
   return hasValue;
 }
 
-/** Row by row, since a pass down each column would read all the table's memory for each. */
-function countLabels(
-  { data, shape: [, width] }: Table,
-  categories: readonly number[],
-  counts: readonly Float64Array[],
-): void {
+/** For each category, how often each label occurs. Row by row, since a pass down each would read all the table again. */
+export function countLabels({ columns, data, shape: [, width] }: Table) {
+  const categories = columns.flatMap((column, c) =>
+    column.kind === 'category' ? [{ column, c, counts: new Float64Array(column.labels.length) }] : [],
+  );
   for (let at = 0; at < data.length; at += width) {
-    for (let i = 0; i < categories.length; i++) {
-      const held = data[at + categories[i]!]!;
-      if (!Number.isNaN(held)) counts[i]![held]!++;
+    for (const { c, counts } of categories) {
+      const held = data[at + c]!;
+      if (!Number.isNaN(held)) counts[held]!++;
     }
   }
+  return categories;
 }
 
 function relabel(
@@ -46,24 +46,12 @@ function relabel(
   }
 }
 
-/**
- * Ranks each category's labels. One without any becomes a column of numbers. The cells change in place,
- * or if the table `isBorrowed` in a copy, which a table that is ranked already does not need.
- */
+/** Ranks each category's labels. The cells change in place, or if the table `isBorrowed` in a copy. */
 export function rankCategories(table: Table, isBorrowed = false): Table {
-  const categories = table.columns.flatMap((column, c) =>
-    column.kind === 'category' ? [{ ...column, c }] : [],
-  );
-  const counts = categories.map(({ labels }) => new Float64Array(labels.length));
-  countLabels(
-    table,
-    categories.map(({ c }) => c),
-    counts,
-  );
   const columns = [...table.columns];
-  const changes = categories.flatMap(({ c, ...column }, i) => {
-    const { labels, places } = rankLabels(column.labels, counts[i]!);
-    columns[c] = labels.length > 0 ? { ...column, labels } : { name: column.name, kind: 'number' };
+  const changes = countLabels(table).flatMap(({ column, c, counts }) => {
+    const { labels, places } = rankLabels(column.labels, counts);
+    columns[c] = { ...column, labels };
     return places.some((place, old) => place !== old) ? [{ column: c, places }] : [];
   });
   const data = isBorrowed && changes.length > 0 ? concatenate('float64', [table.data]) : table.data;

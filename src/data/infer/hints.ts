@@ -2,15 +2,13 @@
 
 import { type Warning, warningOf } from '../../errors.js';
 import type { Remedy } from '../../problems.js';
-import { grouped, shown } from '../../wording.js';
+import { counted, shown } from '../../wording.js';
 import { parseShortMonth } from '../cells/dates.js';
 import { formOf, shareOf } from '../cells/forms.js';
-import { type ColumnOptions, rolesOf, settingAside, warn } from '../cells/options.js';
-import { type Column, listOf, type Table } from '../rows/table.js';
+import { type ColumnOptions, type Roles, settingAside, warn } from '../cells/options.js';
+import type { Column, Table } from '../rows/table.js';
+import { isGuessed, isSerial } from './identifiers.js';
 
-/** With fewer rows, distinct values are no surprise. */
-const LEAST_ROWS = 20;
-const DISTINCT_SHARE = 0.95;
 /** Fewer, such as 2, 4 and "more", serve the trees as well as numbers would. */
 const LEAST_LABELS = 5;
 /** The most frequent labels speak for the rest. */
@@ -52,51 +50,25 @@ const retyping = (name: string, kind: string, effect: string): Remedy => ({
   effect,
 });
 
-const isNamedAsId = (name: string): boolean =>
-  /(?:^|[\W_])(?:id|key|index|uuid)$/i.test(name) || /[a-z]I[dD]$/.test(name);
+const evidenceOf = (values: number, cells: number): string =>
+  `${counted(values, 'different value')} in ${counted(cells, 'cell')}`;
 
-/** Measurements can be distinct too, so integers also need the name, or to count up without a gap. */
-function isSerial({ data, shape: [rows, width] }: Table, column: number, name: string): boolean {
-  let [least, most] = [data[column]!, data[column]!];
-  const values = new Float64Array(rows);
-  for (let row = 0; row < rows; row++) {
-    const value = data[row * width + column]!;
-    if (row > 0 && value === values[row - 1]) return false;
-    values[row] = value;
-    [least, most] = [Math.min(least, value), Math.max(most, value)];
-  }
-  if (most - least + 1 !== rows && !isNamedAsId(name)) return false;
-  return values.sort().every((value, row) => row === 0 || value > values[row - 1]!);
+function identifierHint({ name, labels }: Category, cells: number): Warning {
+  const reason = `it is taken as an identifier or free text, and kept out of the model, since it has ${evidenceOf(labels.length, cells)}.`;
+  return warningOf('LOOKS_LIKE_ID', reason, {
+    column: name,
+    remedies: [
+      { option: 'ignore', value: name, effect: 'to leave it out of the results too' },
+      retyping(name, 'category', 'to learn them as labels, which the model then holds'),
+    ],
+  });
 }
 
-function countPresent({ data, shape: [, width] }: Table, column: number): number {
-  let count = 0;
-  for (let at = column; at < data.length; at += width) if (!Number.isNaN(data[at])) count++;
-  return count;
-}
-
-function identifierHint(table: Table, c: number): Warning | undefined {
-  const [rows] = table.shape;
-  const column = table.columns[c]!;
-  const { name } = column;
-  const labels = column.kind === 'category' ? column.labels.length : 0;
-  // Notes are left blank in most rows.
-  const cells = labels >= DISTINCT_SHARE * LEAST_ROWS ? countPresent(table, c) : rows;
-  if (cells < LEAST_ROWS) return undefined;
-  if (column.kind === 'integer' ? !isSerial(table, c, name) : labels < DISTINCT_SHARE * cells)
-    return undefined;
-  const evidence = `${grouped(labels || rows)} different values in ${grouped(cells)} cells`;
-  const [reason, remedies]: [string, Remedy[]] =
-    labels === 0
-      ? [`it looks like an identifier, with ${evidence}.`, settingAside(name)]
-      : [
-          `it is taken as an identifier or free text, and kept out of the model, since it has ${evidence}.`,
-          [
-            { option: 'ignore', value: name, effect: 'to leave it out of the results too' },
-            retyping(name, 'category', 'to learn them as labels, which the model then holds'),
-          ],
-        ];
-  return warningOf('LOOKS_LIKE_ID', reason, { column: name, remedies });
+function serialHint(table: Table, c: number): Warning | undefined {
+  const { name, kind } = table.columns[c]!;
+  if (kind !== 'integer' || !isSerial(table, c)) return undefined;
+  const reason = `it looks like an identifier, with ${evidenceOf(table.shape[0], table.shape[0])}.`;
+  return warningOf('LOOKS_LIKE_ID', reason, { column: name, remedies: settingAside(name) });
 }
 
 function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning | undefined {
@@ -118,13 +90,17 @@ function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning |
   });
 }
 
-function valuesHint({ name, labels, sample }: Category): Warning | undefined {
+function valuesHint({ name, labels, sample }: Category, isId = false): Warning | undefined {
   if (labels.length < LEAST_LABELS) return undefined;
   const hint = (cause: string, ...remedies: Remedy[]): Warning =>
-    warningOf('NUMBERS_AS_TEXT', `it is read as a category, ${cause}.`, {
-      column: name,
-      remedies: [...remedies, retyping(name, 'category', 'to keep them as labels')],
-    });
+    warningOf(
+      'NUMBERS_AS_TEXT',
+      `it is ${isId ? 'kept out of the model as text' : 'read as a category'}, ${cause}.`,
+      {
+        column: name,
+        remedies: [...remedies, retyping(name, 'category', 'to keep them as labels')],
+      },
+    );
   const withUnits = sample.filter((label) => WITH_UNIT.test(label));
   if (withUnits.length > sample.length / 4)
     return hint(`because of cells such as ${shown(withUnits[0])}. Write them as plain numbers in one unit`);
@@ -167,17 +143,19 @@ function spellingsHint({ name, labels }: Category): Warning | undefined {
   return undefined;
 }
 
-function hintOn(table: Table, c: number): Warning | undefined {
+/** `idCells` is set for a column that is taken as an identifier. */
+function hintOn(table: Table, c: number, idCells: number | undefined): Warning | undefined {
   const column = table.columns[c]!;
-  if (column.kind !== 'category') return identifierHint(table, c);
+  if (column.kind !== 'category') return serialHint(table, c);
   const category = sampled(column);
+  const asId = idCells === undefined ? undefined : identifierHint(category, idCells);
   // Digits that were too many for a number, or have zeros before them, more often name a row than measure it.
-  const areDigits = category.sample.every((label) => /^\d+$/.test(label));
+  if (asId && category.sample.every((label) => /^\d+$/.test(label))) return asId;
   return (
     oneColumnHint(category, table) ??
-    (areDigits
-      ? (identifierHint(table, c) ?? valuesHint(category))
-      : (valuesHint(category) ?? identifierHint(table, c) ?? spellingsHint(category)))
+    valuesHint(category, asId !== undefined) ??
+    asId ??
+    spellingsHint(category)
   );
 }
 
@@ -188,17 +166,17 @@ function hintOnTarget(target: Column): Warning | undefined {
   return (category.sample.every(FITS.number) ? undefined : valuesHint(category)) ?? spellingsHint(category);
 }
 
-/**
- * A column whose kind was asked for gets none. Gives the names of the text columns that are taken as
- * identifiers: as labels, all their values would be stored in the model.
- */
-export function giveHints(table: Table, target: Column | undefined, options: ColumnOptions): string[] {
-  const { types } = rolesOf(options, table.origin!.names);
-  const isGuessed = (column: Column): boolean => !types.has(column.name) && listOf(column) === undefined;
-  const hints = table.columns.map((column, c) => (isGuessed(column) ? hintOn(table, c) : undefined));
-  for (const hint of [...hints, target && isGuessed(target) && hintOnTarget(target)])
+/** Warns of each column that the options leave to a guess. `taken` are those that become identifiers. */
+export function giveHints(
+  table: Table,
+  roles: Roles,
+  taken: Map<string, number>,
+  options: ColumnOptions,
+): void {
+  for (const [c, column] of table.columns.entries()) {
+    if (!isGuessed(column, roles)) continue;
+    const { name } = column;
+    const hint = name === roles.target ? hintOnTarget(column) : hintOn(table, c, taken.get(name));
     if (hint) warn(options, hint);
-  return table.columns
-    .filter(({ kind }, c) => kind === 'category' && hints[c]?.code === 'LOOKS_LIKE_ID')
-    .map(({ name }) => name);
+  }
 }

@@ -7,7 +7,7 @@ import { type ColumnOptions, listed, shownNames } from '../cells/options.js';
 import { keyOf, numberedName } from '../cells/words.js';
 import { product } from '../rows/matrix.js';
 import type { Schema, TableSchema } from '../rows/schema.js';
-import { type Column, recordFieldsOf } from '../rows/table.js';
+import { recordFieldsOf } from '../rows/table.js';
 
 export interface Match {
   /** Of all the block's columns. Where it has none, they are the model's. */
@@ -116,10 +116,11 @@ export function matchColumns(block: Block, schema: TableSchema, options: ColumnO
 }
 
 export function lackOf(
-  columns: readonly Column[],
+  { columns }: TableSchema,
+  places: readonly number[],
   block: Pick<Block, 'names' | 'sparse' | 'delimiter'>,
 ): EforestError {
-  const absent = recordFieldsOf(columns).map(({ name }) => name);
+  const absent = recordFieldsOf(places.map((c) => columns[c]!)).map(({ name }) => name);
   const advice = block.sparse ? ' Give null for a missing cell.' : '';
   return new EforestError(
     'BAD_SHAPE',

@@ -2,14 +2,13 @@
 import { EforestError } from '../../errors.js';
 import { allocate } from '../../runtime/memory.js';
 import { vectorsOfMatrix } from '../cells/items.js';
-import { type ColumnOptions, checkColumnsExist, rolesOf } from '../cells/options.js';
+import { type ColumnOptions, checkColumnsExist, type Roles, rolesOf } from '../cells/options.js';
 import {
   type Cell,
   type Column,
   type ColumnKind,
   cellOf,
   listOf,
-  type Origin,
   recordFieldsOf,
   Table,
 } from '../rows/table.js';
@@ -39,20 +38,26 @@ function retyped(
   );
 }
 
-export interface Selection {
+const namesIn = ({ ids = [], columns }: Table): string[] =>
+  [...ids, ...recordFieldsOf(columns)].map(({ name }) => name);
+
+/** The options may also name columns that were left out when the table was read. */
+export function rolesIn(table: Table, options: ColumnOptions): Roles {
+  const names = [...new Set([...(table.origin?.names ?? []), ...namesIn(table)])];
+  checkColumnsExist(options, names);
+  return rolesOf(options, names);
+}
+
+interface Selection {
   table: Table;
-  origin: Origin;
   target?: { column: Column; cells: Cell[] } | undefined;
 }
 
 /** Options that `read` has applied already change nothing. The caller's table is left as it is. */
 export function selectColumns(input: Table, options: ColumnOptions): Selection {
   const [rows] = input.shape;
-  const own = [...(input.ids ?? []), ...recordFieldsOf(input.columns)].map(({ name }) => name);
-  const origin = input.origin ?? { names: own, hasHeader: true };
-  const names = [...new Set([...origin.names, ...own])];
-  checkColumnsExist(options, names);
-  const roles = rolesOf(options, names);
+  const origin = input.origin ?? { names: namesIn(input), hasHeader: true };
+  const roles = rolesIn(input, options);
 
   const ids = (input.ids ?? []).filter(({ name }) => !roles.ignored.has(name));
   const kept: { from: Table; place: number }[] = [];
@@ -91,7 +96,6 @@ export function selectColumns(input: Table, options: ColumnOptions): Selection {
   }
   return {
     table: rankCategories(new Table(columns, data, ids.length > 0 ? ids : undefined, origin), isUnchanged),
-    origin,
     target,
   };
 }

@@ -59,10 +59,11 @@ function columnsOf(
   if (kind === 'category') return [storedAs({ name, kind, labels }, type)];
   if (!isNumeric(kind))
     return [storedAs(kind === 'date' ? { name, kind, unit: unitOf(counts) } : { name, kind }, type)];
-  const sentinel = takesMarkers && !isClock(type) ? sentinelOf(counts) : undefined;
+  const sentinel = takesMarkers && !isClock(type) ? sentinelOf(counts, name) : undefined;
   const clock: StoredType | undefined =
     counts.clocks > counts.numbers ? { name: 'duration', unit: 'us' } : undefined;
-  return [storedAs({ name, kind, ...(sentinel && { sentinel }) }, isClock(type) ? type : (clock ?? type))];
+  const marks = { ...(sentinel && { sentinel }), ...(symbolOf(counts) === '%' && { isPercent: true }) };
+  return [storedAs({ name, kind, ...marks }, isClock(type) ? type : (clock ?? type))];
 }
 
 /** What the cells of a block look like. */

@@ -1,6 +1,8 @@
 /** A table that keeps the cells which it was made from, so that filling changes nothing but its holes. */
 import { deserialize, serialize } from 'node:v8';
+import { EforestError } from '../../errors.js';
 import type { Range } from '../../pool/ranges.js';
+import { shown } from '../../wording.js';
 import {
   type Block,
   cellAt,
@@ -15,6 +17,7 @@ import {
   type Vector,
   vectorOf,
 } from '../cells/block.js';
+import { hasShortYear } from '../cells/dates.js';
 import { vectorsOfMatrix } from '../cells/items.js';
 import type { Notation } from '../cells/notation.js';
 import { plainCell } from '../cells/readers.js';
@@ -110,6 +113,18 @@ function fillerOf(
   };
 }
 
+/** Programs agree that the year 29 is 2029, but not on those after it. */
+const UNSURE_CENTURY = Date.UTC(2030, 0);
+
+/** The first of the `given` dates whose century is a mere guess. It must not be written as if it were known. */
+function withoutCentury(given: Vector, { values, forms }: Vector): string | undefined {
+  for (let row = 0; row < forms.length; row++) {
+    const cell = forms[row] === TIME && values[row]! >= UNSURE_CENTURY && cellAt(given, row);
+    if (typeof cell === 'string' && /\d/.test(cell) && hasShortYear(cell)) return cell;
+  }
+  return undefined;
+}
+
 /**
  * The rows of one `Kept` in their own columns, with each cell that differs between `before` and `table` replaced.
  * Where text goes to a format with more types than its own, the model's columns become the table's values.
@@ -134,11 +149,16 @@ export function restore(
   for (let c = 0; c < width; c += listLengths[c] || 1) {
     const [column, length] = [table.columns[c]!, listLengths[c]!];
     const place = places[c]! >= 0 ? places[c]! : names.push(column.name) - 1;
-    if (values && length === 0) {
+    const given = vectors[place] ?? emptyVector(rows);
+    const unsure = values && column.kind === 'date' ? withoutCentury(given, values[c]!) : undefined;
+    if (unsure && family === 'typed') {
+      const reason = `${shown(unsure)} has no century, which this format needs. Write all four digits, or fill into CSV.`;
+      throw new EforestError('BAD_VALUE', reason, { column: column.name });
+    }
+    if (values && length === 0 && !unsure) {
       vectors[place] = values[c]!;
       continue;
     }
-    const given = vectors[place] ?? emptyVector(rows);
     const vector = { ...given, others: [...given.others], spread: length || undefined };
     const labels = new Map(
       vector.stored?.name === 'category' ? vector.others.map((label, at) => [label, at]) : [],

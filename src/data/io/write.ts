@@ -3,10 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip, gzipSync } from 'node:zlib';
-import { EforestError } from '../../errors.js';
-import { dtypeOf } from '../../runtime/dtype.js';
+import { EforestError, type OnWarning, warningOf } from '../../errors.js';
+import { type Dtype, dtypeOf } from '../../runtime/dtype.js';
 import { STANDARD_STREAM, withScratchFile, writeWhole } from '../../runtime/files.js';
 import { areRecords, blockOfItems } from '../cells/items.js';
+import { shownNames, warn } from '../cells/options.js';
 import type { Chunks, Writer } from '../formats/format.js';
 import { chooseFormat } from '../formats/index.js';
 import { checkNumeric, type RowsInput } from '../infer/conform.js';
@@ -26,11 +27,11 @@ export interface WriteOptions extends FileOptions {
   codes?: boolean | undefined;
   /** That of the model which made the codes. Parquet and Arrow keep it. */
   fingerprint?: string | undefined;
+  onWarning?: OnWarning | undefined;
   /** @internal Columns and identifiers are written in the order of these numbers. */
   order?: ((name: string) => number) | undefined;
 }
 
-/** An array has no names, so identifiers are left out. */
 function toArray(input: RowsInput): Matrix {
   const rows = areRecords(input) ? guessTable(blockOfItems(input), {}) : input;
   if (rows instanceof Table)
@@ -38,39 +39,36 @@ function toArray(input: RowsInput): Matrix {
   return toMatrix(rows);
 }
 
-/** Turns batches into a file's bytes, and afterwards knows the header that belongs before them. */
-class Serialiser {
-  readonly #writer: Writer;
-  #first: Matrix | undefined;
-  #rows = 0;
+function warnOfIds({ ids }: Matrix, options: WriteOptions): void {
+  if (!ids?.length) return;
+  const reason = `An array has no place for ${shownNames(ids.map(({ name }) => name))}, so only their order tells its rows apart. Parquet, Arrow and CSV keep identifiers.`;
+  warn(options, warningOf('IDS_LEFT_OUT', reason));
+}
 
-  constructor(writer: Writer) {
-    this.#writer = writer;
-  }
-
-  async *chunks(batches: AsyncIterable<RowsInput>): Chunks {
+/** Once all its chunks are taken, it knows the header that belongs before them. */
+function arrayOutput(writer: Writer, batches: AsyncIterable<RowsInput>, options: WriteOptions) {
+  let [dtype, rows, rowShape]: [Dtype, number, number[]] = ['float64', 0, []];
+  const header = (): Uint8Array => writer.header(dtype, [rows, ...rowShape]);
+  async function* chunks(): Chunks {
     for await (const input of batches) {
       const batch = toArray(input);
-      if (this.#rows === 0) this.#first = { data: batch.data.slice(0, 0), shape: batch.shape };
+      if (rows === 0) [dtype, rowShape] = [dtypeOf(batch.data), batch.shape.slice(1)];
       if (rowCount(batch) === 0) continue;
-      this.#check(batch);
-      if (this.#rows === 0) yield this.header();
-      yield* this.#writer.rows(batch, this.#rows === 0);
-      this.#rows += rowCount(batch);
+      checkRowShape(batch, rowShape, 'row');
+      if (dtypeOf(batch.data) !== dtype)
+        throw new EforestError(
+          'BAD_SHAPE',
+          `Expected ${dtype} in every batch, but got ${dtypeOf(batch.data)}.`,
+        );
+      if (rows === 0) {
+        warnOfIds(batch, options);
+        yield header();
+      }
+      yield* writer.rows(batch);
+      rows += rowCount(batch);
     }
   }
-
-  header(): Uint8Array {
-    const { data, shape } = this.#first ?? toMatrix([]);
-    return this.#writer.header(dtypeOf(data), [this.#rows, ...shape.slice(1)]);
-  }
-
-  #check(batch: Matrix): void {
-    const [dtype, expected] = [dtypeOf(batch.data), dtypeOf(this.#first!.data)];
-    checkRowShape(batch, this.#first!.shape.slice(1), 'row');
-    if (dtype !== expected)
-      throw new EforestError('BAD_SHAPE', `Expected ${expected} in every batch, but got ${dtype}.`);
-  }
+  return { chunks: chunks(), header };
 }
 
 interface Output {
@@ -84,8 +82,7 @@ function outputOf(path: string, rows: Batched<RowsInput | PendingRows>, options:
   const { format, gzipped } = chooseFormat('write', path, options.format);
   const batches = batchesOf(rows);
   if (format.tableWriter) return { gzipped, chunks: writeTable(format, batches, options, workOf(options)) };
-  const serialiser = new Serialiser(format.writer!);
-  return { gzipped, chunks: serialiser.chunks(made(batches)), header: () => serialiser.header() };
+  return { gzipped, ...arrayOutput(format.writer!, made(batches), options) };
 }
 
 /** A stream may keep a chunk after it has asked for the next. */

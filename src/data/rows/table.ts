@@ -41,6 +41,8 @@ export type Column = {
       list?: string | undefined;
       /** @internal A number such as -999 that stands for a missing value. */
       sentinel?: number | undefined;
+      /** @internal CSV gets the symbol back, without which a spreadsheet would take 15% for 15. */
+      isPercent?: boolean | undefined;
     }
   /** Held as 0 and 1. */
   | { kind: 'boolean' }

@@ -87,6 +87,7 @@ function encode(
     const value = vector.values[row]!;
     if (form === NUMBER) {
       if (!Number.isNaN(value)) out.number(value);
+      if (vector.isPercent) out.text('%');
     } else if (form === OTHER) {
       texts[c]![value] ??=
         sheet.delimiter === delimiter

@@ -100,10 +100,9 @@ function isHeaderFor(schema: TableSchema, cells: readonly string[]): boolean | u
   const byName = new Map(names.map((name, c) => [name, cells[c]!]));
   const own = schema.columns.map((column) => ({ column, cell: byName.get(column.name) ?? '' }));
   // Such as "region,2024" for a model of "region,2023".
-  if (
-    own.some(({ column, cell }) => keyOf(cell) === keyOf(column.name) && isWord(cell) && !fits(column, cell))
-  )
-    return true;
+  const isNamed = (name: string, cell = ''): boolean => keyOf(cell) === keyOf(name) && isWord(cell);
+  if (schema.ids.some((name) => isNamed(name, byName.get(name)))) return true;
+  if (own.some(({ column, cell }) => isNamed(column.name, cell) && !fits(column, cell))) return true;
   if (own.some(({ column, cell }) => cell === '' || fits(column, cell))) return false;
   return own.some(({ column, cell }) => column.kind !== 'category' && isWord(cell));
 }

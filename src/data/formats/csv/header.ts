@@ -199,7 +199,7 @@ function refuseSplitNumbers(rows: readonly Line[]): void {
   });
 }
 
-export function findLayout(written: readonly Line[], dialect: Dialect, options: SplitOptions): Layout {
+function layoutOf(written: readonly Line[], dialect: Dialect, options: SplitOptions): Layout {
   const topLines = options.skipLines === undefined ? MOST_TITLES : 1;
   const lines = options.header === false ? written : withFullHeader(written, topLines, dialect, options);
   const top = lines.slice(0, topLines);
@@ -223,4 +223,12 @@ export function findLayout(written: readonly Line[], dialect: Dialect, options: 
   const verdict = options.header ?? verdictAt(start);
   if (typeof verdict === 'string') throw ambiguous(line, verdict);
   return verdict ? headedAt(start) : unheaded(line, lines.slice(start + 1), width, options);
+}
+
+export function findLayout(lines: readonly Line[], dialect: Dialect, options: SplitOptions): Layout {
+  const layout = layoutOf(lines, dialect, options);
+  const header = layout.names !== undefined;
+  const above = lines.filter(({ number }) => number < layout.firstRow).length;
+  options.onLayout?.({ header, titleLines: above - Number(header) });
+  return layout;
 }

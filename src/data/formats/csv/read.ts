@@ -20,6 +20,7 @@ import { checkDelimiter, findDialect } from './dialect.js';
 import { findLayout } from './header.js';
 import { type Dialect, type Line, splitLines } from './lines.js';
 import { badQuotes, type DelimitedPiece, type Form } from './parse.js';
+import { isTotal } from './total.js';
 
 /** The layout is found from at least this much text, and this many lines. */
 const HEAD_LENGTH = 2 ** 16;
@@ -59,7 +60,7 @@ async function readHead(
   blocks: AsyncIterator<TextPart>,
   options: SplitOptions,
   usual: string,
-): Promise<{ form: Form; text: string } | undefined> {
+): Promise<{ form: Form; text: string; rows: Line[] } | undefined> {
   const { header, codes, keepsAll, skipLines = 0 } = options;
   const given = options.delimiter === undefined ? undefined : checkDelimiter(options.delimiter);
   let { text, newline, isAll } = await readOpening(blocks, checkWhole('skipLines', skipLines, 0, 2 ** 32));
@@ -78,11 +79,11 @@ async function readHead(
     const { lines, restNumber } = splitLines(text.slice(0, length), dialect, 1 + skipLines, codes);
     if (lines.length > 0) {
       const layout = findLayout(lines, dialect, options);
-      const above = lines.filter(({ number }) => number < layout.firstRow).length;
-      options.onLayout?.({ header: layout.names !== undefined, titleLines: above - (layout.names ? 1 : 0) });
+      const rows = lines.filter(({ number }) => number >= layout.firstRow);
       const mark = markOf(lines, dialect, options);
       return {
         text,
+        rows,
         form: { dialect, layout, mark, header, keepsDelimited: codes || keepsAll, isVerbatim: keepsAll },
       };
     }
@@ -97,6 +98,17 @@ async function readHead(
       text += block.done ? newline : block.value.bytes.toString();
     }
   }
+}
+
+/** A last line that may hold a total, and the empty rows after it. */
+const TOTAL_LINE = /(?<![^\r\n])[\t ",;|]*(?:grand )?total[^\r\n]*[\r\n][\s,;|]*$/i;
+const TOTAL_BYTES = 2 ** 12;
+
+/** Only the end of the file tells whether such a line is the last, so it waits. */
+function endBeforeTotal(bytes: Buffer, dialect: Dialect): number {
+  const end = endOfRows(bytes, dialect);
+  const [total] = TOTAL_LINE.exec(bytes.toString('latin1', Math.max(end - TOTAL_BYTES, 0), end)) ?? [];
+  return total ? endOfRows(bytes.subarray(0, end - total.length), dialect) : end;
 }
 
 /** A piece is the rows that end in one part of the text. */
@@ -115,12 +127,17 @@ export async function* splitDelimited(
   const sizes = sizesOf(source);
   let waiting = [NO_BYTES];
   let [firstLine, waitingLines] = [1 + (options.skipLines ?? 0), 0];
-  function* cut(part: Buffer, least: number, newlines = countOf(newline, part)): Generator<DelimitedPiece> {
+  function* cut(
+    part: Buffer,
+    least = 0,
+    newlines = countOf(newline, part),
+    endOf = endBeforeTotal,
+  ): Generator<DelimitedPiece> {
     waiting.push(part);
     waitingLines += newlines;
     if (waiting.reduce((all, { length }) => all + length, 0) < least) return;
     const bytes = Buffer.concat(waiting);
-    const end = endOfRows(bytes, form.dialect);
+    const end = endOf(bytes, form.dialect);
     const lines = waitingLines - countOf(newline, bytes.subarray(end));
     // Each cell of a row takes at least the byte that ends it.
     const mostRows = Math.min(lines, Math.floor(end / Math.max(width, 1)));
@@ -130,9 +147,13 @@ export async function* splitDelimited(
     waitingLines -= lines;
     checkRowBytes(waiting[0]!, firstLine, OPEN_QUOTE);
   }
-  yield* cut(Buffer.from(head.text), 0);
+  yield* cut(Buffer.from(head.text));
   for await (const { bytes, lineFeeds } of blocks)
     yield* cut(bytes, leastBytes, newline === LINE_FEED ? lineFeeds : undefined);
-  if (waiting.some(({ length }) => length > 0)) yield* cut(Buffer.of(newline), 0);
+  if (waiting.some(({ length }) => length > 0)) yield* cut(Buffer.of(newline));
+  const [last, more] = splitLines(`${waiting[0]}`, form.dialect, firstLine).lines;
+  if (last && !more && last.number >= form.layout.firstRow && isTotal(last, head.rows, form.mark, options))
+    return;
+  yield* cut(NO_BYTES, 0, 0, endOfRows);
   if (waiting[0]!.length > 0) throw badQuotes(firstLine);
 }

@@ -1,0 +1,105 @@
+/** Files that once gave a wrong result, a loss or a leak under the default settings. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { writeToBuffer } from '#src/data/io/write.js';
+import { read, write } from '#src/index.js';
+import { expectError, randomBytes, scratchFolder, warningsOf } from '../support/helpers.js';
+import { codesOf, countAt, linesOf, textReader } from '../support/tables.js';
+
+const at = scratchFolder();
+const readText = textReader(at);
+
+describe('a last row that starts with Total', () => {
+  const salesOf = (rows, last) => {
+    const sum = Array.from({ length: rows }, (_, row) => countAt(row)).reduce((a, b) => a + b);
+    return `day,sales\n${linesOf(rows, (row) => `2024-01-${10 + (row % 9)},$${countAt(row)}`)}${last(sum)}`;
+  };
+
+  test.each([
+    [5, (sum) => `Total,$${sum}\n`],
+    [5, (sum) => `"Grand total:",${sum}\r\n,\r\n\r\n`],
+    [50_000, (sum) => `TOTAL,$${sum}`],
+  ])('is left out where it sums the %i others, and is not filled', async (rows, last) => {
+    const { table, schema, warnings } = await readText(salesOf(rows, last));
+    expect([table.shape[0], warnings]).toMatchObject([rows, [{ code: 'TOTAL_ROW', line: rows + 2 }]]);
+    expect((await readText(salesOf(rows, last), { schema })).table.shape[0]).toBe(rows);
+    await expectError(read(at('a.csv'), { schema, keepsAll: true }), 'BAD_FORMAT', /sums the other rows/);
+  });
+
+  test.each(['Total,80\n', 'Total,900\n', 'Total,150\nEni,7\n'])('is a row in %j', async (last) => {
+    const { records } = await readText(`firm,sales\nBP,100\nShell,50\n${last}`);
+    expect(records[2].firm).toBe('Total');
+  });
+});
+
+describe('far-off nines', () => {
+  const withCells = (shift, cells) =>
+    `n,x\n${linesOf(12, (row) => `${row % 3},${cells[row - 3] ?? row + shift}`)}`;
+
+  test('are missing where they are negative and come again', async () => {
+    expect((await readText(withCells(-5, [-999, -999]))).records[3].x).toBe(null);
+  });
+
+  test.each([
+    [-5, [-999]],
+    [5, [999, 999]],
+  ])('could be true beside numbers from %i, so each remedy gives one reading', async (shift, cells) => {
+    const text = withCells(shift, cells);
+    const { code, column, remedies } = await readText(text).catch((error) => error);
+    expect([code, column]).toEqual(['BAD_VALUE', 'x']);
+    const readings = [];
+    for (const { option, value } of remedies)
+      readings.push((await readText(text, { [option]: value })).records[3].x);
+    expect(readings).toEqual([null, cells[0]]);
+  });
+});
+
+describe('the model', () => {
+  const schemaOf = async (name, rows, cellAt) =>
+    (await readText(`${name},n\n${linesOf(rows, (row) => `${cellAt(row)},${row % 2}`)}`)).schema;
+  const personAt = (row) => `Ann ${'abcdefghijklmnopqrstuvwxyz'[row % 26]}${'xyz'[Math.floor(row / 26)]}`;
+
+  test.each([
+    ['who', 12, personAt],
+    ['who', 60, (row) => personAt(row % 45)],
+    ['Last Name', 4, personAt],
+    ['customer', 300, (row) => personAt(row % 30)],
+    ['contact', 40, (row) => `ann${row % 4}@club.test`],
+    ['pay', 30, (row) => `${row}.5 kCHF`],
+  ])('holds no cell of %s in %i rows', async (name, rows, cellAt) => {
+    const { ids, columns } = await schemaOf(name, rows, cellAt);
+    expect([ids, columns.length]).toEqual([[name], 1]);
+  });
+
+  test.each([
+    ['customer', 10, (row) => (row % 3 ? 'new' : 'known')],
+    ['product_name', 300, (row) => personAt(row % 30)],
+  ])('keeps the labels of %s in %i rows', async (name, rows, cellAt) => {
+    expect((await schemaOf(name, rows, cellAt)).ids).toEqual([]);
+  });
+});
+
+test('a percentage keeps its symbol in CSV', async () => {
+  const text = 'n,rate\n1,15%\n2,\n3,-2.5%\n';
+  const { table, records } = await readText(text);
+  expect([records[0].rate, `${await writeToBuffer('csv', table)}`]).toEqual([15, text]);
+});
+
+test('a guessed century is never written as a known one', async () => {
+  const { schema } = await readText('n,born\n1,25.03.65\n2,26.03.95\n');
+  const whole = () => read(at('a.csv'), { schema, keepsAll: true, onWarning() {} });
+  expect((await whole()).records().map(({ born }) => born)).toEqual(['25.03.65', '26.03.95']);
+  await expectError(writeToBuffer('parquet', await whole()), 'BAD_VALUE', /"25.03.65" has no century/);
+  writeFileSync(at('a.csv'), 'n,born\n1,25.03.2065\n2,26.03.95\n');
+  await write(at('a.parquet'), await whole());
+  expect((await read(at('a.parquet'))).records().map(({ born }) => born)).toEqual([
+    '2065-03-25',
+    '1995-03-26',
+  ]);
+});
+
+test('an array says that it leaves identifiers out', async () => {
+  const rows = { ...randomBytes(2, 3), ids: [{ name: 'key', values: ['a', 'b'] }] };
+  expect(codesOf(await warningsOf((given) => write(at('a.npy'), rows, given)))).toEqual(['IDS_LEFT_OUT']);
+  expect(readFileSync(at('a.npy')).subarray(-6)).toEqual(Buffer.from(rows.data));
+});
