@@ -126,11 +126,9 @@ const MOST_ROOM_PER_CELL = 8;
 export function* blocksOfItems(items: readonly unknown[]): Generator<Block> {
   if (!isRecord(items[0])) return yield fromLists(items, {});
   const fields = new Fields(items, {});
-  const step = Math.ceil(
-    Math.max(PIECE_CELLS, MOST_ROOM_PER_CELL * fields.cells) / Math.max(fields.names.length, 1),
-  );
-  for (let first = 0; first < items.length; first += step)
-    yield fields.blockOf(items.slice(first, first + step), { first });
+  const step = Math.max(PIECE_CELLS, MOST_ROOM_PER_CELL * fields.cells) / fields.names.length;
+  for (const { begin, end } of stretchesOf(items.length, step))
+    yield fields.blockOf(items.slice(begin, end), { first: begin });
 }
 
 /** Gives a vector of held numbers their meaning, and the type to store them in. */
@@ -187,10 +185,8 @@ export function* blocksOfMatrix(matrix: Matrix): Generator<Block> {
   const ids = table?.ids ?? [];
   const isNamed = table !== undefined && (table.origin?.hasHeader !== false || ids.length > 0);
   const names = isNamed ? [...table.columns, ...ids].map(({ name }) => name) : undefined;
-  for (const { begin, end } of stretchesOf(
-    rowCount(matrix),
-    Math.ceil(PIECE_CELLS / Math.max(widthOf(matrix), 1)),
-  )) {
+  if (rowCount(matrix) === 0) return;
+  for (const { begin, end } of stretchesOf(rowCount(matrix), PIECE_CELLS / widthOf(matrix))) {
     const slice = sliceRows(matrix, begin, end);
     const vectors = [
       ...vectorsOfMatrix(table ? new Table(table.columns, slice.data as Float64Array) : slice),

@@ -1,5 +1,10 @@
 /** The names of columns. A name matches its own spelling, or else the only one that differs in letter case. */
+import type { Block } from './block.js';
 import { keyOf, numberedName } from './words.js';
+
+/** Those without one are numbered. */
+export const namesOf = ({ names, vectors }: Block): string[] =>
+  vectors.map((_, c) => names?.[c] || numberedName(c));
 
 /** Where each of `wanted` lies among `given`, or -1. No place is given twice. */
 export function placesOf(wanted: readonly string[], given: readonly string[]): number[] {

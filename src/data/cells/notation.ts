@@ -16,6 +16,9 @@ export type Settled = ReadonlyMap<number, DecimalMark | DateOrder | undefined>;
 export const agreesWith = (choices: Settled, settled: Settled): boolean =>
   [...choices].every(([column, choice]) => (settled.get(column) ?? choice) === choice);
 
+export const settledWith = (choices: Settled, settled: Settled): Settled =>
+  choices.size === 0 ? settled : new Map([...[...choices].filter(([, choice]) => choice), ...settled]);
+
 export class Notation {
   /** For each column that was not settled and had to be, what it chose. Undefined where nothing told. */
   readonly choices = new Map<number, DecimalMark | DateOrder | undefined>();

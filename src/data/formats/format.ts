@@ -14,6 +14,9 @@ export interface BatchSize {
   bytes: number;
 }
 
+export const rowsIn = ({ rows, bytes }: BatchSize, rowBytes: number): number =>
+  Math.max(1, Math.min(rows, Math.floor(bytes / Math.max(rowBytes, 1))));
+
 export interface Writer {
   /** Bytes that go before the rows and depend on their count. Their length must not. */
   header(dtype: Dtype, shape: readonly number[]): Uint8Array;
@@ -57,9 +60,19 @@ export type SplitOptions = CellOptions & ColumnOptions;
 
 /** Whole rows of a file, still as bytes, with all that any thread needs to parse them. */
 export interface Piece extends Item {
+  chunks: readonly Uint8Array[];
   /** About how many rows its file is known to have by now. */
   fileRows: number;
+  /** In place of bytes, for rows that the calling thread has parsed already. They stay there. */
+  block?: Block;
 }
+
+export const pieceOf = (block: Block, fileRows = block.rows): Piece => ({
+  chunks: [],
+  mostRows: block.rows,
+  fileRows,
+  block,
+});
 
 /** A list is for one write. Its bytes may be written over once the next chunk is asked for. */
 export type Chunks = AsyncIterable<Uint8Array | Uint8Array[] | string>;
@@ -68,13 +81,13 @@ export interface Encoded {
   bytes: Uint8Array;
 }
 
-export interface TableWriter {
+interface TableWriter {
   /** Cells that are given back to their own family stay as they were written. */
   family: 'delimited' | 'json' | 'typed';
   /** Runs on any thread. `isFirst` says that no rows come before the sheet's. */
   encode(sheet: Sheet, layout: Layout, isFirst: boolean): Encoded | Promise<Encoded>;
-  /** Is given at least one part. The layout is known once the first has come. */
-  join(rounds: AsyncIterable<Encoded[]>, layoutOf: () => Layout): Chunks;
+  /** Is given at least one part. Without it, the parts follow each other. */
+  join?(rounds: AsyncIterable<Encoded[]>, layout: Layout): Chunks;
 }
 
 /** An array format has `read` and `writer`. A table format has `split`, and mostly `parse` and `tableWriter`. */
@@ -85,12 +98,8 @@ export interface Format {
   /** Gives at least one batch, which is empty if the file has no rows. */
   read?(source: Source, size: BatchSize): AsyncIterable<Matrix>;
   writer?: Writer;
-  /** Cuts a file between its rows. Those that it had to parse on the way come as they are. */
-  split?(
-    source: Source,
-    options: SplitOptions,
-    work: FileWork,
-  ): AsyncGenerator<Piece | (Block & { fileRows?: number })>;
+  /** Cuts a file between its rows. */
+  split?(source: Source, options: SplitOptions, work: FileWork): AsyncGenerator<Piece>;
   /** Takes a piece of its own `split`. */
   parse?(piece: Piece): Promise<Block>;
   tableWriter?: TableWriter;

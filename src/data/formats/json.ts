@@ -12,9 +12,9 @@ import { blockOfItems } from '../cells/items.js';
 import { isHugeInteger } from '../cells/numbers.js';
 import { checkShape, product, widthOf } from '../rows/matrix.js';
 import { opensReply, readReply } from './encode-reply.js';
-import type { Encoded, Format, Piece } from './format.js';
+import { type Encoded, type Format, type Piece, pieceOf } from './format.js';
 import type { Sheet } from './sheet.js';
-import { inTurn, jsonOf, timeTextOf } from './spelt.js';
+import { jsonOf, timeTextOf } from './spelt.js';
 import {
   bufferOf,
   checkRowBytes,
@@ -189,7 +189,7 @@ export const json: Format = {
   pattern: /\.json$/,
   parse,
 
-  async *split(source, options): AsyncGenerator<JsonPiece | Block> {
+  async *split(source, options): AsyncGenerator<JsonPiece | Piece> {
     const [parts, sizes] = [textOf(source, options.encoding), sizesOf(source)];
     let [rest, firstLine, first] = [NO_BYTES, 1, 0];
     let state: 'before' | 'inside' | 'after' = 'before';
@@ -203,7 +203,7 @@ export const json: Format = {
       if (state === 'before' && bytes.length > 0) {
         const text = bytes[0] === OPEN_ARRAY ? undefined : bytes.toString();
         if (text !== undefined && options.codes && opensReply(text))
-          return yield await readReply(text, parts, options);
+          return yield pieceOf(await readReply(text, parts, options));
         if (text !== undefined) throw noArray(text);
         pass(1);
         state = 'inside';
@@ -270,5 +270,5 @@ export const jsonl: Format = {
     if (rest.length > 0) yield { ...sizes(rest, 1), firstLine };
   },
 
-  tableWriter: { family: 'json', encode: (sheet) => encode(sheet, () => '', '\n'), join: inTurn },
+  tableWriter: { family: 'json', encode: (sheet) => encode(sheet, () => '', '\n') },
 };

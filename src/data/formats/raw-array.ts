@@ -5,7 +5,8 @@ import { allocate, copyBytes, pieces, sliceBytes } from '../../runtime/memory.js
 import type { Source } from '../../runtime/source.js';
 import { counted } from '../../wording.js';
 import { checkShape, type Matrix, product, shownShape } from '../rows/matrix.js';
-import type { BatchSize } from './format.js';
+import { stretchesOf } from '../rows/work.js';
+import { type BatchSize, rowsIn } from './format.js';
 
 /** Node has no array for float16, so it is read as float32. */
 export type StoredDtype = Dtype | 'float16';
@@ -112,16 +113,13 @@ export async function* readRawArray(
     : async (target) => {
         if ((await source.fill(target)) < target.byteLength) throw cutOff(layout, bytes);
       };
-  const batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / Math.max(rowBytes, 1))));
-  for (let first = 0; first < Math.max(rows, 1); first += batchRows) {
-    const count = Math.min(batchRows, rows - first);
-    const data = allocate(dtype, count * product(rowShape));
-    await readRows(data, first);
+  for (const { begin, end } of stretchesOf(rows, rowsIn(size, rowBytes))) {
+    const data = allocate(dtype, (end - begin) * product(rowShape));
+    await readRows(data, begin);
     // Reading to the end also makes gzip compare its checksum.
-    if (first + count === rows && !byColumn && (await source.fill(new Uint8Array(1))) > 0)
-      throw overlong(layout);
+    if (end === rows && !byColumn && (await source.fill(new Uint8Array(1))) > 0) throw overlong(layout);
     if (layout.bigEndian) swapBytes(data);
-    yield { data: layout.dtype === 'float16' ? widenHalves(data) : data, shape: [count, ...rowShape] };
+    yield { data: layout.dtype === 'float16' ? widenHalves(data) : data, shape: [end - begin, ...rowShape] };
   }
 }
 

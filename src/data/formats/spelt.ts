@@ -3,7 +3,6 @@ import type { Vector } from '../cells/block.js';
 import { plainCell } from '../cells/readers.js';
 import { isList } from '../rows/matrix.js';
 import { timeText } from '../rows/times.js';
-import type { Chunks, Encoded } from './format.js';
 
 export const timeTextOf = ({ unit, stored }: Vector, time: number): string =>
   timeText(time, unit ?? (stored?.name === 'timestamp' ? 'second' : 'day'));
@@ -16,8 +15,4 @@ export function jsonOf(cell: unknown): string {
   return `{${Object.entries(cell as object)
     .map(([name, inner]) => `${JSON.stringify(name)}:${jsonOf(inner)}`)
     .join()}}`;
-}
-
-export async function* inTurn(rounds: AsyncIterable<Encoded[]>): Chunks {
-  for await (const round of rounds) yield round.map(({ bytes }) => bytes);
 }

@@ -11,7 +11,7 @@ import { stretchesOf } from '../rows/work.js';
 import { findLayout } from './csv/header.js';
 import type { Line } from './csv/lines.js';
 import { isTotal } from './csv/total.js';
-import type { Format } from './format.js';
+import { type Format, pieceOf } from './format.js';
 import { unreadable } from './typed/header.js';
 
 const MOST_BYTES = 2 ** 29;
@@ -121,13 +121,13 @@ export const xlsx: Format = {
     const long = body.find(({ cells }) => !cells.slice(width).every(isBlank));
     if (long)
       throw new EforestError('BAD_SHAPE', 'it has a cell to the right of the table.', { line: long.number });
-    for (const { begin, end } of stretchesOf(Math.max(body.length, 1), Math.ceil(BLOCK_CELLS / width))) {
+    for (const { begin, end } of stretchesOf(body.length, BLOCK_CELLS / width)) {
       const rows = body.slice(begin, end);
       const vectors = Array.from({ length: width }, (_, c) =>
         vectorOf(rows.length, (row) => rows[row]!.cells[c]),
       );
       const lines = rows.map(({ number }) => number);
-      yield { names, rows: rows.length, vectors, lines, fileRows: body.length };
+      yield pieceOf({ names, rows: rows.length, vectors, lines }, body.length);
     }
   },
 };

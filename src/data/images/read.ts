@@ -2,16 +2,17 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { checkWhole, EforestError, messageOf, type OnWarning, warningOf } from '../../errors.js';
+import { bytesPer } from '../../runtime/dtype.js';
 import { naming } from '../../runtime/files.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
-import type { BatchSize } from '../formats/format.js';
-import { inNaturalOrder, isFolder, listFolder } from '../rows/folder.js';
+import { type BatchSize, rowsIn } from '../formats/format.js';
+import { inNaturalOrder, listFolder } from '../rows/folder.js';
 import { checkShape, MAX_COLUMNS, type Matrix, product } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
-import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
-import { defineImageTask, eachImage } from './each-image.js';
+import { type FileOptions, type FileWork, stretchesOf, workOf } from '../rows/work.js';
+import { defineImageStep } from './each-image.js';
 import { colourspaceOf, FILE_ID, type Frame, frameOf, isImageName, loadSharp, shapeOf } from './frame.js';
 
 export interface ImageOptions extends FileOptions {
@@ -31,8 +32,6 @@ const OTHER_IMAGE = /\.(?:gif|bmp|tiff?|hei[cf]|avif|jxl|jfif|svg|p[bgp]m|dng|dc
 
 /** White stays white. */
 const BYTE_TO_16_BITS = 0xffff / 0xff;
-
-export const holdsImages = async (path: string): Promise<boolean> => isImageName(path) || isFolder(path);
 
 async function listImages(path: string, options: ImageOptions): Promise<ImageFile[]> {
   const visible = await listFolder(path);
@@ -71,7 +70,7 @@ async function metadataOf(path: string) {
 /** Each is set to 1 if some image is so. */
 type Findings = Record<'hasColour' | 'isDeep', Uint8Array>;
 
-const surveyImage = defineImageTask(import.meta.url, 'surveyImage', async (found: Findings, path) => {
+const surveyImages = defineImageStep(import.meta.url, 'surveyImages', async (found: Findings, path) => {
   const { channels, depth } = await metadataOf(path).catch(refusing(path));
   if (channels > 2) found.hasColour[0] = 1;
   if (depth === 'ushort') found.isDeep[0] = 1;
@@ -102,7 +101,7 @@ async function chooseFrame(
       { option: 'resize' },
     );
   const found = { hasColour: allocate('uint8', 1), isDeep: allocate('uint8', 1) };
-  await eachImage(surveyImage, found, paths, work);
+  await surveyImages(found, paths, work);
   const dtype = found.isDeep[0] ? 'uint16' : 'uint8';
   if (schema) return { ...frameOf(schema.shape), ...asked, dtype };
   const size = asked || (await metadataOf(paths[0]!).catch(refusing(paths[0]!))).autoOrient;
@@ -174,39 +173,28 @@ async function pixelsOf(path: string, { frame, resize, hasModel }: PixelsJob): P
   return isDeep ? Uint16Array.from(bytes, (byte) => byte * BYTE_TO_16_BITS) : bytes;
 }
 
-const readPixels = defineImageTask(import.meta.url, 'readPixels', async (job: PixelsJob, path, row) => {
+const readPixels = defineImageStep(import.meta.url, 'readPixels', async (job: PixelsJob, path, row) => {
   const pixels = await pixelsOf(path, job).catch(refusing(path));
   copyBytes(pixels, job.data.subarray(row * product(shapeOf(job.frame))));
 });
 
 export async function* readImages(
   paths: readonly string[],
-  options: ImageOptions,
+  options: ImageOptions & { onProgress?: ((progress: { done: number; total: number }) => void) | undefined },
   size: BatchSize,
-  onProgress?: (progress: { done: number; total: number }) => void,
 ): AsyncGenerator<Matrix> {
   const files = (await Promise.all(paths.map((path) => listImages(path, options)))).flat();
   const work = workOf(options);
-  const frame = await chooseFrame(
-    files.map(({ path }) => path),
-    options,
-    work,
-  );
-  const rowBytes = product(shapeOf(frame)) * (frame.dtype === 'uint16' ? 2 : 1);
-  const batchRows = Math.max(1, Math.min(size.rows, Math.floor(size.bytes / rowBytes), files.length));
-  for (let first = 0; first < files.length; first += batchRows) {
-    const batch = files.slice(first, first + batchRows);
-    const shape = checkShape([batch.length, ...shapeOf(frame)]);
+  const all = files.map(({ path }) => path);
+  const frame = await chooseFrame(all, options, work);
+  const rowBytes = product(shapeOf(frame)) * bytesPer(frame.dtype);
+  for (const { begin, end } of stretchesOf(files.length, rowsIn(size, rowBytes))) {
+    const shape = checkShape([end - begin, ...shapeOf(frame)]);
     const data = allocate(frame.dtype, product(shape));
     const job = { frame, resize: Boolean(options.resize), hasModel: options.schema !== undefined, data };
-    await eachImage(
-      readPixels,
-      job,
-      batch.map(({ path }) => path),
-      work,
-    );
-    onProgress?.({ done: first + batch.length, total: files.length });
-    yield { data, shape, ids: [{ name: FILE_ID, values: batch.map(({ name }) => name) }] };
+    await readPixels(job, all.slice(begin, end), work);
+    options.onProgress?.({ done: end, total: files.length });
+    yield { data, shape, ids: [{ name: FILE_ID, values: files.slice(begin, end).map(({ name }) => name) }] };
   }
 }
 

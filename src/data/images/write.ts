@@ -10,7 +10,7 @@ import type { RowsInput } from '../infer/conform.js';
 import { type Matrix, rowCount, sliceRows, toMatrix } from '../rows/matrix.js';
 import { Table } from '../rows/table.js';
 import { type FileOptions, type FileWork, workOf } from '../rows/work.js';
-import { defineImageTask, eachImage } from './each-image.js';
+import { defineImageStep } from './each-image.js';
 import { colourspaceOf, FILE_ID, frameOf, type ImageFormat, imageFormatOf, loadSharp } from './frame.js';
 
 /** As near to the decoded pixels as each format allows. */
@@ -56,7 +56,7 @@ interface FolderJob {
   firstRow: number;
 }
 
-const writeImage = defineImageTask(import.meta.url, 'writeImage', async (job: FolderJob, name, row) => {
+const writeImages = defineImageStep(import.meta.url, 'writeImages', async (job: FolderJob, name, row) => {
   const image = await encodeImage(job.batch, row, job.format);
   await writeFile(join(job.folder, name), image, { flag: 'wx' }).catch((error) => {
     throw error.code === 'EEXIST' ? sameName(job.firstRow + row, name) : naming(job.path, error);
@@ -115,7 +115,7 @@ async function writeFolder(
       );
       for (const inner of new Set(names.map(dirname))) await mkdir(join(folder, inner), { recursive: true });
       const batch = { data: share(images.data), shape: images.shape };
-      await eachImage(writeImage, { path, folder, format, batch, firstRow }, names, work);
+      await writeImages({ path, folder, format, batch, firstRow }, names, work);
       firstRow += names.length;
     }
     for (const [from, to] of fileNames.renames) await rename(join(folder, from), join(folder, to));

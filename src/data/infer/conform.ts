@@ -10,7 +10,7 @@ import {
   type Roles,
   refuseColumnOptions,
 } from '../cells/options.js';
-import { type Matrix, type MatrixInput, product, rowCount, toMatrix } from '../rows/matrix.js';
+import { type Matrix, type MatrixInput, rowCount, toMatrix } from '../rows/matrix.js';
 import { checkRowShape, type MatrixSchema, type Schema, type TableSchema } from '../rows/schema.js';
 import { type Cell, type Column, listOf, Table } from '../rows/table.js';
 import { convertTable, guessTable } from './guess.js';
@@ -97,18 +97,8 @@ function conformToMatrix(input: unknown, schema: MatrixSchema, options: ColumnOp
   let rows = input;
   if (areRecords(input)) {
     const [first] = blocksOfItems(input);
-    const numbers = numbersSchema(first!, product(schema.shape), options);
-    checkRowShape(
-      { data: new Float64Array(), shape: [input.length, numbers.columns.length] },
-      schema.shape,
-      'row',
-    );
-    rows = convert(
-      first!.rows === input.length ? [first!] : blocksOfItems(input),
-      input.length,
-      numbers,
-      options,
-    );
+    const blocks = first!.rows === input.length ? [first!] : blocksOfItems(input);
+    rows = convert(blocks, input.length, numbersSchema(first!, schema.shape, options), options);
   } else if (input instanceof Table && !(input instanceof WholeTable)) {
     const { id, ignore } = options;
     const table =

@@ -7,7 +7,7 @@ import { type ColumnOptions, rolesOf } from '../cells/options.js';
 import { type Column, storedAs, Table } from '../rows/table.js';
 import { type Conversion, Converter } from './converter.js';
 import { reportNotes } from './file-notes.js';
-import { scanBlock, TableScan } from './table-scan.js';
+import { schemaOfBlocks } from './table-scan.js';
 
 function isWhole({ data, shape: [, width] }: Table, column: number): boolean {
   let hasValue = false;
@@ -83,10 +83,6 @@ export function convertTable(blocks: Iterable<Block>, rows: number, conversion: 
 }
 
 export function guessTable(block: Block, options: ColumnOptions): Table {
-  const scan = new TableScan(options);
-  scan.add(scanBlock(block, options.missing));
-  return finishGuess(
-    convertTable([block], block.rows, { schema: scan.schema(), options, guessed: true }),
-    options,
-  );
+  const schema = schemaOfBlocks([block], options);
+  return finishGuess(convertTable([block], block.rows, { schema, options, guessed: true }), options);
 }

@@ -1,18 +1,15 @@
 /** Schemas for tables that stand for a matrix: the rows of a matrix model, and codes. */
 import { EforestError } from '../../errors.js';
 import { type Block, isEmptyAt, listLengthAt } from '../cells/block.js';
-import { indexNames } from '../cells/names.js';
+import { indexNames, namesOf } from '../cells/names.js';
 import { type ColumnOptions, rolesOf, shownNames } from '../cells/options.js';
 import { keyOf, numberedName } from '../cells/words.js';
-import { checkShape } from '../rows/matrix.js';
-import type { TableSchema } from '../rows/schema.js';
+import { checkShape, product } from '../rows/matrix.js';
+import { checkRowShape, type TableSchema } from '../rows/schema.js';
 import { type Column, listColumns } from '../rows/table.js';
 
 export const treeName = (tree: number): string => `tree${tree}`;
 export const isTreeName = (name: string): boolean => /^tree\d+$/.test(keyOf(name));
-
-const namesOf = (block: Block): string[] =>
-  Array.from({ length: block.vectors.length }, (_, c) => block.names?.[c] || numberedName(c));
 
 const numberColumn = (name: string): Column => ({ name, kind: 'number' });
 
@@ -22,8 +19,8 @@ function schemaOf(block: Block, names: string[], columns: Column[], ids: string[
 }
 
 /** Every column in its own order, but for those that the options set aside, and an index that is to spare. */
-export function numbersSchema(block: Block, width: number, options: ColumnOptions): TableSchema {
-  const names = namesOf(block);
+export function numbersSchema(block: Block, shape: readonly number[], options: ColumnOptions): TableSchema {
+  const [names, width] = [namesOf(block), product(shape)];
   const { ids, ignored } = rolesOf(options, names);
   let count = 0;
   let columns = names.flatMap((name, c) => {
@@ -39,12 +36,14 @@ export function numbersSchema(block: Block, width: number, options: ColumnOption
     for (const name of indexNames(block.names)) if (!ignored.has(name)) ids.add(name);
     columns = columns.filter(({ name }) => !ids.has(name));
   }
-  return schemaOf(
+  const schema = schemaOf(
     block,
     names,
     columns,
     names.filter((name) => ids.has(name)),
   );
+  checkRowShape({ shape: [block.rows, columns.length] }, shape, 'row');
+  return schema;
 }
 
 export function codesSchema(block: Block): TableSchema {

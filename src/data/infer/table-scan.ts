@@ -187,3 +187,9 @@ export class TableScan {
     });
   }
 }
+
+export function schemaOfBlocks(blocks: readonly Block[], options: ColumnOptions): TableSchema {
+  const scan = new TableScan(options);
+  for (const block of blocks) scan.add(scanBlock(block, options.missing));
+  return scan.schema();
+}

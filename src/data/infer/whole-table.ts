@@ -46,11 +46,7 @@ const MOST_SAMPLES = 200;
 export function keep(block: Block, match: Match, notation: Notation): Kept[] {
   const { names, delimiter, sparse, metadata, rows, vectors } = block;
   const notations = match.places.map((_, c) => notation.of(c));
-  const stretches =
-    rows > 0
-      ? stretchesOf(rows, Math.ceil(KEPT_CELLS / Math.max(vectors.length, 1)))
-      : [{ begin: 0, end: 0 }];
-  return stretches.map((stretch) => {
+  return Array.from(stretchesOf(rows, KEPT_CELLS / vectors.length), (stretch) => {
     const own = sliceBlock({ names, delimiter, sparse, metadata, rows, vectors }, stretch);
     return {
       bytes: serialize({ ...match, block: own, notations } satisfies Original),

@@ -1,13 +1,16 @@
-/** Joins parts into batches. The calling thread gives labels their places, and the pool moves the cells. */
+/** Joins converted pieces into batches. The calling thread gives labels their places, and the pool moves the cells. */
+
+import { errorOfData } from '../../errors.js';
 import { singly } from '../../pool/ranges.js';
 import { defineTask } from '../../pool/task.js';
 import { allocate, copyBytes, share } from '../../runtime/memory.js';
+import { type BatchSize, rowsIn } from '../formats/format.js';
 import { TableTexts } from '../infer/table-texts.js';
 import { type Kept, sliceKept } from '../infer/whole-table.js';
 import type { TableSchema } from '../rows/schema.js';
 import type { Table } from '../rows/table.js';
 import { callingThread, type FileWork, isInline } from '../rows/work.js';
-import type { Part } from './pieces.js';
+import type { Converted } from './pieces.js';
 
 interface Move {
   cells: Float64Array;
@@ -42,7 +45,8 @@ const NO_CELLS = allocate('float64', 0);
 export class BatchBuilder {
   /** Those since the last `take`. */
   rows = 0;
-  readonly #schema: TableSchema;
+  readonly schema: TableSchema;
+  readonly batchRows: number;
   readonly #width: number;
   readonly #work: FileWork;
   readonly #texts: TableTexts;
@@ -51,19 +55,34 @@ export class BatchBuilder {
   #places: number[] = [];
   readonly #kept: Kept[] = [];
 
-  constructor(schema: TableSchema, work: FileWork) {
-    this.#schema = schema;
+  constructor(schema: TableSchema, size: BatchSize, work: FileWork) {
+    this.batchRows = rowsIn(size, 8 * schema.columns.length);
+    this.schema = schema;
     this.#width = schema.columns.length;
     this.#work = work;
     this.#texts = new TableTexts(schema);
   }
 
-  /** The part's cells must stay valid until the next `flush`. */
-  add(part: Part, begin: number, end: number): void {
+  /** Gives the batches that get full. The piece's `data` must stay valid until the next `flush`. */
+  async *add(part: Converted, data: Float64Array): AsyncGenerator<Table> {
+    let begin = 0;
+    do {
+      // A full batch waits for another row, so that the last one follows its file's checks.
+      if (this.rows === this.batchRows && part.rows > 0) yield await this.take();
+      const end = Math.min(part.rows, begin + this.batchRows - this.rows);
+      this.#addRows(part, data, begin, end);
+      begin = end;
+    } while (begin < part.rows);
+    if (part.failure === undefined) return;
+    if (this.rows === this.batchRows) yield await this.take();
+    throw errorOfData(part.failure);
+  }
+
+  #addRows(part: Converted, data: Float64Array, begin: number, end: number): void {
     const width = this.#width;
-    const cells = part.data.subarray(begin * width, end * width);
+    const cells = data.subarray(begin * width, end * width);
     const relabel = [...part.added].map(([column, added]): Move['relabel'][number] => {
-      const own = (this.#schema.columns[column] as { labels: string[] }).labels.length;
+      const own = (this.schema.columns[column] as { labels: string[] }).labels.length;
       const labels = this.#texts.labels[column]!;
       const firstPlace = this.#places.length;
       if (end - begin === part.rows && !part.failure) {
@@ -86,13 +105,13 @@ export class BatchBuilder {
     this.rows += end - begin;
   }
 
-  /** Moves the rows that are waiting. `room` is about how many the batch will have. */
-  async flush(room = 0): Promise<void> {
+  /** Moves the rows that are waiting. `ahead` is about how many more will come. */
+  async flush(ahead = 0): Promise<void> {
     const [moves, width] = [this.#moves.splice(0), this.#width];
     if (this.rows * width > this.#data.length) {
       if (this.#data.length > 0)
         moves.push({ cells: this.#data.subarray(0, moves[0]!.at), at: 0, relabel: [] });
-      this.#data = allocate('float64', Math.ceil(Math.max(this.rows, room)) * width);
+      this.#data = allocate('float64', Math.min(Math.ceil(this.rows + ahead), this.batchRows) * width);
     }
     const { pool, signal } = this.#work;
     const cells = moves.reduce((all, move) => all + move.cells.length, 0);

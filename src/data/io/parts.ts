@@ -5,7 +5,9 @@ import querystring from 'node:querystring';
 import { EforestError } from '../../errors.js';
 import { isImageName } from '../images/frame.js';
 import { inNaturalOrder, listFolder } from '../rows/folder.js';
-import type { Partition } from './pieces.js';
+
+/** Cells that all rows of a part share, and that its path holds in their place. */
+export type Partition = ReadonlyMap<string, string | null>;
 
 interface FolderPart {
   path: string;
@@ -17,17 +19,13 @@ const NULL_PARTITION = '__HIVE_DEFAULT_PARTITION__';
 
 /** A subfolder such as `year=2024` holds a column that its parts leave out. */
 function partitionOf(name: string): Partition {
-  const pairs = dirname(name)
-    .split(sep)
-    .map((folder) =>
-      /^([^=]+)=(.*)$/
-        .exec(folder)
-        ?.slice(1)
-        .map((text) => querystring.unescape(text)),
+  const partition = new Map<string, string | null>();
+  for (const [, column, cell] of dirname(name).matchAll(/([^=/]+)=([^/]*)/g))
+    partition.set(
+      querystring.unescape(column!),
+      cell === NULL_PARTITION ? null : querystring.unescape(cell!),
     );
-  return new Map(
-    pairs.flatMap((pair) => (pair ? [[pair[0]!, pair[1] === NULL_PARTITION ? null : pair[1]!]] : [])),
-  );
+  return partition;
 }
 
 /** Of a folder's files, those of the first of these formats are its parts. */

@@ -2,7 +2,7 @@
 import { type Range, sizeOf } from '../../pool/ranges.js';
 import { findTask } from '../../pool/task.js';
 import { copyBytes, share } from '../../runtime/memory.js';
-import { joinVectors } from '../cells/block.js';
+import { joinVectors, type Vector } from '../cells/block.js';
 import { areRecords, blockOfItems } from '../cells/items.js';
 import type { Chunks, Encoded, Format } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
@@ -17,12 +17,12 @@ import {
 import { typeFor } from '../formats/typed/cells.js';
 import { FINGERPRINT_KEY } from '../formats/typed/header.js';
 import { type Kept, restore, WholeTable } from '../infer/whole-table.js';
-import { defineItemTask, mapInOrder } from '../rows/in-order.js';
+import { defineItemTask, mapInOrder, staysHere } from '../rows/in-order.js';
 import { type Matrix, rowCount, sliceRows, toMatrix, widthOf } from '../rows/matrix.js';
 import { defineRowMaker, PendingRows, type RowMaker } from '../rows/pending.js';
 import { type Column, recordFieldsOf, Table } from '../rows/table.js';
 import { type FileWork, isInline } from '../rows/work.js';
-import { idsOf, type Stretch, stretchesOfBatch, textTileCells } from './text-job.js';
+import { type Stretch, stretchesOfBatch } from './text-job.js';
 import type { WriteOptions } from './write.js';
 
 /** A cell that has yet to be made takes about as long as this many that only have to be formatted. */
@@ -42,44 +42,43 @@ const sliceOfRows = defineRowMaker(
 );
 
 /** What a batch's sheets are made from. */
-interface Source {
+interface Job {
+  format: string;
+  codes: boolean;
   /** The id of a RowMaker, and its input. */
   maker?: string;
   input?: unknown;
   /** For a WholeTable, its cells as they were read. */
   before?: Float64Array | undefined;
-  ranks?: Map<string, number> | undefined;
-}
-
-interface Job extends Source, Omit<TableWriting, 'order'> {
-  format: string;
-  layout: Layout | undefined;
 }
 
 interface Tile extends Stretch {
   /** For a WholeTable, the rows of each chunk that it takes. */
   kept?: Range[];
-  /** Records stay on the thread that has them. */
+  /** One that is made already stays on the thread that has it. */
   sheet?: Sheet;
+  isFirst?: boolean;
+}
+
+interface Cut {
+  job: Job;
+  tiles: Tile[];
+  width: number;
 }
 
 async function sheetOf({ format, maker, input, before, codes }: Job, tile: Tile): Promise<Sheet> {
   if (tile.sheet) return tile.sheet;
   const { family } = formatNamed(format).tableWriter!;
-  const rowMaker = (await findTask(maker!)) as RowMaker<unknown>;
+  const { run: make } = (await findTask(maker!)) as RowMaker<unknown>;
   if (!tile.kept)
-    return sheetOfMatrix(
-      Object.assign(rowMaker.run(input, tile.rows), { ids: idsOf(tile) }),
-      codes === true,
-      family !== 'typed',
-    );
+    return sheetOfMatrix(Object.assign(make(input, tile.rows), { ids: tile.ids }), codes, family !== 'typed');
   let end = tile.rows.begin;
   const sheets = tile.kept.map((kept, i) => {
     const begin = end;
     end += sizeOf(kept);
-    const table = rowMaker.run(input, { begin, end }) as Table;
+    const table = make(input, { begin, end }) as Table;
     const read = before!.subarray(begin * widthOf(table), end * widthOf(table));
-    return restore({ ...kept, bytes: tile.chunks[i]! }, read, table, family);
+    return restore({ ...kept, bytes: tile.chunks![i]! }, read, table, family);
   });
   if (sheets.length === 1) return sheets[0]!;
   const names = [...new Set(sheets.flatMap((sheet) => sheet.names))];
@@ -88,34 +87,35 @@ async function sheetOf({ format, maker, input, before, codes }: Job, tile: Tile)
   return { ...sheets[0]!, names, rows: sizeOf(tile.rows), vectors };
 }
 
-function layoutOf(sheet: Sheet, { format, ranks, fingerprint }: Job): Layout {
-  const names = sheet.names.toSorted((a, b) => (ranks?.get(a) ?? 0) - (ranks?.get(b) ?? 0));
+function layoutOf(sheet: Sheet, isTyped: boolean, { order = () => 0, fingerprint }: TableWriting): Layout {
+  const names = sheet.names.toSorted((a, b) => order(a) - order(b));
   const { vectors, delimiter, metadata, sparse } = alignedTo(names, sheet);
-  const isTyped = formatNamed(format).tableWriter!.family === 'typed';
+  const typeOf = (vector: Vector) =>
+    delimiter && !vector.stored ? ({ name: 'text' } as const) : typeFor(vector, sparse);
   return {
     names,
     delimiter,
     metadata: { ...metadata, ...(fingerprint && { [FINGERPRINT_KEY]: fingerprint }) },
     spreads: vectors.map(({ spread }) => spread),
-    types: isTyped
-      ? vectors.map((vector) => (delimiter && !vector.stored ? { name: 'text' } : typeFor(vector, sparse)))
-      : [],
+    types: isTyped ? vectors.map(typeOf) : [],
   };
 }
 
-const encodeTile = defineItemTask(import.meta.url, 'encodeTile', async (job: Job, tile: Tile, room) => {
-  const sheet = await sheetOf(job, tile);
-  const { family, encode } = formatNamed(job.format).tableWriter!;
-  const layout = job.layout ?? layoutOf(sheet, job);
-  // Records that are given back as JSON may each have their own fields.
-  const aligned = tile.kept && family === 'json' ? sheet : alignedTo(layout.names, sheet);
-  const encoded = await encode(aligned, layout, job.layout === undefined);
-  // Bytes that fit their room need not be copied again by the thread that writes them.
-  const { length } = encoded.bytes;
-  const fits = length > 0 && length <= room.byteLength;
-  if (fits) copyBytes(encoded.bytes, room);
-  return { encoded: fits ? undefined : encoded, length, layout: job.layout ? undefined : layout };
-});
+/** Bytes that fit their room need not be copied again by the thread that writes them. It then gives their count. */
+const encodeTile = defineItemTask(
+  import.meta.url,
+  'encodeTile',
+  async (job: Job & { layout: Layout }, tile: Tile, room) => {
+    const sheet = await sheetOf(job, tile);
+    const { family, encode } = formatNamed(job.format).tableWriter!;
+    // Records that are given back as JSON may each have their own fields.
+    const aligned = tile.kept && family === 'json' ? sheet : alignedTo(job.layout.names, sheet);
+    const encoded = await encode(aligned, job.layout, tile.isFirst === true);
+    if (room.length === 0 || encoded.bytes.length > room.length) return encoded;
+    copyBytes(encoded.bytes, room);
+    return encoded.bytes.length;
+  },
+);
 
 /** Text takes one `Kept` at a time, which keeps its quotes. A typed format takes enough for a row group. */
 function* tilesOfKept(all: readonly Kept[], leastRows: number, fileCells: number): Generator<Tile> {
@@ -136,35 +136,24 @@ function* tilesOfKept(all: readonly Kept[], leastRows: number, fileCells: number
   }
 }
 
-class BatchCutter {
-  #cells = 0;
-  #columns: string[] | undefined;
+/** Gives at least one. An empty batch counts only where there are no rows at all, for the sake of its header. */
+async function* cutsOf(
+  batches: AsyncIterable<unknown>,
+  job: Job,
+  isTyped: boolean,
+  work: FileWork,
+): AsyncGenerator<Cut> {
+  let fileCells = 0;
+  let fields: string[] | undefined;
+  const reachable = <Data extends Matrix['data']>(data: Data): Data =>
+    isInline(work, fileCells) ? data : share(data);
 
-  constructor(
-    readonly isTyped: boolean,
-    readonly order: TableWriting['order'],
-    readonly work: FileWork,
-  ) {}
-
-  cut(batch: unknown): {
-    source: Source;
-    tiles: Iterator<Tile> & Iterable<Tile>;
-    rows: number;
-    width: number;
-  } {
+  function cut(batch: unknown): Cut {
     if (areRecords(batch)) {
       const sheet = sheetOfRecords(blockOfItems(batch));
-      const tile = {
-        rows: { begin: 0, end: sheet.rows },
-        chunks: [],
-        mostRows: sheet.rows,
-        fileCells: undefined,
-        sheet,
-      };
       return {
-        source: { ranks: this.#ranksOf(sheet.names) },
-        tiles: [tile].values(),
-        rows: sheet.rows,
+        job,
+        tiles: [{ rows: { begin: 0, end: sheet.rows }, mostRows: sheet.rows, sheet }],
         width: sheet.names.length,
       };
     }
@@ -175,68 +164,71 @@ class BatchCutter {
     const [rows, width] = [pending?.count ?? rowCount(matrix), widthOf(matrix)];
     const columns = matrix instanceof Table ? matrix.columns : undefined;
     const names = recordFieldsOf(columns ?? []).map(({ name }) => name);
-    if (rows > 0) this.#columns ??= names;
-    if (rows > 0 && new Set([...names, ...this.#columns!]).size > names.length)
-      throw otherColumns(this.#columns!, names);
-    this.#cells += rows * width * (pending ? PENDING_WEIGHT : 1);
-    const reachable = <Data extends Matrix['data']>(data: Data): Data =>
-      isInline(this.work, this.#cells) ? data : share(data);
-    const source = pending
-      ? { maker: pending.maker.id, input: pending.input }
-      : { maker: sliceOfRows.id, input: { data: reachable(matrix.data), shape: matrix.shape, columns } };
+    if (rows > 0) fields ??= names;
+    if (rows > 0 && new Set([...names, ...fields!]).size > names.length) throw otherColumns(fields!, names);
+    fileCells += rows * width * (pending ? PENDING_WEIGHT : 1);
+    const own = pending
+      ? { ...job, maker: pending.maker.id, input: pending.input }
+      : {
+          ...job,
+          maker: sliceOfRows.id,
+          input: { data: reachable(matrix.data), shape: matrix.shape, columns },
+        };
     if (matrix instanceof WholeTable) {
-      const tiles = tilesOfKept(matrix.given.kept, this.isTyped ? TYPED_CELLS / width : 0, this.#cells);
-      return { source: { ...source, before: reachable(matrix.given.data) }, tiles, rows, width };
+      const tiles = [...tilesOfKept(matrix.given.kept, isTyped ? TYPED_CELLS / width : 0, fileCells)];
+      return { job: { ...own, before: reachable(matrix.given.data) }, tiles, width };
     }
-    const whole = { rows, width, ids: (pending ?? matrix).ids, fileCells: this.#cells };
-    const tiles = stretchesOfBatch(whole, this.isTyped ? TYPED_CELLS : textTileCells(whole, this.work));
-    const ranks = this.#ranksOf([...names, ...(whole.ids ?? []).map(({ name }) => name)]);
-    return { source: { ...source, ranks }, tiles, rows, width };
+    const { ids } = pending ?? matrix;
+    return {
+      job: own,
+      tiles: stretchesOfBatch({ rows, width, ids, fileCells }, work, isTyped ? TYPED_CELLS : undefined),
+      width,
+    };
   }
 
-  #ranksOf(names: readonly string[]): Source['ranks'] {
-    return this.order && new Map(names.map((name) => [name, this.order!(name)]));
+  let [empty, hasRows]: [Cut?, boolean?] = [];
+  for await (const batch of batches) {
+    const next = cut(batch);
+    if (next.tiles.at(-1)!.rows.end === 0) {
+      empty ??= next;
+      continue;
+    }
+    hasRows = true;
+    yield next;
   }
+  if (!hasRows) yield empty ?? cut([]);
 }
 
-export function writeTable(
+async function* inTurn(rounds: AsyncIterable<Encoded[]>): Chunks {
+  for await (const round of rounds) yield round.map(({ bytes }) => bytes);
+}
+
+export async function* writeTable(
   format: Format,
   batches: AsyncIterable<unknown>,
-  { codes, fingerprint, order }: TableWriting,
+  options: TableWriting,
   work: FileWork,
 ): Chunks {
-  const { family, join } = format.tableWriter!;
-  const cutter = new BatchCutter(family === 'typed', order, work);
-  const lendsRoom = family !== 'typed' && work.pool.workers > 1;
-  let layout: Layout | undefined;
+  const { family, join = inTurn } = format.tableWriter!;
+  const isTyped = family === 'typed';
+  const cuts = cutsOf(batches, { format: format.name, codes: options.codes === true }, isTyped, work);
 
-  async function* encode({
-    source,
-    tiles,
-    width,
-  }: ReturnType<BatchCutter['cut']>): AsyncGenerator<Encoded[]> {
-    const jobOf = (): Job => ({ ...source, format: format.name, codes, fingerprint, layout });
-    // The first tile goes alone, since it settles the layout.
-    for (const some of layout ? [tiles] : [[tiles.next().value as Tile], tiles]) {
-      for await (const round of mapInOrder(encodeTile, jobOf, some, { ...work, width, lendsRoom })) {
-        layout ??= round[0]!.result.layout;
-        yield round.map(
-          ({ result, room }) =>
-            result.encoded ?? { bytes: new Uint8Array(room.buffer, room.byteOffset, result.length) },
+  async function* encodeFrom(first: Cut, layout: Layout): AsyncGenerator<Encoded[]> {
+    for (let cut: Cut | undefined = first; cut; cut = (await cuts.next()).value) {
+      const mapping = { ...work, width: cut.width, lendsRoom: !isTyped && work.pool.workers > 1 };
+      for await (const round of mapInOrder(encodeTile, { ...cut.job, layout }, cut.tiles, mapping))
+        yield round.map(({ result, room }) =>
+          typeof result === 'number' ? { bytes: room.subarray(0, result) } : result,
         );
-      }
     }
   }
 
-  /** An empty batch counts only where there are no rows at all, for the sake of its header. */
-  async function* encodeAll(): AsyncGenerator<Encoded[]> {
-    let empty: ReturnType<BatchCutter['cut']> | undefined;
-    for await (const batch of batches) {
-      const cut = cutter.cut(batch);
-      if (cut.rows > 0) yield* encode(cut);
-      else empty ??= cut;
-    }
-    if (layout === undefined) yield* encode(empty ?? cutter.cut([]));
+  // The first tile settles the layout. This loop turns once, and closes the batches if writing fails.
+  for await (const first of cuts) {
+    const tile = first.tiles[0]!;
+    const sheet = await sheetOf(first.job, tile);
+    Object.assign(tile, { isFirst: true }, staysHere(tile, work) && { sheet });
+    const layout = layoutOf(sheet, isTyped, options);
+    yield* join(encodeFrom(first, layout), layout);
   }
-  return join(encodeAll(), () => layout!);
 }

@@ -10,9 +10,10 @@ import { areRecords, blockOfItems } from '../cells/items.js';
 import { shownNames, warn } from '../cells/options.js';
 import type { Chunks, Writer } from '../formats/format.js';
 import { chooseFormat } from '../formats/index.js';
+import { imageWriter } from '../images/write.js';
 import { checkNumeric, type RowsInput } from '../infer/conform.js';
 import { guessTable } from '../infer/guess.js';
-import { type Batched, batchesOf } from '../rows/batches.js';
+import { type Batched, batchesOf, untilAborted } from '../rows/batches.js';
 import { type Matrix, rowCount, toMatrix } from '../rows/matrix.js';
 import { made, type PendingRows } from '../rows/pending.js';
 import { checkRowShape } from '../rows/schema.js';
@@ -116,14 +117,7 @@ export async function writeToStandardOutput(chunks: Chunks): Promise<void> {
   }
 }
 
-/** Writes rows or codes to a file, which appears whole or not at all. `-` is standard output. */
-export async function write(
-  path: string,
-  rows: Batched<RowsInput | PendingRows>,
-  options: WriteOptions = {},
-): Promise<void> {
-  const { chunks, gzipped, header } = outputOf(path, rows, options);
-
+async function writeOutput(path: string, { chunks, gzipped, header }: Output): Promise<void> {
   const writePlain = async (file: FileHandle): Promise<void> => {
     await writeChunks(file, chunks);
     if (header) await file.writev([header()], 0);
@@ -146,6 +140,20 @@ export async function write(
     gzipped ? stream(path, (bytes) => writeChunks(file, bytes)) : writePlain(file),
   );
 }
+
+/** The same as `write`, for rows that may have yet to be made. */
+export async function writeBatches(
+  path: string,
+  rows: Batched<RowsInput | PendingRows>,
+  options: WriteOptions = {},
+): Promise<void> {
+  const batches = untilAborted(batchesOf(rows), options.signal);
+  await (imageWriter(path, options)?.(made(batches)) ?? writeOutput(path, outputOf(path, batches, options)));
+}
+
+/** Writes rows or codes to a file or a folder, which appears whole or not at all. `-` is standard output. */
+export const write: (path: string, rows: Batched<RowsInput>, options?: WriteOptions) => Promise<void> =
+  writeBatches;
 
 /**
  * The bytes that `write` would put in a file of this format, made on the calling thread.

@@ -30,7 +30,11 @@ export async function* readAhead<Item>(items: AsyncGenerator<Item>): AsyncGenera
 }
 
 /** Fails when the signal aborts, even while the source has nothing to give. */
-export async function* untilAborted<Rows>(batches: Batches<Rows>, signal: AbortSignal): AsyncGenerator<Rows> {
+export async function* untilAborted<Rows>(
+  batches: Batches<Rows>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Rows> {
+  if (signal === undefined) return yield* batches;
   const items = (async function* () {
     yield* batches;
   })();

@@ -1,45 +1,47 @@
 /** The one way in which the pieces of a file reach the pool: a bounded map that keeps their order. */
+import { deserialize, serialize } from 'node:v8';
 import { splitEvenly } from '../../pool/ranges.js';
 import { defineTask, type Task } from '../../pool/task.js';
-import { viewAs } from '../../runtime/dtype.js';
 import { copyBytes } from '../../runtime/memory.js';
 import { type Batches, readAhead } from './batches.js';
 import { Scratch } from './scratch.js';
 import { type FileWork, isInline, mostTiles } from './work.js';
 
-/** Some rows of a file. Its other fields must be small, plain data. */
+/** Some rows of a file. Its other fields are plain data, which only the worker that takes it is sent. */
 export interface Item {
   /** They reach a worker through shared memory, and are valid only until its task returns. */
-  chunks: readonly Uint8Array[];
+  chunks?: readonly Uint8Array[];
   /** It has no more rows than this. */
   mostRows: number;
-  /** About how many cells its file is known to have by now. Undefined keeps it on the calling thread. */
-  fileCells: number | undefined;
+  /** About how many cells its file is known to have by now. Without, it stays on the calling thread. */
+  fileCells?: number | undefined;
 }
 
-interface Round<Given> {
-  items: readonly Given[];
-  rooms: Float64Array[];
-}
+/** For each item its room, then its serialised fields, then its chunks. */
+type Round = { round: Uint8Array[][] };
 
-export type ItemTask<Input, Given, Result> = Task<Input & Round<Given>, Result[]>;
+export interface ItemTask<Input, Given, Result> extends Task<Input & Round, Result[]> {
+  use(input: Input, item: Given, room: Uint8Array): Result | Promise<Result>;
+}
 
 export function defineItemTask<Input, Given extends Item, Result>(
   moduleUrl: string,
   name: string,
-  use: (input: Input, item: Given, room: Float64Array) => Result | Promise<Result>,
+  use: ItemTask<Input, Given, Result>['use'],
 ): ItemTask<Input, Given, Result> {
-  return defineTask(moduleUrl, name, async (job, { begin, end }) => {
+  const task = defineTask(moduleUrl, name, async (job: Input & Round, { begin, end }) => {
     const results: Result[] = [];
-    for (let at = begin; at < end; at++) results.push(await use(job, job.items[at]!, job.rooms[at]!));
+    for (const [room, fields, ...chunks] of job.round.slice(begin, end))
+      results.push(await use(job, { ...deserialize(fields!), chunks }, room!));
     return results;
   });
+  return { ...task, use };
 }
 
-export interface Mapping extends FileWork {
+interface Mapping extends FileWork {
   /** The cells of one row. */
   width: number;
-  /** Whether each item is lent room for its rows. */
+  /** Whether each item is lent room for its cells, at 8 bytes each. */
   lendsRoom?: boolean;
   /** For a source that may be slow: a round does not wait for more rows than this. */
   roundRows?: number | undefined;
@@ -48,7 +50,7 @@ export interface Mapping extends FileWork {
 /** Of the items and of their rows. It is what keeps memory level. */
 const ROUND_BYTES = { perWorker: 2 ** 21, most: 2 ** 29 };
 
-const staysHere = ({ fileCells }: Item, work: FileWork): boolean =>
+export const staysHere = ({ fileCells }: Item, work: FileWork): boolean =>
   fileCells === undefined || isInline(work, fileCells);
 
 /** A round is one job. An error of the source comes after the items before it. */
@@ -64,7 +66,7 @@ async function* roundsOf<Given extends Item>(
       signal?.throwIfAborted();
       if (staysHere(item, mapping) && waiting.length > 0) yield waiting.splice(0);
       if (waiting.push(item) === 1) [bytes, rows] = [0, 0];
-      bytes += item.chunks.reduce((all, { length }) => all + length, 8 * width * item.mostRows);
+      bytes += (item.chunks ?? []).reduce((all, { length }) => all + length, 8 * width * item.mostRows);
       rows += item.mostRows;
       const isFull = waiting.length % pool.workers === 0 && bytes >= ROUND_BYTES.perWorker * pool.workers;
       if (isFull || bytes >= ROUND_BYTES.most || rows >= roundRows || staysHere(item, mapping))
@@ -80,35 +82,29 @@ async function* roundsOf<Given extends Item>(
 async function runRound<Input, Given extends Item, Result>(
   task: ItemTask<Input, Given, Result>,
   input: Input,
-  round: readonly Given[],
+  items: readonly Given[],
   mapping: Mapping,
 ) {
   const { pool, signal, width, lendsRoom } = mapping;
-  const isHere = staysHere(round[0]!, mapping);
-  const scratch = new Scratch([
-    ...round.map(({ mostRows }) => (lendsRoom ? 8 * width * mostRows : 0)),
-    ...(isHere ? [] : round.flatMap(({ chunks }) => chunks.map(({ length }) => length))),
-  ]);
-  const rooms = scratch.arrays
-    .splice(0, round.length)
-    .map((room) => viewAs('float64', room.buffer, room.byteOffset, room.length / 8));
-  const shared = (chunk: Uint8Array): Uint8Array => {
-    copyBytes(chunk, scratch.arrays[0]!);
-    return scratch.arrays.shift()!;
-  };
+  const isHere = staysHere(items[0]!, mapping);
+  const sent = items.map(({ chunks = [], ...fields }) => (isHere ? [] : [serialize(fields), ...chunks]));
+  const scratch = new Scratch(
+    items.map(({ mostRows }, i) => [
+      lendsRoom ? 8 * width * mostRows : 0,
+      ...sent[i]!.map(({ length }) => length),
+    ]),
+  );
+  const round = scratch.arrays;
   try {
-    const items = isHere ? round : round.map((item) => ({ ...item, chunks: item.chunks.map(shared) }));
-    const job = { ...input, items, rooms };
+    for (const [i, parts] of sent.entries())
+      for (const [p, bytes] of parts.entries()) copyBytes(bytes, round[i]![p + 1]!);
+    const tiles = isHere ? [] : splitEvenly(items.length, mostTiles(mapping, items.at(-1)!.fileCells!));
     const results = isHere
-      ? await task.run(job, { begin: 0, end: 1 })
-      : (
-          await pool.run(task, job, splitEvenly(items.length, mostTiles(mapping, items.at(-1)!.fileCells!)), {
-            signal,
-          })
-        ).flat();
+      ? [await task.use(input, items[0]!, round[0]![0]!)]
+      : (await pool.run(task, { ...input, round }, tiles, { signal })).flat();
     return {
       scratch,
-      done: round.map((item, i) => ({ item, room: rooms[i]!, result: results[i] as Result })),
+      done: items.map((item, i) => ({ item, room: round[i]![0]!, result: results[i] as Result })),
     };
   } catch (error) {
     scratch.release();
@@ -118,17 +114,17 @@ async function runRound<Input, Given extends Item, Result>(
 
 /**
  * Gives the results a round at a time, while the next round runs and the one after it is read. A round's rooms are
- * valid until the next is asked for. `inputOf` is asked anew for each round.
+ * valid until the next is asked for. Each round sees `input` as it is when that round starts.
  */
 export async function* mapInOrder<Input, Given extends Item, Result>(
   task: ItemTask<Input, Given, Result>,
-  inputOf: () => Input,
+  input: Input,
   items: Batches<Given>,
   mapping: Mapping,
-): AsyncGenerator<{ item: Given; room: Float64Array; result: Result }[]> {
+): AsyncGenerator<{ item: Given; room: Uint8Array; result: Result }[]> {
   async function* finished() {
     for await (const round of readAhead(roundsOf(items, mapping)))
-      yield runRound(task, inputOf(), round, mapping);
+      yield runRound(task, input, round, mapping);
   }
   for await (const { scratch, done } of readAhead(finished())) {
     try {

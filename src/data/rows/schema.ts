@@ -1,7 +1,7 @@
 import { EforestError } from '../../errors.js';
 import type { Dtype } from '../../runtime/dtype.js';
 import { counted } from '../../wording.js';
-import { MAX_COLUMNS, type Matrix, product, rowCount, shownShape } from './matrix.js';
+import { MAX_COLUMNS, type Matrix, product, shownShape } from './matrix.js';
 import { isColumnType } from './stored.js';
 import { COLUMN_KINDS, type Column, DATE_ORDERS, DECIMAL_MARKS, type Origin } from './table.js';
 import { DATE_UNITS } from './times.js';
@@ -85,9 +85,13 @@ export function shapesAgree(a: readonly number[], b: readonly number[]): boolean
   return product(a) === product(b) && (realA.length <= 1 || realB.length <= 1 || `${realA}` === `${realB}`);
 }
 
-export function checkRowShape(matrix: Matrix, expected: readonly number[], what: string): void {
+export function checkRowShape(
+  matrix: Pick<Matrix, 'shape'>,
+  expected: readonly number[],
+  what: string,
+): void {
   const shape = matrix.shape.slice(1);
-  if (rowCount(matrix) === 0 || shapesAgree(shape, expected)) return;
+  if (matrix.shape[0] === 0 || shapesAgree(shape, expected)) return;
   const size = (sizes: readonly number[]): string =>
     sizes.length > 1 ? `${shownShape(sizes)} values` : counted(product(sizes), 'value');
   const isOneRow = shapesAgree(matrix.shape, expected);

@@ -8,17 +8,18 @@ const aligned = (length: number): number => 8 * Math.ceil(length / 8);
 
 /** Its arrays are not zeroed, and are valid only while it is held. */
 export class Scratch {
-  readonly arrays: Uint8Array[];
+  readonly arrays: Uint8Array[][];
   readonly #room: Lease;
 
-  constructor(lengths: readonly number[]) {
-    this.#room = lease(lengths.reduce((all, length) => all + aligned(length), 0));
+  constructor(lengths: readonly number[][]) {
+    this.#room = lease(lengths.flat().reduce((all, length) => all + aligned(length), 0));
     dropped.register(this, this.#room, this);
     let { buffer, byteOffset: at } = this.#room.memory;
-    this.arrays = lengths.map((length) => {
+    const next = (length: number): Uint8Array => {
       at += aligned(length);
       return new Uint8Array(buffer, at - aligned(length), length);
-    });
+    };
+    this.arrays = lengths.map((some) => some.map(next));
   }
 
   release(): void {

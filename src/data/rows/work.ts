@@ -58,9 +58,9 @@ export const callingThread: Executor = {
   },
 };
 
-/** All but the last have `step` items. */
-export const stretchesOf = (count: number, step: number): Range[] =>
-  Array.from({ length: Math.ceil(count / step) }, (_, i) => ({
-    begin: i * step,
-    end: Math.min((i + 1) * step, count),
-  }));
+/** All but the last have `step` items, rounded up. No items are one empty stretch, so that a header is never lost. */
+export function* stretchesOf(count: number, step: number): Generator<Range> {
+  const size = Math.ceil(step);
+  for (let begin = 0; begin < Math.max(count, 1); begin += size)
+    yield { begin, end: Math.min(begin + size, count) };
+}

@@ -20,7 +20,7 @@ import {
   vectorOf,
 } from '../../cells/block.js';
 import type { StoredType } from '../../rows/stored.js';
-import type { Chunks, Encoded, Format, Piece, SplitOptions } from '../format.js';
+import { type Chunks, type Encoded, type Format, type Piece, pieceOf, type SplitOptions } from '../format.js';
 import type { Layout, Sheet } from '../sheet.js';
 import { bufferOf } from '../text.js';
 import { storedValues, vectorOfStored } from '../typed/cells.js';
@@ -179,12 +179,12 @@ async function parse({ chunks, uses, first, mostRows: rows, mostBytes }: ArrowPi
     bytesLeft = mostBytes;
     const table = arrow.tableFromIPC(chunks as Uint8Array[], EXACT);
     const columns = columnsOfSchema(arrow, table.schema);
-    const vectors = columns.map(({ name, type }, c) => {
+    const vectors = columns.map(({ name, stored }, c) => {
       const batch = table.children[c]!.data[0]!;
       if (batch.length !== rows) throw new Error('a column lacks rows');
       return uses[c]
-        ? vectorOfBatch(batch, type!, { column: name, isExact: uses[c] === 'exact' })
-        : emptyVector(rows, type);
+        ? vectorOfBatch(batch, stored!, { column: name, isExact: uses[c] === 'exact' })
+        : emptyVector(rows, stored);
     });
     return {
       names: columns.map(({ name }) => name.trim()),
@@ -198,7 +198,7 @@ async function parse({ chunks, uses, first, mostRows: rows, mostBytes }: ArrowPi
   }
 }
 
-async function* split(source: Source, options: SplitOptions): AsyncGenerator<Block | ArrowPiece> {
+async function* split(source: Source, options: SplitOptions): AsyncGenerator<Piece | ArrowPiece> {
   const arrow = await loadArrow();
   const { mostBytes = Number.POSITIVE_INFINITY } = options;
   const dictionaries = new Map<number, Buffer[]>();
@@ -212,7 +212,7 @@ async function* split(source: Source, options: SplitOptions): AsyncGenerator<Blo
       Object.fromEntries(schema.metadata ?? []),
       options,
     );
-    yield header;
+    yield pieceOf(header);
     let [first, seen] = [0, 0];
     for await (const { bytes, kind, header: table } of messages) {
       const number = numberAt(bytes, table, 0);
@@ -316,7 +316,7 @@ async function encode(
 }
 
 /** Each part is a stream of its own. Only the first keeps its schema. */
-async function* join(rounds: AsyncIterable<ArrowPart[]>, layoutOf: () => Layout, isFile: boolean): Chunks {
+async function* join(rounds: AsyncIterable<ArrowPart[]>, layout: Layout, isFile: boolean): Chunks {
   const held: Vector[][] = [];
   const batches: Parameters<typeof footerOf>[1][number][] = [];
   let schema: Message | undefined;
@@ -344,7 +344,7 @@ async function* join(rounds: AsyncIterable<ArrowPart[]>, layoutOf: () => Layout,
   else
     yield await encode(
       held[0]!.map((_, c) => joinVectors(held.map((part) => part[c]!))),
-      layoutOf(),
+      layout,
       'file',
       true,
     );
@@ -362,7 +362,7 @@ const formatOf = (name: string, pattern: RegExp, isFile: boolean): Format => ({
       isFile && JSON.stringify(layout.types).includes('"name":"category"')
         ? { bytes: new Uint8Array(), vectors }
         : { bytes: await encode(vectors, layout, 'stream', isFile) },
-    join: (rounds, layoutOf) => join(rounds, layoutOf, isFile),
+    join: (rounds, layout) => join(rounds, layout, isFile),
   },
 });
 

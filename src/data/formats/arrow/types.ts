@@ -74,7 +74,7 @@ function storedTypeOf({ Type }: Library, type: Flechette.DataType): StoredType |
 }
 
 export const columnsOfSchema = (arrow: Library, { fields }: Flechette.Schema): TypedColumn[] =>
-  fields.map(({ name, type }) => ({ name, type: storedTypeOf(arrow, type) }));
+  fields.map(({ name, type }) => ({ name, stored: storedTypeOf(arrow, type) }));
 
 export function arrowTypeOf(arrow: Library, type: StoredType): Flechette.DataType {
   const fieldOf = (name: string, inner: StoredType, nullable = true) =>

@@ -10,7 +10,7 @@ import { checkShape, isList, widthOf } from '../../rows/matrix.js';
 import { listColumns } from '../../rows/table.js';
 import type { Encoded, Format } from '../format.js';
 import type { Layout, Sheet } from '../sheet.js';
-import { inTurn, jsonOf, timeTextOf } from '../spelt.js';
+import { jsonOf, timeTextOf } from '../spelt.js';
 import { LINE_FEED } from '../text.js';
 import { parseDelimited } from './parse.js';
 import { splitDelimited } from './read.js';
@@ -126,7 +126,6 @@ const delimited = (name: string, pattern: RegExp, delimiter: string): Format => 
   tableWriter: {
     family: 'delimited',
     encode: (sheet, layout, isFirst) => encode(sheet, layout, isFirst, delimiter),
-    join: inTurn,
   },
 });
 

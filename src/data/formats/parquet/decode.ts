@@ -5,11 +5,13 @@ import { decodeUtf8 } from '../../../runtime/utf8.js';
 import { emptyVector, OTHER, type Vector } from '../../cells/block.js';
 import type { StoredType } from '../../rows/stored.js';
 import { vectorOfStored } from '../typed/cells.js';
+import type { TypedColumn } from '../typed/header.js';
 
-export interface ColumnPlan {
+export interface ColumnPlan extends TypedColumn {
   /** Its part of the file's schema, and its chunks, of which a struct has several. */
   elements: SchemaElement[];
   chunks: ColumnChunk[];
+  /** That of its bytes. `stored` is what pyarrow would make of them. */
   type: StoredType;
   isExact: boolean;
   /** Where its bytes start in the file. */

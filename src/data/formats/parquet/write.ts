@@ -137,7 +137,7 @@ async function noteOf(layout: Layout): Promise<string> {
   );
 }
 
-export async function* joinGroups(rounds: AsyncIterable<Group[]>, layoutOf: () => Layout): Chunks {
+export async function* joinGroups(rounds: AsyncIterable<Group[]>, layout: Layout): Chunks {
   const { ByteWriter, ParquetWriter } = await import('hyparquet-writer');
   const writer = new ByteWriter();
   const file = new ParquetWriter({ writer, schema: [] });
@@ -166,7 +166,6 @@ export async function* joinGroups(rounds: AsyncIterable<Group[]>, layoutOf: () =
     }
     yield round.map(({ bytes }) => bytes);
   }
-  const layout = layoutOf();
   file.schema = schemaOf(layout);
   file.kvMetadata = Object.entries({ ...layout.metadata, [ARROW_SCHEMA]: await noteOf(layout) }).map(
     ([key, value]) => ({ key, value }),

@@ -2,9 +2,8 @@
 import { EforestError, messageOf } from '../../../errors.js';
 import { shown } from '../../../wording.js';
 import { type Block, emptyVector } from '../../cells/block.js';
-import { indexNames } from '../../cells/names.js';
+import { indexNames, namesOf } from '../../cells/names.js';
 import { rolesOf } from '../../cells/options.js';
-import { numberedName } from '../../cells/words.js';
 import { matchColumns } from '../../infer/match.js';
 import { isTreeName } from '../../infer/matrix-schemas.js';
 import { checkShape } from '../../rows/matrix.js';
@@ -19,7 +18,7 @@ export type Use = 'exact' | 'value' | undefined;
 export interface TypedColumn {
   name: string;
   /** Undefined for one that eforest cannot read. */
-  type: StoredType | undefined;
+  stored: StoredType | undefined;
 }
 
 export function checkFingerprint(found: unknown, { fingerprint, onFingerprint }: CellOptions): void {
@@ -33,7 +32,7 @@ export function checkFingerprint(found: unknown, { fingerprint, onFingerprint }:
 }
 
 function usesOf(header: Block, options: SplitOptions): Use[] {
-  const names = header.names!.map((name, c) => name || numberedName(c));
+  const names = namesOf(header);
   const { schema, codes, keepsAll } = options;
   if (keepsAll) return names.map(() => 'exact');
   if (codes) return names.map((name) => (isTreeName(name) ? 'value' : 'exact'));
@@ -61,11 +60,11 @@ export function headerOf(
     names,
     rows: 0,
     first: 0,
-    vectors: columns.map(({ type }) => emptyVector(0, type)),
+    vectors: columns.map(({ stored }) => emptyVector(0, stored)),
     metadata,
   };
   const uses = usesOf(header, options);
-  const unknown = columns.find(({ type }, c) => type === undefined && uses[c])?.name;
+  const unknown = columns.find(({ stored }, c) => stored === undefined && uses[c])?.name;
   if (unknown === undefined) return { header, uses };
   throw new EforestError('BAD_VALUE', 'it is of a type that cannot be read.', {
     column: unknown,
