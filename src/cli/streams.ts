@@ -94,7 +94,7 @@ export class FileJob {
 
   write(batches: Parameters<typeof writeBatches>[1], options?: WriteOptions): Promise<void> {
     const { output, format } = this.#flags;
-    return writeBatches(output!, batches, { ...options, format, pool: this.work.pool });
+    return writeBatches(output!, batches, { ...options, format, ...this.work });
   }
 
   /** Says what was done, unless the result itself went to the terminal or a pipe. */

@@ -2,7 +2,7 @@
 import type { RowsInput } from '../data/infer/conform.js';
 import * as io from '../data/io/io.js';
 import type { WriteOptions } from '../data/io/write.js';
-import type { Batched } from '../data/rows/batches.js';
+import { type Batched, batchesOf } from '../data/rows/batches.js';
 import type { Matrix } from '../data/rows/matrix.js';
 import type { Table } from '../data/rows/table.js';
 import { Pool, type PoolOptions } from '../pool/pool.js';
@@ -35,7 +35,15 @@ export async function write(
   options: WriteOptions = {},
 ): Promise<void> {
   checkOptions('write', options);
-  return io.write(path, rows, options);
+  const writing = { ...options };
+  // A file's layout is settled only once its first batch has come.
+  async function* batches(): AsyncGenerator<RowsInput> {
+    for await (const batch of batchesOf(rows)) {
+      writing.fingerprint ??= (batch as Matrix | undefined)?.fingerprint;
+      yield batch;
+    }
+  }
+  return io.write(path, batches(), writing);
 }
 
 export function createPool(options: PoolOptions = {}): Pool {
