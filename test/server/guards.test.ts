@@ -1,12 +1,15 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serialize } from 'node:v8';
 import { Packr } from 'msgpackr';
 import pino from 'pino';
 import { describe, expect, test } from 'vitest';
+import { conformRows } from '#src/data/infer/conform.js';
 import { writeToBuffer } from '#src/data/io/write.js';
 import { createPool, train } from '#src/index.js';
 import { Admission } from '#src/server/front/admission.js';
+import { toPortable } from '#src/server/protocol/portable.js';
 import { createQueueCounters, QueueCounters } from '#src/server/queue-counters.js';
 import { quiet, randomBytes, rowsOf } from '../support/helpers.js';
 import { until } from '../support/processes.js';
@@ -120,6 +123,10 @@ test('a model with many labels is worked on by the back end, and gives the same'
   const { app } = serviceOf({ many });
   const given = [rows[7], { name: 'new', z: 1 }];
   const codes = await many.encode(given, quiet);
+  // Only the labels that a request adds go from thread to thread.
+  expect(
+    serialize({ ...toPortable(conformRows(given, many.schema), many.schema), data: null }).length,
+  ).toBeLessThan(200);
   const encoded = await post(app, 'many/encode', JSON_TYPE, { rows: given });
   expect(encoded.json()).toMatchObject({ codes: rowsOf(codes), warnings: [{ code: 'UNSEEN_CATEGORY' }] });
   expect((await post(app, 'many/decode', JSON_TYPE, encoded.body)).json().rows).toEqual(

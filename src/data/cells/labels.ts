@@ -15,8 +15,12 @@ function aliasOf(label: string): string {
 
 interface Known {
   exact: Map<string, number>;
+  /** Only those that differ from their label, which few do. */
   aliases: Map<string, number>;
 }
+
+const findAlias = ({ exact, aliases }: Known, alias: string): number | undefined =>
+  aliases.get(alias) ?? exact.get(alias);
 
 // Made once for each model, so that a request of one row does not pay for all its labels.
 const indexes = new WeakMap<readonly string[], Known>();
@@ -24,11 +28,12 @@ const indexes = new WeakMap<readonly string[], Known>();
 function indexOf(labels: readonly string[]): Known {
   let known = indexes.get(labels);
   if (known === undefined) {
-    const exact = new Map(labels.map((label, place) => [label, place]));
-    known = {
-      exact,
-      aliases: new Map([...exact].reverse().map(([label, place]) => [aliasOf(label), place])),
-    };
+    known = { exact: new Map(), aliases: new Map() };
+    for (const [place, label] of labels.entries()) {
+      const alias = aliasOf(label);
+      if (alias !== label && findAlias(known, alias) === undefined) known.aliases.set(alias, place);
+      known.exact.set(label, place);
+    }
     indexes.set(labels, known);
   }
   return known;
@@ -54,7 +59,7 @@ export class Labels {
   add(written: string): number {
     const label = written.normalize();
     const found =
-      this.find(label) ?? (this.#own.length > 0 ? this.#known.aliases.get(aliasOf(label)) : undefined);
+      this.find(label) ?? (this.#own.length > 0 ? findAlias(this.#known, aliasOf(label)) : undefined);
     if (found !== undefined) return found;
     const place = this.#own.length + this.#added.size;
     if (place >= MAX_LABELS) {

@@ -13,7 +13,7 @@ import { noteOwnedElsewhere } from '../../runtime/garbage.js';
 import type { BackEndCalls, FrontEndCalls, ModelVersion } from '../contract.js';
 import { ServerMetrics } from '../metrics.js';
 import { canScore, compute, mostRows } from '../protocol/operations.js';
-import { labelCount } from '../protocol/portable.js';
+import { labelsOf } from '../protocol/portable.js';
 import type { QueueCounters } from '../queue-counters.js';
 import type { Remote } from '../rpc.js';
 import { parseBody, writeReply } from './tasks.js';
@@ -23,7 +23,7 @@ const MOST_COPIED_LABELS = 50_000;
 
 const hasManyLabels = ({ schema }: Forest): boolean =>
   schema.kind === 'table' &&
-  schema.columns.reduce((labels, column) => labels + labelCount(column), 0) > MOST_COPIED_LABELS;
+  schema.columns.reduce((labels, column) => labels + labelsOf(column).length, 0) > MOST_COPIED_LABELS;
 
 function withoutLabels(schema: Schema): Schema {
   if (schema.kind !== 'table') return schema;

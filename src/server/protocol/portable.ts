@@ -5,32 +5,45 @@ import type { Schema } from '../../data/rows/schema.js';
 import { type Column, type Origin, Table } from '../../data/rows/table.js';
 
 export interface PortableRows extends Matrix {
-  /** Set for a table. It has the columns that the model lacks, or that hold more labels than the model's. */
-  extended?: Map<number, Column> | undefined;
-  /** Set for a table to fill: its cells as they were given. */
-  whole?: { kept: readonly Kept[]; origin: Origin | undefined } | undefined;
+  /** Set for a table model's rows. By column, the labels that follow the model's own. */
+  added?: Map<number, string[]> | undefined;
+  /** Set for a table to fill: its cells as they were given, and its columns where the model has none. */
+  whole?:
+    | { kept: readonly Kept[]; origin: Origin | undefined; columns: readonly Column[] | undefined }
+    | undefined;
 }
 
-export const labelCount = (column: Column): number => (column.kind === 'category' ? column.labels.length : 0);
+export const labelsOf = (column: Column): string[] => (column.kind === 'category' ? column.labels : []);
 
 export function toPortable(rows: Matrix, schema: Schema): PortableRows {
-  const { data, shape } = rows;
-  const whole = rows instanceof WholeTable ? { kept: rows.given.kept, origin: rows.origin } : undefined;
-  if (!(rows instanceof Table) || (schema.kind !== 'table' && !whole)) return { data, shape, ids: rows.ids };
-  const extended = [...rows.columns.entries()].filter(
-    ([c, column]) => schema.kind !== 'table' || labelCount(column) !== labelCount(schema.columns[c]!),
+  const portable: PortableRows = { data: rows.data, shape: rows.shape, ids: rows.ids };
+  if (rows instanceof WholeTable) {
+    const columns = schema.kind === 'table' ? undefined : rows.columns;
+    Object.assign(portable, {
+      ids: undefined,
+      whole: { kept: rows.given.kept, origin: rows.origin, columns },
+    });
+  }
+  if (!(rows instanceof Table) || schema.kind !== 'table') return portable;
+  const added = new Map<number, string[]>();
+  for (const [c, column] of rows.columns.entries()) {
+    const more = labelsOf(column).slice(labelsOf(schema.columns[c]!).length);
+    if (more.length > 0) added.set(c, more);
+  }
+  return { ...portable, added };
+}
+
+function withAdded(columns: Column[], added: Map<number, string[]>): Column[] {
+  if (added.size === 0) return columns;
+  return columns.map((column, c) =>
+    added.has(c) ? { ...column, labels: labelsOf(column).concat(added.get(c)!) } : column,
   );
-  return { data, shape, ids: whole ? undefined : rows.ids, extended: new Map(extended), whole };
 }
 
-function columnsOf(extended: Map<number, Column>, schema: Schema): Column[] {
-  if (schema.kind !== 'table') return [...extended.values()];
-  return extended.size > 0 ? schema.columns.map((column, c) => extended.get(c) ?? column) : schema.columns;
-}
-
-export function fromPortable({ data, shape, ids, extended, whole }: PortableRows, schema: Schema): Matrix {
-  if (extended === undefined) return { data, shape, ids };
-  const [columns, cells] = [columnsOf(extended, schema), data as Float64Array];
+export function fromPortable({ data, shape, ids, added, whole }: PortableRows, schema: Schema): Matrix {
+  const columns = added && schema.kind === 'table' ? withAdded(schema.columns, added) : whole?.columns;
+  if (columns === undefined) return { data, shape, ids };
+  const cells = data as Float64Array;
   return whole
     ? new WholeTable(columns, cells, { kept: whole.kept, data: cells }, whole.origin)
     : new Table(columns, cells, ids);
