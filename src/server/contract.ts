@@ -3,7 +3,7 @@ import type { Info } from '../forest/info.js';
 import type { ForestTransfer } from '../forest/transfer.js';
 import type { MetricsSnapshot } from './metrics.js';
 import type { Computation, Computed } from './protocol/operations.js';
-import type { Limits, Parsed, RawRequest, Reply, Written } from './protocol/request-steps.js';
+import type { Limits, Parsed, RawRequest, Reply } from './protocol/request-steps.js';
 
 export interface Settings extends Limits {
   maxQueueBytes: number;
@@ -29,7 +29,7 @@ export interface ModelVersion {
 export interface BackEndCalls {
   parse(call: { model: number; input: RawRequest }, signal: AbortSignal): Promise<Parsed>;
   compute(call: { model: number; computation: Computation }, signal: AbortSignal): Promise<Computed>;
-  write(call: { model: number; input: Reply }, signal: AbortSignal): Promise<Written>;
+  write(call: { model: number; input: Reply }, signal: AbortSignal): Promise<Uint8Array[]>;
   /** As JSON: one model, or the list of all. */
   describe(call: { name: string | undefined; mostBytes: number }): string;
   /** Those of the whole server, as text. */

@@ -17,8 +17,6 @@ export const parseBody = defineTask(
 export const writeReply = defineTask(
   import.meta.url,
   'writeReply',
-  async ({ parts, input }: { parts: ForestParts; input: Reply }) => {
-    const written = await write(forestOnThisThread(parts), input, NEW_MEMORY);
-    return { ...written, parts: written.parts.map(share) };
-  },
+  async ({ parts, input }: { parts: ForestParts; input: Reply }) =>
+    (await write(forestOnThisThread(parts), input, NEW_MEMORY)).map(share),
 );

@@ -19,7 +19,6 @@ import {
   type Reply,
   replyTooLong,
   takesRemedy,
-  type Written,
   write,
 } from '../protocol/request-steps.js';
 import type { Remote } from '../rpc.js';
@@ -50,7 +49,7 @@ export interface RequestScope {
   record: RequestRecord;
 }
 
-type Answer = Written & Pick<Reply, 'warnings'> & { bytes: number };
+type Answer = Pick<Reply, 'warnings'> & { parts: Uint8Array[]; bytes: number };
 
 const forClient = (problem: Problem, { kind }: RawRequest): Problem =>
   offering(problem, (remedy) => takesRemedy(kind, remedy));
@@ -91,14 +90,16 @@ function computeStep(
     : run(work, scope.leases, false);
 }
 
-async function writeStep(reply: Reply, { backEnd, model, leases, work }: RequestScope): Promise<Written> {
+async function writeStep(
+  reply: Reply,
+  { backEnd, model, leases, work }: RequestScope,
+): Promise<Uint8Array[]> {
   if (model.forest && reply.writeCost <= INLINE_COST.text) return write(model.forest, reply, leases);
   const { data, whole } = reply.input;
   const kept = whole?.kept.map((part) => ({ ...part, bytes: leases.share(part.bytes) }));
   const input = { ...reply.input, data: leases.share(data), whole: whole && { ...whole, kept: kept! } };
-  const written = await backEnd('write', { model: model.id, input: { ...reply, input } }, work.signal);
-  for (const part of written.parts) leases.adopt(part);
-  return written;
+  const parts = await backEnd('write', { model: model.id, input: { ...reply, input } }, work.signal);
+  return parts.map((part) => leases.adopt(part));
 }
 
 export async function answer(request: RawRequest, scope: RequestScope): Promise<Answer> {
@@ -128,13 +129,10 @@ export async function answer(request: RawRequest, scope: RequestScope): Promise<
     record.computeSeconds = Math.max((performance.now() - start) / 1000 - record.queuedSeconds, 0);
 
     parsed.warnings = warnings.map((warning) => problemFields(warning.code, forClient(warning, request)));
-    const { parts, jsonBytes } = await writeStep(
-      Object.assign(parsed, { results, limits: request.limits }),
-      scope,
-    );
+    const parts = await writeStep(Object.assign(parsed, { results, limits: request.limits }), scope);
     const bytes = parts.reduce((all, { length }) => all + length, 0);
     if (bytes > request.limits.maxReplyBytes) throw replyTooLong(request.limits);
-    return { parts, jsonBytes, bytes, warnings: parsed.warnings };
+    return { parts, bytes, warnings: parsed.warnings };
   } catch (error) {
     throw error instanceof EforestError
       ? errorOfData({ ...forClient(error, request), code: error.code })

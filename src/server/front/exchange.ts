@@ -4,7 +4,7 @@ import { EforestError, type Warning } from '../../errors.js';
 import { Leases } from '../../runtime/leases.js';
 import { counted, shown } from '../../wording.js';
 import type { BackEndCalls, Settings } from '../contract.js';
-import type { RawRequest, Written } from '../protocol/request-steps.js';
+import type { RawRequest } from '../protocol/request-steps.js';
 import type { Remote } from '../rpc.js';
 import type { Admission } from './admission.js';
 import { answer, type ServedModel } from './dispatcher.js';
@@ -82,7 +82,7 @@ const MOST_KEPT_BYTES = 2 ** 24;
 /** What a route makes of its request's headers, once the model is known. */
 export type Negotiate = (model: ServedModel) => {
   kind: RawRequest['kind'];
-  headersOf(written: Written): Record<string, string | number>;
+  headersOf(parts: Uint8Array[]): Record<string, string | number>;
 };
 
 /** The room and the memory of a request are held until its work has stopped and its reply has left. */
@@ -125,7 +125,7 @@ export async function exchange(
     const body = await receive(request.raw, raw, receiving);
     const model = modelNamed(state, name);
     const { kind, headersOf } = negotiate(model);
-    const answered = await answer(
+    const { parts, bytes, warnings } = await answer(
       { kind, limits: { maxBodyBytes, maxReplyBytes }, body },
       { backEnd: state.backEnd, model, reservation, leases, work, record },
     );
@@ -134,13 +134,13 @@ export async function exchange(
     reply.hijack();
     raw.writeHead(200, {
       'x-request-id': request.id,
-      'content-length': answered.bytes,
+      'content-length': bytes,
       'eforest-fingerprint': model.info.fingerprint,
-      'eforest-warnings': warningsHeader(answered.warnings),
-      ...headersOf(answered),
+      'eforest-warnings': warningsHeader(warnings),
+      ...headersOf(parts),
     });
-    for (const part of answered.parts.slice(0, -1)) raw.write(part);
-    raw.end(answered.parts.at(-1));
+    for (const part of parts.slice(0, -1)) raw.write(part);
+    raw.end(parts.at(-1));
     onItsTurn(raw, () => {
       if (!raw.writableFinished) slowReader = setTimeout(() => raw.destroy(), timeoutMs);
     });

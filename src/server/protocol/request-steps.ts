@@ -68,12 +68,6 @@ export interface Reply extends Parsed {
   limits: Limits;
 }
 
-export interface Written {
-  parts: Uint8Array[];
-  /** Where the JSON ends, if tensors follow it. */
-  jsonBytes?: number | undefined;
-}
-
 /** Nanoseconds for a byte: where it is only moved, where it changes between rows and columns, where it is
  * scanned or printed, and where objects are made. */
 const BYTE_COST = { moved: 0.5, turned: 1, scanned: 4, objects: 50 };
@@ -245,11 +239,12 @@ export async function parse(
   };
 }
 
+/** Gives the reply's bytes, in parts. */
 export async function write(
   forest: Forest,
   { operations, results, input, options, form, layout, warnings, limits }: Reply,
   room: Room,
-): Promise<Written> {
+): Promise<Uint8Array[]> {
   const { info } = forest;
   const finishing = {
     forest,
@@ -263,12 +258,9 @@ export async function write(
   );
   try {
     if ('type' in form)
-      return {
-        parts: await writeBody(form, contents[0]!, { fingerprint: info.fingerprint, warnings }, room),
-      };
+      return await writeBody(form, contents[0]!, { fingerprint: info.fingerprint, warnings }, room);
     const tensors = contents.map(({ matrix, tensor }) => matrix?.rows ?? tensor!());
-    const parts = writeInference(form, tensors, info, warnings);
-    return { parts, jsonBytes: parts.length > 1 ? parts[0]!.length : undefined };
+    return writeInference(form, tensors, info, warnings);
   } catch (error) {
     // Escapes can make text longer than any estimate, and than the longest string.
     if (error instanceof RangeError && /string length/.test(error.message)) throw replyTooLong(limits);

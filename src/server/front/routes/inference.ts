@@ -62,10 +62,10 @@ function addModel(app: FastifyInstance, state: FrontEndState, path: string, ofMo
         const jsonBytes = headers[JSON_LENGTH] as string | undefined;
         return {
           kind: { model: params.name, canScore: model.canScore, jsonBytes, query: { ...query } },
-          headersOf: ({ jsonBytes }): Record<string, string | number> =>
-            jsonBytes === undefined
+          headersOf: ([json, ...tensors]): Record<string, string | number> =>
+            tensors.length === 0
               ? { 'content-type': JSON_TYPE }
-              : { 'content-type': 'application/octet-stream', [JSON_LENGTH]: jsonBytes },
+              : { 'content-type': 'application/octet-stream', [JSON_LENGTH]: json!.length },
         };
       });
     },
