@@ -4,7 +4,7 @@ export const [MINUS, POINT, ZERO] = [0x2d, 0x2e, 0x30];
 const [PLUS, LOWER_E] = [0x2b, 0x65];
 
 /** A float64 holds any number of this many digits, and gives the same digits back. */
-export const EXACT_DIGITS = 15;
+const EXACT_DIGITS = 15;
 /** All that a float64 holds exactly. */
 export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 

@@ -1,7 +1,7 @@
 /** Numbers with a currency or percent symbol, or with an accountant's minus, as a spreadsheet exports them. */
 import type { Origin } from '../rows/table.js';
 
-export interface Amount {
+interface Amount {
   /** Empty for a bare number in brackets, or with its minus after it. */
   symbol: string;
   /** Still text, since its decimal mark depends on the column. */

@@ -64,30 +64,9 @@ export const isEmpty = ({ rows, names }: Block): boolean => rows === 0 && !names
 export const isBlank = (cell: unknown): boolean =>
   cell === undefined || cell === null || (typeof cell === 'string' && cell.trim() === '');
 
-/** The memory of the last block that this thread is done with. New memory would cost a fault for every page. */
-let spares: ArrayBuffer[] = [];
-const recyclable = new WeakSet<ArrayBufferLike>();
-const LEAST_RECYCLED_CELLS = 2 ** 12;
-
-/** Nothing may read the block afterwards. */
-export function recycle({ vectors }: Block): void {
-  spares = [...new Set(vectors.map(({ values }) => values.buffer as ArrayBuffer))].filter((buffer) =>
-    recyclable.has(buffer),
-  );
-}
-
-function valuesFor(cells: number): Float64Array {
-  if (cells < LEAST_RECYCLED_CELLS) return new Float64Array(cells);
-  const spare = spares.pop();
-  // The next block may be a little longer.
-  const buffer = spare && spare.byteLength >= 8 * cells ? spare : new ArrayBuffer(8 * Math.ceil(1.1 * cells));
-  recyclable.add(buffer);
-  return new Float64Array(buffer, 0, cells);
-}
-
-/** All their cells are absent, and an absent cell's value is arbitrary. */
+/** All their cells are absent. */
 export function emptyVectors(count: number, rows: number): Vector[] {
-  const [values, forms] = [valuesFor(count * rows), new Uint8Array(count * rows)];
+  const [values, forms] = [new Float64Array(count * rows), new Uint8Array(count * rows)];
   return Array.from({ length: count }, (_, c) => ({
     values: values.subarray(c * rows, (c + 1) * rows),
     forms: forms.subarray(c * rows, (c + 1) * rows),
@@ -134,6 +113,9 @@ export function vectorOf(rows: number, cellOfRow: (row: number) => unknown, stor
   return vector;
 }
 
+/** A category's dictionary. */
+export const labelsOf = ({ others }: Vector): Vector => vectorOf(others.length, (at) => others[at]);
+
 function firstCell({ rows, vectors }: Block, column: number): unknown {
   for (let row = 0; row < rows; row++) {
     const cell = cellAt(vectors[column]!, row);
@@ -170,12 +152,6 @@ export function sliceVector(vector: Vector, { begin, end }: Range): Vector {
     written: written && used.map((at) => written[at]!),
   };
 }
-
-export const sliceBlock = (block: Block, rows: Range): Block => ({
-  ...block,
-  rows: rows.end - rows.begin,
-  vectors: block.vectors.map((vector) => sliceVector(vector, rows)),
-});
 
 /** One after another. Only a category holds each label once. */
 export function joinVectors(parts: readonly Vector[]): Vector {

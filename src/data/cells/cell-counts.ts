@@ -1,23 +1,12 @@
-/** Counts what one column's cells look like, in constant memory. */
-import { EforestError } from '../../errors.js';
 import { isList } from '../rows/matrix.js';
-import type { ColumnKind, DateOrder, DecimalMark } from '../rows/table.js';
-import { DATE_UNITS, type DateUnit, parseClock } from '../rows/times.js';
+import type { DateOrder, DecimalMark } from '../rows/table.js';
+import { DATE_UNITS, parseClock } from '../rows/times.js';
 import { groupsByComma, splitAmount } from './amounts.js';
 import { type Block, DIGITS, NUMBER, OTHER, TIME, type Vector } from './block.js';
 import { isYearSpan, parseDate, possibleOrders, timeOfDigits } from './dates.js';
 import { isHugeInteger, isZeroPadded, parseNumber } from './numbers.js';
 import { isFailedNumber, isPlaceholder, isTrueOrFalse, isTwoCapitals } from './words.js';
 
-/** Up to this share, cells of another kind are mistakes. Past it, the column is a category. */
-const STRAY_SHARE = 0.05;
-
-/** A short table has too few rows for a share, so one stray in 5 cells or two in 10 count too. */
-const mostStrays = (cells: number): number =>
-  Math.max(STRAY_SHARE * cells, Math.min(2, Math.floor(cells / 5)));
-
-/** A sentinel lies further from a column's other numbers than this many times their range. */
-const SENTINEL_GAP = 5;
 const isNines = (value: number): boolean =>
   (value <= -99 || value >= 999) &&
   Math.floor(Math.abs(value)) % 100 === 99 &&
@@ -288,68 +277,6 @@ export function countCells(
     if (uses[at]! > 0) addOther(counts, others[at], uses[at]!, markers);
   if (counts.points > 0) countVersions(counts, vector, block);
   return counts;
-}
-
-export const presentOf = ({ numbers, dates, clocks, booleans, words, yearSpans }: CellCounts): number =>
-  numbers + dates + clocks + booleans + words + yearSpans;
-
-/** Above 0 where most cells are lists. */
-export const listLengthOf = (counts: CellCounts): number =>
-  counts.lists > presentOf(counts) ? counts.listLength : 0;
-
-export const unitOf = ({ seconds, milliseconds }: CellCounts): DateUnit =>
-  milliseconds > 0 ? 'millisecond' : seconds > 0 ? 'second' : 'day';
-
-const symbolCounts = ({ tally }: CellCounts) =>
-  [...(tally ?? [])].filter((entry): entry is [string, number] => typeof entry[0] === 'string');
-
-/** The most frequent one. Beside plain numbers, 5% could mean 5 or 0.05, so there it does not count. */
-export function symbolOf(counts: CellCounts): string | undefined {
-  const [symbol, count] = symbolCounts(counts).sort(([, a], [, b]) => b - a)[0] ?? [];
-  return symbol === '%' && count !== counts.numbers ? undefined : symbol;
-}
-
-/**
- * A run of nines far from all other numbers, which marks missing values. One cell of 9999 is taken for a number.
- * Several could be prices, and a lone -999 among other negative numbers could be a debt, so the user must tell.
- */
-export function sentinelOf({ tally, least, most }: CellCounts, column: string): number | undefined {
-  const isFar = (value: number): boolean =>
-    Math.max(least - value, value - most) > SENTINEL_GAP * (most - least);
-  const found = [...(tally ?? [])].filter(
-    ([value, times]) => typeof value === 'number' && most > least && isFar(value) && (value < 0 || times > 1),
-  );
-  if (found.length !== 1) return undefined;
-  const [value, times] = found[0] as [number, number];
-  if (value < 0 && (least >= 0 || times > 1)) return value;
-  const reason = `${value} could be a true value or a mark of missing ones, since it lies far from the others.`;
-  throw new EforestError('BAD_VALUE', reason, {
-    column,
-    remedies: [
-      { option: 'missing', value: String(value), effect: 'if it is a mark' },
-      { option: 'types', value: { [column]: 'number' }, effect: 'if it is a true value' },
-    ],
-  });
-}
-
-/** `isTyped` says that a file calls its numbers numbers, whatever they look like. */
-export function kindOf(counts: CellCounts, isTyped: boolean): ColumnKind {
-  const [present, symbol] = [presentOf(counts), symbolOf(counts)];
-  const numeric = counts.fractions > 0 ? 'number' : 'integer';
-  if (listLengthOf(counts) > 0) return numeric;
-  if (present === 0) return counts.placeholders > 0 ? 'category' : 'number';
-  const numbers = symbolCounts(counts).reduce(
-    (all, [other, times]) => all - (other === symbol ? 0 : times),
-    counts.numbers,
-  );
-  const dates = counts.dates > 0 ? counts.dates + counts.yearSpans : 0;
-  const most = Math.max(numbers, dates, counts.booleans, counts.clocks);
-  if (present - most > mostStrays(present)) return 'category';
-  if (most !== numbers) return most === dates ? 'date' : most === counts.clocks ? 'number' : 'boolean';
-  const areCodes =
-    counts.padded > 0 || 2 * counts.exponents > numbers || (counts.huge > 0 && counts.fractions === 0);
-  if (areCodes || (counts.versions > 0 && counts.hundredths === 0)) return 'category';
-  return counts.eightDigits === numbers && !isTyped && symbol === undefined ? 'date' : numeric;
 }
 
 /** The choice with the most cells for it, unless there is a tie. */

@@ -98,6 +98,12 @@ export function parseShortMonth(text: string): number {
   return year === undefined ? Number.NaN : startOfDay(year, monthNamed(name!), 1);
 }
 
+/** Where a column is known to hold dates, 20240325 and Mar-25 are some too. */
+export function parseKnownDate(text: string): DateReading {
+  const reading = /^\d{8}$/.test(text) ? timeOfDigits(Number(text)) : parseDate(text);
+  return Number.isNaN(reading) ? parseShortMonth(text) : reading;
+}
+
 /** Such as 2011-12, which is a season or a school year unless other months stand beside it. */
 export const isYearSpan = (text: string): boolean =>
   text.length === 7 &&

@@ -4,7 +4,7 @@ import { parseDate } from './dates.js';
 import { isNumberText } from './numbers.js';
 import { isFailedNumber, isPlaceholder, isTrueOrFalse, missingMarkers } from './words.js';
 
-export type CellForm = 'missing' | 'number' | 'percentage' | 'date' | 'boolean' | 'word';
+type CellForm = 'missing' | 'number' | 'percentage' | 'date' | 'boolean' | 'word';
 
 /** Takes trimmed text. */
 export function formOf(text: string): CellForm {

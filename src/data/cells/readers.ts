@@ -5,7 +5,7 @@ import type { Remedy } from '../../problems.js';
 import { type Cell, type Column, DECIMAL_MARKS, listOf } from '../rows/table.js';
 import { DATE_UNITS, parseClock } from '../rows/times.js';
 import { withoutSymbol } from './amounts.js';
-import { dateText, hasShortYear, parseDate, parseShortMonth, possibleOrders, timeOfDigits } from './dates.js';
+import { dateText, hasShortYear, parseDate, parseKnownDate, possibleOrders, timeOfDigits } from './dates.js';
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
 import { isHugeInteger, isNumberText, parseNumber } from './numbers.js';
@@ -14,7 +14,7 @@ import { isTrueOrFalse, parseBoolean } from './words.js';
 /** Gives NaN for a missing cell, and undefined for one that does not fit. */
 export type CellReader = (cell: unknown, row: number) => number | undefined;
 
-export interface CellRules {
+interface CellRules {
   place: number;
   notation: Notation;
   markers: ReadonlySet<string>;
@@ -60,8 +60,7 @@ export function valueReader(
   const fromText = (text: string, row: number): number => {
     if (column.kind === 'boolean' || (truthIsNumber && isTrueOrFalse(text))) return parseBoolean(text);
     if (column.kind === 'date') {
-      const reading = /^\d{8}$/.test(text) ? timeOfDigits(Number(text)) : parseDate(text);
-      const time = Number.isNaN(reading) ? parseShortMonth(text) : notation.time(reading, text, row, place);
+      const time = notation.time(parseKnownDate(text), text, row, place);
       if (time > now && hasShortYear(text)) onGuessedCentury(text, row);
       return time / DATE_UNITS[column.unit];
     }

@@ -3,10 +3,10 @@
 import { isClock } from '../rows/stored.js';
 import { type Column, cellOf, DATE_ORDERS, type DateOrder, type DecimalMark } from '../rows/table.js';
 import { DATE_UNITS, twoDigits } from '../rows/times.js';
-import { MONTHS, parseDate, parseShortMonth, timeOfDigits } from './dates.js';
+import { MONTHS, parseKnownDate } from './dates.js';
 import { parseBoolean } from './words.js';
 
-export type Speller = (held: number) => string;
+type Speller = (held: number) => string;
 
 /** Fewer cells may all be short by chance, and then are no reason to round. */
 const LEAST_TO_ROUND = 8;
@@ -78,12 +78,8 @@ function dateSpeller(
   order: DateOrder | undefined,
 ): (time: number) => string | undefined {
   const timeOf = (text: string): number => {
-    const reading = /^\d{8}$/.test(text) ? timeOfDigits(Number(text)) : parseDate(text);
-    return typeof reading === 'object'
-      ? reading[order ?? 'dmy']
-      : Number.isNaN(reading)
-        ? parseShortMonth(text)
-        : reading;
+    const reading = parseKnownDate(text);
+    return typeof reading === 'number' ? reading : reading[order ?? 'dmy'];
   };
   const dates = samples.filter((text) => !Number.isNaN(timeOf(text)));
   const isPadded = !dates.some((text) => /(?<![\d.])\d(?!\d)|^\d\d\.\d\./.test(text));

@@ -8,8 +8,8 @@ export const numberedName = (place: number): string => `column${place + 1}`;
 // Exact spellings only: "Na" is sodium, "Nan" a name and "none" a common label.
 const MARKERS = new Set(['', '?', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'NULL', 'null']);
 
-export const missingMarkers = (own?: readonly string[]): ReadonlySet<string> =>
-  own === undefined ? MARKERS : new Set(['', ...own.map((text) => text.trim())]);
+export const missingMarkers = (own?: string | readonly string[]): ReadonlySet<string> =>
+  own === undefined ? MARKERS : new Set(['', ...[own].flat().map((text) => text.trim())]);
 
 /** Such as the codes of countries, among which `NA` is Namibia and no marker. */
 export const isTwoCapitals = (text: string): boolean => /^[A-Z]{2}$/.test(text);

@@ -2,19 +2,17 @@
 
 import { EforestError, located, messageOf } from '../../errors.js';
 import type { Remedy } from '../../problems.js';
-import { withoutBareWords } from '../../runtime/json.js';
+import { withHugeIntegersQuoted, withoutBareWords } from '../../runtime/json.js';
 import { JsonMeter } from '../../runtime/parse-limits.js';
 import { scanJsonArray, skipSpace, writeJsonArray } from '../bytes/json-numbers.js';
 import { NumberScanner } from '../bytes/scanner.js';
 import { ByteWriter } from '../bytes/writer.js';
 import { ABSENT, type Block, DIGITS, emptyVectors, NUMBER, OTHER, TIME } from '../cells/block.js';
 import { blockOfItems } from '../cells/items.js';
-import { isHugeInteger } from '../cells/numbers.js';
 import { checkShape, product, widthOf } from '../rows/matrix.js';
 import { opensReply, readReply } from './encode-reply.js';
 import { type Encoded, type Format, type Piece, pieceOf } from './format.js';
-import type { Sheet } from './sheet.js';
-import { jsonOf, timeTextOf } from './spelt.js';
+import { jsonOf, type Sheet, timeTextOf } from './sheet.js';
 import {
   bufferOf,
   checkRowBytes,
@@ -75,21 +73,18 @@ function endOfItem(bytes: Buffer, begin: number): number {
   return -1;
 }
 
-/** Sixteen digits that are no fraction. Text that only looks so costs a second parse. */
-const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16,}\s*(?:$|[,\]}])/;
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** Takes one value as it was parsed with its huge integers rounded, and with them quoted. */
+function withBigints(rounded: unknown, quoted: unknown): unknown {
+  if (typeof rounded === 'number' && typeof quoted === 'string') return BigInt(quoted);
+  if (typeof rounded !== 'object' || rounded === null) return rounded;
+  for (const [key, inner] of Object.entries(rounded))
+    Object(rounded)[key] = withBigints(inner, Object(quoted)[key]);
+  return rounded;
+}
 
-/** An integer past ±2⁵³ becomes a bigint. On the way each string gets a letter before it, to tell it from one. */
 function parseExactly(text: string): unknown {
-  const item: unknown = JSON.parse(text);
-  if (!LONG_INTEGER.test(text)) return item;
-  const marked = text.replace(TOKEN, (token, at: number) => {
-    if (token[0] !== '"') return isHugeInteger(token) ? `"n${token}"` : token;
-    return /^\s*:/.test(text.slice(at + token.length)) ? token : `"s${token.slice(1)}`;
-  });
-  return JSON.parse(marked, (_, value) =>
-    typeof value !== 'string' ? value : value[0] === 'n' ? BigInt(value.slice(1)) : value.slice(1),
-  );
+  const [item, quoted] = [JSON.parse(text), withHugeIntegersQuoted(text)];
+  return quoted === text ? item : withBigints(item, JSON.parse(quoted));
 }
 
 interface JsonPiece extends Piece {
@@ -195,8 +190,9 @@ export const json: Format = {
     let state: 'before' | 'inside' | 'after' = 'before';
     for await (const part of parts) {
       let bytes = Buffer.concat([rest, part.bytes]);
+      const lineAt = (at: number): number => firstLine + countOf(LINE_FEED, bytes.subarray(0, at));
       const pass = (count: number): void => {
-        firstLine += countOf(LINE_FEED, bytes.subarray(0, count));
+        firstLine = lineAt(count);
         bytes = bytes.subarray(count);
       };
       if (state === 'before') pass(skipSpace(bytes, 0));
@@ -211,13 +207,7 @@ export const json: Format = {
       const ends: number[] = [];
       let at = 0;
       for (let end = endOfItem(bytes, 0); state === 'inside' && end >= 0; end = endOfItem(bytes, at)) {
-        if (bytes[end] === CLOSE_OBJECT)
-          throw invalid(
-            firstLine + countOf(LINE_FEED, bytes.subarray(0, end)),
-            '',
-            'a bracket closes nothing',
-            [],
-          );
+        if (bytes[end] === CLOSE_OBJECT) throw invalid(lineAt(end), '', 'a bracket closes nothing', []);
         if (bytes[end] === CLOSE_ARRAY) state = 'after';
         const isEmptyArray = state === 'after' && first + ends.length === 0 && skipSpace(bytes, 0) === end;
         if (!isEmptyArray) ends.push(end);

@@ -5,11 +5,13 @@ import { type Block, cellAt, emptyVector, listLengthAt, type Vector, vectorOf } 
 import { vectorsOfMatrix } from '../cells/items.js';
 import { numberRepeats } from '../cells/names.js';
 import { shownNames } from '../cells/options.js';
+import { plainCell } from '../cells/readers.js';
 import { numberedName } from '../cells/words.js';
 import { treeName } from '../infer/matrix-schemas.js';
-import { type Matrix, rowCount, widthOf } from '../rows/matrix.js';
+import { isList, type Matrix, rowCount, widthOf } from '../rows/matrix.js';
 import type { StoredType } from '../rows/stored.js';
 import { fieldValue, recordFieldsOf, Table } from '../rows/table.js';
+import { timeText } from '../rows/times.js';
 
 export interface Sheet extends Block {
   names: readonly string[];
@@ -90,3 +92,16 @@ export const otherColumns = (wanted: readonly string[], given: readonly string[]
     'BAD_SHAPE',
     `Expected the columns ${shownNames(wanted)} in every batch, but got ${shownNames(given)}.`,
   );
+
+export const timeTextOf = ({ unit, stored }: Vector, time: number): string =>
+  timeText(time, unit ?? (stored?.name === 'timestamp' ? 'second' : 'day'));
+
+/** A bigint keeps its digits, and stays a number. */
+export function jsonOf(cell: unknown): string {
+  if (typeof cell === 'bigint') return String(cell);
+  if (plainCell(cell) !== undefined) return JSON.stringify(plainCell(cell));
+  if (isList(cell)) return `[${Array.from(cell, jsonOf).join()}]`;
+  return `{${Object.entries(cell as object)
+    .map(([name, inner]) => `${JSON.stringify(name)}:${jsonOf(inner)}`)
+    .join()}}`;
+}

@@ -2,7 +2,7 @@
 import { EforestError } from '../../errors.js';
 import { shownShape } from '../rows/matrix.js';
 
-export const IMAGE_FORMATS = ['png', 'jpeg', 'webp'] as const;
+const IMAGE_FORMATS = ['png', 'jpeg', 'webp'] as const;
 export type ImageFormat = (typeof IMAGE_FORMATS)[number];
 
 /** The identifier that carries each image's path below its folder. */

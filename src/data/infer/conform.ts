@@ -23,7 +23,7 @@ import { WholeTable } from './whole-table.js';
 export type { ColumnOptions, RecordInput };
 export type RowsInput = MatrixInput | Table | readonly RecordInput[];
 
-export interface TrainingRows {
+interface TrainingRows {
   matrix: Matrix;
   schema: Schema;
   /** The cells of the target column. */

@@ -24,6 +24,7 @@ import { isClock, isTextType } from '../rows/stored.js';
 import { type Column, type ColumnKind, listOf } from '../rows/table.js';
 import { DATE_UNITS } from '../rows/times.js';
 import { type Doubt, type FileNotes, mergeNotes } from './file-notes.js';
+import { isNumeric } from './kinds.js';
 import { lackOf, type Match, matchColumns } from './match.js';
 import { TableTexts } from './table-texts.js';
 import { identifierAt, type Kept, keep } from './whole-table.js';
@@ -37,7 +38,6 @@ export interface Conversion {
 
 /** No cell is held as this. */
 const UNREAD = Number.POSITIVE_INFINITY;
-const NO_OTHERS = new Float64Array(0);
 
 interface Target {
   data: Float64Array;
@@ -125,7 +125,7 @@ export class Converter {
           : this.#addColumn(c, places[c]!, rows),
       );
     }
-    if (this.#conversion.options.keepsAll) this.kept.push(...keep({ ...block, rows }, match, this.notation));
+    if (this.#conversion.options.keepsAll) this.kept.push(...keep(block, rows, match, this.notation));
     else for (const id of ids) attempt(() => this.#addIdentifiers(id, rows));
     this.rows += rows;
     if (failure) throw failure;
@@ -161,40 +161,26 @@ export class Converter {
       for (let row = 0; row < rows; row++) data[start + row * width] = Number.NaN;
       return;
     }
-    const isNumeric = column.kind === 'number' || column.kind === 'integer';
-    const takesNumbers = isNumeric && this.#confirmsMark(c, place);
+    const { hasMarks, mark } = this.#block.vectors[place]!;
+    const takesNumbers = isNumeric(column.kind) && (!hasMarks || this.notation.confirms(c, mark));
     const isQuick =
-      takesNumbers && this.#marked.length === 0 && !column.sentinel && !this.#isWholeOnly(column);
+      takesNumbers && this.#marked.length === 0 && !('sentinel' in column) && !this.#isWholeOnly(column);
     const unit = column.kind === 'date' ? DATE_UNITS[column.unit] : 0;
     const vector = this.#vectorAt(place, !takesNumbers && unit === 0);
     const { values, forms, others } = vector;
-    const known = others.length > 0 ? new Float64Array(others.length).fill(UNREAD) : NO_OTHERS;
+    const known = new Float64Array(others.length).fill(UNREAD);
     const target = { data, start, width, rows, unit, isQuick };
     let reader: CellReader | undefined;
-    for (
-      let row = copyKnown(vector, known, target, 0);
-      row < rows;
-      row = copyKnown(vector, known, target, row + 1)
-    ) {
+    const nextToRead = (first: number): number => copyKnown(vector, known, target, first);
+    for (let row = nextToRead(0); row < rows; row = nextToRead(row + 1)) {
       const [form, value, doubts] = [forms[row]!, values[row]!, this.#doubts];
       reader ??= this.#readerOf(c, vector);
-      const cell =
-        form < NUMBER
-          ? cellAt(vector, row)
-          : this.#marked.includes(value)
-            ? null
-            : takesNumbers
-              ? value
-              : cellAt(vector, row);
+      const isMarked = form >= NUMBER && this.#marked.includes(value);
+      const cell = isMarked ? null : form >= NUMBER && takesNumbers ? value : cellAt(vector, row);
       data[start + row * width] = this.#read(reader, cell, row, c);
       // A cell that raises a doubt is counted each time.
       if (form === OTHER && this.#doubts === doubts) known[value] = data[start + row * width]!;
     }
-  }
-
-  #confirmsMark(c: number, place: number): boolean {
-    const { hasMarks, mark } = this.#block.vectors[place]!;
-    return !hasMarks || this.notation.confirms(c, mark);
   }
 
   #addLists(c: number, place: number, length: number, rows: number): void {

@@ -94,7 +94,7 @@ export function matchColumns(block: Block, schema: TableSchema, options: ColumnO
     taken.add(place);
   }
   const placeOfGiven = (name: string): number => names.indexOf(findName(name, names) ?? name);
-  const ids = [
+  const ids: Match['ids'] = [
     ...schema.ids.map((name) => ({ name, place: placeOfKnown(name) })),
     ...listed(options.id).map((name) => ({ name, place: placeOfGiven(name) })),
     ...indexPlaces(block, names, schema).filter(({ name }) => placeOfKnown(name) < 0),
@@ -104,14 +104,7 @@ export function matchColumns(block: Block, schema: TableSchema, options: ColumnO
   const others = names
     .map((name, place) => ({ name, place }))
     .filter(({ place }) => !taken.has(place) && (block.names?.[place] !== '' || !isEmptyAt(block, place)));
-  if (options.keepsAll)
-    return {
-      names,
-      places,
-      listLengths,
-      ids: [...ids, ...others.map((other) => ({ ...other, isOther: true }))],
-      extra: [],
-    };
+  if (options.keepsAll) for (const other of others.splice(0)) ids.push({ ...other, isOther: true });
   return { names, places, listLengths, ids, extra: others.map(({ name }) => name) };
 }
 

@@ -13,9 +13,15 @@ export const isTreeName = (name: string): boolean => /^tree\d+$/.test(keyOf(name
 
 const numberColumn = (name: string): Column => ({ name, kind: 'number' });
 
-function schemaOf(block: Block, names: string[], columns: Column[], ids: string[]): TableSchema {
+function schemaOf(block: Block, columns: Column[], isId: (name: string) => boolean): TableSchema {
   if (columns.length === 0) throw new EforestError('BAD_SHAPE', 'The rows have no columns of numbers.');
-  return { kind: 'table', columns, ids, origin: { names, hasHeader: block.names !== undefined } };
+  const names = namesOf(block);
+  return {
+    kind: 'table',
+    columns,
+    ids: names.filter(isId),
+    origin: { names, hasHeader: block.names !== undefined },
+  };
 }
 
 /** Every column in its own order, but for those that the options set aside, and an index that is to spare. */
@@ -36,35 +42,27 @@ export function numbersSchema(block: Block, shape: readonly number[], options: C
     for (const name of indexNames(block.names)) if (!ignored.has(name)) ids.add(name);
     columns = columns.filter(({ name }) => !ids.has(name));
   }
-  const schema = schemaOf(
-    block,
-    names,
-    columns,
-    names.filter((name) => ids.has(name)),
-  );
+  const schema = schemaOf(block, columns, (name) => ids.has(name));
   checkRowShape({ shape: [block.rows, columns.length] }, shape, 'row');
   return schema;
 }
 
-export function codesSchema(block: Block): TableSchema {
+/** In the order of the trees. */
+function treeColumns(block: Block): string[] {
   const names = namesOf(block);
-  if (names.every((name, c) => name === numberedName(c)))
-    return schemaOf(block, names, names.map(numberColumn), []);
+  if (names.every((name, c) => name === numberedName(c))) return names;
   // pandas numbers its columns from 0, after an index that has no name.
-  const index = block.names?.[0] === '' ? names.slice(0, 1) : [];
-  const rest = names.slice(index.length);
-  if (rest.every((name, tree) => name === String(tree)))
-    return schemaOf(block, names, rest.map(numberColumn), index);
+  const numbered = names.slice(block.names?.[0] === '' ? 1 : 0);
+  if (numbered.every((name, tree) => name === String(tree))) return numbered;
   const trees = names.filter(isTreeName).map((_, tree) => treeName(tree));
-  if (trees.length > 0)
-    return schemaOf(
-      block,
-      names,
-      trees.map(numberColumn),
-      names.filter((name) => !isTreeName(name)),
-    );
+  if (trees.length > 0) return trees;
   throw new EforestError(
     'BAD_SHAPE',
     `Expected codes, as numbers without a header or as the columns tree0, tree1 and so on, but got the columns ${shownNames(names)}.`,
   );
+}
+
+export function codesSchema(block: Block): TableSchema {
+  const trees = new Set(treeColumns(block));
+  return schemaOf(block, [...trees].map(numberColumn), (name) => !trees.has(name) && !isTreeName(name));
 }

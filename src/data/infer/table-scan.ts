@@ -1,69 +1,31 @@
-/** Finds a table's columns, and guesses their kinds. */
+/** Finds a table's columns, and counts their cells over all its blocks. */
 import { EforestError } from '../../errors.js';
 import { counted, grouped } from '../../wording.js';
 import { type Block, isEmpty, placeOf } from '../cells/block.js';
 import {
   agreed,
-  type CellCounts,
   CountsSoFar,
   countCells,
-  kindOf,
-  listLengthOf,
   markedNumbers,
   markOf,
   orderOf,
   type PackedCounts,
   packCounts,
-  presentOf,
-  sentinelOf,
-  symbolOf,
-  unitOf,
 } from '../cells/cell-counts.js';
 import { indexNames, placesOf } from '../cells/names.js';
 import { type ColumnOptions, checkColumnsExist, listed, rolesOf } from '../cells/options.js';
 import { missingMarkers, numberedName } from '../cells/words.js';
 import { checkShape } from '../rows/matrix.js';
 import type { TableSchema } from '../rows/schema.js';
-import { isClock, isTextType, type StoredType, sameType } from '../rows/stored.js';
-import { type Column, type ColumnKind, listColumns, storedAs } from '../rows/table.js';
+import { isTextType, type StoredType, sameType } from '../rows/stored.js';
+import type { ColumnKind } from '../rows/table.js';
+import { columnsOf, type Field, isNumeric, listLengthOf, presentOf, symbolOf } from './kinds.js';
 
-interface Field {
-  name: string;
+interface ScannedField extends Omit<Field, 'counts'> {
   soFar: CountsSoFar;
   /** Such a column, if empty, is only a delimiter at the end of each line. */
   mayBeSpare: boolean;
   isIndex: boolean;
-  /** Whether a file says that it is text, whatever it looks like. */
-  isText: boolean;
-  /** The type that all its files agree on. */
-  stored: StoredType | undefined;
-}
-
-const isNumeric = (kind: ColumnKind): kind is 'number' | 'integer' => kind === 'number' || kind === 'integer';
-
-/** `takesMarkers` is false where the options have said what is missing, or what the column holds. */
-function columnsOf(
-  { name, stored }: Field,
-  counts: CellCounts,
-  kind: ColumnKind,
-  takesMarkers: boolean,
-): Column[] {
-  if (isNumeric(kind) && listLengthOf(counts) > 0) {
-    const item = stored?.name === 'list' ? stored.item : undefined;
-    return listColumns(name, counts.listLength, kind).map((column) => storedAs(column, item));
-  }
-  const type = stored?.name === 'null' ? undefined : stored;
-  // A label wins over a marker of the same spelling.
-  const labels =
-    takesMarkers && counts.twoCapitals > 0 && counts.twoCapitals === presentOf(counts) ? ['NA'] : [];
-  if (kind === 'category') return [storedAs({ name, kind, labels }, type)];
-  if (!isNumeric(kind))
-    return [storedAs(kind === 'date' ? { name, kind, unit: unitOf(counts) } : { name, kind }, type)];
-  const sentinel = takesMarkers && !isClock(type) ? sentinelOf(counts, name) : undefined;
-  const clock: StoredType | undefined =
-    counts.clocks > counts.numbers ? { name: 'duration', unit: 'us' } : undefined;
-  const marks = { ...(sentinel && { sentinel }), ...(symbolOf(counts) === '%' && { isPercent: true }) };
-  return [storedAs({ name, kind, ...marks }, isClock(type) ? type : (clock ?? type))];
 }
 
 /** What the cells of a block look like. */
@@ -75,7 +37,7 @@ export interface Scanned extends Pick<Block, 'names' | 'rows' | 'delimiter' | 'f
 export function scanBlock(block: Block, missing: ColumnOptions['missing']): Scanned | undefined {
   if (isEmpty(block)) return undefined;
   const { names, rows, delimiter, first, lines, vectors } = block;
-  const markers = missingMarkers(missing === undefined ? undefined : listed(missing));
+  const markers = missingMarkers(missing);
   const marked = markedNumbers(markers);
   const counts = packCounts(vectors.map((_, c) => countCells(block, c, markers, marked)));
   return {
@@ -92,7 +54,7 @@ export function scanBlock(block: Block, missing: ColumnOptions['missing']): Scan
 export class TableScan {
   rows = 0;
   readonly #options: ColumnOptions;
-  readonly #fields: Field[] = [];
+  readonly #fields: ScannedField[] = [];
   #first: Pick<Block, 'names' | 'delimiter'> | undefined;
 
   constructor(options: ColumnOptions) {
@@ -127,38 +89,30 @@ export class TableScan {
     if (kept.length === 0)
       throw new EforestError('BAD_SHAPE', 'No columns are left but identifiers and ignored ones.');
     checkShape([1, kept.reduce((width, { counts }) => width + (listLengthOf(counts) || 1), 0)]);
-    const kinds: ColumnKind[] = [];
-    const columns = kept.flatMap((field) => {
-      const { name, isText, stored, counts } = field;
-      const own = isText ? 'category' : kindOf(counts, stored !== undefined);
-      const kind = types.get(name) ?? own;
-      kinds.push(kind);
-      // Text that is read as numbers is not written as text again.
-      const keepsType = kind === own || kind === 'category' || (isNumeric(kind) && isNumeric(own));
-      const takesMarkers = options.missing === undefined && (kind === 'category' || !types.has(name));
-      return columnsOf(keepsType ? field : { ...field, stored: undefined }, counts, kind, takesMarkers);
-    });
-    const countsOf = (...wanted: ColumnKind[]): CellCounts[] =>
-      kept.filter((_, f) => wanted.includes(kinds[f]!)).map(({ counts }) => counts);
-    const numeric = new Set(countsOf('number', 'integer'));
+    const columns = kept.map((field) =>
+      columnsOf(field, types.get(field.name), options.missing !== undefined),
+    );
+    const countsWhere = (fits: (kind: ColumnKind) => boolean) =>
+      kept.filter((_, f) => fits(columns[f]![0]!.kind)).map(({ counts }) => counts);
+    const numeric = new Set(countsWhere(isNumeric));
     const symbols = fields.map(({ counts }) => (numeric.has(counts) && symbolOf(counts)) || '');
     return {
       kind: 'table',
-      columns,
+      columns: columns.flat(),
       ids: names.filter((name) => ids.has(name)),
       origin: {
         names,
         hasHeader: this.#first?.names !== undefined,
         delimiter: this.#first?.delimiter,
         decimal: options.decimal ?? agreed([...numeric].map(markOf)),
-        dateOrder: options.dateOrder ?? agreed(countsOf('date').map(orderOf)),
+        dateOrder: options.dateOrder ?? agreed(countsWhere((kind) => kind === 'date').map(orderOf)),
         missing: options.missing === undefined ? undefined : [...listed(options.missing)],
         ...(symbols.some(Boolean) && { symbols }),
       },
     };
   }
 
-  #fieldsOf(scanned: Scanned): Field[] {
+  #fieldsOf(scanned: Scanned): ScannedField[] {
     const { names, delimiter, stored } = scanned;
     const width = stored.length;
     if (names === undefined && this.#first !== undefined) {

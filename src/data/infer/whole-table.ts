@@ -1,7 +1,7 @@
 /** A table that keeps the cells which it was made from, so that filling changes nothing but its holes. */
 import { deserialize, serialize } from 'node:v8';
 import { EforestError } from '../../errors.js';
-import type { Range } from '../../pool/ranges.js';
+import { type Range, sizeOf } from '../../pool/ranges.js';
 import { shown } from '../../wording.js';
 import {
   type Block,
@@ -11,7 +11,6 @@ import {
   NUMBER,
   OTHER,
   setCell,
-  sliceBlock,
   sliceVector,
   TIME,
   type Vector,
@@ -43,11 +42,17 @@ interface Original extends Omit<Match, 'extra'> {
 const KEPT_CELLS = 2 ** 18;
 const MOST_SAMPLES = 200;
 
-export function keep(block: Block, match: Match, notation: Notation): Kept[] {
-  const { names, delimiter, sparse, metadata, rows, vectors } = block;
+/** The first `rows` of a block. */
+export function keep(
+  { lines, first, asWritten, ...block }: Block,
+  rows: number,
+  match: Match,
+  notation: Notation,
+): Kept[] {
   const notations = match.places.map((_, c) => notation.of(c));
-  return Array.from(stretchesOf(rows, KEPT_CELLS / vectors.length), (stretch) => {
-    const own = sliceBlock({ names, delimiter, sparse, metadata, rows, vectors }, stretch);
+  return Array.from(stretchesOf(rows, KEPT_CELLS / block.vectors.length), (stretch) => {
+    const vectors = block.vectors.map((vector) => sliceVector(vector, stretch));
+    const own = { ...block, rows: sizeOf(stretch), vectors };
     return {
       bytes: serialize({ ...match, block: own, notations } satisfies Original),
       begin: 0,
@@ -61,12 +66,8 @@ export function sliceKept(kept: readonly Kept[], { begin, end }: Range): Kept[] 
   let first = 0;
   const slices = kept.map((part) => {
     const shift = part.begin - first;
-    first += part.end - part.begin;
-    return {
-      bytes: part.bytes,
-      begin: Math.max(part.begin, begin + shift),
-      end: Math.min(part.end, end + shift),
-    };
+    first += sizeOf(part);
+    return { ...part, begin: Math.max(part.begin, begin + shift), end: Math.min(part.end, end + shift) };
   });
   return first === 0 ? slices.slice(0, 1) : slices.filter((part) => part.begin < part.end);
 }
@@ -165,12 +166,8 @@ export function restore(
       for (let i = 0; i < (length || 1); i++) isFilled ||= !Object.is(before[at + i], table.data[at + i]);
       if (!isFilled) continue;
       filler ??= fillerOf(column, block.vectors[place] ?? emptyVector(block.rows), original, c);
-      setCell(
-        vector,
-        row,
-        length > 0 ? [...table.data.subarray(at, at + length)] : filler(table.data[at]!),
-        labels,
-      );
+      const cell = length > 0 ? [...table.data.subarray(at, at + length)] : filler(table.data[at]!);
+      setCell(vector, row, cell, labels);
     }
     vectors[place] = vector;
   }
@@ -218,14 +215,9 @@ export class WholeTable extends Table {
     for (const block of this.#blocks()) {
       for (const { name, place } of block.ids) {
         const vector = block.vectors[place]!;
-        if (!ids.has(name))
-          ids.set(name, {
-            name,
-            values: new Array(this.shape[0]).fill(null),
-            ...(vector.stored && { stored: vector.stored }),
-          });
-        for (let row = 0; row < block.rows; row++)
-          ids.get(name)!.values[first + row] = recordCell(vector, row);
+        const id = ids.get(name) ?? { name, values: new Array(this.shape[0]).fill(null) };
+        ids.set(name, Object.assign(id, vector.stored && { stored: vector.stored }));
+        for (let row = 0; row < block.rows; row++) id.values[first + row] = recordCell(vector, row);
       }
       first += block.rows;
     }

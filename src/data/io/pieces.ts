@@ -1,6 +1,6 @@
 /** What a worker does with one piece of a file: it parses it once, to count its cells, to convert them, or both. */
 import { dataOfError, EforestError, type ErrorData } from '../../errors.js';
-import { type Block, isEmpty, recycle, vectorOf } from '../cells/block.js';
+import { type Block, isEmpty, vectorOf } from '../cells/block.js';
 import { namesOf } from '../cells/names.js';
 import type { Settled } from '../cells/notation.js';
 import type { ColumnOptions } from '../cells/options.js';
@@ -58,7 +58,6 @@ export const readPiece = defineItemTask(
       const block = await blockOf(job, piece);
       scanned = scanning && scanBlock(block, scanning.missing);
       converter.add(block);
-      if (piece.block === undefined) recycle(block);
     } catch (error) {
       if (!(error instanceof EforestError)) throw error;
       failure = dataOfError(error);

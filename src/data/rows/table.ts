@@ -83,7 +83,7 @@ export const listColumns = (list: string, length: number, kind: 'number' | 'inte
   Array.from({ length }, (_, item) => ({ name: `${list}[${item}]`, kind, list }));
 
 /** A field of a record: one column, or the columns of a list. */
-export interface RecordField {
+interface RecordField {
   name: string;
   first: number;
   /** Set for a list. */

@@ -14,16 +14,16 @@ import {
   cellAt,
   emptyVector,
   joinVectors,
+  labelsOf,
   NUMBER,
   OTHER,
   type Vector,
-  vectorOf,
 } from '../../cells/block.js';
 import type { StoredType } from '../../rows/stored.js';
 import { type Chunks, type Encoded, type Format, type Piece, pieceOf, type SplitOptions } from '../format.js';
 import type { Layout, Sheet } from '../sheet.js';
 import { bufferOf } from '../text.js';
-import { storedValues, vectorOfStored } from '../typed/cells.js';
+import { type Decoding, storedValues, vectorOfStored } from '../typed/cells.js';
 import { headerOf, type Use, unreadable } from '../typed/header.js';
 import {
   BATCH,
@@ -75,9 +75,10 @@ function unpackFrame(lz4: typeof import('lz4js'), frame: Buffer, length: number)
   return bytes;
 }
 
-let loaded: Promise<Library> | undefined;
+let loaded: Library | undefined;
 
-async function load(): Promise<Library> {
+export async function loadArrow(): Promise<Library> {
+  if (loaded) return loaded;
   // `import` would open all their files at once, on each of a server's threads.
   const require = createRequire(import.meta.url);
   const arrow: Library = require('@uwdata/flechette');
@@ -89,18 +90,14 @@ async function load(): Promise<Library> {
   });
   const decode = unpacking((bytes, length) => decompressZstd(bytes, new Uint8Array(length)));
   arrow.setCompressionCodec(arrow.CompressionType.ZSTD, { encode: (bytes) => bytes, decode });
+  loaded = arrow;
   return arrow;
-}
-
-export function loadArrow(): Promise<Library> {
-  loaded ??= load();
-  return loaded;
 }
 
 /** Each valid row gets the place among the others that `placeOf` gives. */
 function placeLabels(
   { values, forms, others }: Vector,
-  isValid: ((row: number) => boolean) | undefined,
+  isValid: Decoding['isValid'],
   placeOf: (row: number) => number,
 ): void {
   for (let row = 0; row < forms.length; row++) {
@@ -116,7 +113,7 @@ function placeTexts(
   vector: Vector,
   bytes: Uint8Array,
   offsets: Int32Array | BigInt64Array,
-  isValid: ((row: number) => boolean) | undefined,
+  isValid: Decoding['isValid'],
 ): void {
   // The low half of an offset of 64 bits is all of it, for any batch that an array can hold.
   const ends = new Int32Array(offsets.buffer, offsets.byteOffset, offsets.byteLength / 4);
@@ -132,11 +129,7 @@ function placeTexts(
   });
 }
 
-function vectorOfBatch(
-  batch: Batch<unknown>,
-  stored: StoredType,
-  reading: { column: string; isExact: boolean },
-): Vector {
+function vectorOfBatch(batch: Batch<unknown>, stored: StoredType, reading: Decoding): Vector {
   const { length, values, offsets, nullCount, validity } = batch;
   const isValid =
     nullCount > 0 && validity?.length
@@ -273,21 +266,9 @@ function columnOf(arrow: Library, vector: Vector, stored: StoredType, name: stri
       nullCount--;
     }
     if (row === forms.length) {
-      const batch = new arrow.Batch({
-        length: row,
-        nullCount,
-        type,
-        validity: validity.subarray(0, nullCount && undefined),
-        values,
-      });
-      const dictionary =
-        isCategory &&
-        columnOf(
-          arrow,
-          vectorOf(others.length, (at) => others[at]),
-          stored.item,
-          name,
-        );
+      const nulls = { nullCount, validity: validity.subarray(0, nullCount && undefined) };
+      const batch = new arrow.Batch({ length: row, type, values, ...nulls });
+      const dictionary = isCategory && columnOf(arrow, labelsOf(vector), stored.item, name);
       // The library finds a dictionary by the very object of its type.
       if (dictionary) Object.assign(type, { dictionary: dictionary.type });
       return new arrow.Column([Object.assign(batch, dictionary && { dictionary })], type);
@@ -340,14 +321,9 @@ async function* join(rounds: AsyncIterable<ArrowPart[]>, layout: Layout, isFile:
       }
     }
   }
-  if (schema) yield isFile ? [END_OF_STREAM, footerOf(schema, batches)] : END_OF_STREAM;
-  else
-    yield await encode(
-      held[0]!.map((_, c) => joinVectors(held.map((part) => part[c]!))),
-      layout,
-      'file',
-      true,
-    );
+  if (schema) return yield isFile ? [END_OF_STREAM, footerOf(schema, batches)] : END_OF_STREAM;
+  const whole = layout.names.map((_, c) => joinVectors(held.map((part) => part[c]!)));
+  yield await encode(whole, layout, 'file', true);
 }
 
 /** Either reads both. As in pyarrow, a file is compressed with LZ4, and a stream is not. */

@@ -32,7 +32,7 @@ function bestDelimited(head: string, tryDialect: TryDialect): Trial | undefined 
     .sort((a, b) => b.even.length - a.even.length || shareOfValues(b) - shareOfValues(a))[0];
 }
 
-export interface DialectClues extends Pick<CellOptions, 'schema' | 'areLabels'> {
+interface DialectClues extends Pick<CellOptions, 'schema' | 'areLabels'> {
   newline: Dialect['newline'];
   /** The delimiter that the options or the file name. */
   given: string | undefined;

@@ -19,21 +19,12 @@ export interface ColumnPlan extends TypedColumn {
 }
 
 async function load() {
-  const [
-    { parquetRead },
-    { parquetHeader },
-    pages,
-    { convert, DEFAULT_PARSERS },
-    { readPlain },
-    { compressors },
-  ] = await Promise.all([
-    import('hyparquet'),
-    import('hyparquet/src/column.js'),
-    import('hyparquet/src/datapage.js'),
-    import('hyparquet/src/convert.js'),
-    import('hyparquet/src/plain.js'),
-    import('hyparquet-compressors'),
-  ]);
+  const { parquetRead } = await import('hyparquet');
+  const { parquetHeader } = await import('hyparquet/src/column.js');
+  const pages = await import('hyparquet/src/datapage.js');
+  const { convert, DEFAULT_PARSERS } = await import('hyparquet/src/convert.js');
+  const { readPlain } = await import('hyparquet/src/plain.js');
+  const { compressors } = await import('hyparquet-compressors');
   const asStored = (time: bigint): bigint => time;
   const text = (bytes: Uint8Array) => bytes && decodeUtf8(bytes);
   const times = {
@@ -53,6 +44,11 @@ const unconverted = (element: SchemaElement): SchemaElement => ({
   ...element,
   converted_type: undefined,
   logical_type: undefined,
+});
+
+const readerOf = ({ buffer, byteOffset, length }: Uint8Array) => ({
+  view: new DataView(buffer, byteOffset, length),
+  offset: 0,
 });
 
 /** Page by page, so that a dictionary's entries are converted once, and keep their order. */
@@ -97,7 +93,7 @@ function decodeFlat(
       if (entries.forms[at] === OTHER) entries.values[at]! += before;
     return entries;
   };
-  const reader = { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
+  const reader = readerOf(bytes);
   let dictionary: Vector | undefined;
   for (let row = 0; row < rows; ) {
     const header = library.parquetHeader(reader);
@@ -106,15 +102,13 @@ function decodeFlat(
     reader.offset += packed.length;
     const unpack = () => library.decompressPage(packed, header.uncompressed_page_size, codec, compressors);
     if (labels) {
-      const { buffer, byteOffset, length } = unpack();
-      dictionary = entriesOf(
-        library.readPlain(
-          { view: new DataView(buffer, byteOffset, length), offset: 0 },
-          element.type!,
-          labels.num_values,
-          element.type_length,
-        ),
+      const entries = library.readPlain(
+        readerOf(unpack()),
+        element.type!,
+        labels.num_values,
+        element.type_length,
       );
+      dictionary = entriesOf(entries);
       continue;
     }
     const { num_values: count, encoding } = (first ?? second)!;
@@ -123,14 +117,8 @@ function decodeFlat(
       ? library.readDataPage(unpack(), first, decoder)
       : library.readDataPageV2(packed, header, decoder);
     const places = encoding.endsWith('_DICTIONARY') ? (dataPage as number[]) : undefined;
-    copyPage(
-      places ? dictionary! : entriesOf(dataPage),
-      places,
-      dataPage.length < count ? definitionLevels : undefined,
-      vector,
-      row,
-      count,
-    );
+    const levels = dataPage.length < count ? definitionLevels : undefined;
+    copyPage(places ? dictionary! : entriesOf(dataPage), places, levels, vector, row, count);
     row += count;
   }
   return vector;

@@ -1,6 +1,6 @@
 /** Encodes each row group apart, and joins them into one file. */
 import type { ParquetWriter } from 'hyparquet-writer';
-import { ABSENT, NUMBER, OTHER, type Vector, vectorOf } from '../../cells/block.js';
+import { ABSENT, labelsOf, NUMBER, OTHER, type Vector } from '../../cells/block.js';
 import { arrowTypeOf, tableOf } from '../arrow/types.js';
 import type { Chunks, Encoded } from '../format.js';
 import type { Layout, Sheet } from '../sheet.js';
@@ -24,11 +24,7 @@ const schemaOf = ({ names, types }: Pick<Layout, 'names' | 'types'>): ParquetWri
  * Labels or floats, as one page. The library would box each float, hash each cell to find a dictionary, and lose the order
  * of a category's labels.
  */
-async function writePage(
-  file: ParquetWriter,
-  { values, forms, others }: Vector,
-  areLabels: boolean,
-): Promise<ColumnChunk> {
+async function writePage(file: ParquetWriter, vector: Vector, areLabels: boolean): Promise<ColumnChunk> {
   const [{ writeDictionaryPage }, { writeDataPageV2 }] = await Promise.all([
     import('hyparquet-writer/src/dictionary.js'),
     import('hyparquet-writer/src/datapage.js'),
@@ -47,21 +43,13 @@ async function writePage(
     columnIndex: false,
     offsetIndex: false,
   };
-  const labels = storedValues(
-    vectorOf(others.length, (at) => others[at] ?? ''),
-    { name: 'text' },
-    element.name,
-  );
   const start = writer.offset;
-  let size = areLabels
-    ? writeDictionaryPage(
-        writer,
-        column,
-        labels.map((label) => Buffer.from(label as string)),
-      )
-    : 0;
+  const labels = storedValues(labelsOf(vector), { name: 'text' }, element.name).map((label) =>
+    Buffer.from(`${label ?? ''}`),
+  );
+  let size = areLabels ? writeDictionaryPage(writer, column, labels) : 0;
   const pageStart = writer.offset;
-  size += writeDataPageV2({ writer, column, encoding, pageData: pageOf(values, forms) });
+  size += writeDataPageV2({ writer, column, encoding, pageData: pageOf(vector) });
   return {
     file_offset: BigInt(start),
     meta_data: {
@@ -69,7 +57,7 @@ async function writePage(
       encodings: areLabels ? ['PLAIN', encoding] : [encoding],
       path_in_schema: [element.name],
       codec,
-      num_values: BigInt(forms.length),
+      num_values: BigInt(vector.forms.length),
       total_compressed_size: BigInt(writer.offset - start),
       total_uncompressed_size: BigInt(size),
       dictionary_page_offset: areLabels ? BigInt(start) : undefined,
@@ -78,11 +66,9 @@ async function writePage(
   };
 }
 
-function pageOf(values: Float64Array, forms: Uint8Array) {
-  const [present, definitionLevels] = [
-    new Float64Array(forms.length),
-    new Array<number>(forms.length).fill(0),
-  ];
+function pageOf({ values, forms }: Vector) {
+  const present = new Float64Array(forms.length);
+  const definitionLevels = new Array<number>(forms.length).fill(0);
   let count = 0;
   for (let row = 0; row < forms.length; row++) {
     if (forms[row] === ABSENT) continue;

@@ -205,13 +205,8 @@ export function typeFor(vector: Vector, isRecord = false): StoredType {
   if (cells.length === 0) return { name: 'text' };
   if (cells.every(isList)) {
     const items = cells.flatMap((list) => Array.from(list));
-    return {
-      name: 'list',
-      item: typeFor(
-        vectorOf(items.length, (at) => items[at]),
-        isRecord,
-      ),
-    };
+    const vectorOfItems = vectorOf(items.length, (at) => items[at]);
+    return { name: 'list', item: typeFor(vectorOfItems, isRecord) };
   }
   if (cells.every(isDate)) return { name: 'timestamp', unit: 'ms', zone: 'UTC' };
   if (cells.every((cell) => typeof cell === 'boolean')) return { name: 'boolean' };
@@ -234,15 +229,18 @@ function copyNumbers(stored: TypedArray, numbers: Float64Array): void {
     numbers[at] = (isSigned ? halves[2 * at + 1]! | 0 : halves[2 * at + 1]!) * 2 ** 32 + halves[2 * at]!;
 }
 
-/** In an array of 32 bits, a date is a count of days. `isValid` tells the values that are not null, where some are. */
+export interface Decoding {
+  column: string;
+  isExact: boolean;
+  /** Tells the values that are not null, where some are. */
+  isValid?: ((row: number) => boolean) | undefined;
+}
+
+/** In an array of 32 bits, a date is a count of days. */
 export function vectorOfStored(
   stored: ArrayLike<unknown>,
   type: StoredType,
-  {
-    column,
-    isExact,
-    isValid,
-  }: { column: string; isExact: boolean; isValid?: ((row: number) => boolean) | undefined },
+  { column, isExact, isValid }: Decoding,
 ): Vector {
   const cellOfRow = (row: number): unknown => {
     const value = isValid?.(row) === false ? null : stored[row];
