@@ -73,7 +73,7 @@ export async function listParts(folder: string, named: string | undefined): Prom
     Object.entries(PART_NAMES).find(([, pattern]) => paths.some((path) => pattern.test(path)));
   const sure = formatOf([named ? `.${named}` : basename(folder)]);
   const [format, pattern] = sure ?? (named || names.some(isImageName) ? undefined : formatOf(names)) ?? [];
-  if (format === undefined) return [];
+  if (format === undefined || names.length === 0) return [];
   const candidates = inNaturalOrder(
     names.filter((name) => pattern!.test(name) || (sure && !basename(name).includes('.'))),
   );
