@@ -159,7 +159,18 @@ async function readRouteBody(
   });
   const packed = wanted === NPY_TYPE || (batch.packed && (wanted === MSGPACK_TYPE || wanted === sent));
   const options = { ...inQuery, ...checkOptions(batch.options, known) };
-  return { ...batch, packed, layout, options, operations: [operation], form: { type: wanted, packed } };
+  // Spreading the batch would cost a request of one row a tenth more.
+  const { rows, count, ids } = batch;
+  return {
+    rows,
+    count,
+    ids,
+    packed,
+    layout,
+    options,
+    operations: [operation],
+    form: { type: wanted, packed },
+  };
 }
 
 function readInferenceBody(body: Buffer, kind: InferenceBody, info: Info, limits: Limits, room: Room): Read {
