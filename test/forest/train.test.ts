@@ -150,7 +150,7 @@ describe.each([
 
   test('minLeaf where no cut leaves enough rows', async () => {
     const oneHot = randomMatrix(Uint8Array, 1000, 1000, (_random, column, row) => column === row);
-    expect((await train(oneHot, { trees: 2, minLeaf: 2, labels })).info.leaves).toEqual([1, 1]);
+    expect((await train(oneHot, { trees: 2, minLeaf: 2, labels, sample: 0 })).info.leaves).toEqual([1, 1]);
   });
 
   test('maxDepth', async () => {
