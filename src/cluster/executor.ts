@@ -45,7 +45,12 @@ export class Cluster implements Executor {
   /** Batches that are alike have shards that are alike. */
   readonly #running = new Map<string, Promise<Sections>>();
 
-  private constructor(options: ClusterOptions, folder: JobFolder, queue: ShardQueue, earlierResults: Set<string>) {
+  private constructor(
+    options: ClusterOptions,
+    folder: JobFolder,
+    queue: ShardQueue,
+    earlierResults: Set<string>,
+  ) {
     this.workers = options.workers;
     this.#local = options.local;
     this.#folder = folder;

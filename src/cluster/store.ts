@@ -61,7 +61,10 @@ export async function removeAbandonedRows(store: string): Promise<void> {
 export class JobFolder {
   readonly path: string;
 
-  constructor(store: string, readonly job: string) {
+  constructor(
+    store: string,
+    readonly job: string,
+  ) {
     this.path = join(store, `eforest-${checked(job)}`);
   }
 

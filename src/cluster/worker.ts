@@ -38,7 +38,9 @@ class PartCache {
   take(folder: JobFolder, part: Part, leases: Leases): Promise<DataView> {
     const entry = this.#entries.get(part.id) ?? { view: folder.readPart(part), uses: 0, users: 0, usedAt: 0 };
     this.#entries.set(part.id, Object.assign(entry, { uses: entry.uses + 1, users: entry.users + 1 }));
-    leases.keep({ release: () => Object.assign(entry, { users: entry.users - 1, usedAt: performance.now() }) });
+    leases.keep({
+      release: () => Object.assign(entry, { users: entry.users - 1, usedAt: performance.now() }),
+    });
     entry.view.catch(() => this.#entries.delete(part.id));
     return entry.view;
   }
@@ -75,7 +77,9 @@ async function runShard(
   const leases = new Leases();
   try {
     const arrays = await Promise.all(
-      shard.arrays.map((part) => (typeof part === 'number' ? allocateBytes(part) : cache.take(folder, part, leases))),
+      shard.arrays.map((part) =>
+        typeof part === 'number' ? allocateBytes(part) : cache.take(folder, part, leases),
+      ),
     );
     const input = fromRecord(Buffer.from(shard.input, 'base64'), (place) => arrays[place]!.buffer);
     const { tiles, cost } = remote.plan(input, shard.units, pool);
