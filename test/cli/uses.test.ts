@@ -69,13 +69,13 @@ describe('score', async () => {
     ]);
   });
 
-  test('a label that has vanished is named, though few rows had it, and fails --max-share', async () => {
+  test('a label that has vanished is named, though few rows had it, but passes --max-share', async () => {
     const withRare = people(1000, 1).map((row, i) => (i % 12 === 0 ? { ...row, city: 'Bonn' } : row));
     await write(at('four-cities.csv'), withRare);
     await write(at('three-cities.csv'), people(600, 2));
     await command('train four-cities.csv -o cities.eforest --trees 1');
     const { status, err } = await command('score cities.eforest three-cities.csv --max-share 0.5');
-    expect([status, err]).toEqual([3, expect.stringContaining('allows no column to move')]);
+    expect(status).toBe(0);
     expect(err.match(/Column .* has moved.*/g)).toEqual([
       expect.stringMatching(/"city" has moved: 0% of its cells are "Bonn", against 8.4%/),
     ]);

@@ -67,15 +67,11 @@ async function run(model: string, paths: string[], flags: Flags, command: Comman
     `Past percentile ${percentile}: ${grouped(past)} of ${counted(rows, 'row')}, or ${percent(past / rows)}. ` +
       `About ${percent(1 - percentile / 100)} is usual.`,
   );
-  const { shifts } = drift;
-  sayShifts(shifts);
-  if (maxShare === undefined) return;
-  const fail = (reason: string): never => command.error(`eforest: ${reason}`, { exitCode: CHECK_FAILED });
-  if (past / rows > maxShare) fail(`That is more than the ${percent(maxShare)} that --max-share allows.`);
-  if (shifts.length > 0)
-    fail(
-      '--max-share allows no column to move. Where one is meant to, such as a weekday, train with --ignore for it.',
-    );
+  sayShifts(drift.shifts);
+  if (maxShare !== undefined && past / rows > maxShare)
+    command.error(`eforest: That is more than the ${percent(maxShare)} that --max-share allows.`, {
+      exitCode: CHECK_FAILED,
+    });
 }
 
 export function addScore(program: Command): void {
@@ -86,7 +82,7 @@ export function addScore(program: Command): void {
     .option('--above <percentile>', 'give only the rows past this percentile, such as 99', numberFrom(0, 100))
     .option(
       '--max-share <fraction>',
-      'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99; also if a column has moved',
+      'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99',
       numberFrom(0, 1),
     );
   addRowsOptions(command).action(run);
