@@ -1,11 +1,13 @@
 /** Checks of where a command writes, made before it does any work. */
 import { type BigIntStats, fstat } from 'node:fs';
-import { access, constants, readdir, realpath, stat } from 'node:fs/promises';
+import { access, constants, realpath, stat } from 'node:fs/promises';
 import { dirname, extname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { imageFormatOf } from '../data/images/frame.js';
+import { isImageName } from '../data/images/frame.js';
+import { listParts } from '../data/io/parts.js';
+import { listFolder } from '../data/rows/folder.js';
 import { EforestError } from '../errors.js';
-import { keepAsPrivateAs, naming, STANDARD_STREAM } from '../runtime/files.js';
+import { naming, STANDARD_STREAM } from '../runtime/files.js';
 
 const DESCRIPTORS = { input: 0, output: 1 };
 
@@ -22,31 +24,28 @@ async function identityOf(path: string, side: keyof typeof DESCRIPTORS): Promise
   return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
 }
 
-/** Those of one extension among the files that are read from a folder: its images, or else its parts. */
-async function filesReadFrom(folder: string, extension: string): Promise<string[]> {
-  const isImage = imageFormatOf(extension) !== undefined;
-  if (!isImage && !/^\.(?:parquet|pq|arrow|feather|csv|tsv|gz)$/i.test(extension)) return [];
-  const names = await readdir(folder, { recursive: true }).catch(() => []);
-  if (!isImage && names.some((name) => imageFormatOf(extname(name)))) return [];
-  if (!isImage && /sv|gz/.test(extension) && names.some((name) => name.endsWith('.parquet'))) return [];
-  return names.filter((name) => extname(name) === extension).map((name) => join(folder, name));
+/** A folder's parts, or else its images. */
+async function filesReadFrom(folder: string): Promise<string[]> {
+  const parts = await listParts(folder, undefined);
+  if (parts.length > 0) return parts.map(({ path }) => path);
+  return ((await listFolder(folder)) ?? []).filter(isImageName).map((name) => join(folder, name));
 }
 
 async function isAmong(inputs: readonly string[], output: string): Promise<boolean> {
   const target = await identityOf(output, 'output');
   if (target === undefined) return false;
+  // A folder that cannot be listed is left for its reader to report.
+  const inFolders = await Promise.all(inputs.map((input) => filesReadFrom(input).catch(() => [])));
   const extension = extname(await realpath(output).catch(() => output));
-  const inFolders = await Promise.all(inputs.map((input) => filesReadFrom(input, extension)));
-  const files = [...inputs, ...inFolders.flat()];
+  const files = [...inputs, ...inFolders.flat().filter((file) => extname(file) === extension)];
   return (await Promise.all(files.map((file) => identityOf(file, 'input')))).includes(target);
 }
 
-/** No output may be an input, or more readable than one. `-` is standard output among the outputs, and standard input among the inputs. */
+/** No output may be an input. `-` is standard output among the outputs, and standard input among the inputs. */
 export async function refuseToOverwrite(
   outputs: readonly string[],
   inputs: readonly string[],
 ): Promise<void> {
-  await keepAsPrivateAs(inputs);
   for (const output of outputs) {
     if (!(await isAmong(inputs, output))) continue;
     const name = output === STANDARD_STREAM ? 'Standard output' : output;
@@ -65,3 +64,6 @@ export async function checkModelPath(output: string, inputs: readonly string[]):
   await refuseToOverwrite([modelPath(output)], inputs);
   await checkFolderOf(output);
 }
+
+/** Whether the reader of standard output has stopped early, as `head` does. */
+export const isOutputClosed = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EPIPE';

@@ -7,7 +7,7 @@ import { type ColumnOptions, listed, shownNames } from '../cells/options.js';
 import { keyOf, numberedName } from '../cells/words.js';
 import { product } from '../rows/matrix.js';
 import type { Schema, TableSchema } from '../rows/schema.js';
-import { type Column, recordFieldsOf } from '../rows/table.js';
+import { recordFieldsOf } from '../rows/table.js';
 
 export interface Match {
   /** Of all the block's columns. Where it has none, they are the model's. */
@@ -94,7 +94,7 @@ export function matchColumns(block: Block, schema: TableSchema, options: ColumnO
     taken.add(place);
   }
   const placeOfGiven = (name: string): number => names.indexOf(findName(name, names) ?? name);
-  const ids = [
+  const ids: Match['ids'] = [
     ...schema.ids.map((name) => ({ name, place: placeOfKnown(name) })),
     ...listed(options.id).map((name) => ({ name, place: placeOfGiven(name) })),
     ...indexPlaces(block, names, schema).filter(({ name }) => placeOfKnown(name) < 0),
@@ -104,22 +104,16 @@ export function matchColumns(block: Block, schema: TableSchema, options: ColumnO
   const others = names
     .map((name, place) => ({ name, place }))
     .filter(({ place }) => !taken.has(place) && (block.names?.[place] !== '' || !isEmptyAt(block, place)));
-  if (options.keepsAll)
-    return {
-      names,
-      places,
-      listLengths,
-      ids: [...ids, ...others.map((other) => ({ ...other, isOther: true }))],
-      extra: [],
-    };
+  if (options.keepsAll) for (const other of others.splice(0)) ids.push({ ...other, isOther: true });
   return { names, places, listLengths, ids, extra: others.map(({ name }) => name) };
 }
 
 export function lackOf(
-  columns: readonly Column[],
+  { columns }: TableSchema,
+  places: readonly number[],
   block: Pick<Block, 'names' | 'sparse' | 'delimiter'>,
 ): EforestError {
-  const absent = recordFieldsOf(columns).map(({ name }) => name);
+  const absent = recordFieldsOf(places.map((c) => columns[c]!)).map(({ name }) => name);
   const advice = block.sparse ? ' Give null for a missing cell.' : '';
   return new EforestError(
     'BAD_SHAPE',

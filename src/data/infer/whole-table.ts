@@ -1,6 +1,8 @@
 /** A table that keeps the cells which it was made from, so that filling changes nothing but its holes. */
 import { deserialize, serialize } from 'node:v8';
-import type { Range } from '../../pool/ranges.js';
+import { EforestError } from '../../errors.js';
+import { type Range, sizeOf } from '../../pool/ranges.js';
+import { shown } from '../../wording.js';
 import {
   type Block,
   cellAt,
@@ -9,12 +11,12 @@ import {
   NUMBER,
   OTHER,
   setCell,
-  sliceBlock,
   sliceVector,
   TIME,
   type Vector,
   vectorOf,
 } from '../cells/block.js';
+import { hasShortYear } from '../cells/dates.js';
 import { vectorsOfMatrix } from '../cells/items.js';
 import type { Notation } from '../cells/notation.js';
 import { plainCell } from '../cells/readers.js';
@@ -40,15 +42,17 @@ interface Original extends Omit<Match, 'extra'> {
 const KEPT_CELLS = 2 ** 18;
 const MOST_SAMPLES = 200;
 
-export function keep(block: Block, match: Match, notation: Notation): Kept[] {
-  const { names, delimiter, sparse, metadata, rows, vectors } = block;
+/** The first `rows` of a block. */
+export function keep(
+  { lines, first, asWritten, ...block }: Block,
+  rows: number,
+  match: Match,
+  notation: Notation,
+): Kept[] {
   const notations = match.places.map((_, c) => notation.of(c));
-  const stretches =
-    rows > 0
-      ? stretchesOf(rows, Math.ceil(KEPT_CELLS / Math.max(vectors.length, 1)))
-      : [{ begin: 0, end: 0 }];
-  return stretches.map((stretch) => {
-    const own = sliceBlock({ names, delimiter, sparse, metadata, rows, vectors }, stretch);
+  return Array.from(stretchesOf(rows, KEPT_CELLS / block.vectors.length), (stretch) => {
+    const vectors = block.vectors.map((vector) => sliceVector(vector, stretch));
+    const own = { ...block, rows: sizeOf(stretch), vectors };
     return {
       bytes: serialize({ ...match, block: own, notations } satisfies Original),
       begin: 0,
@@ -62,12 +66,8 @@ export function sliceKept(kept: readonly Kept[], { begin, end }: Range): Kept[] 
   let first = 0;
   const slices = kept.map((part) => {
     const shift = part.begin - first;
-    first += part.end - part.begin;
-    return {
-      bytes: part.bytes,
-      begin: Math.max(part.begin, begin + shift),
-      end: Math.min(part.end, end + shift),
-    };
+    first += sizeOf(part);
+    return { ...part, begin: Math.max(part.begin, begin + shift), end: Math.min(part.end, end + shift) };
   });
   return first === 0 ? slices.slice(0, 1) : slices.filter((part) => part.begin < part.end);
 }
@@ -110,6 +110,18 @@ function fillerOf(
   };
 }
 
+/** Programs agree that the year 29 is 2029, but not on those after it. */
+const UNSURE_CENTURY = Date.UTC(2030, 0);
+
+/** The first of the `given` dates whose century is a mere guess. It must not be written as if it were known. */
+function withoutCentury(given: Vector, { values, forms }: Vector): string | undefined {
+  for (let row = 0; row < forms.length; row++) {
+    const cell = forms[row] === TIME && values[row]! >= UNSURE_CENTURY && cellAt(given, row);
+    if (typeof cell === 'string' && /\d/.test(cell) && hasShortYear(cell)) return cell;
+  }
+  return undefined;
+}
+
 /**
  * The rows of one `Kept` in their own columns, with each cell that differs between `before` and `table` replaced.
  * Where text goes to a format with more types than its own, the model's columns become the table's values.
@@ -134,11 +146,16 @@ export function restore(
   for (let c = 0; c < width; c += listLengths[c] || 1) {
     const [column, length] = [table.columns[c]!, listLengths[c]!];
     const place = places[c]! >= 0 ? places[c]! : names.push(column.name) - 1;
-    if (values && length === 0) {
+    const given = vectors[place] ?? emptyVector(rows);
+    const unsure = values && column.kind === 'date' ? withoutCentury(given, values[c]!) : undefined;
+    if (unsure && family === 'typed') {
+      const reason = `${shown(unsure)} has no century, which this format needs. Write all four digits, or fill into CSV.`;
+      throw new EforestError('BAD_VALUE', reason, { column: column.name });
+    }
+    if (values && length === 0 && !unsure) {
       vectors[place] = values[c]!;
       continue;
     }
-    const given = vectors[place] ?? emptyVector(rows);
     const vector = { ...given, others: [...given.others], spread: length || undefined };
     const labels = new Map(
       vector.stored?.name === 'category' ? vector.others.map((label, at) => [label, at]) : [],
@@ -149,12 +166,8 @@ export function restore(
       for (let i = 0; i < (length || 1); i++) isFilled ||= !Object.is(before[at + i], table.data[at + i]);
       if (!isFilled) continue;
       filler ??= fillerOf(column, block.vectors[place] ?? emptyVector(block.rows), original, c);
-      setCell(
-        vector,
-        row,
-        length > 0 ? [...table.data.subarray(at, at + length)] : filler(table.data[at]!),
-        labels,
-      );
+      const cell = length > 0 ? [...table.data.subarray(at, at + length)] : filler(table.data[at]!);
+      setCell(vector, row, cell, labels);
     }
     vectors[place] = vector;
   }
@@ -202,14 +215,9 @@ export class WholeTable extends Table {
     for (const block of this.#blocks()) {
       for (const { name, place } of block.ids) {
         const vector = block.vectors[place]!;
-        if (!ids.has(name))
-          ids.set(name, {
-            name,
-            values: new Array(this.shape[0]).fill(null),
-            ...(vector.stored && { stored: vector.stored }),
-          });
-        for (let row = 0; row < block.rows; row++)
-          ids.get(name)!.values[first + row] = recordCell(vector, row);
+        const id = ids.get(name) ?? { name, values: new Array(this.shape[0]).fill(null) };
+        ids.set(name, Object.assign(id, vector.stored && { stored: vector.stored }));
+        for (let row = 0; row < block.rows; row++) id.values[first + row] = recordCell(vector, row);
       }
       first += block.rows;
     }

@@ -9,8 +9,7 @@ import { plainCell } from '../../cells/readers.js';
 import { checkShape, isList, widthOf } from '../../rows/matrix.js';
 import { listColumns } from '../../rows/table.js';
 import type { Encoded, Format } from '../format.js';
-import type { Layout, Sheet } from '../sheet.js';
-import { inTurn, jsonOf, timeTextOf } from '../spelt.js';
+import { jsonOf, type Layout, type Sheet, timeTextOf } from '../sheet.js';
 import { LINE_FEED } from '../text.js';
 import { parseDelimited } from './parse.js';
 import { splitDelimited } from './read.js';
@@ -87,6 +86,7 @@ function encode(
     const value = vector.values[row]!;
     if (form === NUMBER) {
       if (!Number.isNaN(value)) out.number(value);
+      if (vector.isPercent) out.text('%');
     } else if (form === OTHER) {
       texts[c]![value] ??=
         sheet.delimiter === delimiter
@@ -125,7 +125,6 @@ const delimited = (name: string, pattern: RegExp, delimiter: string): Format => 
   tableWriter: {
     family: 'delimited',
     encode: (sheet, layout, isFirst) => encode(sheet, layout, isFirst, delimiter),
-    join: inTurn,
   },
 });
 
