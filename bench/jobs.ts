@@ -54,15 +54,17 @@ export interface RoundTrip {
   decoded: Matrix;
 }
 
-export async function roundTripOf(forest: Forest, rows: Matrix, pool?: Pool): Promise<RoundTrip> {
+/** For a user's model, whose decoded rows may leave their boxes, as a rotated one's do. */
+export async function uncheckedTripOf(forest: Forest, rows: Matrix, pool?: Pool): Promise<RoundTrip> {
   const codes = await forest.encode(rows, { ...quiet, pool });
-  const decoded = await forest.decode(codes, { ...quiet, pool });
-  // Turning a row back rounds it, which may move it out of its box.
-  if (!forest.info.rotated) {
-    const again = await forest.encode(decoded, { ...quiet, pool });
-    ensureSame(again, codes, 'decoded rows to have the codes that they came from');
-  }
-  return { forest, rows, codes, decoded };
+  return { forest, rows, codes, decoded: await forest.decode(codes, { ...quiet, pool }) };
+}
+
+export async function roundTripOf(forest: Forest, rows: Matrix, pool?: Pool): Promise<RoundTrip> {
+  const trip = await uncheckedTripOf(forest, rows, pool);
+  const again = await forest.encode(trip.decoded, { ...quiet, pool });
+  ensureSame(again, trip.codes, 'decoded rows to have the codes that they came from');
+  return trip;
 }
 
 export const resized = ({ forest, rows, codes, decoded }: RoundTrip, count: number): RoundTrip => ({

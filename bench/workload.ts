@@ -13,7 +13,15 @@ import { canScore } from '../src/server/protocol/operations.js';
 import { counted } from '../src/wording.js';
 import { takeRows } from './data.js';
 import { drawRows } from './drawn-rows.js';
-import { quiet, type RoundTrip, type Route, resized, roundTripOf, withPools } from './jobs.js';
+import {
+  quiet,
+  type RoundTrip,
+  type Route,
+  resized,
+  roundTripOf,
+  uncheckedTripOf,
+  withPools,
+} from './jobs.js';
 import type { Identity } from './report/report.js';
 import type { Settings } from './suite.js';
 
@@ -113,13 +121,14 @@ export function loadWorkload(settings: Settings): Promise<Workload> {
       ? trained(settings, size, pool!)
       : opened(path, settings, size, pool!));
     const { trees, fingerprint, fills } = forest.info;
+    const tripOf = own.training ? roundTripOf : uncheckedTripOf;
     return {
       ...own,
       identity: {
         id: `v${VERSION}-${digestOf(rows, own.training ? `${trees}` : fingerprint)}`,
         description: `${name}: ${shownShape(rows.shape)} of ${dtypeOf(rows.data)}`,
       },
-      trip: await roundTripOf(forest, takeRows(rows, batchRowsFor(size, forest)), pool),
+      trip: await tripOf(forest, takeRows(rows, batchRowsFor(size, forest)), pool),
       routes: [
         'encode',
         'decode',
