@@ -17,7 +17,7 @@ describe('a last row that starts with Total', () => {
 
   test.each([
     [5, (sum) => `Total,$${sum}\n`],
-    [5, (sum) => `"Grand total:",${sum}\r\n,\r\n\r\n`],
+    [5, (sum) => `"Grand total:",${sum}\r\n${',\r\n'.repeat(5000)}`],
     [50_000, (sum) => `TOTAL,$${sum}`],
   ])('is left out where it sums the %i others, and is not filled', async (rows, last) => {
     const { table, schema, warnings } = await readText(salesOf(rows, last));

@@ -122,6 +122,12 @@ export const settingAside = (name: string): Remedy[] => [
   { option: 'ignore', value: name, effect: 'to leave it out' },
 ];
 
+export const retyping = (name: string, kind: string, effect?: string): Remedy => ({
+  option: 'types',
+  value: { [name]: kind },
+  ...(effect && { effect }),
+});
+
 /** What the options say of some columns, by those columns' own spellings. */
 export interface Roles {
   ids: Set<string>;

@@ -9,6 +9,7 @@ import { dateText, hasShortYear, parseDate, parseKnownDate, possibleOrders, time
 import type { Labels } from './labels.js';
 import type { Notation } from './notation.js';
 import { isHugeInteger, isNumberText, parseNumber } from './numbers.js';
+import { retyping } from './options.js';
 import { isTrueOrFalse, parseBoolean } from './words.js';
 
 /** Gives NaN for a missing cell, and undefined for one that does not fit. */
@@ -111,11 +112,7 @@ export function explainBadCell(
   ];
   const canBeLabel = list === undefined && plainCell(cell) !== undefined;
   if (canRetype)
-    remedies.push(
-      canBeLabel
-        ? { option: 'types', value: { [name]: 'category' } }
-        : { option: 'ignore', value: list ?? name },
-    );
+    remedies.push(canBeLabel ? retyping(name, 'category') : { option: 'ignore', value: list ?? name });
   const effect = 'if the others were misread';
   const reading = kind === 'date' && parseDate(text);
   if (typeof reading === 'object') {

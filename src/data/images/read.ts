@@ -43,13 +43,9 @@ async function listImages(path: string, options: ImageOptions): Promise<ImageFil
     warn(options, warningOf('SKIPPED_IMAGES', reason, { file: path }));
   }
   if (names.length > 0) return names.map((name) => ({ path: join(path, name), name }));
-  throw naming(
-    path,
-    new EforestError(
-      'BAD_FORMAT',
-      'The folder holds no PNG, JPEG, WebP, Parquet, Arrow or CSV files. For files of other formats, name each.',
-    ),
-  );
+  const reason =
+    'The folder holds no PNG, JPEG, WebP, Parquet, Arrow or CSV files. For files of other formats, name each.';
+  throw new EforestError('BAD_FORMAT', reason, { file: path });
 }
 
 /** Names the file that fails. */
@@ -63,15 +59,13 @@ const refusing =
     throw naming(path, error instanceof EforestError ? error : unreadable);
   };
 
-async function metadataOf(path: string) {
-  return (await loadSharp())(path).metadata();
-}
+const metadataOf = async (path: string) => (await loadSharp())(path).metadata().catch(refusing(path));
 
 /** Each is set to 1 if some image is so. */
 type Findings = Record<'hasColour' | 'isDeep', Uint8Array>;
 
 const surveyImages = defineImageStep(import.meta.url, 'surveyImages', async (found: Findings, path) => {
-  const { channels, depth } = await metadataOf(path).catch(refusing(path));
+  const { channels, depth } = await metadataOf(path);
   if (channels > 2) found.hasColour[0] = 1;
   if (depth === 'ushort') found.isDeep[0] = 1;
 });
@@ -104,7 +98,7 @@ async function chooseFrame(
   await surveyImages(found, paths, work);
   const dtype = found.isDeep[0] ? 'uint16' : 'uint8';
   if (schema) return { ...frameOf(schema.shape), ...asked, dtype };
-  const size = asked || (await metadataOf(paths[0]!).catch(refusing(paths[0]!))).autoOrient;
+  const size = asked || (await metadataOf(paths[0]!)).autoOrient;
   const frame: PixelFrame = { ...size, channels: found.hasColour[0] ? 3 : 1, dtype };
   if (product(shapeOf(frame)) <= MAX_COLUMNS) return frame;
   throw new EforestError(

@@ -4,7 +4,7 @@ import { type WarningCode, warningOf } from '../../errors.js';
 import type { Place, Remedy } from '../../problems.js';
 import { counted } from '../../wording.js';
 import type { Block } from '../cells/block.js';
-import { type ColumnOptions, shownNames, warn } from '../cells/options.js';
+import { type ColumnOptions, retyping, shownNames, warn } from '../cells/options.js';
 import type { TableSchema } from '../rows/schema.js';
 import { lackOf } from './match.js';
 
@@ -86,11 +86,7 @@ export function reportNotes(
     if ((code === 'PLACEHOLDERS' || code === 'SENTINEL') && takesMissing)
       remedies.push({ option: 'missing', value: text, effect: 'to say that this is meant' });
     if (code === 'SENTINEL')
-      remedies.push({
-        option: 'types',
-        value: { [place.column!]: 'number' },
-        effect: 'if it is a true value',
-      });
+      remedies.push(retyping(place.column as string, 'number', 'if it is a true value'));
     warn(options, warningOf(code, DOUBTS[code](doubt), { ...place, remedies }));
   }
 }

@@ -33,29 +33,18 @@ export function countLabels({ columns, data, shape: [, width] }: Table) {
   return categories;
 }
 
-function relabel(
-  data: Float64Array,
-  width: number,
-  changes: readonly { column: number; places: number[] }[],
-): void {
-  for (let at = 0; at < data.length; at += width) {
-    for (const { column, places } of changes) {
-      const held = data[at + column]!;
-      if (!Number.isNaN(held)) data[at + column] = places[held]!;
-    }
-  }
-}
-
 /** Ranks each category's labels. The cells change in place, or if the table `isBorrowed` in a copy. */
 export function rankCategories(table: Table, isBorrowed = false): Table {
   const columns = [...table.columns];
   const changes = countLabels(table).flatMap(({ column, c, counts }) => {
     const { labels, places } = rankLabels(column.labels, counts);
     columns[c] = { ...column, labels };
-    return places.some((place, old) => place !== old) ? [{ column: c, places }] : [];
+    return places.some((place, old) => place !== old) ? [{ c, places }] : [];
   });
   const data = isBorrowed && changes.length > 0 ? concatenate('float64', [table.data]) : table.data;
-  if (changes.length > 0) relabel(data, columns.length, changes);
+  for (let at = 0; at < data.length && changes.length > 0; at += columns.length)
+    for (const { c, places } of changes)
+      if (!Number.isNaN(data[at + c])) data[at + c] = places[data[at + c]!]!;
   return new Table(columns, data, table.ids, table.origin);
 }
 

@@ -5,7 +5,7 @@ import type { Remedy } from '../../problems.js';
 import { counted, shown } from '../../wording.js';
 import { parseShortMonth } from '../cells/dates.js';
 import { formOf, shareOf } from '../cells/forms.js';
-import { type ColumnOptions, type Roles, settingAside, warn } from '../cells/options.js';
+import { type ColumnOptions, type Roles, retyping, settingAside, warn } from '../cells/options.js';
 import type { Column, Table } from '../rows/table.js';
 import { isGuessed, isSerial } from './identifiers.js';
 
@@ -42,12 +42,6 @@ const sampled = ({ name, labels }: Omit<Category, 'sample'>): Category => ({
   name,
   labels,
   sample: labels.slice(0, SAMPLE_LABELS),
-});
-
-const retyping = (name: string, kind: string, effect: string): Remedy => ({
-  option: 'types',
-  value: { [name]: kind },
-  effect,
 });
 
 const evidenceOf = (values: number, cells: number): string =>

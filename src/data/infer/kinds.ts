@@ -1,6 +1,7 @@
 /** Guesses a column's kind from the counts of its cells. */
 import { EforestError } from '../../errors.js';
 import type { CellCounts } from '../cells/cell-counts.js';
+import { retyping } from '../cells/options.js';
 import { isClock, type StoredType } from '../rows/stored.js';
 import { type Column, type ColumnKind, listColumns, storedAs } from '../rows/table.js';
 import type { DateUnit } from '../rows/times.js';
@@ -51,7 +52,7 @@ function sentinelOf({ tally, least, most }: CellCounts, column: string): number 
     column,
     remedies: [
       { option: 'missing', value: String(value), effect: 'if it is a mark' },
-      { option: 'types', value: { [column]: 'number' }, effect: 'if it is a true value' },
+      retyping(column, 'number', 'if it is a true value'),
     ],
   });
 }

@@ -7,8 +7,8 @@ import { type Kept, WholeTable } from './whole-table.js';
 /** The parts of a table that are no numbers: each category's labels, and the identifiers. */
 export class TableTexts {
   readonly labels: (Labels | undefined)[];
-  /** `stored` is the type that all their rows so far agree on, and null before the first. */
-  readonly ids = new Map<string, { values: Cell[]; stored: StoredType | undefined | null }>();
+  /** `stored` is the type that all their rows so far agree on. */
+  readonly ids = new Map<string, { values: Cell[]; stored: StoredType | undefined }>();
   readonly #schema: TableSchema;
 
   constructor(schema: TableSchema) {
@@ -19,10 +19,10 @@ export class TableTexts {
   }
 
   /** The identifier's values, with null for those of the first `rows` that had none. */
-  idValues(name: string, rows: number, stored: StoredType | undefined | null): Cell[] {
+  idValues(name: string, rows: number, stored: StoredType | undefined): Cell[] {
     const id = this.ids.get(name) ?? { values: [], stored };
     this.ids.set(name, id);
-    if (stored !== null) id.stored = id.stored === null || sameType(id.stored, stored) ? stored : undefined;
+    if (!sameType(id.stored, stored)) id.stored = undefined;
     while (id.values.length < rows) id.values.push(null);
     return id.values;
   }
@@ -35,13 +35,10 @@ export class TableTexts {
     );
     if (kept.length > 0) return new WholeTable(columns, data, { kept, data }, origin);
     const ids = [...this.ids].map(([name, id]) => {
-      const values = this.idValues(name, data.length / columns.length, null);
+      const values = this.idValues(name, data.length / columns.length, id.stored);
+      const isPlain = id.stored === undefined || sameType(id.stored, { name: 'text' });
       id.values = [];
-      return {
-        name,
-        values,
-        ...(id.stored && !sameType(id.stored, { name: 'text' }) && { stored: id.stored }),
-      };
+      return isPlain ? { name, values } : { name, values, stored: id.stored };
     });
     return new Table(columns, data, ids.length > 0 ? ids : undefined, origin);
   }

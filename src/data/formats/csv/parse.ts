@@ -83,9 +83,9 @@ function checkLine(
 }
 
 class PieceParser {
-  readonly vectors: Vector[];
   /** Whether some number or time does not give back its text. */
   isLossy = false;
+  readonly #vectors: Vector[];
   readonly #form: Form;
   readonly #tokenizer: Tokenizer;
   readonly #scanner: NumberScanner;
@@ -103,14 +103,13 @@ class PieceParser {
     this.#scanner = new NumberScanner(this.#tokenizer.bytes, form.mark.charCodeAt(0));
     this.#numberNames = (form.layout.written ?? []).map(Number.parseFloat);
     this.#stride = mostRows + 1;
-    this.vectors = emptyVectors(form.layout.width + 1, this.#stride);
-    this.#values = new Float64Array(this.vectors[0]!.values.buffer);
-    this.#forms = new Uint8Array(this.vectors[0]!.forms.buffer);
+    this.#vectors = emptyVectors(form.layout.width + 1, this.#stride);
+    this.#values = new Float64Array(this.#vectors[0]!.values.buffer);
+    this.#forms = new Uint8Array(this.#vectors[0]!.forms.buffer);
   }
 
-  /** Gives each row's line. */
-  parse(): number[] {
-    const [tokenizer, { layout, keepsDelimited }] = [this.#tokenizer, this.#form];
+  parse(): Block {
+    const [tokenizer, { layout, dialect, mark, keepsDelimited }] = [this.#tokenizer, this.#form];
     const lines: number[] = [];
     for (let at = 0; at < tokenizer.bytes.length; ) {
       const number = tokenizer.line;
@@ -132,13 +131,19 @@ class PieceParser {
       }
       at = row.next;
     }
-    return lines;
+    const [rows, vectors] = [lines.length, this.#vectors.slice(0, layout.width)];
+    for (const vector of vectors) {
+      vector.values = vector.values.subarray(0, rows);
+      vector.forms = vector.forms.subarray(0, rows);
+      vector.mark = mark;
+    }
+    return { names: layout.names, rows, vectors, lines, delimiter: dialect.delimiter };
   }
 
   /** Gives where the next row starts, or -1 if this one has a fault or cells to spare. */
   #scanRow(begin: number, row: number): number {
     const { bytes, delimiter, delimiterLength, newline } = this.#tokenizer;
-    const { vectors } = this;
+    const vectors = this.#vectors;
     const scanner = this.#scanner;
     const values = this.#values;
     const forms = this.#forms;
@@ -206,7 +211,7 @@ class PieceParser {
       form = Number.isNaN(value) ? OTHER : TIME;
     }
     if (form === OTHER) value = this.#placeOf(c, begin, last);
-    if (form === NUMBER || form > DIGITS) this.vectors[c]!.hasMarks = true;
+    if (form === NUMBER || form > DIGITS) this.#vectors[c]!.hasMarks = true;
     this.isLossy ||= form === NUMBER || form === TIME;
     this.#values[cell] = value;
     this.#forms[cell] = form;
@@ -214,7 +219,7 @@ class PieceParser {
   }
 
   #placeOf(c: number, begin: number, end: number): number {
-    const vector = this.vectors[c]!;
+    const vector = this.#vectors[c]!;
     const tokenizer = this.#tokenizer;
     this.#texts[c] ??= new DistinctTexts(tokenizer.bytes);
     const place = this.#texts[c].numberOf(begin, end);
@@ -232,7 +237,7 @@ class PieceParser {
   #mayBeNoRow(row: number): boolean {
     const { width, written } = this.#form.layout;
     for (let c = 0; c < width; c++) {
-      const vector = this.vectors[c]!;
+      const vector = this.#vectors[c]!;
       const cell = vector.forms[row] === OTHER ? (cellAt(vector, row) as string).trim() : '';
       if (
         vector.forms[row]! > OTHER
@@ -246,30 +251,12 @@ class PieceParser {
 }
 
 export async function parseDelimited(piece: DelimitedPiece): Promise<Block> {
-  const { layout, dialect, mark } = piece.form;
-  const parse = (own: DelimitedPiece) => {
-    const parser = new PieceParser(own);
-    const lines = parser.parse();
-    const vectors = parser.vectors.slice(0, layout.width);
-    for (const vector of vectors) {
-      vector.values = vector.values.subarray(0, lines.length);
-      vector.forms = vector.forms.subarray(0, lines.length);
-      vector.mark = mark;
-    }
-    return { vectors, lines, isLossy: parser.isLossy };
-  };
-  const { vectors, lines, isLossy } = parse(piece);
-  let verbatim: Vector[] | undefined;
+  const parser = new PieceParser(piece);
+  const block = parser.parse();
+  let verbatim: Block | undefined;
   const asWritten = (column: number): Vector => {
-    verbatim ??= parse({ ...piece, form: { ...piece.form, isVerbatim: true } }).vectors;
-    return verbatim[column]!;
+    verbatim ??= new PieceParser({ ...piece, form: { ...piece.form, isVerbatim: true } }).parse();
+    return verbatim.vectors[column]!;
   };
-  return {
-    names: layout.names,
-    rows: lines.length,
-    vectors,
-    lines,
-    delimiter: dialect.delimiter,
-    asWritten: isLossy ? asWritten : undefined,
-  };
+  return parser.isLossy ? { ...block, asWritten } : block;
 }

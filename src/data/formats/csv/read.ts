@@ -100,15 +100,16 @@ async function readHead(
   }
 }
 
-/** A last line that may hold a total, and the empty rows after it. */
-const TOTAL_LINE = /(?<![^\r\n])[\t ",;|]*(?:grand )?total[^\r\n]*[\r\n][\s,;|]*$/i;
-const TOTAL_BYTES = 2 ** 12;
+/** What an empty row is made of. */
+const BLANKS = Buffer.from('\r\n\t ,;|');
 
-/** Only the end of the file tells whether such a line is the last, so it waits. */
+/** Only the end of the file tells whether a line that starts with "Total" is the last, so such a line waits. */
 function endBeforeTotal(bytes: Buffer, dialect: Dialect): number {
   const end = endOfRows(bytes, dialect);
-  const [total] = TOTAL_LINE.exec(bytes.toString('latin1', Math.max(end - TOTAL_BYTES, 0), end)) ?? [];
-  return total ? endOfRows(bytes.subarray(0, end - total.length), dialect) : end;
+  const last = bytes.subarray(0, end).findLastIndex((byte) => !BLANKS.includes(byte));
+  const start = bytes.subarray(0, last + 1).lastIndexOf(dialect.newline) + 1;
+  const mayBeTotal = /^\W*(?:grand )?total/i.test(bytes.toString('latin1', start, last + 1));
+  return mayBeTotal ? endOfRows(bytes.subarray(0, start), dialect) : end;
 }
 
 /** A piece is the rows that end in one part of the text. */
