@@ -82,9 +82,12 @@ function withBigints(rounded: unknown, quoted: unknown): unknown {
   return rounded;
 }
 
+/** Sixteen digits that are no fraction. Text that only looks so costs a second parse. */
+const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16,}\s*(?:$|[,\]}])/;
+
 function parseExactly(text: string): unknown {
-  const [item, quoted] = [JSON.parse(text), withHugeIntegersQuoted(text)];
-  return quoted === text ? item : withBigints(item, JSON.parse(quoted));
+  const item: unknown = JSON.parse(text);
+  return LONG_INTEGER.test(text) ? withBigints(item, JSON.parse(withHugeIntegersQuoted(text))) : item;
 }
 
 interface JsonPiece extends Piece {
