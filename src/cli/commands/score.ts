@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { writeBatches } from '../../data/io/io.js';
 import { PendingRows } from '../../data/rows/pending.js';
 import { EforestError } from '../../errors.js';
 import { Forest } from '../../forest/forest.js';
@@ -9,7 +8,8 @@ import { type NamedBatch, selectRows } from '../../forest/score/selection.js';
 import { numberFrom, wholeNumber } from '../../terminal/flags.js';
 import { say } from '../../terminal/output.js';
 import { counted, grouped, shown } from '../../wording.js';
-import { addFileArguments, type ModelFlags, type OutputFlags, salvageOption } from '../options.js';
+import { addFileArguments, type ModelFlags, type OutputFlags } from '../options.js';
+import { isOutputClosed } from '../outputs.js';
 import { FileJob } from '../streams.js';
 import { addRowsOptions, type RowsFlags } from '../table-options.js';
 
@@ -18,8 +18,7 @@ type Flags = ModelFlags & RowsFlags & OutputFlags & { top?: number; above?: numb
 /** What one row's score and blame take in memory. */
 const SCORE_BYTES = 2000;
 const USUAL_PERCENTILE = 99;
-const UNCHECKED = 1;
-const TOO_MANY_ODD_ROWS = 3;
+const CHECK_FAILED = 3;
 const SHOWN_SHIFTS = 10;
 
 const percent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`;
@@ -37,8 +36,8 @@ async function* everyRow(batches: AsyncIterable<NamedBatch>): AsyncGenerator<Pen
     yield new PendingRows(scoreRows, batch, batch.scores.length, ids);
 }
 
-async function run(model: string, paths: string[], flags: Flags): Promise<void> {
-  const job = await FileJob.open(model, { paths, outputs: [flags.output] }, flags);
+async function run(model: string, paths: string[], flags: Flags, command: Command): Promise<void> {
+  const job = await FileJob.open(model, paths, flags);
   const { forest, work } = job;
   const { top, maxShare, above: percentile = USUAL_PERCENTILE } = flags;
   const drift = new Drift(Forest.preparedOf(forest));
@@ -58,8 +57,10 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
     top === undefined && above === undefined
       ? everyRow(summarised())
       : selectRows(summarised(), { top, above });
-  if (maxShare !== undefined) process.exitCode = UNCHECKED;
-  await writeBatches(flags.output, results, { format: flags.format, pool: work.pool });
+  await job.write(results).catch((error) => {
+    if (maxShare === undefined || !isOutputClosed(error)) throw error;
+    throw new EforestError('FILE', 'it was closed before the check could pass.', { file: 'standard output' });
+  });
   job.conclude('Scored');
   if (rows === 0) return;
   say(
@@ -67,10 +68,10 @@ async function run(model: string, paths: string[], flags: Flags): Promise<void> 
       `About ${percent(1 - percentile / 100)} is usual.`,
   );
   sayShifts(drift.shifts);
-  if (maxShare === undefined) return;
-  const passes = past / rows <= maxShare;
-  if (!passes) say(`eforest: That is more than the ${percent(maxShare)} that --max-share allows.`);
-  process.exitCode = passes ? 0 : TOO_MANY_ODD_ROWS;
+  if (maxShare !== undefined && past / rows > maxShare)
+    command.error(`eforest: That is more than the ${percent(maxShare)} that --max-share allows.`, {
+      exitCode: CHECK_FAILED,
+    });
 }
 
 export function addScore(program: Command): void {
@@ -83,7 +84,6 @@ export function addScore(program: Command): void {
       '--max-share <fraction>',
       'exit with 3 if more than this share of the rows, such as 0.05, is past --above, or else past 99',
       numberFrom(0, 1),
-    )
-    .addOption(salvageOption());
+    );
   addRowsOptions(command).action(run);
 }

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { checkWhole, EforestError, messageOf, type OnWarning, warningOf } from '../../errors.js';
 import { bytesPer } from '../../runtime/dtype.js';
-import { naming } from '../../runtime/files.js';
+import { keepAsPrivateAsAll, naming } from '../../runtime/files.js';
 import { allocate, copyBytes } from '../../runtime/memory.js';
 import { counted } from '../../wording.js';
 import { shownNames, warn } from '../cells/options.js';
@@ -178,6 +178,7 @@ export async function* readImages(
   size: BatchSize,
 ): AsyncGenerator<Matrix> {
   const files = (await Promise.all(paths.map((path) => listImages(path, options)))).flat();
+  await keepAsPrivateAsAll(files.map(({ path }) => path));
   const work = workOf(options);
   const all = files.map(({ path }) => path);
   const frame = await chooseFrame(all, options, work);
@@ -197,6 +198,7 @@ export async function* readImages(
  * there they must be over half as bright as the brightest.
  */
 export async function readMask(path: string, schema: Schema): Promise<Matrix> {
+  await keepAsPrivateAsAll([path]);
   const image = (await loadSharp())(path, { autoOrient: true, ignoreIcc: true });
   const { format, depth } = await image.metadata().catch(refusing(path));
   const deep = depth === 'ushort' ? image.toColourspace('rgb16') : image.toColourspace('srgb');

@@ -68,12 +68,6 @@ export interface Reply extends Parsed {
   limits: Limits;
 }
 
-export interface Written {
-  parts: Uint8Array[];
-  /** Where the JSON ends, if tensors follow it. */
-  jsonBytes?: number | undefined;
-}
-
 /** Nanoseconds for a byte: where it is only moved, where it changes between rows and columns, where it is
  * scanned or printed, and where objects are made. */
 const BYTE_COST = { moved: 0.5, turned: 1, scanned: 4, objects: 50 };
@@ -164,13 +158,16 @@ async function readRouteBody(
     room,
   });
   const packed = wanted === NPY_TYPE || (batch.packed && (wanted === MSGPACK_TYPE || wanted === sent));
+  const options = { ...inQuery, ...checkOptions(batch.options, known) };
+  // Spreading the batch would cost a request of one row a tenth more.
+  const { rows, count, ids } = batch;
   return {
-    rows: batch.rows,
-    count: batch.count,
-    ids: batch.ids,
+    rows,
+    count,
+    ids,
     packed,
     layout,
-    options: { ...inQuery, ...checkOptions(batch.options, known) },
+    options,
     operations: [operation],
     form: { type: wanted, packed },
   };
@@ -232,16 +229,13 @@ export async function parse(
   checkFingerprint(fingerprint, info);
   const replyBytes = checkSizes(read, info, limits);
   const operation = OPERATIONS[operations[0]!];
+  // `fill` also gives back the columns that are not the model's.
+  const keepsAll = operations[0] === 'fill';
   const input: Matrix =
     operation.takes === 'rows'
-      ? conformRows(read.rows(), info.schema, {
-          onWarning,
-          keepsAll: operations[0] === 'fill',
-          ...read.options,
-        })
+      ? conformRows(read.rows(), info.schema, { onWarning, keepsAll, ...read.options })
       : { ...toMatrix(read.rows()), ids };
-  // `fill` also gives back the columns that are not the model's.
-  const echoedBytes = operations[0] === 'fill' ? body.length : 0;
+  const echoedBytes = keepsAll ? body.length : 0;
   const mostReplyBytes = Math.min(replyBytes * operation.worstCase(info) + echoedBytes, limits.maxReplyBytes);
   const portable = toPortable(input, info.schema);
   return {
@@ -256,32 +250,28 @@ export async function parse(
   };
 }
 
+/** Gives the reply's bytes, in parts. */
 export async function write(
   forest: Forest,
   { operations, results, input, options, form, layout, warnings, limits }: Reply,
   room: Room,
-): Promise<Written> {
+): Promise<Uint8Array[]> {
   const { info } = forest;
-  const rows = fromPortable(input, info.schema);
+  const finishing = {
+    forest,
+    input: fromPortable(input, info.schema),
+    options,
+    layout,
+    mostBytes: limits.maxReplyBytes,
+  };
   const contents = await Promise.all(
-    operations.map((name, place) =>
-      OPERATIONS[name].content(results[place], {
-        forest,
-        input: rows,
-        options,
-        layout,
-        mostBytes: limits.maxReplyBytes,
-      }),
-    ),
+    operations.map((name, place) => OPERATIONS[name].content(results[place], finishing)),
   );
   try {
     if ('type' in form)
-      return {
-        parts: await writeBody(form, contents[0]!, { fingerprint: info.fingerprint, warnings }, room),
-      };
+      return await writeBody(form, contents[0]!, { fingerprint: info.fingerprint, warnings }, room);
     const tensors = contents.map(({ matrix, tensor }) => matrix?.rows ?? tensor!());
-    const parts = writeInference(form, tensors, info, warnings);
-    return { parts, jsonBytes: parts.length > 1 ? parts[0]!.length : undefined };
+    return writeInference(form, tensors, info, warnings);
   } catch (error) {
     // Escapes can make text longer than any estimate, and than the longest string.
     if (error instanceof RangeError && /string length/.test(error.message)) throw replyTooLong(limits);
