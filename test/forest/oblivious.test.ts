@@ -271,3 +271,13 @@ describe('a number that lies between two leaves', async () => {
     expectSame(mended, await forest.decode([codes[1].with(35, null)]));
   });
 });
+
+test.for([
+  ['whole numbers', Int32Array, (random) => 100_000 * random()],
+  ['floats with few digits to spare', Float32Array, (random) => 1 + random() / 100],
+])('%s whose merged means lie beside cuts decode into their boxes', async ([, Type, cell]) => {
+  const forest = await train(randomMatrix(Type, 3000, 1, cell, 1), { sample: 0 });
+  const codes = await forest.encode(randomMatrix(Type, 4000, 1, cell, 2), quiet);
+  for (const value of ['mean', 'median'])
+    expectSame(await forest.encode(await forest.decode(codes, { value }), quiet), codes);
+});

@@ -209,6 +209,8 @@ std::vector<ValueCount> mergeRare(Values values, const Column& column, uint32_t 
 double roundedMean(const Column& column, double mean, double least, double greatest) {
   if (column.isGrid())
     return nearestIn(column.domain, column.gridValue(column.nearestOnGrid(mean)));
+  // Decoding rounds it to the domain, which could take it across a cut and so out of its box.
+  if (column.domain != Domain::kFloat64) return nearestIn(column.domain, mean);
   const double rounded = std::abs(mean) < 1e38 ? static_cast<float>(mean) : mean;
   const bool isNear = std::abs(rounded - mean) < 1e-3 * (greatest - least);
   return isNear && rounded >= least && rounded <= greatest ? rounded : mean;

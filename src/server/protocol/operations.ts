@@ -5,6 +5,7 @@ import { only } from '../../data/rows/batches.js';
 import type { Matrix } from '../../data/rows/matrix.js';
 import { type Column, Table } from '../../data/rows/table.js';
 import { COST } from '../../engine/plan.js';
+import { filledRowCost } from '../../engine/tasks/fill.js';
 import type { Repair } from '../../engine/tasks/repair.js';
 import { scoredRowCost } from '../../engine/tasks/score.js';
 import { type Warning, warningOf } from '../../errors.js';
@@ -138,6 +139,12 @@ function walkCost(forest: Forest): number {
   return components.sizes.rowCost + sizes.columns * components.sizes.columns * COST.turnedWeight;
 }
 
+/** A model that kept rows learns for seconds in its first call, so none of its calls is left to a front end. */
+const predictingCost =
+  (costOf: (columns: number) => number) =>
+  ({ info }: Forest): number =>
+    info.keptRows > 0 ? Number.POSITIVE_INFINITY : costOf(info.columns);
+
 const USUAL = { worstCase: () => 1, mayGive: { ids: Ids } };
 
 const encode: Operation<RowsResult> = {
@@ -220,7 +227,7 @@ const score: Operation<Omit<ScoredBatch, 'columns' | 'values'>> = {
   // Three columns are blamed, each with two cells.
   replyBytes: (info) => Math.max(2 * CONDITION_BYTES, 6 * textSizesOf(info).cell),
   resultBytes: () => SCORE_BYTES,
-  rowCost: ({ info }) => scoredRowCost(info.columns),
+  rowCost: predictingCost(scoredRowCost),
   unusualRows: ({ percentiles }) =>
     percentiles.reduce((rows, percentile) => rows + Number(percentile > UNUSUAL_PERCENTILE), 0),
   async run(forest, rows, options) {
@@ -249,8 +256,7 @@ const fill: Operation<Matrix['data']> = {
   replyBytes: (info, asBytes) =>
     Math.max(decode.replyBytes(info, asBytes, {}), info.columns * valueBytes('float64', asBytes)),
   resultBytes: ({ columns }) => columns * bytesPer('float64'),
-  // A model of format version 2 learns for seconds in its first call, so no call is left to a front end.
-  rowCost: () => Number.POSITIVE_INFINITY,
+  rowCost: predictingCost(filledRowCost),
   run: async (forest, rows, options) => (await forest.fill(rows, options)).data,
   content: (filled, { input }) => ({ matrix: { field: 'rows', rows: withCells(input, filled) } }),
 };
