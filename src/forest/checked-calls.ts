@@ -5,6 +5,7 @@ import type { WriteOptions } from '../data/io/write.js';
 import { type Batched, batchesOf } from '../data/rows/batches.js';
 import type { Matrix } from '../data/rows/matrix.js';
 import type { Table } from '../data/rows/table.js';
+import { EforestError } from '../errors.js';
 import { Pool, type PoolOptions } from '../pool/pool.js';
 import { watchFingerprint } from './open/codes.js';
 import { checkOptions } from './options.js';
@@ -39,7 +40,10 @@ export async function write(
   // A file's layout is settled only once its first batch has come.
   async function* batches(): AsyncGenerator<RowsInput> {
     for await (const batch of batchesOf(rows)) {
-      writing.fingerprint ??= (batch as Matrix | undefined)?.fingerprint;
+      const own = (batch as Matrix | undefined)?.fingerprint;
+      writing.fingerprint ??= own;
+      if (own !== undefined && own !== writing.fingerprint)
+        throw new EforestError('WRONG_MODEL', 'One file cannot hold the codes of more than one model.');
       yield batch;
     }
   }

@@ -47,7 +47,7 @@ export function checkPredicts(model: Model, use: 'score' | 'fill'): void {
     ? 'It is from a release that could not. Train it again.'
     : model.training.library
       ? 'It is imported, and so has learnt from no rows. Train one that can.'
-      : 'It has no predictors. Train it again with a sample of more than 0.';
+      : 'It was trained with a sample of 0, or has lost its predictors to damage. Train it again.';
   throw new EforestError('NO_FEATURE', `This model cannot ${use} rows. ${cause}`);
 }
 

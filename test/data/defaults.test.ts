@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { writeToBuffer } from '#src/data/io/write.js';
-import { read, write } from '#src/index.js';
+import { read, train, write } from '#src/index.js';
 import { expectError, randomBytes, scratchFolder, warningsOf } from '../support/helpers.js';
 import { codesOf, countAt, linesOf, textReader } from '../support/tables.js';
 
@@ -18,6 +18,7 @@ describe('a last row that starts with Total', () => {
   test.each([
     [5, (sum) => `Total,$${sum}\n`],
     [5, (sum) => `"Grand total:",${sum}\r\n${',\r\n'.repeat(5000)}`],
+    [5, (sum) => `Sum,${sum}\n`],
     [50_000, (sum) => `TOTAL,$${sum}`],
   ])('is left out where it sums the %i others, and is not filled', async (rows, last) => {
     const { table, schema, warnings } = await readText(salesOf(rows, last));
@@ -38,6 +39,10 @@ describe('far-off nines', () => {
 
   test('are missing where they are negative and come again', async () => {
     expect((await readText(withCells(-5, [-999, -999]))).records[3].x).toBe(null);
+  });
+
+  test('are refused where there are two kinds, and both are named', async () => {
+    await expectError(readText(withCells(5, [-999, -999, -9999])), 'BAD_VALUE', /-999 or -9999/);
   });
 
   test.each([
@@ -63,6 +68,9 @@ describe('the model', () => {
     ['who', 12, personAt],
     ['who', 60, (row) => personAt(row % 45)],
     ['Last Name', 4, personAt],
+    ['firstName', 40, (row) => personAt(row % 5)],
+    ['home_address', 40, (row) => `${row % 5} High St`],
+    ['SSN', 4, (row) => `123-45-670${row}`],
     ['customer', 300, (row) => personAt(row % 30)],
     ['contact', 40, (row) => `ann${row % 4}@club.test`],
     ['pay', 30, (row) => `${row}.5 kCHF`],
@@ -73,6 +81,8 @@ describe('the model', () => {
 
   test.each([
     ['customer', 10, (row) => (row % 3 ? 'new' : 'known')],
+    ['address', 40, (row) => (row % 3 ? 'urban' : 'rural')],
+    ['smartphone', 300, (row) => `Model X${row % 25}`],
     ['product_name', 300, (row) => personAt(row % 30)],
   ])('keeps the labels of %s in %i rows', async (name, rows, cellAt) => {
     expect((await schemaOf(name, rows, cellAt)).ids).toEqual([]);
@@ -102,4 +112,24 @@ test('an array says that it leaves identifiers out', async () => {
   const rows = { ...randomBytes(2, 3), ids: [{ name: 'key', values: ['a', 'b'] }] };
   expect(codesOf(await warningsOf((given) => write(at('a.npy'), rows, given)))).toEqual(['IDS_LEFT_OUT']);
   expect(readFileSync(at('a.npy')).subarray(-6)).toEqual(Buffer.from(rows.data));
+});
+
+describe('codes', async () => {
+  const rows = randomBytes(20, 3);
+  const [own, other] = await Promise.all(
+    [1, 2].map((seed) => train(rows, { trees: 1, seed, sample: 0, method: 'random' })),
+  );
+  const codes = await own.encode(rows);
+
+  test('in a list are written as batches, and only their own model decodes the file', async () => {
+    await write(at('codes.parquet'), [codes, codes], { codes: true });
+    const stored = await read(at('codes.parquet'));
+    expect((await own.decode(stored)).shape).toEqual([40, 3]);
+    await expectError(other.decode(stored), 'WRONG_MODEL', /fingerprint/);
+  });
+
+  test('of two models are not written to one file', async () => {
+    const mixed = [codes, await other.encode(rows)];
+    await expectError(write(at('mixed.parquet'), mixed, { codes: true }), 'WRONG_MODEL', /more than one/);
+  });
 });

@@ -154,6 +154,6 @@ test('sample bounds the rows that are learnt from, and with 0 a model neither sc
   const none = await train(rows, { trees: 1, sample: 0 });
   expect(none.info).toMatchObject({ learntRows: 0, fills: false, fingerprint: few.info.fingerprint });
   for (const work of [none.score(rows), none.fill(rows)])
-    await expectError(work, 'NO_FEATURE', /sample of more than 0/);
+    await expectError(work, 'NO_FEATURE', /sample of 0.*Train it again/);
   for (const sample of [-1, 2 ** 40]) await expectError(train(rows, { sample }), 'BAD_OPTION', /sample/);
 });

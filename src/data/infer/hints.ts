@@ -48,7 +48,7 @@ const evidenceOf = (values: number, cells: number): string =>
   `${counted(values, 'different value')} in ${counted(cells, 'cell')}`;
 
 function identifierHint({ name, labels }: Category, cells: number): Warning {
-  const reason = `it is taken as an identifier or free text, and kept out of the model, since it has ${evidenceOf(labels.length, cells)}.`;
+  const reason = `it is taken as an identifier or free text, and kept out of the model, judging by its name and its ${evidenceOf(labels.length, cells)}.`;
   return warningOf('LOOKS_LIKE_ID', reason, {
     column: name,
     remedies: [

@@ -11,20 +11,29 @@ const MOST_KINDS = 20;
 const LEAST_SERIAL_ROWS = 20;
 
 const PERSON = 'customer|client|patient|employee|user|member|student|author|owner|person|passenger';
-const OF_PEOPLE = new RegExp(
-  `^(?:(?:first|last|full|given|family|middle|sur|${PERSON})?name|${PERSON})$|(?:email|phone|address)$`,
-);
-const isAddress = (label: string): boolean => /^[^\s@]+@[^\s@.]+\.[^\s@]+$/.test(label);
+/** Headings, as lower-case words. Those of the first kind may also stand over kinds of people or things. */
+const MAYBE_PEOPLE = new RegExp(`^(?:name|${PERSON})$`);
+const NAMES = new RegExp(`^(?:first|last|full|given|family|middle|sur|${PERSON}) ?name$`);
+const CONTACTS = /(?:^| )(?:(?:tele)?phone|mobile|address|ssn|iban|passport)(?: n(?:umber|o))?$/;
+
+const wordsOf = (heading: string): string =>
+  heading
+    .replace(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, ' ')
+    .trim()
+    .toLowerCase();
 
 /** Whether half of a category's cells have a label of their own, or its name or labels show that they are of people. */
 function namesRows(name: string, labels: readonly string[], counts: Float64Array, cells: number): boolean {
+  const mostHave = (form: RegExp): boolean =>
+    2 * labels.filter((label) => form.test(label)).length > labels.length;
   const singles = counts.filter((count) => count === 1).length;
   if (singles >= LEAST_SINGLE_LABELS && 2 * singles >= cells) return true;
-  if (2 * labels.filter(isAddress).length > labels.length) return true;
-  return (
-    OF_PEOPLE.test(name.toLowerCase().replace(/[\W_]/g, '')) &&
-    labels.length > Math.min(MOST_KINDS, cells / 2)
-  );
+  if (mostHave(/^[^\s@]+@[^\s@.]+\.[^\s@]+$/)) return true;
+  const words = wordsOf(name);
+  const areMany = labels.length > Math.min(MOST_KINDS, cells / 2);
+  // Without digits, such a column may only say whether there is a phone, or what kind of address.
+  if (CONTACTS.test(words)) return areMany || mostHave(/\d/);
+  return NAMES.test(words) ? labels.length > 0 : MAYBE_PEOPLE.test(words) && areMany;
 }
 
 export const isGuessed = (column: Column, { ids, ignored, types }: Roles): boolean =>

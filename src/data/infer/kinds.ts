@@ -44,14 +44,19 @@ function sentinelOf({ tally, least, most }: CellCounts, column: string): number 
   const found = [...(tally ?? [])].filter(
     ([value, times]) => typeof value === 'number' && most > least && isFar(value) && (value < 0 || times > 1),
   );
-  if (found.length !== 1) return undefined;
+  if (found.length === 0) return undefined;
   const [value, times] = found[0] as [number, number];
-  if (value < 0 && (least >= 0 || times > 1)) return value;
-  const reason = `${value} could be a true value or a mark of missing ones, since it lies far from the others.`;
+  if (found.length === 1 && value < 0 && (least >= 0 || times > 1)) return value;
+  const values = found.map(([each]) => each).join(' or ');
+  const reason = `${values} could be a true value or a mark of missing ones, since it lies far from the others.`;
   throw new EforestError('BAD_VALUE', reason, {
     column,
     remedies: [
-      { option: 'missing', value: String(value), effect: 'if it is a mark' },
+      {
+        option: 'missing',
+        value: String(value),
+        effect: found.length > 1 ? 'and the like for each mark' : 'if it is a mark',
+      },
       retyping(column, 'number', 'if it is a true value'),
     ],
   });

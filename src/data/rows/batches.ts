@@ -4,8 +4,12 @@ import { unlessAborted } from '../../runtime/signals.js';
 export type Batches<Rows> = Iterable<Rows> | AsyncIterable<Rows>;
 export type Batched<Rows> = Rows | AsyncIterable<Rows>;
 
+/** Such a list would otherwise pass for records, with the fields `data` and `shape`. */
+const isListOfMatrices = (rows: unknown): boolean =>
+  Array.isArray(rows) && ArrayBuffer.isView(rows[0]?.data) && Array.isArray(rows[0].shape);
+
 export async function* batchesOf<Rows>(rows: Batched<Rows>): AsyncGenerator<Rows> {
-  if (Symbol.asyncIterator in Object(rows)) yield* rows as AsyncIterable<Rows>;
+  if (Symbol.asyncIterator in Object(rows) || isListOfMatrices(rows)) yield* rows as Batches<Rows>;
   else yield rows as Rows;
 }
 

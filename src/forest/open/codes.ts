@@ -60,7 +60,6 @@ export async function watchFingerprint<Options extends ReadOptions>(
   options: Options,
 ): Promise<[reading: Options, found: { fingerprint?: string }]> {
   const found: { fingerprint?: string } = {};
-  if (!options.codes) return [options, found];
   const onFingerprint = (fingerprint: string): void => {
     found.fingerprint ??= fingerprint;
     if (fingerprint !== found.fingerprint)
@@ -68,7 +67,7 @@ export async function watchFingerprint<Options extends ReadOptions>(
   };
   const reading = { ...options, onFingerprint };
   // What is no path is left for the reader to refuse.
-  for (const path of [paths].flat().filter((path) => typeof path === 'string'))
+  for (const path of [paths].flat().filter((path) => options.codes && typeof path === 'string'))
     checkFingerprint(await fingerprintBeside(path, options.onWarning ?? emitWarning), reading);
   return [reading, found];
 }

@@ -108,7 +108,7 @@ function endBeforeTotal(bytes: Buffer, dialect: Dialect): number {
   const end = endOfRows(bytes, dialect);
   const last = bytes.subarray(0, end).findLastIndex((byte) => !BLANKS.includes(byte));
   const start = bytes.subarray(0, last + 1).lastIndexOf(dialect.newline) + 1;
-  const mayBeTotal = /^\W*(?:grand )?total/i.test(bytes.toString('latin1', start, last + 1));
+  const mayBeTotal = /^\W*(?:grand )?(?:total|sum)/i.test(bytes.toString('latin1', start, last + 1));
   return mayBeTotal ? endOfRows(bytes.subarray(0, start), dialect) : end;
 }
 

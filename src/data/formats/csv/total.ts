@@ -32,7 +32,7 @@ export function isTotal(
   options: SplitOptions,
 ): boolean {
   const opening = last.cells.find((cell) => !isBlank(cell))?.trim() ?? '';
-  if (options.codes || !/^(?:grand )?totals?:?$/i.test(opening)) return false;
+  if (options.codes || !/^(?:grand )?(?:total|sum)s?:?$/i.test(opening)) return false;
   const [isSum, place] = [sumsRows(last, head, mark), { line: last.number }];
   if (isSum && options.keepsAll)
     throw new EforestError(

@@ -55,7 +55,7 @@ export function headerOf(
   checkShape([1, names.length]);
   if (new Set(names).size < names.length)
     throw new EforestError('BAD_FORMAT', 'Two columns have the same name. Rename one.');
-  if (options.codes) checkFingerprint(metadata[FINGERPRINT_KEY], options);
+  checkFingerprint(metadata[FINGERPRINT_KEY], options);
   const header = {
     names,
     rows: 0,
