@@ -166,6 +166,14 @@ test('columns are matched by name, or by position without a header', async () =>
   expect(() => conformRows([{ size: 1 }], schema)).toThrow(/lacks 1 column/);
 });
 
+test('a header that lacks a few names is not said to be a row', async () => {
+  const schema = await schemaOf(saved('a,b,c\n1,2,3\n4,5,6\n'));
+  const remediesOf = (text) => read(saved(text), { schema }).catch(({ remedies }) => remedies ?? []);
+  expect(await remediesOf('a,b,d\n1,2,3\n')).toEqual([]);
+  expect(await remediesOf('x,y\n1,2\n')).toEqual([]);
+  expect(await remediesOf('a,NA,NA\n1,2,3\n')).toMatchObject([{ option: 'header', value: false }]);
+});
+
 test('options give the same whether they come at reading, at training or at both', async () => {
   const path = saved('key,n,y,z\n007,1,a,0\n1234567890123456789,2,b,0\n');
   const options = { id: 'KEY', types: { n: 'category' }, target: 'y', ignore: ['z'] };

@@ -1,6 +1,7 @@
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { Packr } from 'msgpackr';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { train } from '#src/index.js';
 import { toMsgpack } from '#src/server/protocol/documents.js';
 import { rowsOf } from '../support/helpers.js';
@@ -95,4 +96,33 @@ test.each(['encode', 'score', 'fill', 'read'])('%s takes a fingerprint', async (
     await statusOf('', { rows, fingerprint: 'other' }),
     await statusOf('?fingerprint=other', { rows: [{ misfit: 1 }] }),
   ]).toEqual([200, 409, 409]);
+});
+
+describe('a matrix to fill, in CSV', async () => {
+  const data = Uint8Array.from({ length: 600 }, (_, at) => (Math.floor(at / 3) * 7 + (at % 3)) % 251);
+  const { app: server } = serviceOf({ m: await train({ data, shape: [200, 3] }, { trees: 9 }) });
+  const fill = async (payload, query = '') => {
+    const headers = { 'content-type': 'text/csv' };
+    const reply = await server.inject({ method: 'POST', url: `/v1/models/m/fill${query}`, headers, payload });
+    return [reply.statusCode, reply.body];
+  };
+
+  test('keeps its known cells as they were written, with or without a hole', async () => {
+    expect(await fill('7.0,8.00,9\n')).toEqual([200, '7.0,8.00,9\n']);
+    expect(await fill('7,,9\n,15,')).toEqual([200, expect.stringMatching(/^7,\d+,9\n\d+,15,\d+\n$/)]);
+  });
+
+  test('is read the same with an option that only the reader of files takes', async () => {
+    const cell = fc.constantFrom('', '', '0', '1', '2', '40', '250', '300', '2024', '07');
+    const line = fc.array(cell, { minLength: 3, maxLength: 3 }).map((cells) => cells.join());
+    const text = fc
+      .tuple(fc.array(line, { minLength: 1, maxLength: 7 }), fc.constantFrom('\n', '\r\n'), fc.boolean())
+      .map(([lines, end, isClosed]) => lines.join(end) + (isClosed ? end : ''));
+    await fc.assert(
+      fc.asyncProperty(text, async (csv) => {
+        expect(await fill(csv)).toEqual(await fill(csv, '?delimiter=,'));
+      }),
+      { seed: 1, numRuns: 150 },
+    );
+  });
 });

@@ -18,11 +18,14 @@ function inCaseOf(sample: string, word: string): string {
 
 function numberSpeller(samples: readonly string[], mark: DecimalMark): Speller {
   const form = new RegExp(String.raw`^([^\d-]*)-?([^\d-]*)(\d[^${mark}]*?)(?:[${mark}](\d+))?([^\d-]*)$`);
-  const parts = samples.flatMap((text) =>
-    /[(e]/i.test(text) ? [] : [form.exec(text)].filter((found) => found !== null),
+  const parts = samples
+    .map((text) => (/[(e]/i.test(text) ? null : form.exec(text)))
+    .filter((found) => found !== null);
+  const longest = parts.reduce(
+    (most, found) => (found[3]!.length > most![3]!.length ? found : most),
+    parts[0],
   );
-  const [, before = '', symbol = '', whole = '', , after = ''] =
-    parts.toSorted((a, b) => b[3]!.length - a[3]!.length)[0] ?? [];
+  const [, before = '', symbol = '', whole = '', , after = ''] = longest ?? [];
   const group = /\D/.exec(whole)?.[0] ?? '';
   const lengths = parts.map((found) => found[4]?.length ?? 0);
   const [least, most] = lengths.length > 0 ? [Math.min(...lengths), Math.max(...lengths)] : [0, 0];
@@ -35,7 +38,8 @@ function numberSpeller(samples: readonly string[], mark: DecimalMark): Speller {
     const [digits, fraction = ''] = String(value).split('.') as [string, string?];
     const decimals = String(value).includes('e') ? fraction : fraction.padEnd(least, '0');
     const sign = held < 0 && value > 0 ? '-' : '';
-    return `${sign}${before}${symbol}${digits.replace(/\B(?=(?:\d{3})+$)/g, group)}${decimals && mark + decimals}${after}`;
+    const grouped = group ? digits.replace(/\B(?=(?:\d{3})+$)/g, group) : digits;
+    return `${sign}${before}${symbol}${grouped}${decimals && mark + decimals}${after}`;
   };
 }
 

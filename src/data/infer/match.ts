@@ -109,19 +109,22 @@ export function matchColumns(block: Block, schema: TableSchema, options: ColumnO
 }
 
 export function lackOf(
-  { columns }: TableSchema,
+  schema: TableSchema,
   places: readonly number[],
   block: Pick<Block, 'names' | 'sparse' | 'delimiter'>,
 ): EforestError {
+  const { columns } = schema;
+  const mayBeRow =
+    block.delimiter &&
+    2 * places.length > columns.length &&
+    widthsOf(schema).includes(block.names?.length ?? 0);
   const absent = recordFieldsOf(places.map((c) => columns[c]!)).map(({ name }) => name);
   const advice = block.sparse ? ' Give null for a missing cell.' : '';
   return new EforestError(
     'BAD_SHAPE',
     `The table lacks ${counted(absent.length, 'column')}: ${shownNames(absent)}. It has ${shownNames(block.names ?? []) || 'none'}.${advice}`,
     {
-      remedies: block.delimiter
-        ? [{ option: 'header', value: false, effect: 'if its first row is no header' }]
-        : [],
+      remedies: mayBeRow ? [{ option: 'header', value: false, effect: 'if its first row is no header' }] : [],
     },
   );
 }

@@ -111,7 +111,7 @@ async function readBare(
     if (!bigEndian && !fortranOrder)
       rows = unpackMatrix({ dtype, shape, data: body.subarray(headerBytes) }, room);
   } else if (mayBePlain && type === CSV_TYPE) {
-    rows = scanCsvMatrix(body, width, room);
+    rows = scanCsvMatrix(body, width, options, room);
     if (rows) options.onLayout?.({ header: false, titleLines: 0 });
   } else if (mayBePlain) {
     const plain = await readArrowMatrix(body, field, fingerprint, room);

@@ -8,7 +8,7 @@ export type Room = Pick<Leases, 'bytes'>;
 export const NEW_MEMORY: Room = { bytes: allocateBytes };
 
 /** Enough for all the numbers that the text could hold. Pages that stay untouched cost nothing. */
-export function cellsFor(text: Uint8Array, room: Room): Float64Array {
-  const most = Math.ceil(text.length / 2);
+export function cellsFor(text: Uint8Array, room: Room, leastCellBytes = 2): Float64Array {
+  const most = Math.ceil((text.length + 1) / leastCellBytes);
   return new Float64Array(room.bytes(most * Float64Array.BYTES_PER_ELEMENT).buffer, 0, most);
 }

@@ -99,7 +99,7 @@ export async function readBatch(source: Source, client: Client): Promise<Batch> 
   return { ...encoded, rows, warnings, scores, guesses, isCut };
 }
 
-/** The server offers to take the first line the other way whenever names do not fit, so the page tries that first. */
+/** Taking the first line the other way may only bring another error about it, so the page tries that first. */
 export async function withTriedRemedies(problem: Problem, source: Source, client: Client): Promise<Problem> {
   const { remedies = [] } = problem;
   const header = remedies.find(({ option, and }) => option === 'header' && !and);
