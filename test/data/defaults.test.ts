@@ -20,6 +20,8 @@ describe('a last row that starts with Total', () => {
     [5, (sum) => `"Grand total:",${sum}\r\n${',\r\n'.repeat(5000)}`],
     [5, (sum) => `Sum,${sum}\n`],
     [50_000, (sum) => `TOTAL,$${sum}`],
+    [5, (sum) => `,$${sum}\n`],
+    [50_000, (sum) => `,${sum}\n`],
   ])('is left out where it sums the %i others, and is not filled', async (rows, last) => {
     const { table, schema, warnings } = await readText(salesOf(rows, last));
     expect([table.shape[0], warnings]).toMatchObject([rows, [{ code: 'TOTAL_ROW', line: rows + 2 }]]);
@@ -30,6 +32,17 @@ describe('a last row that starts with Total', () => {
   test.each(['Total,80\n', 'Total,900\n', 'Total,150\nEni,7\n'])('is a row in %j', async (last) => {
     const { records } = await readText(`firm,sales\nBP,100\nShell,50\n${last}`);
     expect(records[2].firm).toBe('Total');
+  });
+
+  test.each([
+    ['few terms', 'a,1,5\nb,2,5\n,3,10\n'],
+    ['terms that cancel', 'a,9,1\nb,-7,1\nc,4,1\nd,-1,1\n,5,4\n'],
+    ['a cell that is no sum', 'a,1,5\nb,2,5\nc,3,5\nd,4,5\n,10,5\n'],
+    ['other rows with no name', 'a,1,5\n,2,5\nc,3,5\nd,4,5\n,10,20\n'],
+  ])('with no name is a row, beside %s', async (_, lines) => {
+    const { records, warnings } = await readText(`firm,x,y\n${lines}`);
+    expect(records).toHaveLength(lines.split('\n').length - 1);
+    expect(warnings.map(({ code }) => code)).not.toContain('TOTAL_ROW');
   });
 });
 

@@ -103,12 +103,14 @@ async function readHead(
 /** What an empty row is made of. */
 const BLANKS = Buffer.from('\r\n\t ,;|');
 
-/** Only the end of the file tells whether a line that starts with "Total" is the last, so such a line waits. */
+/** Only the end of the file tells whether a line that may be a total is the last, so such a line waits. */
 function endBeforeTotal(bytes: Buffer, dialect: Dialect): number {
   const end = endOfRows(bytes, dialect);
   const last = bytes.subarray(0, end).findLastIndex((byte) => !BLANKS.includes(byte));
   const start = bytes.subarray(0, last + 1).lastIndexOf(dialect.newline) + 1;
-  const mayBeTotal = /^\W*(?:grand )?(?:total|sum)/i.test(bytes.toString('latin1', start, last + 1));
+  const mayBeTotal = /^\W*(?:grand )?(?:total|sum)|^(?:"")?[,;|\t]/i.test(
+    bytes.toString('latin1', start, last + 1),
+  );
   return mayBeTotal ? endOfRows(bytes.subarray(0, start), dialect) : end;
 }
 
