@@ -61,6 +61,7 @@ describe('far-off nines', () => {
   test.each([
     [-5, [-999]],
     [5, [999, 999]],
+    [1, [99, 99]],
   ])('could be true beside numbers from %i, so each remedy gives one reading', async (shift, cells) => {
     const text = withCells(shift, cells);
     const { code, column, remedies } = await readText(text).catch((error) => error);
@@ -70,6 +71,41 @@ describe('far-off nines', () => {
       readings.push((await readText(text, { [option]: value })).records[3].x);
     expect(readings).toEqual([null, cells[0]]);
   });
+});
+
+test('99 is a number beside larger ones', async () => {
+  expect((await readText('n,x\n1,90\n2,91\n3,99\n4,99\n')).records[3].x).toBe(99);
+});
+
+describe.each([
+  ['2024-03-25', '9999-12-31'],
+  ['2024-03-25 10:00:00', '9999-12-31 23:59:59'],
+  ['25.03.2024', '31.12.9999'],
+])('beside %s, the open end %s', (usual, open) => {
+  const text = `n,end\n1,${usual}\n2,${open}\n3,${usual}\n`;
+
+  test('is refused, and each remedy gives one reading', async () => {
+    const { code, column, remedies } = await readText(text).catch((error) => error);
+    expect([code, column]).toEqual(['BAD_VALUE', 'end']);
+    const readings = [];
+    for (const { option, value } of remedies)
+      readings.push((await readText(text, { [option]: value })).records[1].end);
+    expect(readings).toEqual([null, undefined, expect.stringMatching(/^9999-12-31/)]);
+  });
+
+  test('is missing where it is named as it is written, in later files too', async () => {
+    const { schema, records } = await readText(text, { missing: open });
+    expect([records[1].end, (await readText(text, { schema })).records[1].end]).toEqual([null, null]);
+  });
+});
+
+test('a few prices that lie far apart come back to within a cent', async () => {
+  const rows = [19.99, 250, 1204.5].map((price) => ({ price }));
+  const forest = await train(rows, { sample: 0 });
+  const given = [...rows, { price: 777.77 }];
+  const back = (await forest.decode(await forest.encode(given))).records();
+  for (const [row, { price }] of back.entries())
+    expect(Math.abs(price - given[row].price)).toBeLessThan(0.02);
 });
 
 describe('the model', () => {
@@ -84,6 +120,8 @@ describe('the model', () => {
     ['firstName', 40, (row) => personAt(row % 5)],
     ['home_address', 40, (row) => `${row % 5} High St`],
     ['SSN', 4, (row) => `123-45-670${row}`],
+    ['phone', 3, (row) => `+472202943${row}`],
+    ['Mobile No', 200, (row) => 5550100000 + 7 * row],
     ['customer', 300, (row) => personAt(row % 30)],
     ['contact', 40, (row) => `ann${row % 4}@club.test`],
     ['pay', 30, (row) => `${row}.5 kCHF`],
@@ -96,6 +134,7 @@ describe('the model', () => {
     ['customer', 10, (row) => (row % 3 ? 'new' : 'known')],
     ['address', 40, (row) => (row % 3 ? 'urban' : 'rural')],
     ['smartphone', 300, (row) => `Model X${row % 25}`],
+    ['mobile', 300, (row) => 199 + row],
     ['product_name', 300, (row) => personAt(row % 30)],
   ])('keeps the labels of %s in %i rows', async (name, rows, cellAt) => {
     expect((await schemaOf(name, rows, cellAt)).ids).toEqual([]);
@@ -133,6 +172,12 @@ describe('codes', async () => {
     [1, 2].map((seed) => train(rows, { trees: 1, seed, sample: 0, method: 'random' })),
   );
   const codes = await own.encode(rows);
+
+  test('with identifiers are read back, though they were not written as codes', async () => {
+    const ids = [{ name: 'key', values: Array.from({ length: 20 }, (_, row) => `k${row}`) }];
+    await write(at('named.parquet'), { ...codes, ids });
+    expect((await read(at('named.parquet'), { codes: true })).shape).toEqual(codes.shape);
+  });
 
   test('in a list are written as batches, and only their own model decodes the file', async () => {
     await write(at('codes.parquet'), [codes, codes], { codes: true });

@@ -168,7 +168,8 @@ test('columns are matched by name, or by position without a header', async () =>
 
 test('a header that lacks a few names is not said to be a row', async () => {
   const schema = await schemaOf(saved('a,b,c\n1,2,3\n4,5,6\n'));
-  const remediesOf = (text) => read(saved(text), { schema }).catch(({ remedies }) => remedies ?? []);
+  const remediesOf = (text) =>
+    read(saved(text), { schema, onWarning() {} }).catch(({ remedies }) => remedies ?? []);
   expect(await remediesOf('a,b,d\n1,2,3\n')).toEqual([]);
   expect(await remediesOf('x,y\n1,2\n')).toEqual([]);
   expect(await remediesOf('a,NA,NA\n1,2,3\n')).toMatchObject([{ option: 'header', value: false }]);

@@ -108,6 +108,8 @@ void chooseCuts(Values values, const BinningRules& rules, Column& column,
     return;
   }
   std::vector<ValueCount> landmarks = mergeRare(values, column, rules.leastRows);
+  // Where the values hardly repeat, later rows will fall between them, however few they are.
+  const bool areScattered = 2 * landmarks.size() <= values.size();
   if (landmarks.empty() || landmarks[0].value > column.lowest) {
     landmarks.insert(landmarks.begin(), values.front());
   }
@@ -116,7 +118,8 @@ void chooseCuts(Values values, const BinningRules& rules, Column& column,
   const size_t listedBins = column.domain == Domain::kCategory ? mostBins : rules.listedBins;
   const size_t maxSteps =
       std::min(keepToBytes ? kByteBins : mostBins, listedBins) - column.firstBin;
-  cuts = listCuts(landmarks, column.domain, std::min(maxSteps, kStepsPerValue * values.size()));
+  cuts = listCuts(landmarks, column.domain,
+                  areScattered ? maxSteps : std::min(maxSteps, kStepsPerValue * values.size()));
   column.cuts = cuts.data();
   column.steps = cuts.size() + 1;
 }

@@ -1,7 +1,6 @@
 import { parse } from 'node:path';
 
 import type { Command } from 'commander';
-import pLimit from 'p-limit';
 import { EforestError } from '../../errors.js';
 import { type Forest, load } from '../../forest/forest.js';
 
@@ -29,6 +28,7 @@ async function run(paths: string[], flags: ModelFlags & ListenFlags): Promise<vo
     for (const [name, path] of files) forests.set(name, await open(path));
     return listen(forests, flags, work);
   };
+  const { default: pLimit } = await import('p-limit');
   const inTurn = pLimit(1);
   const started = inTurn(start);
   const reload = async (): Promise<void> => {

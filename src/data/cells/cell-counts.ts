@@ -8,9 +8,12 @@ import { isHugeInteger, isZeroPadded, parseNumber } from './numbers.js';
 import { isFailedNumber, isPlaceholder, isTrueOrFalse, isTwoCapitals } from './words.js';
 
 const isNines = (value: number): boolean =>
-  (value <= -99 || value >= 999) &&
+  (value <= -99 || value >= 999 || value === 99) &&
   Math.floor(Math.abs(value)) % 100 === 99 &&
   /^-?9+(?:\.9+)?$/.test(`${value}`);
+
+/** Databases give a day of this year for an end that is open. */
+export const LAST_YEAR = Date.UTC(9999, 0);
 
 const noCells = () => ({
   numbers: 0,
@@ -43,7 +46,7 @@ const noCells = () => ({
   least: Number.POSITIVE_INFINITY,
   most: Number.NEGATIVE_INFINITY,
   listLength: 0,
-  /** How many numbers have each currency or percent symbol, and how many are each run of nines. */
+  /** How many numbers have each currency or percent symbol, and how many cells are each run of nines or time in 9999. */
   tally: undefined as Map<string | number, number> | undefined,
 });
 
@@ -110,6 +113,7 @@ function addNumber(counts: CellCounts, value: number, times: number): void {
 function addTime(counts: CellCounts, time: number, times: number): boolean {
   if (Number.isNaN(time)) return false;
   counts.dates += times;
+  if (time >= LAST_YEAR) tally(counts, time, times);
   if (!Number.isInteger(time / DATE_UNITS.day)) counts.seconds += times;
   if (!Number.isInteger(time / DATE_UNITS.second)) counts.milliseconds += times;
   return true;
@@ -218,6 +222,10 @@ function countVersions(
 /** The numbers among the markers stand for their values, however those are written or stored. */
 export const markedNumbers = (markers: ReadonlySet<string>): number[] =>
   [...markers].map((text) => parseNumber(text, '.')).filter(Number.isFinite);
+
+/** So do the dates among them, as milliseconds. */
+export const markedTimes = (markers: ReadonlySet<string>): number[] =>
+  [...markers].map(parseDate).filter((time): time is number => Number.isFinite(time));
 
 /** All but the others, whose uses it counts. */
 function countValues(

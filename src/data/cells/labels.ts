@@ -1,6 +1,8 @@
 /** The labels of a category, and their places. */
+
 import { EforestError } from '../../errors.js';
 import { grouped } from '../../wording.js';
+import type { Table } from '../rows/table.js';
 import { settingAside } from './options.js';
 import { isAnswer } from './words.js';
 
@@ -109,4 +111,18 @@ export function rankLabels(
     labels: used.map((place) => labels[place]!),
     places: kept.map((place) => ranks.get(place) ?? place),
   };
+}
+
+/** For each category, how often each label occurs. Row by row, since a pass down each would read all the table again. */
+export function countLabels({ columns, data, shape: [, width] }: Table) {
+  const categories = columns.flatMap((column, c) =>
+    column.kind === 'category' ? [{ column, c, counts: new Float64Array(column.labels.length) }] : [],
+  );
+  for (let at = 0; at < data.length; at += width) {
+    for (const { c, counts } of categories) {
+      const held = data[at + c]!;
+      if (!Number.isNaN(held)) counts[held]!++;
+    }
+  }
+  return categories;
 }

@@ -13,7 +13,7 @@ import {
   TIME,
   type Vector,
 } from '../cells/block.js';
-import { markedNumbers } from '../cells/cell-counts.js';
+import { markedNumbers, markedTimes } from '../cells/cell-counts.js';
 import { Notation, type Settled } from '../cells/notation.js';
 import { type ColumnOptions, listed, rolesOf } from '../cells/options.js';
 import { type CellReader, explainBadCell, labelReader, plainCell, valueReader } from '../cells/readers.js';
@@ -83,6 +83,7 @@ export class Converter {
   readonly #data: Float64Array;
   readonly #missing: readonly string[] | undefined;
   readonly #marked: number[];
+  readonly #markedTimes: number[];
   readonly #types: Map<string, ColumnKind> | undefined;
   readonly #symbols: Map<string, string>;
   /** The block at hand, and the row that is being read. */
@@ -96,7 +97,8 @@ export class Converter {
     this.#conversion = conversion;
     this.#data = data;
     this.#missing = options.missing === undefined ? schema.origin.missing : listed(options.missing);
-    this.#marked = this.#missing ? markedNumbers(missingMarkers(this.#missing)) : [];
+    const markers = this.#missing ? missingMarkers(this.#missing) : new Set<string>();
+    [this.#marked, this.#markedTimes] = [markedNumbers(markers), markedTimes(markers)];
     this.#types = guessed ? rolesOf(options, schema.origin.names).types : undefined;
     this.#symbols = symbolsOf(schema.origin);
     this.texts = new TableTexts(schema);
@@ -181,6 +183,9 @@ export class Converter {
       // A cell that raises a doubt is counted each time.
       if (form === OTHER && this.#doubts === doubts) known[value] = data[start + row * width]!;
     }
+    for (const time of unit > 0 ? this.#markedTimes : [])
+      for (let at = start; at < start + rows * width; at += width)
+        if (data[at] === time / unit) data[at] = Number.NaN;
   }
 
   #addLists(c: number, place: number, length: number, rows: number): void {

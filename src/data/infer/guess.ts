@@ -2,7 +2,7 @@
 
 import { allocate, concatenate } from '../../runtime/memory.js';
 import type { Block } from '../cells/block.js';
-import { rankLabels } from '../cells/labels.js';
+import { countLabels, rankLabels } from '../cells/labels.js';
 import { type ColumnOptions, rolesOf } from '../cells/options.js';
 import { type Column, storedAs, Table } from '../rows/table.js';
 import { type Conversion, Converter } from './converter.js';
@@ -17,20 +17,6 @@ function isWhole({ data, shape: [, width] }: Table, column: number): boolean {
     hasValue = true;
   }
   return hasValue;
-}
-
-/** For each category, how often each label occurs. Row by row, since a pass down each would read all the table again. */
-export function countLabels({ columns, data, shape: [, width] }: Table) {
-  const categories = columns.flatMap((column, c) =>
-    column.kind === 'category' ? [{ column, c, counts: new Float64Array(column.labels.length) }] : [],
-  );
-  for (let at = 0; at < data.length; at += width) {
-    for (const { c, counts } of categories) {
-      const held = data[at + c]!;
-      if (!Number.isNaN(held)) counts[held]!++;
-    }
-  }
-  return categories;
 }
 
 /** Ranks each category's labels. The cells change in place, or if the table `isBorrowed` in a copy. */

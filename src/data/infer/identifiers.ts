@@ -1,7 +1,8 @@
 /** Finds the training columns whose cells name rows or people. As labels, all of those would be stored in the model. */
+import type { CellCounts } from '../cells/cell-counts.js';
+import { countLabels } from '../cells/labels.js';
 import type { Roles } from '../cells/options.js';
 import { type Column, listOf, type Table } from '../rows/table.js';
-import { countLabels } from './guess.js';
 
 /** Fewer labels may each occur once by chance. */
 const LEAST_SINGLE_LABELS = 10;
@@ -9,6 +10,7 @@ const LEAST_SINGLE_LABELS = 10;
 const MOST_KINDS = 20;
 /** With fewer rows, distinct numbers are no surprise. */
 const LEAST_SERIAL_ROWS = 20;
+const LEAST_CONTACT = 1e6;
 
 const PERSON = 'customer|client|patient|employee|user|member|student|author|owner|person|passenger';
 /** Headings, as lower-case words. Those of the first kind may also stand over kinds of people or things. */
@@ -21,6 +23,10 @@ const wordsOf = (heading: string): string =>
     .replace(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, ' ')
     .trim()
     .toLowerCase();
+
+/** Long whole numbers under such a heading are no quantities. Shorter ones may count phones, or price them. */
+export const areContactNumbers = (name: string, { numbers, fractions, least }: CellCounts): boolean =>
+  numbers > 0 && fractions === 0 && least >= LEAST_CONTACT && CONTACTS.test(wordsOf(name));
 
 /** Whether half of a category's cells have a label of their own, or its name or labels show that they are of people. */
 function namesRows(name: string, labels: readonly string[], counts: Float64Array, cells: number): boolean {

@@ -1,10 +1,11 @@
 /** Guesses a column's kind from the counts of its cells. */
 import { EforestError } from '../../errors.js';
-import type { CellCounts } from '../cells/cell-counts.js';
+import { type CellCounts, LAST_YEAR } from '../cells/cell-counts.js';
 import { retyping } from '../cells/options.js';
 import { isClock, type StoredType } from '../rows/stored.js';
 import { type Column, type ColumnKind, listColumns, storedAs } from '../rows/table.js';
-import type { DateUnit } from '../rows/times.js';
+import { type DateUnit, timeText } from '../rows/times.js';
+import { areContactNumbers } from './identifiers.js';
 
 /** Up to this share, cells of another kind are mistakes. Past it, the column is a category. */
 const STRAY_SHARE = 0.05;
@@ -15,6 +16,9 @@ const mostStrays = (cells: number): number =>
 
 /** A sentinel lies further from a column's other numbers than this many times their range. */
 const SENTINEL_GAP = 5;
+/** 99 marks a missing answer only beside a short scale, such as a survey's. */
+const LONGEST_SCALE = 20;
+
 export const presentOf = ({ numbers, dates, clocks, booleans, words, yearSpans }: CellCounts): number =>
   numbers + dates + clocks + booleans + words + yearSpans;
 
@@ -40,7 +44,8 @@ export function symbolOf(counts: CellCounts): string | undefined {
  */
 function sentinelOf({ tally, least, most }: CellCounts, column: string): number | undefined {
   const isFar = (value: number): boolean =>
-    Math.max(least - value, value - most) > SENTINEL_GAP * (most - least);
+    Math.max(least - value, value - most) > SENTINEL_GAP * (most - least) &&
+    (value !== 99 || most <= LONGEST_SCALE);
   const found = [...(tally ?? [])].filter(
     ([value, times]) => typeof value === 'number' && most > least && isFar(value) && (value < 0 || times > 1),
   );
@@ -58,6 +63,21 @@ function sentinelOf({ tally, least, most }: CellCounts, column: string): number 
         effect: found.length > 1 ? 'and the like for each mark' : 'if it is a mark',
       },
       retyping(column, 'number', 'if it is a true value'),
+    ],
+  });
+}
+
+/** As a date it would swamp all the others, and as a hole it would be filled, so the user must tell. */
+function refuseOpenEnd({ tally, dates }: CellCounts, column: string): void {
+  const [time, times] = [...(tally ?? [])].find(([key]) => Number(key) >= LAST_YEAR) ?? [];
+  if (time === undefined || times === dates) return;
+  const value = timeText(Number(time), 'day');
+  throw new EforestError('BAD_VALUE', `${value} seems to stand for "no end", and not for a date.`, {
+    column,
+    remedies: [
+      { option: 'missing', value, effect: 'to read it as missing' },
+      { option: 'ignore', value: column, effect: 'to leave the column out' },
+      retyping(column, 'date', 'to take it as a date'),
     ],
   });
 }
@@ -100,7 +120,7 @@ export function columnsOf(
   asked: ColumnKind | undefined,
   hasMarkers: boolean,
 ): Column[] {
-  const own = isText ? 'category' : kindOf(counts, stored !== undefined);
+  const own = isText || areContactNumbers(name, counts) ? 'category' : kindOf(counts, stored !== undefined);
   const kind = asked ?? own;
   // Text that is read as numbers is not written as text again.
   const keepsType = kind === own || kind === 'category' || (isNumeric(kind) && isNumeric(own));
@@ -110,6 +130,7 @@ export function columnsOf(
     const areCountries = !hasMarkers && counts.twoCapitals > 0 && counts.twoCapitals === presentOf(counts);
     return [storedAs({ name, kind, labels: areCountries ? ['NA'] : [] }, type)];
   }
+  if (kind === 'date' && !hasMarkers && !asked) refuseOpenEnd(counts, name);
   if (!isNumeric(kind))
     return [storedAs(kind === 'date' ? { name, kind, unit: unitOf(counts) } : { name, kind }, type)];
   if (listLengthOf(counts) > 0) {

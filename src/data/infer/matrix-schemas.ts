@@ -56,6 +56,9 @@ function treeColumns(block: Block): string[] {
   if (numbered.every((name, tree) => name === String(tree))) return numbered;
   const trees = names.filter(isTreeName).map((_, tree) => treeName(tree));
   if (trees.length > 0) return trees;
+  // `write` names them so after their identifiers, unless it is told that they are codes.
+  const last = block.names?.slice(block.names.indexOf(numberedName(0)));
+  if (last?.every((name, c) => name === numberedName(c))) return last;
   throw new EforestError(
     'BAD_SHAPE',
     `Expected codes, as numbers without a header or as the columns tree0, tree1 and so on, but got the columns ${shownNames(names)}.`,
