@@ -201,9 +201,10 @@ void Filler::eachLeaf(size_t c, Use use) {
   trees_.clear();
   ways_.clear();
   arrived_.clear();
-  for (uint16_t t = 0; t < asked_.size(); t++) {
+  for (size_t t = 0; t < asked_.size(); t++) {
     const uint16_t root = trees_.emplace_back(predictors_.tree(c, asked_[t])).root();
-    (PredictingTree::isLeaf(root) ? arrived_ : ways_).push_back({t, root, 1});
+    (PredictingTree::isLeaf(root) ? arrived_ : ways_)
+        .push_back({static_cast<uint16_t>(t), root, 1});
   }
   while (!ways_.empty()) {
     const size_t count = ways_.size();

@@ -91,7 +91,7 @@ struct Predictors {
     return {first, std::find(first, first + kTreeInputs, kNoInput)};
   }
   ColumnErrors& errorsOf(size_t c, size_t fold) const {
-    return errors[fold % gaussian.fits * columns() + c];
+    return errors[(gaussian.fits == kFolds ? fold % kFolds : 0) * columns() + c];
   }
   PredictingTree tree(size_t c, size_t t) const {
     return {treeWords + treeStart[c * treesPerColumn + t], labelsOf(c)};
