@@ -88,13 +88,13 @@ async function runRound<Input, Given extends Item, Result>(
   const { pool, signal, width, lendsRoom } = mapping;
   const isHere = staysHere(items[0]!, mapping);
   const sent = items.map(({ chunks = [], ...fields }) => (isHere ? [] : [serialize(fields), ...chunks]));
-  const scratch = new Scratch(
-    items.map(({ mostRows }, i) => [
-      lendsRoom ? 8 * width * mostRows : 0,
-      ...sent[i]!.map(({ length }) => length),
-    ]),
-  );
-  const round = scratch.arrays;
+  // The rooms lie apart from what is sent, or copying that would make this thread fault in all their huge pages.
+  const scratch = new Scratch([
+    items.map(({ mostRows }) => (lendsRoom ? 8 * width * mostRows : 0)),
+    ...sent.map((parts) => parts.map(({ length }) => length)),
+  ]);
+  const [rooms, ...copies] = scratch.arrays;
+  const round = copies.map((parts, i) => [rooms![i]!, ...parts]);
   try {
     for (const [i, parts] of sent.entries())
       for (const [p, bytes] of parts.entries()) copyBytes(bytes, round[i]![p + 1]!);
