@@ -2,7 +2,7 @@
   "targets": [
     {
       "target_name": "eforest",
-      "sources": ["<!@(cat native/sources.txt)", "native/addon/unity.cc"],
+      "sources": ["native/addon/unity.cc", "<!@(cat native/sources.txt)"],
       "sources!": ["<!@(echo $EFOREST_OMITTED_SOURCES)"],
       "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
       "defines": [
