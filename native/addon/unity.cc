@@ -1,4 +1,5 @@
 // binding.gyp compiles this folder as one file, since reading Node's headers is most of the work.
+// It is listed first there, so that no core idles while this slow file finishes.
 #include "addon/addon.cpp"
 #include "addon/analyse.cpp"
 #include "addon/binning.cpp"
