@@ -45,6 +45,7 @@ function main() {
     await eventually(() => columnOf(page, 2)).toEqual(['A', 'B', 'C', 'D']);
 
     await press(page, 'Another sample');
+    await page.getByText('made up').waitFor();
     await page.getByLabel('Rows as CSV').fill(copied(ORDINARY));
     await eventually(() => yourRows(page)).not.toContain('made up');
   });
@@ -147,6 +148,19 @@ function rest() {
     await page.getByText('made up').waitFor();
     await press(page, 'Undo');
     expect(await boxText(page)).toBe(copied(ORDINARY));
+  });
+
+  test('a late sample leaves the box alone once the user has gone into it', async () => {
+    const { page, server } = await visit({ birds }, REFUSALS);
+    await paste(page, copied(ORDINARY));
+    server.pause(/fill/);
+    await press(page, 'Another sample');
+    await page.getByLabel('Rows as CSV').selectText();
+    const lastReply = page.waitForResponse(/score/);
+    server.resume();
+    await (await lastReply).finished();
+    await page.keyboard.type('species', { delay: 20 });
+    expect(await boxText(page)).toBe('species');
   });
 
   test('a failed download covers no button, and its message goes with the next', async () => {

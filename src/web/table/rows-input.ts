@@ -22,6 +22,8 @@ export function rowsInput(model: Model, take: (source: Source) => void, fail: (e
   const replaced: Source[] = [];
   let source = sourceOfText('');
   let isSample = false;
+  /** A sample takes a while. It is dropped if the user gives rows meanwhile, or starts to work on theirs. */
+  let wantsSample = false;
   let typing: number | undefined;
 
   function remarkOn({ head }: Source): string {
@@ -41,6 +43,7 @@ export function rowsInput(model: Model, take: (source: Source) => void, fail: (e
 
   function accept(given: Source): void {
     source = given;
+    wantsSample = false;
     const { head, reading, isCut } = source;
     const isKept = store.write(isSample || isCut ? undefined : { text: head, reading }) && !isCut;
     setChildren(
@@ -76,6 +79,9 @@ export function rowsInput(model: Model, take: (source: Source) => void, fail: (e
 
   const undo = button('Undo', () => replaced.length > 0 && put(replaced.pop()!));
   undo.ariaDisabled = 'true';
+  box.onfocus = () => {
+    wantsSample &&= box.value === '';
+  };
   box.onblur = acceptTyping;
   box.oninput = () => {
     clearTimeout(typing);
@@ -98,10 +104,10 @@ export function rowsInput(model: Model, take: (source: Source) => void, fail: (e
   };
   const open = (file: File) => sourceOfFile(file).then(show, fail);
   const sample = async (): Promise<void> => {
-    const before = source;
+    acceptTyping();
+    wantsSample = true;
     const text = await sampleRows(model, random);
-    // Rows that the user gave meanwhile stay.
-    if (source === before && typing === undefined) show(sourceOfText(text), true);
+    if (wantsSample && typing === undefined) show(sourceOfText(text), true);
   };
   const clear = (): void => {
     show(sourceOfText(''));
