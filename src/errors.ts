@@ -88,6 +88,7 @@ export type WarningCode =
   | 'BAD_CELLS'
   | 'IDS_LEFT_OUT'
   | 'TOTAL_ROW'
+  | 'FOOTNOTE'
   | 'LOOKS_LIKE_ID'
   | 'NUMBERS_AS_TEXT'
   | 'ONE_COLUMN'

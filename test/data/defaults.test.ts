@@ -22,6 +22,9 @@ describe('a last row that starts with Total', () => {
     [50_000, (sum) => `TOTAL,$${sum}`],
     [5, (sum) => `,$${sum}\n`],
     [50_000, (sum) => `,${sum}\n`],
+    [5, (sum) => `Total,${sum}\n,\nAll shops but Zürich,\n`],
+    [5, (sum) => `Total,${sum}\nAverage,3.5\nMax,7\n\n"Made by Ann, in May"\n`],
+    [50_000, (sum) => `,${sum}\r\nMean,3.5\r\n${',\r\n'.repeat(50)}Source: tills,`],
   ])('is left out where it sums the %i others, and is not filled', async (rows, last) => {
     const { table, schema, warnings } = await readText(salesOf(rows, last));
     expect([table.shape[0], warnings]).toMatchObject([rows, [{ code: 'TOTAL_ROW', line: rows + 2 }]]);
@@ -44,6 +47,51 @@ describe('a last row that starts with Total', () => {
     expect(records).toHaveLength(lines.split('\n').length - 1);
     expect(warnings.map(({ code }) => code)).not.toContain('TOTAL_ROW');
   });
+});
+
+describe('a note below the table', () => {
+  const rowsOf = (rows) =>
+    `town,sales\n${linesOf(rows, (row) => `${['Bern', 'Chur'][row % 2]},${countAt(row)}`)}`;
+
+  test.each([
+    [6, 'Source: tills,\n'],
+    [6, '\n* without tax\nand before returns'],
+    [50_000, ',\n"Note: all shops, but one",\n'],
+    [6, '© 2024 Shops\n'],
+  ])('of %i rows is left out, and is not filled: %j', async (rows, note) => {
+    const { table, schema, warnings } = await readText(rowsOf(rows) + note);
+    expect([table.shape[0], codesOf(warnings)]).toEqual([rows, ['FOOTNOTE']]);
+    await expectError(read(at('a.csv'), { schema, keepsAll: true }), 'BAD_FORMAT', /note below the table/);
+  });
+
+  test.each([
+    ['lone labels', `${rowsOf(6)}Papua New Guinea,\n${'Bern,\n'.repeat(40)}`],
+    ['a summary with no total above it', `${rowsOf(6)}Average,4\n`],
+    ['a note between rows', `${rowsOf(6)}Note: shut,\nBern,4\n`],
+    ['a start that rows have too', 'tag,n\n# a,1\n# b,2\n# c,\n'],
+  ])('is not seen in %s', async (_, text) => {
+    expect((await readText(text)).records).toHaveLength(text.split('\n').length - 2);
+  });
+
+  test('does not hide an open quote', async () => {
+    await expectError(readText(`${rowsOf(6)}Source: tills,\n"Bern,4\n`), 'BAD_FORMAT', /quote/);
+  });
+});
+
+test('a first row that is cut short is not taken for a title', async () => {
+  const rows = linesOf(8, (row) => `${['Bern', 'Chur'][row % 2]},${row},${countAt(row)}`);
+  expect(await readText(`Bern\n${rows}`).catch((error) => error)).toMatchObject({
+    code: 'BAD_SHAPE',
+    line: 1,
+  });
+  expect((await readText(`Towns\n${rows}`)).records).toHaveLength(8);
+});
+
+test('percentages among plain numbers are pointed out, however few the labels', async () => {
+  const { warnings } = await readText(
+    `rate,n\n${linesOf(12, (row) => `${['15%', '0.2'][row % 2]},${row % 5}`)}`,
+  );
+  expect(warnings).toMatchObject([{ code: 'NUMBERS_AS_TEXT', column: 'rate' }]);
 });
 
 describe('far-off nines', () => {

@@ -65,8 +65,8 @@ test('a workbook past a limit is refused before it is read', async () => {
   await expectError(readWorkbook({ Sales: far }), 'LIMIT', /33,554,432 cells in a sheet/);
 });
 
-test('a row of totals is left out', async () => {
-  const { records, warnings } = await readWorkbook({ Sales: rowsOf([...SALES, ['Total', 7]]) });
+test.each([[[]], [[['Source: tills']]]])('a row of totals is left out, with %j below it', async (notes) => {
+  const { records, warnings } = await readWorkbook({ Sales: rowsOf([...SALES, ['Total', 7], ...notes]) });
   expect([records.length, codesOf(warnings)]).toEqual([2, ['TOTAL_ROW']]);
 });
 

@@ -8,9 +8,9 @@ import { shownNames } from '../cells/options.js';
 import { plainCell } from '../cells/readers.js';
 import { clockTextOfSeconds, DATE_UNITS } from '../rows/times.js';
 import { stretchesOf } from '../rows/work.js';
+import { findFooter, MOST_FOOTER_LINES } from './csv/footer.js';
 import { findLayout } from './csv/header.js';
 import type { Line } from './csv/lines.js';
-import { isTotal } from './csv/total.js';
 import { type Format, pieceOf } from './format.js';
 import { unreadable } from './typed/header.js';
 
@@ -116,8 +116,9 @@ export const xlsx: Format = {
     const [head, dialect] = [all.slice(0, HEAD_ROWS).map(lineOf), { delimiter: ',', newline: '\n' } as const];
     const { firstRow, width, names } = findLayout(head, dialect, { ...options, delimiter: ',' });
     const isRow = ({ number }: Row): boolean => number >= firstRow;
-    const body = all.filter(isRow);
-    if (body.length > 0 && isTotal(lineOf(body.at(-1)!), head.filter(isRow), '.', options)) body.pop();
+    const tail = all.slice(-MOST_FOOTER_LINES).map(lineOf).filter(isRow);
+    const footer = findFooter(tail, head.filter(isRow), '.', options) ?? Number.POSITIVE_INFINITY;
+    const body = all.filter((row) => isRow(row) && row.number < footer);
     const long = body.find(({ cells }) => !cells.slice(width).every(isBlank));
     if (long)
       throw new EforestError('BAD_SHAPE', 'it has a cell to the right of the table.', { line: long.number });

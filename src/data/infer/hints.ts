@@ -85,7 +85,8 @@ function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning |
 }
 
 function valuesHint({ name, labels, sample }: Category, isId = false): Warning | undefined {
-  if (labels.length < LEAST_LABELS) return undefined;
+  const mixesPercentages = sample.some(FITS.number) && sample.some((label) => formOf(label) === 'percentage');
+  if (labels.length < LEAST_LABELS && !mixesPercentages) return undefined;
   const hint = (cause: string, ...remedies: Remedy[]): Warning =>
     warningOf(
       'NUMBERS_AS_TEXT',

@@ -174,11 +174,12 @@ function withFullHeader(
   return lines;
 }
 
-/** A line that is no row even where no header follows it. */
-function isPhrase(line: Line, width: number, dialect: Dialect): boolean {
+/** A line that is no row even where no header follows it. A lone text that also starts a row is a row cut short. */
+function isPhrase(line: Line, lines: readonly Line[], width: number, dialect: Dialect): boolean {
   if (!mayBeTitle(line, width, dialect)) return false;
   const { cells } = line;
-  if (cells.length === 1) return true;
+  if (cells.length === 1)
+    return !lines.some((row) => row.cells.length > 1 && row.cells[0]!.trim() === cells[0]!.trim());
   return (
     dialect.delimiter === ' ' &&
     cells.length !== width &&
@@ -216,7 +217,7 @@ function layoutOf(written: readonly Line[], dialect: Dialect, options: SplitOpti
     const isNamesOnly = trimmed(lines[afterTitles]!).some(isWord) && verdictAt(afterTitles) === true;
     if (isNamesOnly) return headedAt(afterTitles);
   }
-  const start = firstThat(top, (line) => !isPhrase(line, width, dialect));
+  const start = firstThat(top, (line) => !isPhrase(line, lines, width, dialect));
   if (start > 0 && width === 2 && dialect.delimiter === ',' && options.delimiter === undefined)
     refuseSplitNumbers(lines.slice(start));
   const line = lines[start]!;

@@ -17,10 +17,10 @@ import {
 } from '../text.js';
 import { endOfRows } from './boundaries.js';
 import { checkDelimiter, findDialect } from './dialect.js';
+import { findFooter, MOST_FOOTER_LINES, mayBeFooter } from './footer.js';
 import { findLayout } from './header.js';
 import { type Dialect, type Line, splitLines } from './lines.js';
 import { badQuotes, type DelimitedPiece, type Form } from './parse.js';
-import { isTotal } from './total.js';
 
 /** The layout is found from at least this much text, and this many lines. */
 const HEAD_LENGTH = 2 ** 16;
@@ -103,15 +103,30 @@ async function readHead(
 /** What an empty row is made of. */
 const BLANKS = Buffer.from('\r\n\t ,;|');
 
-/** Only the end of the file tells whether a line that may be a total is the last, so such a line waits. */
-function endBeforeTotal(bytes: Buffer, dialect: Dialect): number {
+/** Lines above the last wait only while they are few and short. */
+const MOST_FOOTER_BYTES = 2 ** 16;
+
+/** Only the end of the file tells whether lines that may be a footer are the last, so such lines wait. */
+function endBeforeFooter(bytes: Buffer, { dialect, layout }: Form): number {
   const end = endOfRows(bytes, dialect);
-  const last = bytes.subarray(0, end).findLastIndex((byte) => !BLANKS.includes(byte));
-  const start = bytes.subarray(0, last + 1).lastIndexOf(dialect.newline) + 1;
-  const mayBeTotal = /^\W*(?:grand )?(?:total|sum)|^(?:"")?[,;|\t]/i.test(
-    bytes.toString('latin1', start, last + 1),
-  );
-  return mayBeTotal ? endOfRows(bytes.subarray(0, start), dialect) : end;
+  const endOfText = (before: number): number =>
+    bytes.subarray(0, before).findLastIndex((byte) => !BLANKS.includes(byte)) + 1;
+  const limit = endOfText(end) - MOST_FOOTER_BYTES;
+  let footer = end;
+  for (let lines = 0; lines < MOST_FOOTER_LINES && footer > 0; lines++) {
+    const last = endOfText(footer);
+    const start = bytes.subarray(0, last).lastIndexOf(dialect.newline) + 1;
+    if (lines > 0 && start < limit) break;
+    if (!mayBeFooter(bytes.toString('utf8', start, last), dialect, layout.width)) break;
+    footer = start;
+  }
+  return footer < end ? endOfRows(bytes.subarray(0, footer), dialect) : end;
+}
+
+function startOfLine(bytes: Buffer, newline: number, linesAbove: number): number {
+  let start = 0;
+  for (let line = 0; line < linesAbove; line++) start = bytes.indexOf(newline, start) + 1;
+  return start;
 }
 
 /** A piece is the rows that end in one part of the text. */
@@ -134,13 +149,13 @@ export async function* splitDelimited(
     part: Buffer,
     least = 0,
     newlines = countOf(newline, part),
-    endOf = endBeforeTotal,
+    endOf = (bytes: Buffer) => endBeforeFooter(bytes, form),
   ): Generator<DelimitedPiece> {
     waiting.push(part);
     waitingLines += newlines;
     if (waiting.reduce((all, { length }) => all + length, 0) < least) return;
     const bytes = Buffer.concat(waiting);
-    const end = endOf(bytes, form.dialect);
+    const end = endOf(bytes);
     const lines = waitingLines - countOf(newline, bytes.subarray(end));
     // Each cell of a row takes at least the byte that ends it.
     const mostRows = Math.min(lines, Math.floor(end / Math.max(width, 1)));
@@ -154,9 +169,13 @@ export async function* splitDelimited(
   for await (const { bytes, lineFeeds } of blocks)
     yield* cut(bytes, leastBytes, newline === LINE_FEED ? lineFeeds : undefined);
   if (waiting.some(({ length }) => length > 0)) yield* cut(Buffer.of(newline));
-  const [last, more] = splitLines(`${waiting[0]}`, form.dialect, firstLine).lines;
-  if (last && !more && last.number >= form.layout.firstRow && isTotal(last, head.rows, form.mark, options))
-    return;
-  yield* cut(NO_BYTES, 0, 0, endOfRows);
-  if (waiting[0]!.length > 0) throw badQuotes(firstLine);
+  const rest = waiting[0]!;
+  const { lines } = splitLines(`${rest}`, form.dialect, firstLine);
+  const tail = lines.filter(({ number }) => number >= form.layout.firstRow);
+  const end = endOfRows(rest, form.dialect);
+  const footer = end === rest.length ? findFooter(tail, head.rows, form.mark, options) : undefined;
+  yield* cut(NO_BYTES, 0, 0, () =>
+    footer === undefined ? end : startOfLine(rest, newline, footer - firstLine),
+  );
+  if (end < rest.length) throw badQuotes(firstLine);
 }
