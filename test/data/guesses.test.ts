@@ -144,6 +144,7 @@ describe('a category', () => {
   test.each([
     ['>50K', '>50K.'],
     ['Oslo', 'OSLO'],
+    ['Oslo', 'Ｏｓｌｏ'],
   ])('with both %s and %s gets a warning, as the target too', async (...spellings) => {
     for (const target of [undefined, 'x']) {
       const { warnings } = await readColumn([...spellings, spellings[0], 'other'], { target });

@@ -123,12 +123,15 @@ function valuesHint({ name, labels, sample }: Category, isId = false): Warning |
 function spellingsHint({ name, labels }: Category): Warning | undefined {
   const byKey = new Map<string, string>();
   for (const label of labels) {
-    const key = label.toLowerCase().replace(/(?<=[^.])\.$/, '');
+    const key = label
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/(?<=[^.])\.$/, '');
     const first = byKey.get(key);
     byKey.set(key, label);
     if (first === undefined) continue;
     const reason =
-      `it has labels that differ only in letter case or a full stop, such as ${shown(first)} and ${shown(label)}. ` +
+      `it has labels that differ only in their letters' case or width, or in a full stop, such as ${shown(first)} and ${shown(label)}. ` +
       'They count as different, so spell them alike.';
     return warningOf('SIMILAR_LABELS', reason, {
       column: name,
