@@ -84,9 +84,11 @@ function oneColumnHint({ name, sample }: Category, { origin }: Table): Warning |
   });
 }
 
+const mixesPercentages = (labels: readonly string[]): boolean =>
+  labels.some(FITS.number) && labels.some((label) => formOf(label) === 'percentage');
+
 function valuesHint({ name, labels, sample }: Category, isId = false): Warning | undefined {
-  const mixesPercentages = sample.some(FITS.number) && sample.some((label) => formOf(label) === 'percentage');
-  if (labels.length < LEAST_LABELS && !mixesPercentages) return undefined;
+  if (labels.length < LEAST_LABELS && !mixesPercentages(labels)) return undefined;
   const hint = (cause: string, ...remedies: Remedy[]): Warning =>
     warningOf(
       'NUMBERS_AS_TEXT',

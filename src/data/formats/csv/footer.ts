@@ -3,7 +3,7 @@ import { EforestError, warningOf } from '../../../errors.js';
 import { counted, shown } from '../../../wording.js';
 import { splitAmount } from '../../cells/amounts.js';
 import { isBlank } from '../../cells/block.js';
-import { formOf } from '../../cells/forms.js';
+import { isWord } from '../../cells/forms.js';
 import { parseNumber } from '../../cells/numbers.js';
 import { warn } from '../../cells/options.js';
 import type { DecimalMark } from '../../rows/table.js';
@@ -16,19 +16,24 @@ const ROUNDING = 0.01;
 const LEAST_UNNAMED_TERMS = 4;
 export const MOST_FOOTER_LINES = 30;
 
-const TOTAL = /^(?:grand )?(?:total|sum)s?:?$/i;
-const SUMMARY = /^(?:(?:grand )?total|sum|average|mean|median|min(?:imum)?|max(?:imum)?|count)s?:?$/i;
+const TOTAL_WORD = '(?:grand )?(?:total|sum)s?';
+const SUMMARY_WORD = '(?:(?:grand )?total|sum|average|mean|median|min(?:imum)?|max(?:imum)?|count)s?';
+const TOTAL = new RegExp(`^${TOTAL_WORD}:?$`, 'i');
+const SUMMARY = new RegExp(`^${SUMMARY_WORD}:?$`, 'i');
+const SUMMARY_OR_BLANK_START = new RegExp(
+  String.raw`^\W*(?:${TOTAL_WORD}|${SUMMARY_WORD})\b|^(?:"")?[,;|\t]`,
+  'i',
+);
 const FOOTNOTE = /^(?:(?:source|note|footnote)s? ?:|(?:exported|generated|printed|copyright|[*†©#]+):? )/i;
 
 const openingOf = ({ cells }: Line): string => cells.find((cell) => !isBlank(cell))?.trim() ?? '';
-const isEmpty = ({ cells }: Line): boolean => cells.every(isBlank);
 const isAlone = ({ cells }: Line): boolean => cells.filter((cell) => !isBlank(cell)).length === 1;
 const above = (line: Line, head: readonly Line[]): Line[] =>
   head.filter(({ number }) => number < line.number);
 
 /** A quick look at a line that is not yet split into cells. It errs towards yes. */
 export const mayBeFooter = (text: string, { delimiter, gap }: Dialect, width: number): boolean =>
-  /^\W*(?:grand|total|sum|average|mean|median|min|max|count)(?:imum)?s?\b|^(?:"")?[,;|\t]/i.test(text) ||
+  SUMMARY_OR_BLANK_START.test(text) ||
   (width > 1 && !gap && !text.replace(/^\s*"[^"]*"/, '').includes(delimiter));
 
 /** `head` has the file's first rows. Where more follow, a sum is only known to be no less than theirs. */
@@ -56,14 +61,14 @@ function isTotal(line: Line, head: readonly Line[], mark: DecimalMark): boolean 
 }
 
 /** Where rows start so too, as with a column of hashtags, the line is one of them. */
-const isFootnote = (line: Line, head: readonly Line[]): boolean =>
-  isAlone(line) &&
-  FOOTNOTE.test(openingOf(line)) &&
-  above(line, head).some((row) => !isAlone(row)) &&
-  above(line, head).every((row) => isAlone(row) || !FOOTNOTE.test(openingOf(row)));
+function isFootnote(line: Line, head: readonly Line[]): boolean {
+  if (!isAlone(line) || !FOOTNOTE.test(openingOf(line))) return false;
+  const rows = above(line, head).filter((row) => !isAlone(row));
+  return rows.length > 0 && !rows.some((row) => FOOTNOTE.test(openingOf(row)));
+}
 
 const mayFollow = (line: Line): boolean =>
-  (isAlone(line) && formOf(openingOf(line)) === 'word') || SUMMARY.test(openingOf(line));
+  (isAlone(line) && isWord(openingOf(line))) || SUMMARY.test(openingOf(line));
 
 /**
  * The line on which the footer starts, if `tail`, the file's last rows, has one.
@@ -76,8 +81,9 @@ export function findFooter(
   options: SplitOptions,
 ): number | undefined {
   if (options.codes) return undefined;
-  const lastRow = tail.findLastIndex((line) => !isEmpty(line) && !mayFollow(line));
-  const lines = tail.slice(Math.max(lastRow, 0)).filter((line) => !isEmpty(line));
+  const written = tail.filter(({ cells }) => !cells.every(isBlank));
+  const lastRow = written.findLastIndex((line) => !mayFollow(line));
+  const lines = written.slice(Math.max(lastRow, 0));
   const first = lines.find((line) => isTotal(line, head, mark) || isFootnote(line, head));
   const unsure = lines.find((line) => TOTAL.test(openingOf(line)) && !(first && line.number >= first.number));
   if (unsure) {
